@@ -1,0 +1,78 @@
+// How kernels expect to be launched, and the buffers that they share with the runtime.
+//
+// Main kernel. With D grid levels, level L runs on dimension D - 1 - L, as a loop that starts at
+// the global id and steps by the global size. Any grid is therefore correct, and a global size of 1
+// keeps a level in its sequential order. A group has a power of two of threads, at most
+// MaxGroupSize. Results of reductions depend on the grid and on nothing else.
+//
+// Finish kernel. One group, in dimension 0.
+//
+// Inspector. The marked loop alone, in dimension 0; it writes no program data.
+#ifndef PARLOOP_ABI_KERNEL_H
+#define PARLOOP_ABI_KERNEL_H
+
+#include <cstdint>
+
+namespace parloop::abi {
+
+inline constexpr unsigned MaxGroupSize = 256;
+inline constexpr unsigned MaxGridLevels = 3;
+
+/// To be defined when building OpenCL C with correctly rounded float division and square root.
+/// Without it, kernels compute those in double.
+inline constexpr const char *ExactDivideMacro = "PARLOOP_EXACT_DIVIDE";
+
+/// The status buffer is U64 words, zeroed before a launch. The low half of word 0 holds the highest
+/// Stop that any thread raised; the other words are results.
+enum Stop : std::uint32_t {
+  Finished = 0,
+  /// Inspector: an access fell outside its window or the page table. Its thread skipped the rest of
+  /// the iteration if the access was steering. Grow the windows and run it again.
+  Incomplete = 1,
+  TooLong = 2,       ///< Inspector: one iteration took more than InspectorFuel uncounted steps.
+  StaleSteering = 3, ///< Inspector: a steering read follows a write of the same iteration.
+  FirstExit = 4,     ///< Plus an index into Plan::Exits.
+  FirstConflict = 1U << 24, ///< Inspector: plus the index of an access that met a conflict.
+};
+
+inline constexpr std::uint32_t InspectorFuel = 1U << 22;
+
+/// The windows buffer holds one of these for each access.
+struct Window {
+  /// Host addresses that the access is so far known to need. For a steering read they are on the
+  /// device. Unused for a paged access.
+  std::uint64_t Begin = 0, End = 0;
+  /// The inspector widens these to cover every address that it meets outside the window.
+  std::uint64_t SeenBegin = UINT64_MAX, SeenEnd = 0;
+  /// If Shadowed, the shadow word of a byte is `(address >> ShadowShift) + ShadowBias`, modulo
+  /// 2^64. For a paged access, its offset in the buffer stands for the address.
+  std::uint64_t Shadowed = 0, ShadowShift = 0, ShadowBias = 0;
+};
+
+/// The shadow buffer holds a U32 for each granule of memory: who has touched it. Values from
+/// FirstOwner on are `FirstOwner + 2 * iteration`, plus 1 once that iteration has written it.
+enum Shadow : std::uint32_t {
+  Untouched = 0,
+  Shared = 1,      ///< Read by several iterations, or by the host; may not be written.
+  Forbidden = 2,   ///< Written by an Output; may not be touched.
+  FirstUpdate = 3, ///< Plus the index of the base that updates it.
+  FirstOwner = 1024,
+};
+
+inline constexpr std::uint64_t MaxShadowedIterations = (UINT32_MAX - FirstOwner) / 2;
+
+/// The page table is U64 words: a mask M, one less than a power of two, and M + 1 pairs of
+/// `page + 1` (0 if empty) and the page's offset in the buffer. A search starts at pair
+/// `hashPage(page) & M` and goes on linearly; some pair is always empty.
+///
+/// The page misses are a mask M and M + 1 words. The inspector stores `page + 1` at word
+/// `hashPage(page) & M`, perhaps over another miss, which a later run finds again.
+///
+/// No paged access crosses a page.
+inline constexpr unsigned PageShift = 12;
+inline constexpr std::uint64_t PageHashFactor = 0x9E3779B97F4A7C15;
+constexpr std::uint64_t hashPage(std::uint64_t Page) { return (Page * PageHashFactor) >> 32; }
+
+} // namespace parloop::abi
+
+#endif

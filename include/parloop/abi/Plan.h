@@ -1,0 +1,222 @@
+// What the compiler tells the runtime about one marked loop.
+#ifndef PARLOOP_ABI_PLAN_H
+#define PARLOOP_ABI_PLAN_H
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace parloop::abi {
+
+/// Changes whenever the meaning or the encoding of anything in this folder does.
+inline constexpr std::uint32_t Version = 1;
+
+/// Addresses are U64. Bool occupies one byte and holds 0 or 1.
+enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64 };
+
+constexpr unsigned sizeOf(Type T) {
+  constexpr unsigned Sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  return Sizes[static_cast<unsigned>(T)];
+}
+constexpr bool isFloat(Type T) { return T == Type::F32 || T == Type::F64; }
+constexpr bool isSigned(Type T) {
+  return T == Type::I8 || T == Type::I16 || T == Type::I32 || T == Type::I64;
+}
+
+/// The test of a counted loop: `counter RELATION bound`.
+enum class Relation : std::uint8_t { Lt, Le, Gt, Ge, Ne };
+
+/// A, B and C name earlier nodes. Integer arithmetic wraps, and nothing traps: in the setup, a
+/// division by zero or an oversized shift gives any value, since a valid program never uses it.
+enum class Op : std::uint8_t {
+  // Anywhere. Operands have the node's type unless noted. Only the setup has floating point, and
+  // only in Const, Load, Add, Sub, Mul, Div, Lt, Le, Eq, Convert and Select.
+  Const, ///< The bits in Imm.
+  Add,
+  Sub,
+  Mul,
+  Div, ///< Rounds towards zero.
+  Rem,
+  Shl, ///< B has any integer type.
+  Shr, ///< Likewise. Arithmetic if the type is signed.
+  And, ///< And, Or and Xor also apply to Bool.
+  Or,
+  Xor,
+  Min,
+  Max,
+  Lt, ///< Bool, from two operands of one type; so are Le and Eq.
+  Le,
+  Eq,
+  Not,     ///< Of a Bool.
+  Convert, ///< As in C. Never to Bool.
+  Select,  ///< A ? B : C.
+
+  // In the setup only.
+  Slot,        ///< Slots[Imm].
+  SlotAddress, ///< &Slots[Imm].
+  Load,        ///< From host address A; Imm indexes Plan::Cells.
+  /// The number of iterations of `for (x = A; convert(x) RELATION B; x += C)`, as U64. Imm is the
+  /// Relation. x has A's type and is converted to B's; C has A's width and counts as signed. Zero
+  /// if the first test fails. Otherwise every value of x, the last included, must lie in the range
+  /// of both types without wrapping, or the launch is refused.
+  TripCount,
+
+  // In the trace only.
+  Unknown, ///< Any value of the type, perhaps another each time it is reached.
+  /// Opens the scope of a loop with operands as for TripCount, and yields the number of iterations
+  /// before the current one, as U64. The operands may vary with outer loops. Where the conditions
+  /// of TripCount cannot be shown to hold, it is an OpenLoop.
+  Loop,
+  GridLoop, ///< Likewise for grid level Imm, whose count is setup node A.
+  OpenLoop, ///< Likewise for a loop that runs any number of times.
+  Assume,   ///< Opens a scope that is entered exactly if Bool A equals Imm.
+  End,      ///< Closes the innermost scope; its nodes are not used again.
+  Access,   ///< Plan::Accesses[Imm] happens at address A. Each appears once.
+};
+
+using NodeId = std::uint32_t;
+
+struct Node {
+  Op Code = Op::Const;
+  Type Ty = Type::U64;
+  NodeId A = 0, B = 0, C = 0;
+  std::uint64_t Imm = 0;
+
+  void fields(auto &&Visit) { Visit(Code, Ty, A, B, C, Imm); }
+};
+
+/// A scalar at a fixed address, which the host reads once in place of the kernel. No access may
+/// write it. If an Output writes it, no access or other cell may overlap it at all.
+struct Cell {
+  std::string Name;
+  /// The loop might never read it, so the address might be invalid. An unreadable cell reads as 0.
+  bool Speculative = false;
+  /// It lies in the slots, where nothing else can reach it.
+  bool Unaliased = false;
+
+  void fields(auto &&Visit) { Visit(Name, Speculative, Unaliased); }
+};
+
+/// The value of a cell after the loop. It is stored only if it differs from the value loaded.
+struct Output {
+  NodeId Load = 0;
+  bool FromDevice = false;
+  /// A setup node, or if FromDevice a word of the status buffer whose low bytes hold the value.
+  std::uint32_t Source = 0;
+
+  void fields(auto &&Visit) { Visit(Load, FromDevice, Source); }
+};
+
+/// A pointer through which kernels reach host data. All its accesses lie in one device buffer.
+struct Base {
+  std::string Name;
+  NodeId Address = 0; ///< In the setup.
+  /// Its accesses use pointers loaded on the device, and go through the page table. A loop with
+  /// such a base is always inspected, and keeps all its bases in one buffer. Address is unused.
+  bool Paged = false;
+
+  void fields(auto &&Visit) { Visit(Name, Address, Paged); }
+};
+
+enum class AccessKind : std::uint8_t {
+  Read,
+  Write,
+  /// An atomic read and write. Updates through one base commute. Any other overlap with an update
+  /// is a conflict, even within an iteration. One of 1 or 2 bytes touches its whole 4-byte word on
+  /// the device, but changes only its own bytes.
+  Update,
+};
+
+struct Access {
+  std::string Text; ///< As the user wrote it, for messages.
+  std::uint32_t Line = 0;
+  std::uint32_t Base = 0;
+  std::uint32_t Size = 0;
+  std::uint32_t Alignment = 1; ///< A power of two that divides the address and the size.
+  AccessKind Kind = AccessKind::Read;
+  /// The inspector performs this read, because addresses or branches depend on it.
+  bool Steering = false;
+
+  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Alignment, Kind, Steering); }
+};
+
+/// See Kernel.h for the buffers.
+enum class ParamKind : std::uint8_t {
+  Scalar, ///< Setup node Index, passed with the size of its type.
+  Buffer, ///< The buffer of base Index; any valid buffer if it has no bytes.
+  Offset, ///< I64: where that base points, from the start of its buffer. May lie outside it.
+  Status,
+  Partials,   ///< Plan::PartialWords U64s for each group of the main kernel.
+  GroupCount, ///< U32: how many groups the main kernel had.
+  Windows,
+  Shadow,
+  PageTable,
+  PageMisses,
+};
+
+struct Param {
+  ParamKind Kind = ParamKind::Scalar;
+  std::uint32_t Index = 0;
+
+  void fields(auto &&Visit) { Visit(Kind, Index); }
+};
+
+struct Kernel {
+  std::string Name; ///< Empty if the loop has no such kernel.
+  std::vector<Param> Params;
+
+  void fields(auto &&Visit) { Visit(Name, Params); }
+};
+
+struct Plan {
+  std::string File;
+  std::uint32_t Line = 0;
+  bool RequireParallel = false;
+  bool Quiet = false;
+  /// The user promises that iterations of the marked loop do not conflict.
+  bool Promised = false;
+  bool UsesDouble = false;
+  bool UsesFloat = false;
+  /// A float is divided or has its root taken; see ExactDivideMacro.
+  bool DividesFloats = false;
+  bool UsesLongAtomics = false;
+
+  /// First the setup: values fixed for the whole launch, evaluated once and in order. Then the
+  /// trace: the loop cut down to its addresses, which is interpreted over ranges and never run.
+  std::vector<Node> Nodes;
+  std::uint32_t SetupSize = 0;
+
+  std::vector<Cell> Cells;
+  std::vector<Output> Outputs;
+  std::vector<Base> Bases;
+  std::vector<Access> Accesses;
+
+  /// The TripCount nodes of up to three nested loops that may be spread over threads, the marked
+  /// loop first. Accesses within level L but outside level L + 1 are reads, and every thread of
+  /// the inner level repeats them.
+  std::vector<NodeId> Grid;
+
+  /// Why the main kernel may give up, each as a clause: "an assertion fails on line 9". If there
+  /// is any, the original loop may stop early, so no access is sure to happen.
+  std::vector<std::string> Exits;
+
+  std::uint32_t StatusWords = 1;
+  std::uint32_t PartialWords = 0;
+
+  Kernel Main;
+  Kernel Finish; ///< One group; combines the partials and fills the status buffer.
+  Kernel Inspector;
+
+  std::string OpenCL;
+  std::string Ptx;
+
+  void fields(auto &&Visit) {
+    Visit(File, Line, RequireParallel, Quiet, Promised, UsesDouble, UsesFloat, DividesFloats,
+          UsesLongAtomics, Nodes, SetupSize, Cells, Outputs, Bases, Accesses, Grid, Exits,
+          StatusWords, PartialWords, Main, Finish, Inspector, OpenCL, Ptx);
+  }
+};
+
+} // namespace parloop::abi
+
+#endif

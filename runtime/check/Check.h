@@ -1,0 +1,77 @@
+// What one launch of a plan would touch, and whether its iterations are independent.
+#ifndef PARLOOP_RUNTIME_CHECK_CHECK_H
+#define PARLOOP_RUNTIME_CHECK_CHECK_H
+
+#include "parloop/abi/Kernel.h"
+#include "parloop/abi/Plan.h"
+#include "runtime/ByteRange.h"
+
+#include <array>
+#include <span>
+
+namespace parloop::runtime {
+
+/// Reads up to 8 bytes of program memory for a cell; returns 0 if a speculative one is unreadable.
+class CellReader {
+public:
+  virtual ~CellReader() = default;
+  virtual std::uint64_t read(std::uint64_t Address, unsigned Size, bool Speculative) = 0;
+};
+
+/// Fills \p Values with the bits of each setup node, zero-extended from its type. Returns false if
+/// a TripCount is refused while the marked loop is not empty.
+bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Reader,
+                   std::vector<std::uint64_t> &Values);
+
+struct Dimension {
+  std::uint64_t Stride = 0, Count = 0;
+};
+
+/// The bytes of one access over the whole loop.
+struct Footprint {
+  /// False if nothing useful is known, so that only an inspector can tell.
+  bool Bounded = false;
+  /// Covers every byte that may be touched, in any iteration, whether or not an exit comes first.
+  /// Empty if the access is never reached.
+  ByteRange Hull;
+  /// Unless the loop takes an exit, it touches exactly the Run bytes from each address
+  /// `Hull.Begin + sum(index * Stride)`. Dimensions ascend by stride and are merged where possible:
+  /// a contiguous access has none. Runs may overlap.
+  bool Exact = false;
+  std::uint64_t Run = 0;
+  std::vector<Dimension> Dimensions;
+  /// How far the address moves with each grid level, in bytes; a guess where it is not linear.
+  std::array<std::int64_t, abi::MaxGridLevels> GridStrides = {};
+};
+
+/// Two accesses that may touch a byte in different iterations of the marked loop, at least one of
+/// them writing it; or, with IsCell, an access (First) and a Load node (Second) that may overlap.
+struct Conflict {
+  std::uint32_t First = 0, Second = 0;
+  bool IsCell = false;
+  /// Both footprints are fully understood, so an inspector or a promise would not help.
+  bool Proved = false;
+};
+
+struct Findings {
+  std::vector<Footprint> Footprints; ///< By access.
+  /// Every pair that could not be ruled out, though the list may end at the first proved one.
+  /// Under a promise, only cells, updates and proved conflicts are listed.
+  std::vector<Conflict> Conflicts;
+  /// Load nodes of two cells that overlap where an Output writes one of them.
+  std::vector<std::array<abi::NodeId, 2>> OverlappingCells;
+  /// Whether each inner grid level may be spread over threads, given that level 0 may: with the
+  /// outer counters equal, no two of its iterations conflict, nor any with a read outside it.
+  std::array<bool, abi::MaxGridLevels> Independent = {};
+};
+
+/// Interprets the trace. It may report a conflict that cannot happen or a hull that is too wide,
+/// never the reverse. The answer depends only on the values of traceInputs().
+Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values);
+
+/// The setup nodes that checkLaunch reads, as a key for remembering its answers.
+std::vector<abi::NodeId> traceInputs(const abi::Plan &Plan);
+
+} // namespace parloop::runtime
+
+#endif
