@@ -1,4 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
+
+# The one major version of Clang that the plugin loads into.
+set(PARLOOP_LLVM_MAJOR 22)
+include(cmake/DefaultCompiler.cmake)
+
 project(parloop VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -7,13 +12,21 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# A failed assertion is better than a wrong kernel, so release builds keep them.
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O2 -g")
 add_compile_options(-Wall -Wextra)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
+include(cmake/Clang.cmake)
+
 add_subdirectory(runtime)
 add_subdirectory(compiler)
+add_subdirectory(test EXCLUDE_FROM_ALL)

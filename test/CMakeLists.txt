@@ -1,0 +1,15 @@
+# The product builds without GoogleTest; test/run.sh installs it and builds `unit-tests`.
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  return()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit/bin)
+add_custom_target(unit-tests)
+file(GLOB lists CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  add_dependencies(unit-tests ${targets})
+endforeach()
