@@ -42,10 +42,17 @@ find_file(PARLOOP_LIBCLC nvptx64--.bc HINTS ${PARLOOP_LLVM_LIBDIR}/.. PATHS /usr
           PATH_SUFFIXES lib/clc lib64/clc share/clc)
 parloop_need(PARLOOP_LIBCLC "libclc" libclc-${major})
 
+# LLVM's include folder may also hold libc++'s cxxabi.h, which would hide the system's; so link to
+# the parts that we want. libLLVM exports Polly's copy of isl, so those are the headers that match.
+set(headers ${PROJECT_BINARY_DIR}/llvm-include)
+file(MAKE_DIRECTORY ${headers})
+foreach(part clang clang-c llvm llvm-c polly/isl)
+  cmake_path(GET part FILENAME name)
+  file(CREATE_LINK ${PARLOOP_LLVM_INCLUDEDIR}/${part} ${headers}/${name} SYMBOLIC)
+endforeach()
+
 add_library(parloop-clang-headers INTERFACE)
-# libLLVM exports Polly's copy of isl, so those are the headers that match.
-target_include_directories(parloop-clang-headers SYSTEM INTERFACE
-                           ${PARLOOP_LLVM_INCLUDEDIR} ${PARLOOP_LLVM_INCLUDEDIR}/polly)
+target_include_directories(parloop-clang-headers SYSTEM INTERFACE ${headers})
 target_compile_options(parloop-clang-headers INTERFACE
                        $<$<NOT:$<BOOL:${PARLOOP_LLVM_HAS_RTTI}>>:-fno-rtti>)
 

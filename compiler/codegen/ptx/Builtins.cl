@@ -1,0 +1,82 @@
+// The OpenCL built-ins that are instructions on NVIDIA's GPUs. This text precedes every kernel, so
+// it leaves no macro behind. A name that is defined here hides Clang's declarations of it; any other
+// built-in comes from libclc.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define BUILTIN static inline __attribute__((overloadable, always_inline))
+
+#define WORK_ITEM(NAME, REGISTER)                                                                  \
+  BUILTIN size_t NAME(uint d) {                                                                    \
+    return (uint)(d == 0   ? __nvvm_read_ptx_sreg_##REGISTER##_x()                                 \
+                  : d == 1 ? __nvvm_read_ptx_sreg_##REGISTER##_y()                                 \
+                           : __nvvm_read_ptx_sreg_##REGISTER##_z());                               \
+  }
+WORK_ITEM(get_local_id, tid)
+WORK_ITEM(get_local_size, ntid)
+WORK_ITEM(get_group_id, ctaid)
+WORK_ITEM(get_num_groups, nctaid)
+BUILTIN size_t get_global_id(uint d) {
+  return get_group_id(d) * get_local_size(d) + get_local_id(d);
+}
+BUILTIN size_t get_global_size(uint d) { return get_num_groups(d) * get_local_size(d); }
+BUILTIN void barrier(cl_mem_fence_flags flags) { __syncthreads(); }
+
+#define RELAXED __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE
+#define ATOMIC(NAME, OPERATION, SPACE, T)                                                          \
+  BUILTIN T NAME(volatile SPACE T *p, T x) { return __scoped_atomic_##OPERATION(p, x, RELAXED); }
+#define ATOMICS_IN(SPACE, PREFIX, T)                                                               \
+  ATOMIC(PREFIX##_add, fetch_add, SPACE, T)                                                        \
+  ATOMIC(PREFIX##_sub, fetch_sub, SPACE, T)                                                        \
+  ATOMIC(PREFIX##_and, fetch_and, SPACE, T)                                                        \
+  ATOMIC(PREFIX##_or, fetch_or, SPACE, T)                                                          \
+  ATOMIC(PREFIX##_xor, fetch_xor, SPACE, T)                                                        \
+  ATOMIC(PREFIX##_min, fetch_min, SPACE, T)                                                        \
+  ATOMIC(PREFIX##_max, fetch_max, SPACE, T)                                                        \
+  ATOMIC(PREFIX##_xchg, exchange_n, SPACE, T)                                                      \
+  BUILTIN T PREFIX##_cmpxchg(volatile SPACE T *p, T old, T x) {                                    \
+    __scoped_atomic_compare_exchange_n(p, &old, x, false, __ATOMIC_RELAXED, RELAXED);              \
+    return old;                                                                                    \
+  }
+#define ATOMICS(PREFIX, T) ATOMICS_IN(__global, PREFIX, T) ATOMICS_IN(__local, PREFIX, T)
+ATOMICS(atomic, int)
+ATOMICS(atomic, uint)
+ATOMICS(atom, long)
+ATOMICS(atom, ulong)
+
+// The hardware flushes denormal floats here, though not doubles.
+BUILTIN void parloop_native_add(volatile __global float *p, float x) {
+  __scoped_atomic_fetch_add(p, x, RELAXED);
+}
+BUILTIN void parloop_native_add(volatile __global double *p, double x) {
+  __scoped_atomic_fetch_add(p, x, RELAXED);
+}
+
+#define INTEGER(T, UNSIGNED, WIDER, BITS)                                                          \
+  BUILTIN T min(T x, T y) { return y < x ? y : x; }                                                \
+  BUILTIN T max(T x, T y) { return x < y ? y : x; }                                                \
+  BUILTIN UNSIGNED abs(T x) { return x < 0 ? -(UNSIGNED)x : x; }                                   \
+  BUILTIN T mul_hi(T x, T y) { return (WIDER)x * y >> BITS; }                                      \
+  BUILTIN T popcount(T x) { return __builtin_popcountg((UNSIGNED)x); }                             \
+  BUILTIN T clz(T x) { return __builtin_clzg((UNSIGNED)x, BITS); }                                 \
+  BUILTIN T rotate(T x, T y) { return __builtin_rotateleft##BITS(x, y); }
+INTEGER(char, uchar, int, 8)
+INTEGER(uchar, uchar, uint, 8)
+INTEGER(short, ushort, int, 16)
+INTEGER(ushort, ushort, uint, 16)
+INTEGER(int, uint, long, 32)
+INTEGER(uint, uint, ulong, 32)
+INTEGER(long, ulong, __int128, 64)
+INTEGER(ulong, ulong, unsigned __int128, 64)
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+BUILTIN float vload_half(size_t i, const __private half *p) { return p[i]; }
+BUILTIN void vstore_half_rte(float x, size_t i, __private half *p) { p[i] = x; }
+BUILTIN void vstore_half_rte(double x, size_t i, __private half *p) { p[i] = x; }
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+
+#undef ATOMIC
+#undef ATOMICS
+#undef ATOMICS_IN
+#undef BUILTIN
+#undef INTEGER
+#undef RELAXED
+#undef WORK_ITEM

@@ -1,0 +1,101 @@
+// OpenCL's maths on NVIDIA's GPUs: instructions where there are any, then libdevice if there is a
+// CUDA toolkit. Like Builtins.cl, this text precedes every kernel and leaves the rest to libclc.
+#define BUILTIN static inline __attribute__((overloadable, always_inline))
+#define BOTH(DEFINE, NAME) DEFINE(NAME, float, f) DEFINE(NAME, double, )
+
+#define NATIVE1(NAME, T, F)                                                                        \
+  BUILTIN T NAME(T x) { return __builtin_##NAME##F(x); }
+#define NATIVE2(NAME, T, F)                                                                        \
+  BUILTIN T NAME(T x, T y) { return __builtin_##NAME##F(x, y); }
+#define CLASSIFY(NAME, T, F)                                                                       \
+  BUILTIN int NAME(T x) { return __builtin_##NAME(x); }
+BOTH(NATIVE1, sqrt)
+BOTH(NATIVE1, fabs)
+BOTH(NATIVE1, floor)
+BOTH(NATIVE1, ceil)
+BOTH(NATIVE1, trunc)
+BOTH(NATIVE1, rint)
+BOTH(NATIVE2, copysign)
+BOTH(NATIVE2, fmin)
+BOTH(NATIVE2, fmax)
+BOTH(CLASSIFY, isnan)
+BOTH(CLASSIFY, isinf)
+BOTH(CLASSIFY, isfinite)
+BOTH(CLASSIFY, isnormal)
+BOTH(CLASSIFY, signbit)
+
+#define SIMPLE(T, F)                                                                               \
+  BUILTIN T fma(T x, T y, T z) { return __builtin_fma##F(x, y, z); }                               \
+  BUILTIN T min(T x, T y) { return y < x ? y : x; }                                                \
+  BUILTIN T max(T x, T y) { return x < y ? y : x; }                                                \
+  BUILTIN T fdim(T x, T y) { return x <= y ? 0 : x - y; }                                          \
+  BUILTIN T modf(T x, __private T *whole) {                                                        \
+    *whole = trunc(x);                                                                             \
+    return copysign(isinf(x) ? 0 : x - *whole, x);                                                 \
+  }                                                                                                \
+  BUILTIN T round(T x) {                                                                           \
+    T whole = trunc(x);                                                                            \
+    return fabs(x - whole) >= 0.5f ? whole + copysign((T)1, x) : whole;                            \
+  }
+SIMPLE(float, f)
+SIMPLE(double, )
+
+#ifdef PARLOOP_LIBDEVICE
+#define LIBDEVICE1(NAME, T, F)                                                                     \
+  T __nv_##NAME##F(T);                                                                             \
+  BUILTIN T NAME(T x) { return __nv_##NAME##F(x); }
+#define LIBDEVICE2(NAME, T, F)                                                                     \
+  T __nv_##NAME##F(T, T);                                                                          \
+  BUILTIN T NAME(T x, T y) { return __nv_##NAME##F(x, y); }
+#define EXPONENTS(T, F)                                                                            \
+  T __nv_ldexp##F(T, int);                                                                         \
+  T __nv_frexp##F(T, __private int *);                                                             \
+  int __nv_ilogb##F(T);                                                                            \
+  BUILTIN T ldexp(T x, int e) { return __nv_ldexp##F(x, e); }                                      \
+  BUILTIN T frexp(T x, __private int *e) { return __nv_frexp##F(x, e); }                           \
+  BUILTIN int ilogb(T x) { return __nv_ilogb##F(x); }
+EXPONENTS(float, f)
+EXPONENTS(double, )
+BOTH(LIBDEVICE1, logb)
+BOTH(LIBDEVICE1, exp)
+BOTH(LIBDEVICE1, exp2)
+BOTH(LIBDEVICE1, exp10)
+BOTH(LIBDEVICE1, expm1)
+BOTH(LIBDEVICE1, log)
+BOTH(LIBDEVICE1, log2)
+BOTH(LIBDEVICE1, log10)
+BOTH(LIBDEVICE1, log1p)
+BOTH(LIBDEVICE1, cbrt)
+BOTH(LIBDEVICE1, sin)
+BOTH(LIBDEVICE1, cos)
+BOTH(LIBDEVICE1, tan)
+BOTH(LIBDEVICE1, asin)
+BOTH(LIBDEVICE1, acos)
+BOTH(LIBDEVICE1, atan)
+BOTH(LIBDEVICE1, sinh)
+BOTH(LIBDEVICE1, cosh)
+BOTH(LIBDEVICE1, tanh)
+BOTH(LIBDEVICE1, asinh)
+BOTH(LIBDEVICE1, acosh)
+BOTH(LIBDEVICE1, atanh)
+BOTH(LIBDEVICE1, erf)
+BOTH(LIBDEVICE1, erfc)
+BOTH(LIBDEVICE1, tgamma)
+BOTH(LIBDEVICE1, lgamma)
+BOTH(LIBDEVICE2, fmod)
+BOTH(LIBDEVICE2, remainder)
+BOTH(LIBDEVICE2, nextafter)
+BOTH(LIBDEVICE2, pow)
+BOTH(LIBDEVICE2, hypot)
+BOTH(LIBDEVICE2, atan2)
+#endif
+
+#undef BOTH
+#undef BUILTIN
+#undef CLASSIFY
+#undef EXPONENTS
+#undef LIBDEVICE1
+#undef LIBDEVICE2
+#undef NATIVE1
+#undef NATIVE2
+#undef SIMPLE
