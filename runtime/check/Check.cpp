@@ -1,0 +1,92 @@
+#include "runtime/check/Check.h"
+#include "runtime/check/Dependence.h"
+#include "runtime/check/Interpreter.h"
+
+namespace parloop::runtime {
+
+using namespace check;
+using abi::Op;
+
+/// In rows. The interpreter and the dependence test each get this much, so that neither starves.
+static std::int64_t solverBudget(const abi::Plan &Plan) {
+  return 50000 + 50 * static_cast<std::int64_t>(Plan.Nodes.size());
+}
+
+static bool isAliasedCell(const abi::Plan &Plan, const abi::Node &N) {
+  return N.Code == Op::Load && !Plan.Cells[N.Imm].Unaliased;
+}
+
+static void addCells(const abi::Plan &Plan, std::span<const std::uint64_t> Values, SiteTable &Table,
+                     Findings &Result) {
+  std::size_t First = Table.Sites.size();
+  for (abi::NodeId Id = 0; Id < Plan.SetupSize; ++Id) {
+    const abi::Node &N = Plan.Nodes[Id];
+    if (isAliasedCell(Plan, N))
+      Table.addCell(Id, {Values[N.A], Int(Values[N.A]) + abi::sizeOf(N.Ty) - 1},
+                    std::ranges::count(Plan.Outputs, Id, &abi::Output::Load) != 0);
+  }
+
+  auto Cells = std::span(Table.Sites).subspan(First);
+  auto IsWritten = [](const Site &S) { return S.Kind == abi::AccessKind::Write; };
+  for (const Site &Written : Cells) {
+    if (!IsWritten(Written))
+      continue;
+    for (const Site &Other : Cells)
+      if ((!IsWritten(Other) || Other.Index > Written.Index) && Other.Bytes.overlaps(Written.Bytes))
+        Result.OverlappingCells.push_back({Written.Index, Other.Index});
+  }
+}
+
+Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values) {
+  Findings Result;
+  Solver Engine;
+  Constraints Known(Engine);
+  SiteTable Table(Plan, Known, Result.Footprints);
+
+  Engine.setBudget(solverBudget(Plan));
+  Interpreter(Plan, Values, Known, Table).run();
+  addCells(Plan, Values, Table, Result);
+  Engine.setBudget(solverBudget(Plan));
+  findDependences(Plan, Table, Known, Engine, Result);
+  return Result;
+}
+
+static unsigned operandCount(Op Code) {
+  switch (Code) {
+  case Op::Const:
+  case Op::Unknown:
+  case Op::OpenLoop:
+  case Op::End:
+    return 0;
+  case Op::Not:
+  case Op::Convert:
+  case Op::GridLoop:
+  case Op::Assume:
+  case Op::Access:
+    return 1;
+  case Op::Select:
+  case Op::Loop:
+    return 3;
+  default:
+    return 2;
+  }
+}
+
+std::vector<abi::NodeId> traceInputs(const abi::Plan &Plan) {
+  std::vector<bool> Used(Plan.Nodes.size());
+  for (abi::NodeId Id = 0; Id < Plan.Nodes.size(); ++Id) {
+    const abi::Node &N = Plan.Nodes[Id];
+    abi::NodeId Operands[] = {N.A, N.B, N.C};
+    unsigned Count = Id < Plan.SetupSize ? isAliasedCell(Plan, N) : operandCount(N.Code);
+    for (abi::NodeId Operand : std::span(Operands, Count))
+      Used[Operand] = true;
+  }
+
+  std::vector<abi::NodeId> Inputs;
+  for (abi::NodeId Id = 0; Id < Plan.SetupSize; ++Id)
+    if (Used[Id] && Plan.Nodes[Id].Code != Op::Const)
+      Inputs.push_back(Id);
+  return Inputs;
+}
+
+} // namespace parloop::runtime

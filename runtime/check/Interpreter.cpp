@@ -1,0 +1,139 @@
+// The walk over a trace, and the step from congruent forms to exact ones.
+#include "runtime/check/Interpreter.h"
+
+namespace parloop::runtime::check {
+
+using abi::Op;
+using abi::Type;
+
+static constexpr int FuelPerNode = 256;
+
+Interpreter::Interpreter(const abi::Plan &Plan, std::span<const std::uint64_t> Setup,
+                         Constraints &Known, SiteTable &Sites)
+    : Plan(Plan), Setup(Setup), Known(Known), Sites(Sites),
+      Values(Plan.Nodes.size() - Plan.SetupSize) {}
+
+static bool opensScope(Op Code) {
+  return Code == Op::Loop || Code == Op::GridLoop || Code == Op::OpenLoop || Code == Op::Assume;
+}
+
+void Interpreter::run() {
+  std::vector<Mark> Scopes;
+  Scopes.reserve(8);
+  for (NodeId Id = Plan.SetupSize; Id < Plan.Nodes.size(); ++Id) {
+    const abi::Node &N = Plan.Nodes[Id];
+    if (opensScope(N.Code))
+      Scopes.push_back(mark());
+    if (N.Code == Op::End) {
+      restore(Scopes.back());
+      Scopes.pop_back();
+      continue;
+    }
+    if (Known.State.Dead)
+      continue;
+
+    Fuel = FuelPerNode;
+    switch (N.Code) {
+    case Op::GridLoop:
+      valueAt(Id).Form = enterGridLoop(N);
+      break;
+    case Op::Loop:
+      valueAt(Id).Form = enterLoop(N);
+      break;
+    case Op::OpenLoop:
+      valueAt(Id).Form = enterOpenLoop();
+      break;
+    case Op::Assume:
+      assume(N.A, N.Imm != 0);
+      break;
+    case Op::Access:
+      Sites.addAccess(N.Imm, recombine(congruent(N.A)));
+      break;
+    default:
+      if (N.Ty != Type::Bool)
+        valueAt(Id).Form = evaluate(N);
+    }
+  }
+}
+
+void Interpreter::restore(const Mark &M) {
+  for (; Rewrites.size() > M.Rewrites; Rewrites.pop_back())
+    valueAt(Rewrites.back().first) = Rewrites.back().second;
+  Divisions.erase(Divisions.begin() + M.Divisions, Divisions.end());
+  Known.restore(M.Known);
+}
+
+/// Gives a node another value until the current scope closes.
+void Interpreter::rewrite(NodeId Id, const Value &New) {
+  Rewrites.emplace_back(Id, valueAt(Id));
+  valueAt(Id) = New;
+}
+
+Affine Interpreter::congruent(NodeId Id) {
+  if (inSetup(Id))
+    return valueOf(Setup[Id], typeOf(Id));
+  return typeOf(Id) == Type::Bool ? truthValue(Id) : valueAt(Id).Form;
+}
+
+/// Moves a form into the range of a type by a multiple of 2^width, if one multiple always does.
+std::optional<Affine> Interpreter::fitted(Affine Form, Type T) {
+  Range Target = rangeOf(T);
+  auto Fit = [&](Range Span) {
+    Int Excess = (Span.Lo - Target.Lo) >> widthOf(T) << widthOf(T);
+    if (!Span.finite() || Span.Hi - Excess > Target.Hi)
+      return false;
+    Form.Constant -= Excess;
+    return true;
+  };
+  if (Fit(Known.boxRange(Form)) || Fit(Known.range(Form)))
+    return Form;
+  return std::nullopt;
+}
+
+/// The value of a node's bits in a type of the same width.
+Affine Interpreter::exact(NodeId Id, Type As) {
+  Affine Form = congruent(Id);
+  if (auto Fitted = fitted(Form, As))
+    return *Fitted;
+
+  // Later uses must see the same variable, or a guard on the wrapped value would not bound them.
+  Affine Wrapped = anyValue(As, {&Form});
+  for (;; Id = Plan.Nodes[Id].A) {
+    rewrite(Id, {Wrapped, valueAt(Id).Pinned});
+    const abi::Node &N = Plan.Nodes[Id];
+    if (N.Code != Op::Convert || inSetup(N.A) || typeOf(N.A) == Type::Bool ||
+        widthOf(typeOf(N.A)) != widthOf(As))
+      return Wrapped;
+  }
+}
+
+/// A new variable for a function of some forms. It moves like the fastest of them.
+VarId Interpreter::derive(Range Box, Operands From) {
+  VarId Var = Known.addVariable(Box);
+  Variable &New = Known[Var];
+  for (const Affine *Form : From) {
+    New.Opaque |= Known.isOpaque(*Form);
+    for (const Term &T : *Form)
+      New.UselessAt = std::min(New.UselessAt, Known[T.Var].UselessAt);
+    Slopes Slope = Known.slopeOf(*Form);
+    for (unsigned L = 0; L < Slope.size(); ++L)
+      if (magnitude(Slope[L]) > magnitude(New.Slope[L]))
+        New.Slope[L] = Slope[L];
+  }
+  return Var;
+}
+
+/// Likewise for a value of which only the bounds, which must be finite, are known.
+Affine Interpreter::approximate(Range Box, Operands From) {
+  VarId Var = derive(Box, From);
+  Known[Var].Opaque = true;
+  return Affine::variable(Var);
+}
+
+Affine Interpreter::anyValue(Type T, Operands From) {
+  Affine Form = approximate(rangeOf(T), From);
+  Known[Form.begin()->Var].UselessAt = TooManyValues;
+  return Form;
+}
+
+} // namespace parloop::runtime::check

@@ -1,0 +1,170 @@
+// Evaluates the setup nodes of a plan.
+#include "runtime/check/Check.h"
+#include "runtime/check/TripCount.h"
+
+#include <bit>
+#include <cfenv>
+
+namespace parloop::runtime {
+
+using namespace check;
+using abi::Op;
+using abi::Type;
+
+namespace {
+
+/// Masks floating-point traps from the first call of hold(), and later restores the flags.
+class FloatEnvironment {
+public:
+  FloatEnvironment() = default;
+  FloatEnvironment(const FloatEnvironment &) = delete;
+  ~FloatEnvironment() {
+    if (Held)
+      std::fesetenv(&Saved);
+  }
+
+  void hold() {
+    if (!Held)
+      std::feholdexcept(&Saved);
+    Held = true;
+  }
+
+private:
+  std::fenv_t Saved;
+  bool Held = false;
+};
+
+} // namespace
+
+static std::uint64_t bitsOf(float X) { return std::bit_cast<std::uint32_t>(X); }
+static std::uint64_t bitsOf(double X) { return std::bit_cast<std::uint64_t>(X); }
+
+/// Converts in one step, since going through a wider type could round twice.
+static std::uint64_t toFloat(auto X, Type To) {
+  return To == Type::F32 ? bitsOf(static_cast<float>(X)) : bitsOf(static_cast<double>(X));
+}
+
+template <typename Float>
+static std::uint64_t floatOperation(const abi::Node &N, Float A, Float B) {
+  switch (N.Code) {
+  case Op::Add:
+    return bitsOf(A + B);
+  case Op::Sub:
+    return bitsOf(A - B);
+  case Op::Mul:
+    return bitsOf(A * B);
+  case Op::Div:
+    return bitsOf(A / B);
+  case Op::Lt:
+    return A < B;
+  case Op::Le:
+    return A <= B;
+  case Op::Eq:
+    return A == B;
+  case Op::Convert:
+    if (abi::isFloat(N.Ty))
+      return toFloat(A, N.Ty);
+    if (A >= 0 && A < Float(0x1p64))
+      return static_cast<std::uint64_t>(A);
+    return A < 0 && A >= Float(-0x1p63) ? static_cast<std::int64_t>(A) : 0;
+  default:
+    return 0;
+  }
+}
+
+/// Kept out of line so that no floating-point instruction can move ahead of the call to hold().
+[[gnu::noinline]] static std::uint64_t floatOperation(const abi::Node &N, Type From,
+                                                      const std::uint64_t *Values) {
+  std::uint64_t A = Values[N.A], B = N.Code == Op::Convert ? 0 : Values[N.B];
+  if (From == Type::F64)
+    return floatOperation(N, std::bit_cast<double>(A), std::bit_cast<double>(B));
+  if (From == Type::F32)
+    return floatOperation(N, std::bit_cast<float>(static_cast<std::uint32_t>(A)),
+                          std::bit_cast<float>(static_cast<std::uint32_t>(B)));
+  return abi::isSigned(From) ? toFloat(signExtend(A, widthOf(From)), N.Ty) : toFloat(A, N.Ty);
+}
+
+static Int integerOperation(Op Code, Int A, Int B) {
+  switch (Code) {
+  case Op::Add:
+    return A + B;
+  case Op::Sub:
+    return A - B;
+  case Op::Mul:
+    return static_cast<std::uint64_t>(A) * static_cast<std::uint64_t>(B);
+  case Op::Div:
+    return B == 0 ? 0 : A / B;
+  case Op::Rem:
+    return B == 0 ? 0 : A % B;
+  case Op::Shl:
+    return static_cast<std::uint64_t>(A) << (B & 63);
+  case Op::Shr:
+    return A >> (B & 63);
+  case Op::And:
+    return A & B;
+  case Op::Or:
+    return A | B;
+  case Op::Xor:
+    return A ^ B;
+  case Op::Min:
+    return std::min(A, B);
+  case Op::Max:
+    return std::max(A, B);
+  case Op::Lt:
+    return A < B;
+  case Op::Le:
+    return A <= B;
+  case Op::Eq:
+    return A == B;
+  default:
+    return 0;
+  }
+}
+
+bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Reader,
+                   std::vector<std::uint64_t> &Values) {
+  Values.resize(Plan.SetupSize);
+  FloatEnvironment Environment;
+  bool Refused = false, MarkedLoopIsEmpty = false;
+  auto TypeOf = [&](abi::NodeId Id) { return Plan.Nodes[Id].Ty; };
+  auto Number = [&](abi::NodeId Id) { return valueOf(Values[Id], TypeOf(Id)); };
+
+  auto Evaluate = [&](abi::NodeId Id, const abi::Node &N) -> std::uint64_t {
+    switch (N.Code) {
+    case Op::Const:
+      return N.Imm;
+    case Op::Slot:
+      return Slots[N.Imm];
+    case Op::SlotAddress:
+      return reinterpret_cast<std::uintptr_t>(Slots + N.Imm);
+    case Op::Load:
+      return Reader.read(Values[N.A], abi::sizeOf(N.Ty), Plan.Cells[N.Imm].Speculative);
+    case Op::Not:
+      return !Values[N.A];
+    case Op::Select:
+      return Values[Values[N.A] ? N.B : N.C];
+    case Op::TripCount: {
+      auto Count =
+          tripCount(Number(N.A), TypeOf(N.A), static_cast<abi::Relation>(N.Imm), Number(N.B),
+                    TypeOf(N.B), signExtend(Values[N.C], widthOf(TypeOf(N.A))));
+      Refused |= !Count;
+      MarkedLoopIsEmpty |= Count == 0U && !Plan.Grid.empty() && Id == Plan.Grid[0];
+      return Count.value_or(0);
+    }
+    default:
+      break;
+    }
+    if (abi::isFloat(N.Ty) || abi::isFloat(TypeOf(N.A))) {
+      Environment.hold();
+      return floatOperation(N, TypeOf(N.A), Values.data());
+    }
+    return static_cast<std::uint64_t>(
+        N.Code == Op::Convert ? Number(N.A) : integerOperation(N.Code, Number(N.A), Number(N.B)));
+  };
+
+  for (abi::NodeId Id = 0; Id < Plan.SetupSize; ++Id)
+    Values[Id] = zeroExtend(Evaluate(Id, Plan.Nodes[Id]), widthOf(TypeOf(Id)));
+  return !Refused || MarkedLoopIsEmpty;
+}
+
+} // namespace parloop::runtime
