@@ -1,0 +1,358 @@
+#include "compiler/ir/Builder.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <bit>
+
+using namespace llvm;
+
+namespace parloop {
+
+double floatValue(const Expr *Constant) {
+  if (Constant->Ty == Type::F32)
+    return std::bit_cast<float>(static_cast<uint32_t>(Constant->Imm));
+  return std::bit_cast<double>(Constant->Imm);
+}
+
+Var *Builder::variable(const Twine &Name, Type Ty, Var::Kind Role) {
+  unsigned Id = nextVariableId();
+  return &Variables.emplace_back(Var{.Name = Name.str(), .Ty = Ty, .Role = Role, .Id = Id});
+}
+
+const Expr *Builder::argument(const Twine &Name, const Expr *Definition) {
+  Var *&V = Arguments[Definition->Canonical];
+  if (!V) {
+    V = variable(Name, Definition->Ty, Var::Kind::Argument);
+    V->Definition = Definition;
+  }
+  return read(V);
+}
+
+Memory *Builder::memory(const Twine &Name, Memory::Kind Space, uint64_t Size) {
+  auto Id = static_cast<unsigned>(Memories.size() + 1);
+  return &Memories.emplace_back(Memory{.Name = Name.str(), .Space = Space, .Id = Id, .Size = Size});
+}
+
+static bool hostCanCompute(const Expr &E) {
+  switch (E.Code) {
+  case Op::Read:
+    return E.Variable->Role == Var::Kind::Argument;
+  case Op::Object:
+  case Op::Load:
+  case Op::Neg:
+  case Op::Bitcast:
+  case Op::Call:
+    return false;
+  default:
+    return true;
+  }
+}
+
+const Expr *Builder::make(Op Code, Type Ty, ArrayRef<const Expr *> Operands, Expr Rest) {
+  Rest.Code = Code;
+  Rest.Ty = Ty;
+  Rest.Operands = Operands;
+  FoldingSetNodeID ID;
+  Rest.Profile(ID);
+  void *Position = nullptr;
+  if (const Expr *Known = Expressions.FindNodeOrInsertPos(ID, Position))
+    return Known;
+
+  Expr *E = new (Arena) Expr(Rest);
+  E->Operands = Operands.copy(Arena);
+  E->Name = Rest.Name.copy(Arena);
+  E->Newest = E->Variable ? E->Variable->Id : 0;
+  E->HasLoad = Code == Op::Load;
+  E->Invariant = hostCanCompute(*E);
+  SmallVector<const Expr *, 3> Plain;
+  for (const Expr *Operand : Operands) {
+    E->Size = SaturatingAdd(E->Size, Operand->Size);
+    E->Newest = std::max(E->Newest, Operand->Newest);
+    E->HasLoad |= Operand->HasLoad;
+    E->Invariant &= Operand->Invariant;
+    Plain.push_back(Operand->Canonical);
+  }
+  Expressions.InsertNode(E, Position);
+  Rest.Access = {};
+  E->Canonical = E->HasLoad ? make(Code, Ty, Plain, Rest) : E;
+  return E;
+}
+
+const Expr *Builder::constant(Type Ty, uint64_t Bits) {
+  Expr Rest;
+  Rest.Imm = Bits & maskTrailingOnes<uint64_t>(Ty == Type::Bool ? 1 : 8 * sizeOf(Ty));
+  return make(Op::Const, Ty, {}, Rest);
+}
+
+const Expr *Builder::number(Type Ty, double Value) {
+  if (Ty == Type::F32)
+    return constant(Ty, std::bit_cast<uint32_t>(static_cast<float>(Value)));
+  if (Ty == Type::F64)
+    return constant(Ty, std::bit_cast<uint64_t>(Value));
+  return constant(Ty, static_cast<int64_t>(Value));
+}
+
+const Expr *Builder::read(Var *V) {
+  Expr Rest;
+  Rest.Variable = V;
+  return make(Op::Read, V->Ty, {}, Rest);
+}
+
+const Expr *Builder::object(Memory *Private) {
+  Expr Rest;
+  Rest.Mem = Private;
+  return make(Op::Object, Type::Ptr, {}, Rest);
+}
+
+// Choices between pointers move outwards, so that `std::max(a, b)` becomes a choice of values.
+const Expr *Builder::load(Type Ty, const Expr *Address, Expr::AccessInfo Access, Memory *Mem) {
+  assert(Address->Ty == (Mem ? Type::I64 : Type::Ptr));
+  if (!Mem && Address->is(Op::Select))
+    return select(Address->operand(0), load(Ty, Address->operand(1), Access),
+                  load(Ty, Address->operand(2), Access));
+  Expr Rest;
+  Rest.Access = Access;
+  Rest.Mem = Mem;
+  return make(Op::Load, Ty, {Address}, Rest);
+}
+
+const Expr *Builder::element(Type Ty, Memory *Mem, const Expr *Position) {
+  return load(Ty, binary(Op::Mul, convert(Position, Type::I64), sizeOf(Ty)), {}, Mem);
+}
+
+const Expr *Builder::field(const Expr *Pointer, uint64_t Offset, StringRef Name, uint64_t Extent) {
+  assert(Pointer->Ty == Type::Ptr);
+  if (Pointer->is(Op::Select))
+    return select(Pointer->operand(0), field(Pointer->operand(1), Offset, Name, Extent),
+                  field(Pointer->operand(2), Offset, Name, Extent));
+  Expr Rest;
+  Rest.Imm = Offset;
+  Rest.Name = Name;
+  Rest.Extent = Name.empty() ? 0 : Extent;
+  return make(Op::Field, Type::Ptr, {Pointer}, Rest);
+}
+
+const Expr *Builder::index(const Expr *Pointer, const Expr *Bytes) {
+  assert(Pointer->Ty == Type::Ptr && Bytes->Ty == Type::I64);
+  if (Pointer->is(Op::Select))
+    return select(Pointer->operand(0), index(Pointer->operand(1), Bytes),
+                  index(Pointer->operand(2), Bytes));
+  if (Pointer->is(Op::Index) && Pointer->operand(1)->is(Op::Const) && Bytes->is(Op::Const))
+    return index(Pointer->operand(0), binary(Op::Add, Pointer->operand(1), Bytes));
+  return make(Op::Index, Type::Ptr, {Pointer, Bytes});
+}
+
+const Expr *Builder::foldConstants(Op Code, const Expr *L, const Expr *R) {
+  Type Ty = L->Ty;
+  auto Widen = [Ty](const Expr *E) -> __int128 {
+    return isSigned(Ty) ? static_cast<__int128>(E->signedValue()) : E->Imm;
+  };
+  __int128 X = Widen(L), Y = Widen(R);
+  switch (Code) {
+  case Op::Add:
+    return constant(Ty, L->Imm + R->Imm);
+  case Op::Sub:
+    return constant(Ty, L->Imm - R->Imm);
+  case Op::Mul:
+    return constant(Ty, L->Imm * R->Imm);
+  case Op::Div:
+    return constant(Ty, Y ? X / Y : 0);
+  case Op::Rem:
+    return constant(Ty, Y ? X % Y : 0);
+  case Op::Shl:
+    return constant(Ty, L->Imm << (R->Imm & 63));
+  case Op::Shr:
+    return constant(Ty, X >> (R->Imm & 63));
+  case Op::And:
+    return constant(Ty, L->Imm & R->Imm);
+  case Op::Or:
+    return constant(Ty, L->Imm | R->Imm);
+  case Op::Xor:
+    return constant(Ty, L->Imm ^ R->Imm);
+  case Op::Lt:
+    return boolean(X < Y);
+  case Op::Le:
+    return boolean(X <= Y);
+  case Op::Eq:
+    return boolean(X == Y);
+  case Op::Distance:
+    return constant(Type::I64, L->Imm - R->Imm);
+  default:
+    return logicalNot(foldConstants(inverted(Code), L, R));
+  }
+}
+
+const Expr *Builder::foldIdentity(Op Code, const Expr *L, const Expr *R) {
+  switch (Code) {
+  case Op::Add:
+  case Op::Or:
+  case Op::Xor:
+    if (L->isConst(0))
+      return R;
+    [[fallthrough]];
+  case Op::Sub:
+  case Op::Shl:
+  case Op::Shr:
+    return R->isConst(0) ? L : nullptr;
+  case Op::Mul:
+    if (L->isConst(0) || R->isConst(1))
+      return L;
+    return R->isConst(0) || L->isConst(1) ? R : nullptr;
+  case Op::Div:
+    return R->isConst(1) ? L : nullptr;
+  case Op::Eq:
+  case Op::Ne:
+    if (R->isConst(0) && L->is(Op::Convert) && L->operand(0)->Ty == Type::Bool)
+      return Code == Op::Ne ? L->operand(0) : logicalNot(L->operand(0));
+    return R->isConst(0) && L->is(Op::Object) ? boolean(Code == Op::Ne) : nullptr;
+  default:
+    return nullptr;
+  }
+}
+
+const Expr *Builder::binary(Op Code, const Expr *L, const Expr *R) {
+  assert(L->Ty == R->Ty || Code == Op::Shl || Code == Op::Shr);
+  if (!isFloat(L->Ty)) {
+    if (L->is(Op::Const) && R->is(Op::Const))
+      return foldConstants(Code, L, R);
+    if (const Expr *Folded = foldIdentity(Code, L, R))
+      return Folded;
+  }
+  Type Ty = Code == Op::Distance ? Type::I64 : L->Ty;
+  return make(Code, isComparison(Code) ? Type::Bool : Ty, {L, R});
+}
+
+const Expr *Builder::wrapping(Op Code, const Expr *L, const Expr *R) {
+  Type Wide = wrappingType(L->Ty);
+  return convert(binary(Code, convert(L, Wide), convert(R, Wide)), L->Ty);
+}
+
+const Expr *Builder::negate(const Expr *Float) {
+  if (Float->is(Op::Const))
+    return constant(Float->Ty, Float->Imm ^ (1ULL << (8 * sizeOf(Float->Ty) - 1)));
+  return make(Op::Neg, Float->Ty, {Float});
+}
+
+const Expr *Builder::logicalNot(const Expr *E) {
+  assert(E->Ty == Type::Bool);
+  if (E->is(Op::Const))
+    return boolean(!E->Imm);
+  if (E->is(Op::Not))
+    return E->operand(0);
+  if (isComparison(E->Code) && !isFloat(E->operand(0)->Ty))
+    return binary(inverted(E->Code), E->operand(0), E->operand(1));
+  return make(Op::Not, Type::Bool, {E});
+}
+
+const Expr *Builder::convertConstant(const Expr *E, Type To) {
+  if (isFloat(E->Ty))
+    return isFloat(To) ? number(To, floatValue(E)) : nullptr;
+  if (!isFloat(To))
+    return constant(To, isSigned(E->Ty) ? E->signedValue() : E->Imm);
+  // Larger integers would be rounded twice on their way to a float.
+  int64_t Value = isSigned(E->Ty) ? E->signedValue() : static_cast<int64_t>(E->Imm);
+  bool Fits = isSigned(E->Ty) ? isInt<53>(Value) : isUInt<53>(E->Imm);
+  return Fits ? number(To, static_cast<double>(Value)) : nullptr;
+}
+
+const Expr *Builder::convert(const Expr *E, Type To) {
+  if (E->Ty == To)
+    return E;
+  if (To == Type::Bool)
+    return binary(Op::Ne, E, constant(E->Ty, 0));
+  if (const Expr *Folded = E->is(Op::Const) ? convertConstant(E, To) : nullptr)
+    return Folded;
+  if (E->is(Op::Convert)) {
+    const Expr *Inner = E->operand(0);
+    bool KeepsLowBits = !isFloat(Inner->Ty) && !isFloat(E->Ty) && !isFloat(To) &&
+                        sizeOf(To) <= sizeOf(E->Ty);
+    if (KeepsLowBits || preservesValue(Inner->Ty, E->Ty))
+      return convert(Inner, To);
+  }
+  return make(Op::Convert, To, {E});
+}
+
+const Expr *Builder::bitcast(const Expr *E, Type To) {
+  assert(sizeOf(E->Ty) == sizeOf(To));
+  if (E->Ty == To || (!isFloat(E->Ty) && !isFloat(To)))
+    return convert(E, To);
+  if (E->is(Op::Const))
+    return constant(To, E->Imm);
+  if (E->is(Op::Bitcast))
+    return bitcast(E->operand(0), To);
+  if (E->Ty == Type::Ptr || To == Type::Ptr)
+    return To == Type::Ptr ? convert(bitcast(E, Type::U64), To)
+                           : bitcast(convert(E, Type::U64), To);
+  return make(Op::Bitcast, To, {E});
+}
+
+const Expr *Builder::select(const Expr *Condition, const Expr *Then, const Expr *Else) {
+  assert(Condition->Ty == Type::Bool && Then->Ty == Else->Ty);
+  if (Condition->is(Op::Const))
+    return Condition->Imm ? Then : Else;
+  if (Then == Else)
+    return Then;
+  if (Then->Ty == Type::Bool && Then->is(Op::Const) && Else->is(Op::Const))
+    return Then->Imm ? Condition : logicalNot(Condition);
+  return make(Op::Select, Then->Ty, {Condition, Then, Else});
+}
+
+const Expr *Builder::call(StringRef Name, Type Ty, ArrayRef<const Expr *> Operands) {
+  Expr Rest;
+  Rest.Name = Name;
+  return make(Op::Call, Ty, Operands, Rest);
+}
+
+const Expr *Builder::hostValue(Op Code, Type Ty, uint64_t Imm, ArrayRef<const Expr *> Operands) {
+  Expr Rest;
+  Rest.Imm = Imm;
+  return make(Code, Ty, Operands, Rest);
+}
+
+const Expr *Builder::rebuild(const Expr *E, ArrayRef<const Expr *> Operands) {
+  if (Operands == E->Operands)
+    return E;
+  switch (E->Code) {
+  case Op::Load:
+    return load(E->Ty, Operands[0], E->Access, E->Mem);
+  case Op::Field:
+    return field(Operands[0], E->Imm, E->Name, E->Extent);
+  case Op::Index:
+    return index(Operands[0], Operands[1]);
+  case Op::Neg:
+    return negate(Operands[0]);
+  case Op::Not:
+    return logicalNot(Operands[0]);
+  case Op::Convert:
+    return convert(Operands[0], E->Ty);
+  case Op::Bitcast:
+    return bitcast(Operands[0], E->Ty);
+  case Op::Select:
+    return select(Operands[0], Operands[1], Operands[2]);
+  case Op::Call:
+    return call(E->Name, E->Ty, Operands);
+  case Op::TripCount:
+    return hostValue(E->Code, E->Ty, E->Imm, Operands);
+  default:
+    return binary(E->Code, Operands[0], Operands[1]);
+  }
+}
+
+const Expr *Builder::rewrite(const Expr *E, function_ref<const Expr *(const Expr *)> Replace) {
+  SmallVector<const Expr *, 3> Operands;
+  for (const Expr *Operand : E->Operands)
+    Operands.push_back(rewrite(Operand, Replace));
+  if (ArrayRef(Operands) == E->Operands)
+    return Replace(E);
+  // Folding may hand back an operand, which has been through Replace already.
+  const Expr *Rebuilt = rebuild(E, Operands);
+  return Rebuilt->Code == E->Code && !is_contained(Operands, Rebuilt) ? Replace(Rebuilt) : Rebuilt;
+}
+
+const Expr *Builder::substitute(const Expr *E, const Var *V, const Expr *Value) {
+  return rewrite(E, [&](const Expr *Node) { return Node->reads(V) ? Value : Node; });
+}
+
+} // namespace parloop

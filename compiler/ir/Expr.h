@@ -1,0 +1,165 @@
+// The values of the loop IR: immutable, typed expression trees without side effects.
+#ifndef PARLOOP_COMPILER_IR_EXPR_H
+#define PARLOOP_COMPILER_IR_EXPR_H
+
+#include "parloop/abi/Plan.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/FoldingSet.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+
+namespace parloop {
+
+/// The types of abi::Type, and pointers until resolveBases turns them into U64.
+enum class Type : uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64, Ptr };
+
+constexpr abi::Type toAbi(Type T) {
+  return T == Type::Ptr ? abi::Type::U64 : static_cast<abi::Type>(T);
+}
+constexpr unsigned sizeOf(Type T) { return abi::sizeOf(toAbi(T)); }
+constexpr bool isFloat(Type T) { return abi::isFloat(toAbi(T)); }
+constexpr bool isSigned(Type T) { return abi::isSigned(toAbi(T)); }
+constexpr bool isInteger(Type T) { return T >= Type::I8 && T <= Type::U64; }
+Type integerType(unsigned Size, bool Signed);
+/// The unsigned type in which arithmetic on \p T wraps.
+constexpr Type wrappingType(Type T) { return sizeOf(T) == 8 ? Type::U64 : Type::U32; }
+/// Whether converting keeps every value.
+bool preservesValue(Type From, Type To);
+
+/// A range of the user's source, opaque outside the front end.
+struct Site {
+  uint64_t Begin = 0, End = 0;
+
+  explicit operator bool() const { return Begin != 0; }
+};
+
+struct Expr;
+
+struct Var {
+  enum class Kind : uint8_t {
+    Local,    ///< Assigned by statements.
+    Argument, ///< Fixed for the launch; the host computes Definition.
+    Symbol,   ///< A value that an analysis could not express otherwise.
+  };
+
+  std::string Name;
+  Type Ty = Type::I32;
+  Kind Role = Kind::Local;
+  unsigned Id = 0; ///< Ascends in order of creation.
+  /// The user declared it in the loop, so the printed kernel keeps it.
+  bool IsUser = false;
+  const Expr *Definition = nullptr;
+};
+
+struct Memory {
+  enum class Kind : uint8_t {
+    Private, ///< An object of one thread.
+    Host,    ///< Program data, at offsets from Address.
+    Paged,   ///< Program data, at host addresses that the device has loaded.
+    Group,   ///< Shared by the threads of a group.
+    Runtime, ///< The buffer that Buffer names.
+  };
+
+  std::string Name;
+  Kind Space = Kind::Private;
+  unsigned Id = 0;
+  uint64_t Size = 0; ///< Of the whole object; 0 if unknown.
+  bool IsUser = false;
+  unsigned Loop = 0;             ///< Private: the innermost loop whose iterations each get their own.
+  const Expr *Address = nullptr; ///< Host: an Argument.
+  int Capture = -1;              ///< Host: the captured variable that it lies in, if known.
+  abi::ParamKind Buffer = abi::ParamKind::Status;
+
+  bool holdsProgramData() const { return Space == Kind::Host || Space == Kind::Paged; }
+};
+
+/// Operands are evaluated in any order, except that Select evaluates only the side it chooses.
+/// Unsigned arithmetic wraps; signed arithmetic overflows only where the user's program does, and
+/// analyses assume that it wraps. Arithmetic has at least 32 bits.
+enum class Op : uint8_t {
+  Const,  ///< The bits in Imm, zero-extended.
+  Read,   ///< Of Variable.
+  Object, ///< The address of private Mem.
+  Load,   ///< From a pointer; once Mem is set, from a byte offset in Mem. See Expr::Access.
+  Field,  ///< A pointer plus Imm bytes: the member Name, of Extent bytes.
+  Index,  ///< A pointer plus an I64 number of bytes, within an array.
+  Distance, ///< Between two pointers, in bytes.
+
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Rem,
+  Shl,
+  Shr,
+  And,
+  Or,
+  Xor,
+  Neg, ///< Of a float.
+
+  Lt,
+  Le,
+  Gt,
+  Ge,
+  Eq,
+  Ne,
+  Not,
+
+  Convert, ///< As in C, but never to Bool.
+  Bitcast,
+  Select,
+  Call, ///< The device function Name.
+
+  // Only in the definition of an Argument; they mean what they do in a plan.
+  Slot,
+  SlotAddress,
+  TripCount,
+};
+
+constexpr bool isComparison(Op O) { return O >= Op::Lt && O <= Op::Ne; }
+/// The comparison that gives the same answer with its operands exchanged.
+Op swapped(Op Comparison);
+/// The opposite comparison, for operands that are not NaN.
+Op inverted(Op Comparison);
+
+struct Expr : llvm::FoldingSetNode {
+  Op Code = Op::Const;
+  Type Ty = Type::I32;
+  llvm::ArrayRef<const Expr *> Operands;
+  uint64_t Imm = 0;
+  uint64_t Extent = 0;
+  Var *Variable = nullptr;
+  Memory *Mem = nullptr;
+  llvm::StringRef Name;
+
+  /// What a Load says beyond its value. Every access is aligned to its size.
+  struct AccessInfo {
+    Site Where;
+    bool MayAlias = false; ///< The bytes may be used as another type too.
+    unsigned Number = 0;   ///< One more than its index in the plan, once it has one.
+  } Access;
+
+  // Derived from the above.
+  const Expr *Canonical = nullptr; ///< Equal for expressions that differ only in AccessInfo.
+  unsigned Size = 1;               ///< Nodes in the tree, saturating.
+  unsigned Newest = 0;             ///< The highest Id of a variable in it.
+  bool HasLoad = false;
+  bool Invariant = false; ///< The host can compute it before the launch.
+
+  const Expr *operand(unsigned I) const { return Operands[I]; }
+  bool is(Op O) const { return Code == O; }
+  bool isConst(uint64_t Bits) const { return Code == Op::Const && Imm == Bits; }
+  bool reads(const Var *V) const { return Code == Op::Read && Variable == V; }
+  /// A constant, sign-extended from its type whether or not that is signed.
+  int64_t signedValue() const;
+
+  void Profile(llvm::FoldingSetNodeID &ID) const; // NOLINT(readability-identifier-naming)
+};
+
+inline bool same(const Expr *A, const Expr *B) { return A->Canonical == B->Canonical; }
+
+} // namespace parloop
+
+#endif

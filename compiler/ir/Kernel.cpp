@@ -1,0 +1,67 @@
+#include "compiler/ir/Kernel.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+Stmt Kernel::exit(const Twine &Clause, Site Where) {
+  Exits.push_back({Clause.str(), Where});
+  return {.Is = Stmt::Kind::Exit, .Number = static_cast<unsigned>(Exits.size() - 1)};
+}
+
+std::vector<Var *> Kernel::liveOut() const {
+  std::vector<Var *> Live;
+  for (const Cell &C : Cells)
+    if (!C.DeadAfter && !C.Final)
+      Live.push_back(C.Variable);
+  for (const Reduction &R : Reductions) {
+    append_range(Live, R.Variables);
+    if (R.ChangedAt)
+      Live.push_back(R.ChangedAt);
+  }
+  return Live;
+}
+
+const Capture *Kernel::captureAt(const Expr *Address) const {
+  const Expr *Root = splitConstantOffset(Address).first;
+  auto Found = find_if(Captures, [Root](const Capture &C) { return C.Address == Root; });
+  return Found == Captures.end() ? nullptr : &*Found;
+}
+
+std::pair<const Expr *, int64_t> splitConstantOffset(const Expr *Pointer) {
+  uint64_t Offset = 0;
+  for (;; Pointer = Pointer->operand(0)) {
+    if (Pointer->is(Op::Field))
+      Offset += Pointer->Imm;
+    else if (Pointer->is(Op::Index) && Pointer->operand(1)->is(Op::Const))
+      Offset += Pointer->operand(1)->Imm;
+    else
+      return {Pointer, static_cast<int64_t>(Offset)};
+  }
+}
+
+const Expr *arrayOf(const Expr *Pointer) {
+  const Expr *Array = Pointer;
+  for (; Pointer->is(Op::Field) || Pointer->is(Op::Index); Pointer = Pointer->operand(0))
+    if (Pointer->is(Op::Index))
+      Array = Pointer->operand(0);
+  return Array;
+}
+
+std::string nameAt(const Expr *Address) {
+  if (Address->is(Op::Read))
+    return Address->Variable->Name;
+  if (Address->is(Op::Select))
+    return nameAt(Address->operand(1));
+  if (!Address->is(Op::Field) && !Address->is(Op::Index))
+    return "data";
+  std::string Outer = nameAt(Address->operand(0));
+  // Library members have reserved names, and mean nothing to the user.
+  if (Address->Name.empty() || Address->Name.starts_with("_"))
+    return Outer;
+  return Outer == "this" ? Address->Name.str() : Outer + "." + Address->Name.str();
+}
+
+} // namespace parloop

@@ -1,0 +1,168 @@
+#include "compiler/ir/Stmt.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+Stmt Stmt::assign(Var *Target, const Expr *Value, Site Where) {
+  assert(Target->Ty == Value->Ty);
+  return {.Is = Kind::Assign, .Target = Target, .Value = Value, .Where = Where};
+}
+
+Stmt Stmt::store(const Expr *Place, const Expr *Value) {
+  assert(Place->Ty == Value->Ty);
+  if (Place->is(Op::Select))
+    return branch(Place->operand(0), {store(Place->operand(1), Value)},
+                  {store(Place->operand(2), Value)});
+  return {.Is = Kind::Store, .Place = Place, .Value = Value, .Where = Place->Access.Where};
+}
+
+Stmt Stmt::effect(const Expr *Call) { return {.Is = Kind::Effect, .Value = Call}; }
+
+Stmt Stmt::branch(const Expr *Condition, Stmts Then, Stmts Else) {
+  assert(Condition->Ty == Type::Bool);
+  return {.Is = Kind::If, .Value = Condition, .Body = std::move(Then), .Other = std::move(Else)};
+}
+
+Stmt Stmt::loop(unsigned Label, const Expr *Condition, Stmts Body, Stmts Step) {
+  return {.Is = Kind::Loop,
+          .Label = Label,
+          .Value = Condition,
+          .Body = std::move(Body),
+          .Other = std::move(Step)};
+}
+
+Stmt Stmt::block(unsigned Label, Stmts Body) {
+  return {.Is = Kind::Block, .Label = Label, .Body = std::move(Body)};
+}
+
+Stmt Stmt::jump(Kind Is, unsigned Label, Site Where) {
+  return {.Is = Is, .Label = Label, .Where = Where};
+}
+
+void appendCountedLoop(Builder &B, Stmts &List, Var *Counter, const Expr *From, const Expr *To,
+                       const Expr *By, Stmts Body) {
+  List.push_back(Stmt::assign(Counter, From));
+  List.push_back(Stmt::loop(B.label(), B.binary(Op::Lt, B.read(Counter), To), std::move(Body),
+                            {Stmt::assign(Counter, B.binary(Op::Add, B.read(Counter), By))}));
+}
+
+void append(Stmts &List, Stmts More) { llvm::move(More, std::back_inserter(List)); }
+
+void walk(Stmts &List, function_ref<void(Stmt &)> Visit) {
+  for (Stmt &S : List) {
+    Visit(S);
+    walk(S.Body, Visit);
+    walk(S.Other, Visit);
+  }
+}
+
+void walk(ArrayRef<Stmt> List, function_ref<void(const Stmt &)> Visit) {
+  findStmt(List, [&](const Stmt &S) {
+    Visit(S);
+    return false;
+  });
+}
+
+void walk(const Expr *E, function_ref<void(const Expr *)> Visit) {
+  Visit(E);
+  for (const Expr *Operand : E->Operands)
+    walk(Operand, Visit);
+}
+
+void walkOperands(const Stmt &S, function_ref<void(const Expr *)> Visit) {
+  if (S.Value)
+    walk(S.Value, Visit);
+  if (S.Place)
+    walk(S.Place->operand(0), Visit);
+}
+
+void walkAccesses(ArrayRef<Stmt> List, function_ref<void(const Expr *, const Stmt *)> Visit) {
+  walk(List, [&](const Stmt &S) {
+    walkOperands(S, [&](const Expr *E) {
+      if (E->is(Op::Load))
+        Visit(E, nullptr);
+    });
+    if (S.Place)
+      Visit(S.Place, &S);
+  });
+}
+
+void transform(Stmts &List, function_ref<void(Stmt, Stmts &)> Replace) {
+  Stmts Out;
+  Out.reserve(List.size());
+  for (Stmt &S : List) {
+    transform(S.Body, Replace);
+    transform(S.Other, Replace);
+    Replace(std::move(S), Out);
+  }
+  List = std::move(Out);
+}
+
+void rewriteExprs(Builder &B, Stmts &List, function_ref<const Expr *(const Expr *)> Replace) {
+  for (Stmt &S : List) {
+    if (S.Value)
+      S.Value = B.rewrite(S.Value, Replace);
+    if (S.Place)
+      S.Place = B.rewrite(S.Place, Replace);
+    rewriteExprs(B, S.Body, Replace);
+    rewriteExprs(B, S.Other, Replace);
+  }
+}
+
+bool contains(const Expr *E, function_ref<bool(const Expr *)> Matches) {
+  return Matches(E) ||
+         any_of(E->Operands, [&](const Expr *Operand) { return contains(Operand, Matches); });
+}
+
+bool mentions(const Expr *E, const Var *V) {
+  return E->Newest >= V->Id &&
+         (E->reads(V) || any_of(E->Operands, [V](const Expr *Part) { return mentions(Part, V); }));
+}
+
+const Stmt *findStmt(ArrayRef<Stmt> List, function_ref<bool(const Stmt &)> Matches) {
+  for (const Stmt &S : List) {
+    if (Matches(S))
+      return &S;
+    for (const Stmts *Inner : {&S.Body, &S.Other})
+      if (const Stmt *Found = findStmt(*Inner, Matches))
+        return Found;
+  }
+  return nullptr;
+}
+
+const Stmt *findEscape(ArrayRef<Stmt> List) {
+  SmallDenseSet<unsigned> Inside;
+  return findStmt(List, [&](const Stmt &S) {
+    if (S.isLoop() || S.is(Stmt::Kind::Block))
+      Inside.insert(S.Label);
+    return S.isJump() && !Inside.contains(S.Label);
+  });
+}
+
+bool jumpsTo(ArrayRef<Stmt> List, unsigned Label) {
+  return findStmt(List, [Label](const Stmt &S) { return S.isJump() && S.Label == Label; });
+}
+
+bool fallsThrough(ArrayRef<Stmt> List) {
+  if (List.empty())
+    return true;
+  const Stmt &Last = List.back();
+  if (Last.is(Stmt::Kind::If))
+    return fallsThrough(Last.Body) || fallsThrough(Last.Other);
+  return !Last.isJump() && !Last.is(Stmt::Kind::Exit);
+}
+
+SetVector<Var *> assignedIn(ArrayRef<Stmt> List) {
+  SetVector<Var *> Assigned;
+  walk(List, [&](const Stmt &S) {
+    if (S.Target)
+      Assigned.insert(S.Target);
+  });
+  return Assigned;
+}
+
+} // namespace parloop

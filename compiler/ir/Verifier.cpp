@@ -1,0 +1,26 @@
+#include "compiler/ir/Verifier.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+static StringRef faultOf(const Stmt &S) {
+  if (S.Target && S.Target->Role != Var::Kind::Local)
+    return "an assignment to an argument";
+  if (S.Target && S.Target->Ty != S.Value->Ty)
+    return "an assignment of another type";
+  if (S.writesMemory() && (!S.Place->is(Op::Load) || S.Place->Ty != S.Value->Ty))
+    return "a store of another type";
+  if ((S.is(Stmt::Kind::If) || S.is(Stmt::Kind::Loop)) && S.Value->Ty != Type::Bool)
+    return "a condition that is not a truth value";
+  return {};
+}
+
+StringRef verify(ArrayRef<Stmt> List) {
+  if (findEscape(List))
+    return "a jump without a target";
+  const Stmt *Faulty = findStmt(List, [](const Stmt &S) { return !faultOf(S).empty(); });
+  return Faulty ? faultOf(*Faulty) : StringRef();
+}
+
+} // namespace parloop

@@ -1,0 +1,43 @@
+#ifndef PARLOOP_COMPILER_LOWER_CAPTURES_H
+#define PARLOOP_COMPILER_LOWER_CAPTURES_H
+
+#include "compiler/ir/Kernel.h"
+#include "compiler/lower/LocalVariables.h"
+#include "compiler/lower/MarkedLoop.h"
+
+namespace parloop {
+
+/// Gives slots to what a loop uses from outside, and remembers how the stub is to fill them.
+class Captures {
+public:
+  Captures(Kernel &K, const MarkedLoop &Marked, LocalVariables &Locals,
+           std::vector<const clang::Expr *> &Sources);
+
+  /// The address of a variable. \p InLoop is false if a called function names it.
+  const Expr *variable(const clang::DeclRefExpr *Name, bool InLoop);
+  /// The address of a literal, or the value of `this` or of a `sizeof`.
+  const Expr *expression(const clang::Expr *Source, const void *Identity, llvm::StringRef Name,
+                         Type Ty);
+
+private:
+  Capture &add(const clang::Expr *Source, llvm::StringRef Name, unsigned Slots);
+  bool isOwnLocal(const clang::VarDecl *V) const;
+  bool canCopy(const clang::VarDecl *V) const;
+  const Expr *valueFromHeader(const clang::VarDecl *V);
+
+  Kernel &K;
+  const MarkedLoop &Marked;
+  LoopParts Parts;
+  LocalVariables &Locals;
+  VariableUses LoopUses;
+  std::vector<const clang::Expr *> &Sources;
+  llvm::DenseMap<const void *, const Expr *> Known;
+  unsigned NextSlot = 0;
+};
+
+/// The IR type of an integer of up to 64 bits, a float, a double or a data pointer.
+std::optional<Type> simpleType(const clang::ASTContext &Ctx, clang::QualType T);
+
+} // namespace parloop
+
+#endif
