@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds parloop, and runs an example with and without it.
+set -euo pipefail
+# shellcheck source=cmake/bootstrap.sh
+source "$(dirname "$0")/../cmake/bootstrap.sh"
+
+step() { printf '\n== %s\n' "$*"; }
+
+show() {
+  echo "\$ ${*//"$root/"/}" >&2
+  "$@"
+}
+
+step "Building parloop (a few minutes, the first time)"
+build_parloop all
+cd "$root"
+source=examples/star_cluster.cpp
+program=$build/examples/star_cluster
+mkdir -p "$build/examples"
+
+step "The loop, in $source"
+sed -n '/^void find_potentials/,/^}/p' "$source"
+
+step "The kernel that parloop makes of it"
+show "$build/bin/parloop-c++" -O2 --explain --print-kernel "$source" -o "$program"
+
+step "The devices on this machine"
+devices=$(show "$build/bin/parloop" devices)
+echo "$devices"
+# Named, because `auto` may rightly prefer the plain loop to a driver that only uses the CPU.
+if grep -q '^ *cuda:[0-9]' <<<"$devices"; then device=cuda; else device=opencl; fi
+device=${PARLOOP_DEVICE:-$device}
+
+step "Running it; each launch names its device"
+ours=$(show env PARLOOP_DEVICE="$device" PARLOOP_LOG=launches "$program")
+
+step "The same file without parloop"
+show "$(plain_clangxx)" -O2 -Wno-unknown-attributes "$source" -o "$program-plain"
+plain=$(show "$program-plain")
+
+step "Result"
+printf '%-24s %s\n' "plain build:" "$plain" "parloop on $device:" "$ours"
+awk '{ exit ($2 - $7) ^ 2 > (1e-4 * $2) ^ 2 }' <<<"$plain $ours" || die "the results differ"
+[[ $device == cuda* ]] ||
+  echo "If the device above is PoCL, it used the CPU: that shows the loop works, not its speed."
