@@ -105,14 +105,15 @@ std::optional<Affine> Interpreter::commonBits(NodeId Left, NodeId Right) {
   if (static_cast<unsigned>(std::popcount(Mask)) != High - Low)
     return std::nullopt;
   // Low bits are the same in every congruent form, so a wrap does no harm.
-  auto LowBits = [&](unsigned Count) -> std::optional<Affine> {
-    if (Count == Width)
-      return A;
-    auto Parts = flooredDivision(A, powerOfTwo(Count));
-    return Parts ? std::optional(Parts->Remainder) : std::nullopt;
-  };
-  auto Kept = LowBits(High), Cleared = LowBits(Low);
-  return Kept && Cleared ? Kept->plusModulo(*Cleared, -1, Width) : std::nullopt;
+  if (High < Width) {
+    auto Parts = flooredDivision(A, powerOfTwo(High));
+    if (!Parts)
+      return std::nullopt;
+    A = Parts->Remainder;
+  }
+  // As a multiple of the quotient, the result shows that its own low bits are clear.
+  auto Parts = flooredDivision(A, powerOfTwo(Low));
+  return Parts ? std::optional(Parts->Quotient.timesModulo(powerOfTwo(Low), Width)) : std::nullopt;
 }
 
 Affine Interpreter::bitwise(const abi::Node &N) {

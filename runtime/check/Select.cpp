@@ -15,11 +15,11 @@ Affine Interpreter::select(const abi::Node &N) {
     bool Taken = false;
     bool Exact = false; ///< Form is the value itself wherever the arm is taken.
     Range Span = {};
+    Range Lead = {}; ///< Of Form over the terms of the other arm, wherever this one is taken.
   } Then = {congruent(N.B)}, Else = {congruent(N.C)};
-  Range Lead; // Of Then over Else, where Then is taken.
 
   for (bool Holds : {false, true}) {
-    Arm &This = Holds ? Then : Else;
+    Arm &This = Holds ? Then : Else, &Other = Holds ? Else : Then;
     NodeId Id = Holds ? N.B : N.C;
     Mark Before = mark();
     assume(N.A, Holds);
@@ -29,9 +29,9 @@ Affine Interpreter::select(const abi::Node &N) {
         This.Form = *Fitted;
         This.Exact = true;
         This.Span = This.Span.intersect(Known.range(This.Form));
+        if (auto Difference = This.Form.minus(Other.Form))
+          This.Lead = Known.range(*Difference) + Range::only(Other.Form.Constant);
       }
-      if (auto Difference = Then.Form.minus(Else.Form); Difference && Then.Exact && Else.Exact)
-        Lead = Known.range(*Difference);
       if (!This.Exact || Known.isOpaque(This.Form)) {
         refresh(Id, RefreshDepth);
         This.Span = This.Span.intersect(Known.range(exact(Id)));
@@ -43,14 +43,20 @@ Affine Interpreter::select(const abi::Node &N) {
 
   if (!Then.Taken || !Else.Taken)
     return Then.Taken ? Then.Form : Else.Form;
-  if (Lead == Range::only(0))
+  // Only now are both constants final.
+  Then.Lead = Then.Lead - Range::only(Else.Form.Constant);
+  Else.Lead = Else.Lead - Range::only(Then.Form.Constant);
+  if (Then.Lead == Range::only(0))
     return Else.Form;
-  Range Box = Then.Span.hull(Else.Span);
-  Affine Result = approximate(Box, {&Then.Form, &Else.Form});
-  if (!Then.Exact || !Else.Exact)
+  if (Else.Lead == Range::only(0))
+    return Then.Form;
+  Affine Result = approximate(Then.Span.hull(Else.Span), {&Then.Form, &Else.Form});
+  if (!Then.Exact || !Else.Exact) {
     Known[Result.begin()->Var].UselessAt = TooManyValues;
-  else
-    Known.define(Result.minus(Else.Form), Lead.hull(Range::only(0)));
+    return Result;
+  }
+  Known.define(Result.minus(Else.Form), Then.Lead.hull(Range::only(0)));
+  Known.define(Result.minus(Then.Form), Else.Lead.hull(Range::only(0)));
   return Result;
 }
 

@@ -112,7 +112,7 @@ Solver::Pivot Solver::findPivot(std::uint32_t Columns) const {
 
 /// Prefers a column whose lower bounds or upper bounds all have coefficient 1: wherever such a
 /// column has a real value between its bounds, it has an integer one.
-unsigned Solver::cheapestColumn(std::uint32_t Columns) {
+Solver::Choice Solver::cheapestColumn(std::uint32_t Columns) const {
   unsigned Best = 0;
   std::pair<bool, int> Lowest = {true, INT32_MAX};
   forEachColumn(Columns, [&](unsigned C) {
@@ -135,9 +135,33 @@ unsigned Solver::cheapestColumn(std::uint32_t Columns) {
       Best = C;
     }
   });
-  if (Lowest.first)
-    relax();
-  return Best;
+  return {Best, !Lowest.first};
+}
+
+/// Writes the row as `Unit * q + r` with small coefficients in r, and bounds q by the box of r.
+/// From `1001 * i + 1000 * j < 1000` and `i >= 0` comes `i + j <= 0`, which over the reals does not
+/// follow. In effect it recovers the row number from a linearised index.
+void Solver::addCut(const Row &R, std::int64_t Unit) {
+  Row Cut;
+  Range Rest = Range::only(0);
+  bool Fits = true;
+  forEachColumn(R.Columns, [&](unsigned C) {
+    Int Nearest = floorDiv(Int(R.Coefficients[C]) + Unit / 2, Unit);
+    Rest = Rest + Box[C] * (R.Coefficients[C] - Nearest * Unit);
+    Fits &= Cut.add(C, Nearest);
+  });
+  Cut.Allowed = (R.Allowed - Rest).preimage(Unit);
+  if (Fits && Rows.size() < MaxRows / 2)
+    add(Cut);
+}
+
+void Solver::addCuts() {
+  Taken = Rows;
+  for (const Row &R : Taken)
+    forEachColumn(R.Columns, [&](unsigned C) {
+      if (std::abs(R.Coefficients[C]) > 1)
+        addCut(R, std::abs(R.Coefficients[C]));
+    });
 }
 
 /// Moves all that constrains the column to Taken, its bounds last.
@@ -184,6 +208,7 @@ void Solver::reduceEquation(const Row &Equation, unsigned Column, std::uint32_t 
 }
 
 void Solver::eliminate(std::uint32_t Columns) {
+  bool HasCuts = false;
   while (!Infeasible && !Rows.empty()) {
     if (Budget <= StopAt)
       return relax();
@@ -206,7 +231,12 @@ void Solver::eliminate(std::uint32_t Columns) {
     std::uint32_t Used = 0;
     for (const Row &R : Rows)
       Used |= R.Columns;
-    unsigned Column = cheapestColumn(Used & Columns);
+    auto [Column, Lossless] = cheapestColumn(Used & Columns);
+    if (!Lossless && !std::exchange(HasCuts, true)) {
+      addCuts();
+      continue;
+    }
+    Exact &= Lossless;
     takeRowsWith(Column);
     // Bounds first, and nothing else if they fix the column.
     std::size_t Last = Taken.back().Allowed.single() ? Taken.size() - 1 : 1;

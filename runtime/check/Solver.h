@@ -52,9 +52,16 @@ private:
     unsigned Column = 0;
   };
 
+  struct Choice {
+    unsigned Column = 0;
+    bool Exact = false; ///< Eliminating it adds no integer solutions.
+  };
+
   void eliminate(std::uint32_t Columns);
   Pivot findPivot(std::uint32_t Columns) const;
-  unsigned cheapestColumn(std::uint32_t Columns);
+  Choice cheapestColumn(std::uint32_t Columns) const;
+  void addCut(const Row &R, std::int64_t Unit);
+  void addCuts();
   void takeRowsWith(unsigned Column);
   void addCombination(const Row &A, const Row &B, unsigned Column);
   void reduceEquation(const Row &Equation, unsigned Column, std::uint32_t Others);
