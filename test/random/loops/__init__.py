@@ -1,0 +1,1 @@
+"""Generates a case with one marked loop. See generate.py."""
