@@ -1,2 +1,31 @@
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.9 QUIET)
+parloop_need(nlohmann_json_FOUND "nlohmann-json" nlohmann-json3-dev)
+find_path(PARLOOP_OPENCL_INCLUDEDIR CL/cl.h)
+parloop_need(PARLOOP_OPENCL_INCLUDEDIR "the OpenCL headers" opencl-headers)
+
 file(GLOB sources CONFIGURE_DEPENDS check/*.cpp)
 add_library(parloop-check OBJECT ${sources})
+
+# Everything but the entry point, for the library, the command and the tests.
+file(GLOB sources CONFIGURE_DEPENDS
+     *.cpp cuda/*.cpp device/*.cpp inspect/*.cpp memory/*.cpp opencl/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/Entry\\.cpp$")
+add_library(parloop-runtime-core STATIC ${sources} $<TARGET_OBJECTS:parloop-check>)
+target_include_directories(parloop-runtime-core SYSTEM PRIVATE ${PARLOOP_OPENCL_INCLUDEDIR})
+target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
+                      PRIVATE nlohmann_json::nlohmann_json)
+
+# With a private C++ library and unwinder, it suits programs in C or on libc++, and never calls a
+# program's own operator new. It is never unloaded, since its threads and exit handlers remain.
+add_library(parloop-runtime SHARED Entry.cpp)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+set_target_properties(parloop-runtime PROPERTIES OUTPUT_NAME parloop LINK_DEPENDS ${exports})
+target_link_libraries(parloop-runtime PRIVATE parloop-runtime-core)
+target_link_options(parloop-runtime PRIVATE -static-libstdc++ -static-libgcc
+                    LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,defs
+                    LINKER:-z,nodelete)
+
+add_executable(parloop tool/Main.cpp)
+target_compile_definitions(parloop PRIVATE PARLOOP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(parloop PRIVATE parloop-runtime-core)

@@ -1,0 +1,28 @@
+// The three ways in which a launch ends early. None of them leaves parloop_launch.
+#ifndef PARLOOP_RUNTIME_ERRORS_H
+#define PARLOOP_RUNTIME_ERRORS_H
+
+#include <string>
+
+namespace parloop::runtime {
+
+/// No device may run this launch. The program's memory is unchanged.
+struct Refusal {
+  std::string Reason;
+};
+
+/// This device cannot run this launch, though another might. The program's memory is unchanged.
+struct DeviceError {
+  std::string Reason;
+  /// The same loop may succeed later, with less data.
+  bool OutOfMemory = false;
+};
+
+/// The program must stop.
+struct FatalError {
+  std::string Message;
+};
+
+} // namespace parloop::runtime
+
+#endif

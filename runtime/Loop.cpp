@@ -1,0 +1,103 @@
+#include "runtime/Loop.h"
+#include "runtime/Reasons.h"
+#include "runtime/memory/HostMemory.h"
+
+namespace parloop::runtime {
+
+namespace {
+
+/// Asks the kernel about a speculative cell only if no earlier cell of this launch shares its page.
+class HostCellReader final : public CellReader {
+public:
+  explicit HostCellReader(const void *Slots) {
+    remember(addressOf(Slots));
+    remember(addressOf(this));
+  }
+
+  std::uint64_t read(std::uint64_t Address, unsigned Size, bool Speculative) override {
+    std::uint64_t Last = Address + Size - 1, Bits = 0;
+    if (Speculative && !(isKnown(Address) && isKnown(Last)) && !isReadable({Address, Last + 1}))
+      return 0;
+    if (Speculative && Last < Address)
+      return 0;
+    remember(Address);
+    copyBytes(reinterpret_cast<char *>(&Bits), pointerTo(Address), Size);
+    return Bits;
+  }
+
+private:
+  bool isKnown(std::uint64_t Address) const {
+    std::uint64_t Page = Address / HostPageSize;
+    return Page != 0 && Pages[Page % Pages.size()] == Page;
+  }
+  void remember(std::uint64_t Address) {
+    Pages[Address / HostPageSize % Pages.size()] = Address / HostPageSize;
+  }
+
+  std::array<std::uint64_t, 16> Pages = {};
+};
+
+} // namespace
+
+static bool computesFloats(const abi::Plan &Plan) {
+  return Plan.UsesFloat || Plan.UsesDouble ||
+         std::ranges::any_of(Plan.Nodes, abi::isFloat, &abi::Node::Ty);
+}
+
+Loop::Loop(abi::Plan Decoded, LoopRecord &Record)
+    : Plan(std::move(Decoded)), ComputesFloats(computesFloats(Plan)), Record(Record),
+      Inputs(traceInputs(Plan)) {
+  Inputs.insert(Inputs.end(), Plan.Grid.begin(), Plan.Grid.end());
+}
+
+bool Loop::evaluate(std::uint64_t *Slots) {
+  HostCellReader Reader(Slots);
+  return evaluateSetup(Plan, Slots, Reader, Values);
+}
+
+static std::string findRefusal(const abi::Plan &Plan, const Findings &Found) {
+  if (!Found.OverlappingCells.empty())
+    return explainOverlappingCells(Plan, Found.OverlappingCells[0]);
+  if (auto Proved = std::ranges::find_if(Found.Conflicts, &Conflict::Proved);
+      Proved != Found.Conflicts.end())
+    return explainConflict(Plan, *Proved);
+  if (!Plan.Inspector.Name.empty())
+    return {};
+  // An unbounded access conflicts with everything, and a promise would not let it run.
+  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I)
+    if (!Found.Footprints[I].Bounded)
+      return explainUnbounded(Plan.Accesses[I]);
+  return Found.Conflicts.empty() ? "" : explainConflict(Plan, Found.Conflicts[0]);
+}
+
+Verdict &Loop::check() {
+  constexpr std::size_t MostRemembered = 16;
+  auto Known = std::ranges::find_if(Recent, [&](const Verdict &V) {
+    return std::ranges::equal(V.Key, Inputs, {}, {}, [&](abi::NodeId Id) { return Values[Id]; });
+  });
+  if (Known != Recent.end()) {
+    Recent.splice(Recent.begin(), Recent, Known);
+    return Recent.front();
+  }
+
+  Verdict New;
+  for (abi::NodeId Id : Inputs)
+    New.Key.push_back(Values[Id]);
+  New.Found = checkLaunch(Plan, Values);
+  New.Refusal = findRefusal(Plan, New.Found);
+  if (Recent.size() == MostRemembered)
+    Recent.pop_back();
+  return Recent.emplace_front(std::move(New));
+}
+
+void Loop::storeOutputs(std::span<const std::uint64_t> Status) const {
+  for (const abi::Output &Out : Plan.Outputs) {
+    const abi::Node &Load = Plan.Nodes[Out.Load];
+    unsigned Size = abi::sizeOf(Load.Ty);
+    std::uint64_t Bits = Out.FromDevice ? Status[Out.Source] : Values[Out.Source];
+    if ((Bits ^ Values[Out.Load]) << (64 - 8 * Size) != 0)
+      copyBytes(pointerTo(Values[Load.A]), reinterpret_cast<const char *>(&Bits), Size);
+  }
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,61 @@
+#include "runtime/Profile.h"
+#include "runtime/Text.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+namespace parloop::runtime {
+
+using Json = nlohmann::ordered_json;
+
+std::string formatProfile(const Profile &Loops) {
+  Json List = Json::array();
+  std::uint64_t ToDevice = 0, ToHost = 0;
+  for (const auto &[Place, Record] : Loops) {
+    const Usage &Used = Record.Used;
+    ToDevice += Used.BytesToDevice;
+    ToHost += Used.BytesToHost;
+    Json Entry;
+    Entry["file"] = Place.first;
+    Entry["line"] = Place.second;
+    for (Backend Kind : AllBackends)
+      Entry["runs"][nameOf(Kind)] = Record.Runs[static_cast<unsigned>(Kind)];
+    Entry["runs"]["cpu"] = 0;
+    Entry["runs"]["sequential"] = Record.SequentialRuns;
+    Entry["bytes_to_device"] = Used.BytesToDevice;
+    Entry["bytes_to_host"] = Used.BytesToHost;
+    Entry["kernel_seconds"] = Used.KernelSeconds;
+    Entry["inspector_seconds"] = Used.InspectorSeconds;
+    Entry["build_seconds"] = Used.BuildSeconds;
+    Entry["to_device_seconds"] = Used.ToDeviceSeconds;
+    Entry["to_host_seconds"] = Used.ToHostSeconds;
+    List.push_back(std::move(Entry));
+  }
+  Json Whole;
+  Whole["bytes_to_device"] = ToDevice;
+  Whole["bytes_to_host"] = ToHost;
+  Whole["loops"] = std::move(List);
+  // A file name need not be UTF-8.
+  return Whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void writeProfile(const Profile &Loops, std::string Pattern, bool IsForkedChild) {
+  if (Pattern.empty() || (IsForkedChild && Pattern.find("%p") == std::string::npos))
+    return;
+  for (std::size_t At = 0; (At = Pattern.find("%p")) != std::string::npos;)
+    Pattern.replace(At, 2, std::to_string(getpid()));
+
+  std::string Text = formatProfile(Loops);
+  if (std::FILE *File = std::fopen(Pattern.c_str(), "we")) {
+    bool Written = std::fwrite(Text.data(), 1, Text.size(), File) == Text.size();
+    if (std::fclose(File) == 0 && Written)
+      return;
+  }
+  printLine(concat("parloop: warning: cannot write the profile to '", Pattern,
+                   "': ", std::strerror(errno)));
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,226 @@
+#include "runtime/Runtime.h"
+#include "parloop/abi/Encoding.h"
+#include "runtime/Errors.h"
+#include "runtime/Grid.h"
+#include "runtime/HostState.h"
+#include "runtime/Launch.h"
+
+namespace parloop::runtime {
+
+static constexpr const char *ExitingReason = "the program is exiting, and the driver has shut down";
+
+static std::string placeOf(const Loop &Marked) {
+  return concat(Marked.Plan.File, ":", Marked.Plan.Line, ": ");
+}
+
+void Runtime::warn(const Loop &Marked, std::string_view Message) {
+  if (Chosen.Log != LogLevel::Off && !Marked.Plan.Quiet)
+    Print(concat(placeOf(Marked), "warning: ", Message));
+}
+
+void Runtime::logLaunch(const Loop &Marked, std::string_view Message) {
+  Print(concat(placeOf(Marked), "launch: ", Message));
+}
+
+bool Runtime::runSequentially(Loop &Marked, std::string_view Reason) {
+  if (Marked.Plan.RequireParallel)
+    throw FatalError{
+        concat(placeOf(Marked), "error: loop runs sequentially: ", Reason, " [require-parallel]")};
+  ++Marked.Record.SequentialRuns;
+  if (!std::exchange(Marked.Record.ToldSequential, true))
+    warn(Marked, concat("loop runs sequentially: ", Reason));
+  if (Chosen.Log == LogLevel::Launches)
+    logLaunch(Marked, concat("sequential: ", Reason));
+  return false;
+}
+
+Loop *Runtime::findLoop(const char *EncodedPlan) {
+  std::uint32_t Version = 0;
+  std::memcpy(&Version, EncodedPlan, sizeof Version);
+  if (Version != abi::Version) {
+    if (!std::exchange(ToldWrongVersion, true) && Chosen.Log != LogLevel::Off)
+      Print(concat("parloop: warning: a loop runs sequentially: it was compiled for version ",
+                   Version, " of the runtime's interface, but this libparloop has version ",
+                   abi::Version, "; compile it again"));
+    return nullptr;
+  }
+  std::array Id = std::to_array(abi::readHeader(EncodedPlan).Id);
+  if (auto Known = Loops.find(Id); Known != Loops.end())
+    return &Known->second;
+  abi::Plan Plan = abi::decode(EncodedPlan);
+  LoopRecord &Record = Records[{Plan.File, Plan.Line}];
+  Record.Used.Timed = !Chosen.ProfilePath.empty();
+  return &Loops.try_emplace(Id, std::move(Plan), Record).first->second;
+}
+
+const std::vector<std::unique_ptr<Accelerator>> &Runtime::devicesOf(Backend Kind) {
+  DriverSetups += !Devices.isLoaded(Kind);
+  return Devices.of(Kind);
+}
+
+Accelerator &Runtime::namedDevice(Backend Kind) {
+  if (const auto &List = devicesOf(Kind); Chosen.Device.Index < List.size())
+    return *List[Chosen.Device.Index];
+  throw FatalError{concat("parloop: error: PARLOOP_DEVICE asks for ", nameOf(Kind), ":",
+                          Chosen.Device.Index, ", which is not there; the devices are:\n",
+                          Devices.describe("  "))};
+}
+
+void Runtime::open(Accelerator &Target) {
+  if (!Target.Failure.empty())
+    throw DeviceError{Target.Failure};
+  if (Target.IsOpen)
+    return;
+  try {
+    Target.Driver->open(!Chosen.ProfilePath.empty());
+    Target.IsOpen = true;
+  } catch (const DeviceError &Error) {
+    Target.Failure = Error.Reason;
+    throw;
+  }
+}
+
+static void checkCapabilities(const abi::Plan &Plan, const DeviceInfo &Info) {
+  if (Plan.UsesDouble && !Info.HasDouble)
+    throw DeviceError{"the device has no double"};
+  if (Plan.UsesFloat && !Info.KeepsDenormals)
+    throw DeviceError{"the device flushes denormal floats to zero"};
+  if (Plan.DividesFloats && !Info.DividesExactly && !Info.HasDouble)
+    throw DeviceError{"the device cannot round divisions and square roots correctly"};
+  if (Plan.UsesLongAtomics && !Info.HasLongAtomics)
+    throw DeviceError{"the device has no 64-bit atomics"};
+}
+
+static Kernels buildKernels(const Loop &Marked, Device &Driver) {
+  const abi::Plan &Plan = Marked.Plan;
+  Stopwatch Timer(Marked.Record.Used.Timed, Marked.Record.Used.BuildSeconds);
+  void *Program = Driver.build({Plan.OpenCL, Plan.Ptx, Plan.DividesFloats});
+  auto Find = [&](const abi::Kernel &K) {
+    return K.Name.empty() ? Kernel() : Driver.findKernel(Program, K.Name);
+  };
+  return {Find(Plan.Main), Find(Plan.Finish), Find(Plan.Inspector), {}};
+}
+
+void Runtime::runOn(Accelerator &Target, Loop &Marked, Verdict &Checked) {
+  Device &Driver = *Target.Driver;
+  Kernels &Code = Marked.Built[&Target];
+  if (!Code.Failure.empty())
+    throw DeviceError{Code.Failure};
+  if (Exiting && !Driver.Info.FailsSafelyAtExit)
+    throw DeviceError{ExitingReason};
+  checkCapabilities(Marked.Plan, Driver.Info);
+
+  ThreadStateGuard Thread;
+  std::optional<ProcessStateGuard> Process;
+  // Drivers for CPUs compile when a kernel is launched, as well as when it is built.
+  if (!Code.Main.Handle || !Driver.Info.IsGpu)
+    Process.emplace();
+  DriverSetups += !Code.Main.Handle;
+  open(Target);
+  DeviceScope Scope(Driver);
+  try {
+    if (!Code.Main.Handle)
+      Code = buildKernels(Marked, Driver);
+    if (Driver.Info.IsGpu)
+      Process.reset();
+    if (Checked.GridDevice != &Target) {
+      Checked.Threads =
+          chooseMainGrid(Marked.Plan, Marked.Values, Checked.Found, Driver.Info, Code.Main);
+      Checked.GridDevice = &Target;
+    }
+    Launch(Marked, Checked.Found, Code, Target).run(Checked.Threads);
+  } catch (const DeviceError &Error) {
+    // Some drivers allocate on first use, so the pool may not have seen this coming.
+    if (Error.OutOfMemory)
+      Target.Buffers.releaseIdle();
+    else
+      Code.Failure = Error.Reason;
+    throw;
+  }
+}
+
+/// Tries the devices in order of preference.
+bool Runtime::offer(Loop &Marked, Verdict &Checked) {
+  std::string Problems;
+  bool DeviceFailed = false;
+  auto Note = [&](std::string_view Where, std::string_view Problem) {
+    Problems += concat(Problems.empty() ? "" : "; ", Where, ": ", Problem);
+  };
+  auto Try = [&](Accelerator &Target) {
+    Usage Before = Marked.Record.Used;
+    try {
+      runOn(Target, Marked, Checked);
+    } catch (const DeviceError &Error) {
+      Note(Target.Label, Error.Reason);
+      DeviceFailed = true;
+      return false;
+    }
+    ++Marked.Record.Runs[static_cast<unsigned>(Target.Kind)];
+    // The results are stored, so a lack of memory must no longer bring on the original loop.
+    try {
+      const DeviceInfo &Info = Target.Driver->Info;
+      auto Name = [&] { return concat(Target.Label, " (", Info.Name, ")"); };
+      if (DeviceFailed && !std::exchange(Marked.Record.ToldNextDevice, true))
+        warn(Marked, concat("loop runs on ", Name(), " instead: ", Problems));
+      else if (!Chosen.Device.Named && !Info.IsGpu && !std::exchange(ToldNoGpu, true))
+        warn(Marked,
+             concat("no GPU was found, so loops run on ", Name(), "; 'parloop devices' says more"));
+      if (const Usage &Now = Marked.Record.Used; Chosen.Log == LogLevel::Launches)
+        logLaunch(Marked, concat(Name(), ", ", describeGrid(Checked.Threads), ", ",
+                                 Now.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
+                                 Now.BytesToHost - Before.BytesToHost, " bytes to the host"));
+    } catch (const std::bad_alloc &) {
+      return true;
+    }
+    return true;
+  };
+
+  if (std::optional<Backend> Named = Chosen.Device.Named)
+    return Try(namedDevice(*Named)) || runSequentially(Marked, Problems);
+  for (Backend Kind : AllBackends) {
+    if (Exiting && !Devices.isLoaded(Kind))
+      continue;
+    for (const auto &Target : devicesOf(Kind))
+      if (Try(*Target))
+        return true;
+    if (Devices.of(Kind).empty())
+      Note(nameOf(Kind), Devices.problemOf(Kind));
+  }
+  return runSequentially(Marked, Problems);
+}
+
+bool Runtime::launch(const char *EncodedPlan, std::uint64_t *Slots) {
+  Loop *Marked = findLoop(EncodedPlan);
+  if (!Marked)
+    return false;
+  bool Counted = Marked->evaluate(Slots);
+  if (Counted && Marked->iterations() == 0)
+    return false;
+  if (Chosen.Device.Sequential) {
+    ++Marked->Record.SequentialRuns;
+    if (Chosen.Log == LogLevel::Launches)
+      logLaunch(*Marked, "sequential: PARLOOP_DEVICE asks for it");
+    return false;
+  }
+  if (InheritedDriver)
+    return runSequentially(*Marked, "this process was forked after a device driver had started");
+  // A missing device stops the program, even if this launch would not have used it.
+  if (std::optional<Backend> Named = Chosen.Device.Named)
+    namedDevice(*Named);
+  if (!Counted)
+    return runSequentially(*Marked, "a loop counter would wrap around or never reach its bound");
+  if (const char *Mode = Marked->ComputesFloats ? unusualFloatMode() : nullptr)
+    return runSequentially(*Marked, Mode);
+
+  try {
+    Verdict &Checked = Marked->check();
+    return Checked.Refusal.empty() ? offer(*Marked, Checked)
+                                   : runSequentially(*Marked, Checked.Refusal);
+  } catch (const Refusal &Refused) {
+    return runSequentially(*Marked, Refused.Reason);
+  } catch (const std::bad_alloc &) {
+    return runSequentially(*Marked, "the host is out of memory");
+  }
+}
+
+} // namespace parloop::runtime

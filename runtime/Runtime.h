@@ -1,0 +1,55 @@
+#ifndef PARLOOP_RUNTIME_RUNTIME_H
+#define PARLOOP_RUNTIME_RUNTIME_H
+
+#include "runtime/Loop.h"
+#include "runtime/Settings.h"
+#include "runtime/device/DeviceList.h"
+
+namespace parloop::runtime {
+
+/// Decides where each launch runs, and tells the user. One thread uses it at a time.
+class Runtime {
+public:
+  using Printer = std::function<void(std::string Line)>;
+
+  explicit Runtime(Settings Chosen, DeviceFinder Find = findInstalledDevices,
+                   Printer Print = printLine)
+      : Chosen(std::move(Chosen)), Devices(Find), Print(std::move(Print)) {}
+
+  /// As parloop_launch. Throws FatalError if the program must stop.
+  bool launch(const char *EncodedPlan, std::uint64_t *Slots);
+
+  const Settings &settings() const { return Chosen; }
+  const Profile &profile() const { return Records; }
+  bool startedDriver() const { return Devices.startedDriver(); }
+  /// Grows whenever a driver may have registered exit handlers.
+  unsigned driverSetups() const { return DriverSetups; }
+
+  /// This is a forked child, and the drivers' threads stayed in the parent.
+  bool InheritedDriver = false;
+  /// The drivers' exit handlers may have run.
+  bool Exiting = false;
+
+private:
+  Loop *findLoop(const char *EncodedPlan);
+  const std::vector<std::unique_ptr<Accelerator>> &devicesOf(Backend Kind);
+  Accelerator &namedDevice(Backend Kind);
+  bool offer(Loop &Marked, Verdict &Checked);
+  void runOn(Accelerator &Target, Loop &Marked, Verdict &Checked);
+  void open(Accelerator &Target);
+  bool runSequentially(Loop &Marked, std::string_view Reason);
+  void warn(const Loop &Marked, std::string_view Message);
+  void logLaunch(const Loop &Marked, std::string_view Message);
+
+  Settings Chosen;
+  DeviceList Devices;
+  Printer Print;
+  Profile Records;
+  std::map<std::array<std::uint64_t, 2>, Loop> Loops; ///< By abi::Header::Id.
+  unsigned DriverSetups = 0;
+  bool ToldWrongVersion = false, ToldNoGpu = false;
+};
+
+} // namespace parloop::runtime
+
+#endif

@@ -1,0 +1,168 @@
+#include "runtime/cuda/Devices.h"
+#include "parloop/abi/Kernel.h"
+#include "runtime/Errors.h"
+#include "runtime/Text.h"
+#include "runtime/cuda/Api.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace parloop::runtime::cuda {
+namespace {
+
+class CudaChannel final : public Channel {
+public:
+  CudaChannel(const Api &Cu, std::uint64_t Size) : Cu(Cu) {
+    Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
+    Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
+  }
+
+  char *data() override { return static_cast<char *>(Pinned); }
+
+  void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
+    Cu.check(Cu.MemcpyHtoDAsync(To.Handle + Offset, Pinned, Size, Stream), "copy to the device");
+    Busy = true;
+  }
+
+  void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) override {
+    Cu.check(Cu.MemcpyDtoHAsync(Pinned, From.Handle + Offset, Size, Stream),
+             "copy from the device");
+    Busy = true;
+  }
+
+  void wait() override {
+    if (std::exchange(Busy, false))
+      Cu.check(Cu.StreamSynchronize(Stream), "finish a copy");
+  }
+
+private:
+  const Api &Cu;
+  void *Pinned = nullptr;
+  Handle Stream = nullptr;
+  bool Busy = false;
+};
+
+class CudaDevice final : public Device {
+public:
+  CudaDevice(const Api &Driver, int Ordinal) : Cu(Driver) {
+    char Name[256] = {};
+    int Units = 0;
+    std::size_t Bytes = 0;
+    const char *Action = "query a device";
+    Cu.check(Cu.DeviceGet(&Id, Ordinal), Action);
+    Cu.check(Cu.DeviceGetName(Name, sizeof Name - 1, Id), Action);
+    Cu.check(Cu.DeviceGetAttribute(&Units, DeviceMultiprocessors, Id), Action);
+    Cu.check(Cu.DeviceTotalMem(&Bytes, Id), Action);
+    Info.Name = Name;
+    Info.IsGpu = Info.FailsSafelyAtExit = true;
+    Info.ComputeUnits = std::max(Units, 1);
+    Info.MemoryBytes = Info.MaxAllocation = Bytes;
+  }
+
+  // The context is our own, because the program may reset the primary one at any time.
+  void open(bool Timed) override {
+    Cu.check(Cu.CtxCreate(&Context, 0, Id), "create a context");
+    leave();
+    DeviceScope Scope(*this);
+    Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
+    if (Timed)
+      for (Handle *Event : {&Started, &Ended})
+        Cu.check(Cu.EventCreate(Event, 0), "create an event");
+  }
+
+  void enter() override { Cu.check(Cu.CtxPushCurrent(Context), "use the context"); }
+
+  void leave() noexcept override {
+    Handle Ours = nullptr;
+    Cu.CtxPopCurrent(&Ours);
+  }
+
+  void *build(const Source &Text) override {
+    if (Text.Ptx.empty())
+      throw DeviceError{"the loop was compiled without PTX"};
+    char Log[4096] = {};
+    int Options[] = {JitErrorLog, JitErrorLogSize};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers as pointers.
+    void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log - 1)};
+    Handle Module = nullptr;
+    Result Code = Cu.ModuleLoadDataEx(&Module, Text.Ptx.c_str(), 2, Options, Values);
+    if (Code != 0 && Log[0])
+      throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")")};
+    Cu.check(Code, "build the kernel");
+    return Module;
+  }
+
+  Kernel findKernel(void *Program, const std::string &Name) override {
+    Handle Function = nullptr;
+    int Threads = 0, Resident = 0;
+    const char *Action = "load the kernel";
+    Cu.check(Cu.ModuleGetFunction(&Function, Program, Name.c_str()), Action);
+    Cu.check(Cu.FuncGetAttribute(&Threads, FunctionMaxThreads, Function), Action);
+    Threads = std::clamp<int>(Threads, 1, abi::MaxGroupSize);
+    Cu.check(Cu.Occupancy(&Resident, Function, Threads, 0), Action);
+    return {Function, static_cast<unsigned>(Threads), static_cast<unsigned>(std::max(Resident, 1))};
+  }
+
+  Buffer allocate(std::uint64_t Size) override {
+    Address Memory = 0;
+    Cu.check(Cu.MemAlloc(&Memory, Size), concat("allocate ", describeBytes(Size)).c_str());
+    return {Memory, Size};
+  }
+
+  void release(Buffer Memory) noexcept override { Cu.MemFree(Memory.Handle); }
+
+  std::unique_ptr<Channel> openChannel(std::uint64_t Size) override {
+    return std::make_unique<CudaChannel>(Cu, Size);
+  }
+
+  void zero(Buffer Memory, std::uint64_t Size) override {
+    Cu.check(Cu.MemsetD32Async(Memory.Handle, 0, Size / 4, Stream), "clear memory");
+  }
+
+  void launch(const Kernel &Code, const Grid &Threads,
+              std::span<const Argument> Arguments) override {
+    std::vector<void *> Pointers;
+    Pointers.reserve(Arguments.size());
+    for (const Argument &A : Arguments)
+      Pointers.push_back(const_cast<std::uint64_t *>(&A.Bits));
+    if (Started && !std::exchange(Timing, true))
+      Cu.check(Cu.EventRecord(Started, Stream), "time the kernel");
+    auto [Gx, Gy, Gz] = Threads.Groups;
+    auto [Tx, Ty, Tz] = Threads.Shape;
+    Cu.check(
+        Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, 0, Stream, Pointers.data(), nullptr),
+        "launch the kernel");
+  }
+
+  double finish() override {
+    bool Timed = std::exchange(Timing, false) && Cu.EventRecord(Ended, Stream) == 0;
+    Cu.check(Cu.StreamSynchronize(Stream), "run the kernel");
+    float Milliseconds = 0;
+    if (Timed)
+      Cu.EventElapsedTime(&Milliseconds, Started, Ended);
+    return Milliseconds / 1000.0;
+  }
+
+private:
+  Api Cu;
+  int Id = 0;
+  Handle Context = nullptr, Stream = nullptr, Started = nullptr, Ended = nullptr;
+  bool Timing = false;
+};
+
+} // namespace
+
+std::vector<std::unique_ptr<Device>> findDevices() {
+  Api Cu;
+  int Count = 0;
+  Cu.check(Cu.Init(0), "start the driver");
+  Cu.check(Cu.DeviceGetCount(&Count), "list the devices");
+  if (Count <= 0)
+    throw DeviceError{"the driver finds no device"};
+  std::vector<std::unique_ptr<Device>> Devices(Count);
+  for (int Ordinal = 0; Ordinal < Count; ++Ordinal)
+    Devices[Ordinal] = std::make_unique<CudaDevice>(Cu, Ordinal);
+  return Devices;
+}
+
+} // namespace parloop::runtime::cuda

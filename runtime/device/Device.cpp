@@ -1,0 +1,11 @@
+#include "runtime/device/Device.h"
+#include "runtime/cuda/Devices.h"
+#include "runtime/opencl/Devices.h"
+
+namespace parloop::runtime {
+
+std::vector<std::unique_ptr<Device>> findInstalledDevices(Backend Kind) {
+  return Kind == Backend::Cuda ? cuda::findDevices() : opencl::findDevices();
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,120 @@
+// What the runtime asks of a driver. Every operation throws DeviceError on failure, unless it is
+// noexcept.
+#ifndef PARLOOP_RUNTIME_DEVICE_DEVICE_H
+#define PARLOOP_RUNTIME_DEVICE_DEVICE_H
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace parloop::runtime {
+
+enum class Backend : std::uint8_t { Cuda, OpenCL };
+/// In the order that `auto` prefers.
+inline constexpr std::array AllBackends = {Backend::Cuda, Backend::OpenCL};
+constexpr const char *nameOf(Backend Kind) { return Kind == Backend::Cuda ? "cuda" : "opencl"; }
+
+struct DeviceInfo {
+  std::string Name;
+  bool IsGpu = false;
+  unsigned ComputeUnits = 1;
+  std::uint64_t MemoryBytes = 0, MaxAllocation = 0;
+  std::array<std::uint64_t, 3> MaxShape = {256, 256, 64};
+  std::array<std::uint64_t, 3> MaxGroups = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+  bool HasDouble = true, KeepsDenormals = true, HasLongAtomics = true, DividesExactly = true;
+  /// Once its own exit handlers have run, the driver returns errors and does not crash.
+  bool FailsSafelyAtExit = false;
+};
+
+struct Buffer {
+  std::uint64_t Handle = 0, Size = 0;
+};
+
+/// One program in each of its forms.
+struct Source {
+  const std::string &OpenCL, &Ptx;
+  bool DividesFloats = false;
+};
+
+struct Kernel {
+  void *Handle = nullptr;
+  unsigned MaxGroupSize = 256;
+  /// How many groups of the largest size a compute unit holds at once.
+  unsigned ResidentGroups = 8;
+};
+
+/// The low bytes of Bits, which may be a buffer's handle.
+struct Argument {
+  std::uint64_t Bits = 0;
+  unsigned Size = sizeof Bits;
+};
+
+struct Grid {
+  unsigned Dimensions = 1;
+  std::array<std::uint64_t, 3> Groups = {1, 1, 1};
+  std::array<std::uint64_t, 3> Shape = {1, 1, 1}; ///< The threads of one group.
+
+  std::uint64_t groupCount() const { return Groups[0] * Groups[1] * Groups[2]; }
+};
+
+/// Host memory that the device reaches at full speed, and one copy at a time to or from its start.
+/// Different threads may use different channels of a GPU at once. Copies do not wait for kernels.
+class Channel {
+public:
+  virtual ~Channel() = default;
+  virtual char *data() = 0;
+  virtual void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) = 0;
+  virtual void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) = 0;
+  /// Returns at once if no copy is under way.
+  virtual void wait() = 0;
+};
+
+/// Programs, kernels and channels last as long as the process: drivers are not safe to call while
+/// it exits.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  /// Does the slow part of starting. With \p Timed, finish() measures kernels.
+  virtual void open(bool Timed) = 0;
+  /// A thread brackets its other calls with these, which keep the program's own driver state.
+  virtual void enter() {}
+  virtual void leave() noexcept {}
+
+  virtual void *build(const Source &Text) = 0;
+  virtual Kernel findKernel(void *Program, const std::string &Name) = 0;
+
+  virtual Buffer allocate(std::uint64_t Size) = 0;
+  virtual void release(Buffer Memory) noexcept = 0;
+  virtual std::unique_ptr<Channel> openChannel(std::uint64_t Size) = 0;
+
+  // These two are queued, and run in order. Size is a multiple of 4.
+  virtual void zero(Buffer Memory, std::uint64_t Size) = 0;
+  virtual void launch(const Kernel &Code, const Grid &Threads,
+                      std::span<const Argument> Arguments) = 0;
+  /// Waits for the queue. Returns the seconds that its kernels took, or 0 if not timed.
+  virtual double finish() = 0;
+
+  DeviceInfo Info;
+};
+
+class DeviceScope {
+public:
+  explicit DeviceScope(Device &Entered) : Entered(Entered) { Entered.enter(); }
+  DeviceScope(const DeviceScope &) = delete;
+  ~DeviceScope() { Entered.leave(); }
+
+private:
+  Device &Entered;
+};
+
+/// Loads a driver and lists its devices, the best first. Throws DeviceError rather than list none.
+using DeviceFinder = std::vector<std::unique_ptr<Device>> (*)(Backend Kind);
+std::vector<std::unique_ptr<Device>> findInstalledDevices(Backend Kind);
+
+} // namespace parloop::runtime
+
+#endif

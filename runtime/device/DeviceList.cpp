@@ -1,0 +1,48 @@
+#include "runtime/device/DeviceList.h"
+#include "runtime/Errors.h"
+#include "runtime/HostState.h"
+
+namespace parloop::runtime {
+
+DeviceList::Entry &DeviceList::load(Backend Kind) {
+  Entry &Result = Backends[static_cast<unsigned>(Kind)];
+  if (Result.Loaded)
+    return Result;
+  Result.Loaded = true;
+  bool StartedBefore = Started.exchange(true);
+  ThreadStateGuard Thread;
+  ProcessStateGuard Process;
+  try {
+    for (std::unique_ptr<Device> &Found : Find(Kind))
+      Result.Devices.push_back(
+          std::make_unique<Accelerator>(Kind, Result.Devices.size(), std::move(Found)));
+  } catch (const DeviceError &Error) {
+    Result.Problem = Error.Reason;
+    Started = StartedBefore;
+  }
+  return Result;
+}
+
+static std::string describeDevice(const DeviceInfo &Info) {
+  return concat(Info.Name, " (", Info.IsGpu ? "GPU" : "not a GPU", ", ", Info.ComputeUnits,
+                " compute units, ", describeBytes(Info.MemoryBytes),
+                Info.HasDouble ? "" : ", no double", Info.KeepsDenormals ? "" : ", no denormals",
+                Info.HasLongAtomics ? "" : ", no 64-bit atomics", ")");
+}
+
+std::string DeviceList::describe(std::string_view Indent) {
+  auto Row = [&](std::string Label, const std::string &Text) {
+    Label.resize(12, ' ');
+    return concat(Indent, Label, Text);
+  };
+  std::string Table;
+  for (Backend Kind : AllBackends) {
+    for (const auto &Found : of(Kind))
+      Table += Row(Found->Label, describeDevice(Found->Driver->Info)) + '\n';
+    if (of(Kind).empty())
+      Table += Row(nameOf(Kind), "none: " + problemOf(Kind)) + '\n';
+  }
+  return Table + Row("sequential", "the original loop");
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,34 @@
+#ifndef PARLOOP_RUNTIME_DEVICE_LIBRARY_H
+#define PARLOOP_RUNTIME_DEVICE_LIBRARY_H
+
+#include "runtime/Errors.h"
+#include "runtime/Text.h"
+
+#include <dlfcn.h>
+
+namespace parloop::runtime {
+
+/// A driver's shared library. It is never closed, since its threads may still run.
+class Library {
+public:
+  explicit Library(const char *File) : File(File), Handle(dlopen(File, RTLD_NOW | RTLD_LOCAL)) {
+    if (!Handle)
+      throw DeviceError{concat("no driver (", dlerror(), ")")};
+  }
+
+  template <typename Function> void bind(Function *&Pointer, const char *Symbol) const {
+    Pointer = reinterpret_cast<Function *>(dlsym(Handle, Symbol));
+    if (!Pointer) {
+      dlerror(); // Or the program would take this error for its own.
+      throw DeviceError{concat("the driver is too old (", File, " lacks ", Symbol, ")")};
+    }
+  }
+
+private:
+  const char *File;
+  void *Handle;
+};
+
+} // namespace parloop::runtime
+
+#endif

@@ -1,0 +1,18 @@
+#ifndef PARLOOP_RUNTIME_INSPECT_INSPECTOR_H
+#define PARLOOP_RUNTIME_INSPECT_INSPECTOR_H
+
+namespace parloop::runtime {
+
+class Launch;
+
+/// Runs the loop's inspector until it is known where every access goes, and then once more with
+/// shadow words if some of them still might conflict.
+///
+/// Ensures: Attempt.Needed is complete and readable, the page table matches it, and no two
+///          iterations conflict.
+/// Refuses: a conflict, an exit, or addresses that are unreadable or cannot be found in advance.
+void inspect(Launch &Attempt);
+
+} // namespace parloop::runtime
+
+#endif

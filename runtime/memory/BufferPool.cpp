@@ -1,0 +1,66 @@
+#include "runtime/memory/BufferPool.h"
+#include "runtime/Errors.h"
+#include "runtime/Text.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace parloop::runtime {
+
+static constexpr std::size_t MaxIdleBuffers = 64;
+
+Lease::~Lease() {
+  if (Pool)
+    Pool->giveBack(Memory);
+}
+
+BufferPool::BufferPool(Device &Driver) : Driver(Driver) { Idle.reserve(MaxIdleBuffers + 1); }
+
+/// Rounds up by an eighth at most, so that similar sizes share buffers.
+static std::uint64_t sizeClass(std::uint64_t Size) {
+  std::uint64_t Step = std::max<std::uint64_t>(std::bit_floor(Size) / 8, 256);
+  return (Size + Step - 1) & -Step;
+}
+
+Lease BufferPool::acquire(std::uint64_t Size) {
+  std::uint64_t Limit = Driver.Info.MaxAllocation;
+  if (Size > Limit)
+    throw DeviceError{concat("cannot allocate ", describeBytes(Size), " (the device's limit is ",
+                             describeBytes(Limit), ")"),
+                      true};
+  Size = std::max<std::uint64_t>(Size, 8);
+  std::uint64_t Rounded = std::min(sizeClass(Size), Limit);
+  auto Found = std::find_if(Idle.rbegin(), Idle.rend(),
+                            [&](Buffer B) { return B.Size >= Size && B.Size <= Rounded; });
+  if (Found != Idle.rend()) {
+    Buffer Memory = *Found;
+    Idle.erase(std::next(Found).base());
+    IdleBytes -= Memory.Size;
+    return {*this, Memory};
+  }
+  try {
+    return {*this, Driver.allocate(Rounded)};
+  } catch (const DeviceError &Error) {
+    if (!Error.OutOfMemory)
+      throw;
+  }
+  releaseIdle();
+  return {*this, Driver.allocate(Size)};
+}
+
+void BufferPool::giveBack(Buffer Memory) noexcept {
+  Idle.push_back(Memory);
+  IdleBytes += Memory.Size;
+  // The memory of a device that is no GPU is the program's own.
+  shrinkTo(MaxIdleBuffers, Driver.Info.IsGpu ? Driver.Info.MemoryBytes / 4 : 256 << 20);
+}
+
+void BufferPool::shrinkTo(std::size_t Count, std::uint64_t Bytes) noexcept {
+  while (Idle.size() > Count || IdleBytes > Bytes) {
+    Driver.release(Idle.front());
+    IdleBytes -= Idle.front().Size;
+    Idle.erase(Idle.begin());
+  }
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,55 @@
+#ifndef PARLOOP_RUNTIME_MEMORY_BUFFERPOOL_H
+#define PARLOOP_RUNTIME_MEMORY_BUFFERPOOL_H
+
+#include "runtime/device/Device.h"
+
+#include <utility>
+
+namespace parloop::runtime {
+
+class BufferPool;
+
+/// A buffer that goes back to its pool. Nothing may be queued for it by then.
+class Lease {
+public:
+  Lease() = default;
+  Lease(BufferPool &Pool, Buffer Memory) : Pool(&Pool), Memory(Memory) {}
+  Lease(Lease &&Other) noexcept { *this = std::move(Other); }
+  Lease &operator=(Lease &&Other) noexcept {
+    std::swap(Pool, Other.Pool);
+    std::swap(Memory, Other.Memory);
+    return *this;
+  }
+  ~Lease();
+
+  explicit operator bool() const { return Pool; }
+  Buffer operator*() const { return Memory; }
+
+private:
+  BufferPool *Pool = nullptr;
+  Buffer Memory;
+};
+
+/// Keeps a bounded amount of device memory between launches, since allocating costs more than a
+/// small kernel does.
+class BufferPool {
+public:
+  explicit BufferPool(Device &Driver);
+
+  /// The contents are undefined. Frees the idle buffers before it reports a lack of memory.
+  Lease acquire(std::uint64_t Size);
+  void releaseIdle() { shrinkTo(0, 0); }
+
+private:
+  friend class Lease;
+  void giveBack(Buffer Memory) noexcept;
+  void shrinkTo(std::size_t Count, std::uint64_t Bytes) noexcept;
+
+  Device &Driver;
+  std::vector<Buffer> Idle; ///< The oldest first.
+  std::uint64_t IdleBytes = 0;
+};
+
+} // namespace parloop::runtime
+
+#endif

@@ -1,0 +1,53 @@
+#ifndef PARLOOP_RUNTIME_MEMORY_RANGESET_H
+#define PARLOOP_RUNTIME_MEMORY_RANGESET_H
+
+#include "runtime/ByteRange.h"
+
+#include <span>
+#include <vector>
+
+namespace parloop::runtime {
+
+/// A set of addresses, as ascending ranges that neither overlap nor touch.
+class RangeSet {
+public:
+  RangeSet() = default;
+  explicit RangeSet(std::vector<ByteRange> Unordered);
+  RangeSet(ByteRange Only) : RangeSet(std::vector{Only}) {}
+
+  auto begin() const { return Ranges.begin(); }
+  auto end() const { return Ranges.end(); }
+  bool empty() const { return Ranges.empty(); }
+  std::uint64_t bytes() const;
+
+  /// The members that overlap \p Range, whole.
+  std::span<const ByteRange> overlapping(ByteRange Range) const;
+  bool overlaps(ByteRange Range) const { return !overlapping(Range).empty(); }
+  /// The position of a member among the others.
+  std::size_t indexOf(const ByteRange &Member) const { return &Member - Ranges.data(); }
+
+  RangeSet &operator|=(const RangeSet &Other);
+  friend RangeSet operator|(RangeSet A, const RangeSet &B) { return A |= B; }
+  RangeSet operator-(const RangeSet &Other) const;
+  RangeSet operator&(const RangeSet &Other) const { return *this - (*this - Other); }
+  bool operator==(const RangeSet &) const = default;
+
+  /// Widens every range to multiples of \p Alignment.
+  RangeSet alignedTo(std::uint64_t Alignment) const;
+
+private:
+  void coalesce();
+
+  std::vector<ByteRange> Ranges;
+};
+
+/// Widens a range to multiples of \p Alignment, a power of two.
+inline ByteRange alignOutwards(ByteRange Range, std::uint64_t Alignment) {
+  return Range.empty()
+             ? Range
+             : ByteRange{Range.Begin & -Alignment, (Range.End + Alignment - 1) & -Alignment};
+}
+
+} // namespace parloop::runtime
+
+#endif

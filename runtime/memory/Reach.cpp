@@ -1,0 +1,58 @@
+#include "runtime/memory/Reach.h"
+#include "runtime/Reasons.h"
+#include "runtime/memory/HostMemory.h"
+#include "runtime/memory/Strided.h"
+
+namespace parloop::runtime {
+
+/// Whether an inspection is likely to cost less than copying the hull.
+static bool isWildlyGenerous(const Footprint &Print, const abi::Access &A,
+                             std::uint64_t Iterations) {
+  constexpr std::uint64_t AlwaysCheap = 4 << 20, Waste = 256;
+  return !Print.Exact && Print.Hull.size() > AlwaysCheap &&
+         Print.Hull.size() / Waste / A.Size > Iterations;
+}
+
+Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations) {
+  Reach Result;
+  Result.Extents.resize(Plan.Accesses.size());
+  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+    const Footprint &Print = Found.Footprints[I];
+    if (!Print.Bounded || Print.Hull.empty() || isPaged(Plan, Plan.Accesses[I]))
+      continue;
+    std::optional<RangeSet> Runs = Print.Exact ? coverRuns(Print) : std::nullopt;
+    if (Runs && Plan.Exits.empty())
+      Result.Certain |= Runs->alignedTo(HostPageSize);
+    Result.Extents[I] = {Print.Hull, Runs ? std::move(*Runs) : Print.Hull,
+                         Print.Exact ? &Print : nullptr};
+  }
+
+  RangeSet Readable = Result.Certain;
+  auto ProveReadable = [&](const RangeSet &Ranges) {
+    RangeSet Unproved = Ranges - Readable;
+    if (!std::ranges::all_of(Unproved, isReadable))
+      return false;
+    Readable |= Unproved.alignedTo(HostPageSize);
+    return true;
+  };
+  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+    const abi::Access &A = Plan.Accesses[I];
+    const Footprint &Print = Found.Footprints[I];
+    Extent &Where = Result.Extents[I];
+    bool Uploaded = !Where.Exact || A.Kind != abi::AccessKind::Write;
+    std::string Doubt;
+    if (!Print.Bounded || isPaged(Plan, A) ||
+        (!Plan.Inspector.Name.empty() && isWildlyGenerous(Print, A, Iterations)))
+      Doubt = explainUnbounded(A);
+    else if (Uploaded && !ProveReadable(Where.Cover))
+      Doubt = explainUnreadable(A);
+    else
+      continue;
+    Where = {};
+    if (Result.Doubt.empty())
+      Result.Doubt = std::move(Doubt);
+  }
+  return Result;
+}
+
+} // namespace parloop::runtime

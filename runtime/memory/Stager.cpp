@@ -1,0 +1,137 @@
+#include "runtime/memory/Stager.h"
+#include "runtime/Errors.h"
+#include "runtime/memory/HostMemory.h"
+
+#include <atomic>
+
+namespace parloop::runtime {
+
+/// One thread copies about 8 GB/s, and the bus carries 55.
+static constexpr unsigned MostThreads = 12;
+
+void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset) {
+  while (!Host.empty()) {
+    Chunk *Last = Chunks.empty() ? nullptr : &Chunks.back();
+    if (!Last || Last->Memory.Handle != Memory.Handle || Offset - Last->Offset >= ChunkSize ||
+        Offset - (Last->Offset + Last->Size) > MaxGap)
+      Last = &Chunks.emplace_back(Chunk{Memory, Offset, 0, Pieces.size(), 0});
+    std::uint64_t Position = Offset - Last->Offset;
+    std::uint64_t Size = std::min(Host.size(), ChunkSize - Position);
+    Pieces.push_back({{Host.Begin, Host.Begin + Size}, Position});
+    Last->Size = Position + Size;
+    ++Last->PieceCount;
+    Host.Begin += Size;
+    Offset += Size;
+  }
+}
+
+std::uint64_t Transfer::bytes() const {
+  std::uint64_t Total = 0;
+  for (const Chunk &C : Chunks)
+    Total += C.Size;
+  return Total;
+}
+
+Stager::Stager(Device &Driver)
+    : Driver(Driver),
+      MaxLanes(Driver.Info.IsGpu ? std::min(availableProcessors(), MostThreads) : 1) {}
+
+unsigned Stager::openLanes(const Transfer &Ranges) {
+  auto Wanted = std::clamp<std::uint64_t>(Ranges.bytes() / Transfer::ChunkSize, 1, MaxLanes);
+  try {
+    while (Lanes.size() < Wanted)
+      Lanes.push_back(
+          {Driver.openChannel(Transfer::ChunkSize), Driver.openChannel(Transfer::ChunkSize)});
+  } catch (const DeviceError &) {
+    if (Lanes.empty())
+      throw;
+    Wanted = MaxLanes = Lanes.size();
+  }
+  return Wanted;
+}
+
+/// After one failure the next is no news, but the channel must still come to rest.
+static bool settle(Channel &Failed) {
+  try {
+    Failed.wait();
+    return true;
+  } catch (const DeviceError &) {
+    return false;
+  }
+}
+
+void Stager::share(const Transfer &Ranges,
+                   const std::function<void(Lane &, const NextChunk &)> &Pump) {
+  std::size_t Count = Ranges.Chunks.size();
+  if (Count == 0)
+    return;
+  std::atomic<std::size_t> Taken = 0;
+  NextChunk Next = [&] {
+    std::size_t Index = Taken++;
+    return Index < Count ? &Ranges.Chunks[Index] : nullptr;
+  };
+  Threads.share(openLanes(Ranges), [&](unsigned Thread) {
+    DeviceScope Scope(Driver);
+    try {
+      Pump(Lanes[Thread], Next);
+    } catch (...) {
+      Taken = Count;
+      for (auto &Used : Lanes[Thread])
+        settle(*Used);
+      throw;
+    }
+  });
+}
+
+void Stager::upload(const Transfer &Ranges, const Mover &Fill) {
+  share(Ranges, [&](Lane &Channels, const NextChunk &Next) {
+    for (unsigned Turn = 0; const Transfer::Chunk *C = Next(); Turn ^= 1) {
+      Channel &Free = *Channels[Turn];
+      Free.wait();
+      for (const Transfer::Piece &P : Ranges.piecesOf(*C))
+        Fill(P.Host, Free.data() + P.Position);
+      Free.startSend(C->Memory, C->Offset, C->Size);
+    }
+    for (auto &Used : Channels)
+      Used->wait();
+  });
+}
+
+void Stager::download(const Transfer &Ranges, const Mover &Store) {
+  share(Ranges, [&](Lane &Channels, const NextChunk &Next) {
+    auto Request = [&](unsigned Turn) {
+      const Transfer::Chunk *C = Next();
+      if (C)
+        Channels[Turn]->startFetch(C->Memory, C->Offset, C->Size);
+      return C;
+    };
+    const Transfer::Chunk *Coming = Request(0);
+    for (unsigned Turn = 0; Coming; Turn ^= 1) {
+      Channels[Turn]->wait();
+      const Transfer::Chunk &Arrived = *Coming;
+      Coming = Request(Turn ^ 1);
+      for (const Transfer::Piece &P : Ranges.piecesOf(Arrived))
+        Store(P.Host, Channels[Turn]->data() + P.Position);
+    }
+  });
+}
+
+static Transfer transferOf(std::span<const std::byte> Bytes, Buffer Memory, std::uint64_t Offset) {
+  Transfer Whole(false);
+  Whole.add({addressOf(Bytes.data()), addressOf(Bytes.data()) + Bytes.size()}, Memory, Offset);
+  return Whole;
+}
+
+void Stager::write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes) {
+  upload(transferOf(Bytes, To, Offset), [](ByteRange Host, char *Staged) {
+    copyBytes(Staged, pointerTo(Host.Begin), Host.size());
+  });
+}
+
+void Stager::read(Buffer From, std::span<std::byte> Bytes) {
+  download(transferOf(Bytes, From, 0), [](ByteRange Host, char *Staged) {
+    copyBytes(pointerTo(Host.Begin), Staged, Host.size());
+  });
+}
+
+} // namespace parloop::runtime

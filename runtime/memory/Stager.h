@@ -1,0 +1,78 @@
+// Moves bytes between the host and a device through pinned memory. Drivers never see the program's
+// addresses: they copy ordinary memory at a fifth of the bus's speed, and cannot skip any byte.
+#ifndef PARLOOP_RUNTIME_MEMORY_STAGER_H
+#define PARLOOP_RUNTIME_MEMORY_STAGER_H
+
+#include "runtime/ByteRange.h"
+#include "runtime/device/Device.h"
+#include "runtime/memory/Workers.h"
+
+namespace parloop::runtime {
+
+/// Host ranges and their places on a device, packed into chunks that each cross in one copy.
+class Transfer {
+public:
+  static constexpr std::uint64_t ChunkSize = 2 << 20;
+
+  /// With \p SpanGaps, nearby ranges share a chunk, and an upload clobbers the bytes between them.
+  explicit Transfer(bool SpanGaps) : MaxGap(SpanGaps ? 32 << 10 : 0) {}
+
+  /// Offsets within one buffer must ascend.
+  void add(ByteRange Host, Buffer Memory, std::uint64_t Offset);
+  /// What crosses the bus, gaps included.
+  std::uint64_t bytes() const;
+
+private:
+  friend class Stager;
+
+  struct Piece {
+    ByteRange Host;
+    std::uint64_t Position; ///< In its chunk.
+  };
+  struct Chunk {
+    Buffer Memory;
+    std::uint64_t Offset, Size;
+    std::size_t FirstPiece, PieceCount;
+  };
+
+  std::span<const Piece> piecesOf(const Chunk &C) const {
+    return std::span(Pieces).subspan(C.FirstPiece, C.PieceCount);
+  }
+
+  std::uint64_t MaxGap;
+  std::vector<Piece> Pieces;
+  std::vector<Chunk> Chunks;
+};
+
+/// Every copy is over when its call returns. The device's queue must be idle.
+class Stager {
+public:
+  /// Moves the bytes of one range into or out of pinned memory. Several threads call it at once.
+  using Mover = std::function<void(ByteRange Host, char *Staged)>;
+
+  explicit Stager(Device &Driver);
+
+  void upload(const Transfer &Ranges, const Mover &Fill);
+  void download(const Transfer &Ranges, const Mover &Store);
+
+  // For the runtime's own tables.
+  void write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes);
+  void read(Buffer From, std::span<std::byte> Bytes);
+
+private:
+  /// A thread works on one channel while the other is on the bus.
+  using Lane = std::array<std::unique_ptr<Channel>, 2>;
+  using NextChunk = std::function<const Transfer::Chunk *()>;
+
+  unsigned openLanes(const Transfer &Ranges);
+  void share(const Transfer &Ranges, const std::function<void(Lane &, const NextChunk &)> &Pump);
+
+  Device &Driver;
+  unsigned MaxLanes;
+  std::vector<Lane> Lanes;
+  Workers Threads;
+};
+
+} // namespace parloop::runtime
+
+#endif

@@ -1,0 +1,39 @@
+#include "runtime/opencl/Api.h"
+#include "runtime/device/Library.h"
+
+namespace parloop::runtime::opencl {
+
+Api::Api() {
+  Library Driver("libOpenCL.so.1");
+#define PARLOOP_BIND(NAME) Driver.bind(NAME, "cl" #NAME);
+  PARLOOP_OPENCL_FUNCTIONS(PARLOOP_BIND)
+#undef PARLOOP_BIND
+}
+
+static bool isOutOfMemory(cl_int Code) {
+  return Code == CL_MEM_OBJECT_ALLOCATION_FAILURE || Code == CL_OUT_OF_HOST_MEMORY ||
+         Code == CL_INVALID_BUFFER_SIZE;
+}
+
+static const char *meaningOf(cl_int Code) {
+  switch (Code) {
+  case CL_DEVICE_NOT_AVAILABLE:
+    return ": the device is not available";
+  case CL_COMPILER_NOT_AVAILABLE:
+    return ": the driver has no compiler";
+  case CL_OUT_OF_RESOURCES:
+    return ": out of resources";
+  case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+    return ": it failed on the device";
+  default:
+    return isOutOfMemory(Code) ? ": out of memory" : "";
+  }
+}
+
+void check(cl_int Code, const char *Action) {
+  if (Code != CL_SUCCESS)
+    throw DeviceError{concat("cannot ", Action, " (OpenCL error ", Code, meaningOf(Code), ")"),
+                      isOutOfMemory(Code)};
+}
+
+} // namespace parloop::runtime::opencl
