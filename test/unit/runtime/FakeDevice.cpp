@@ -1,0 +1,249 @@
+#include "FakeDevice.h"
+
+#include <bit>
+#include <cstring>
+#include <numeric>
+
+namespace parloop::runtime::test {
+
+using Bytes = std::vector<char>;
+
+static std::array<FakeHardware *, 2> Machine;
+static TestLoop *Running;
+
+static Bytes &bytesOf(std::uint64_t Handle) { return *std::bit_cast<Bytes *>(Handle); }
+
+static void call(FakeHardware &Hardware, const std::string &Method) {
+  static std::mutex Mutex;
+  std::lock_guard Lock(Mutex);
+  if (++Hardware.Calls[Method] > Hardware.Grace && Method == Hardware.Failing)
+    throw DeviceError{Method + " failed", Method == "allocate"};
+}
+
+namespace {
+
+struct EndOfIteration {};
+
+class FakeKernel final : public Memory {
+public:
+  FakeKernel(std::span<const Argument> Arguments, bool Inspects)
+      : Plan(Running->Plan), Arguments(Arguments), Inspects(Inspects) {}
+
+  /// Backwards, so that any dependence shows.
+  void run() {
+    for (Iteration = Running->count(); Iteration-- > 0;) {
+      try {
+        Running->Body(*this, Iteration);
+      } catch (EndOfIteration) {
+        continue;
+      }
+    }
+  }
+
+  void takeExit(unsigned Index) override {
+    raise(abi::FirstExit + Index);
+    throw EndOfIteration();
+  }
+  void accumulate(std::uint64_t Term) override { word(Status, 1) += Term; }
+
+private:
+  enum Table : std::uint8_t { Status, Windows, Shadow, PageTable, PageMisses };
+
+  template <typename T> T &element(std::size_t Param, std::uint64_t Offset, std::size_t Size) {
+    Bytes &Data = bytesOf(Arguments[Param].Bits);
+    if (Offset >= Data.size() || Offset + Size > Data.size()) {
+      ADD_FAILURE() << "out of bounds in parameter " << Param;
+      throw EndOfIteration();
+    }
+    return *reinterpret_cast<T *>(Data.data() + Offset);
+  }
+  template <typename T = std::uint64_t> T &word(Table Which, std::uint64_t Index) {
+    return element<T>(2 * Plan.Bases.size() + Which, Index * sizeof(T), sizeof(T));
+  }
+  void raise(std::uint64_t Stop) { word(Status, 0) = std::max(word(Status, 0), Stop); }
+
+  std::optional<std::uint64_t> translate(std::uint64_t Address) {
+    std::uint64_t Page = Address >> abi::PageShift, Mask = word(PageTable, 0);
+    for (std::uint64_t Pair = abi::hashPage(Page); word(PageTable, 1 + 2 * (Pair & Mask)); ++Pair)
+      if (word(PageTable, 1 + 2 * (Pair & Mask)) == Page + 1)
+        return word(PageTable, 2 + 2 * (Pair & Mask)) + Address % (1U << abi::PageShift);
+    word(PageMisses, 1 + (abi::hashPage(Page) & word(PageMisses, 0))) = Page + 1;
+    return std::nullopt;
+  }
+
+  void touch(unsigned Index, std::uint32_t &Word) {
+    const abi::Access &A = Plan.Accesses[Index];
+    std::uint32_t Read = abi::FirstOwner + 2 * Iteration, Written = Read + 1;
+    std::uint32_t Updated = abi::FirstUpdate + A.Base;
+    bool ReadByOthers = Word == abi::Shared || (Word >= abi::FirstOwner && Word % 2 == 0);
+    if (A.Kind == AccessKind::Update && (Word == abi::Untouched || Word == Updated))
+      Word = Updated;
+    else if (A.Kind != AccessKind::Update && (Word == abi::Untouched || Word == Read))
+      Word = A.Kind == AccessKind::Write ? Written : Read;
+    else if (A.Kind != AccessKind::Update && Word == Written)
+      raise(A.Steering ? abi::StaleSteering : abi::Finished);
+    else if (A.Kind == AccessKind::Read && ReadByOthers)
+      Word = abi::Shared;
+    else
+      raise(abi::FirstConflict + Index);
+  }
+
+  /// Returns false if the place is outside what the runtime knows.
+  bool inspect(unsigned Index, std::optional<std::uint64_t> Place) {
+    const abi::Access &A = Plan.Accesses[Index];
+    auto &W = word<abi::Window>(Windows, Index);
+    if (Place && !Plan.Bases[A.Base].Paged && (*Place < W.Begin || *Place + A.Size > W.End)) {
+      W.SeenBegin = std::min(W.SeenBegin, *Place);
+      W.SeenEnd = std::max(W.SeenEnd, *Place + A.Size);
+      Place.reset();
+    }
+    if (!Place)
+      raise(abi::Incomplete);
+    else if (W.Shadowed)
+      for (std::uint64_t At = *Place; At < *Place + A.Size; At += 1ULL << W.ShadowShift)
+        touch(Index, word<std::uint32_t>(Shadow, (At >> W.ShadowShift) + W.ShadowBias));
+    return Place.has_value();
+  }
+
+  void *locate(unsigned Index, const void *Pointer) override {
+    const abi::Access &A = Plan.Accesses[Index];
+    const abi::Base &B = Plan.Bases[A.Base];
+    std::uint64_t Address = addressOf(Pointer);
+    std::optional<std::uint64_t> Place = B.Paged ? translate(Address) : Address;
+    if (Inspects) {
+      bool Known = inspect(Index, Place);
+      if (!A.Steering)
+        return &(Scratch = 0);
+      if (!Known)
+        throw EndOfIteration();
+    }
+    std::uint64_t Offset = Place.value();
+    if (!B.Paged)
+      Offset += Arguments[2 * A.Base + 1].Bits - Running->Slots[Plan.Nodes[B.Address].Imm];
+    EXPECT_EQ(Offset % 16, Address % 16);
+    return &element<char>(2 * A.Base, Offset, A.Size);
+  }
+
+  const abi::Plan &Plan;
+  std::span<const Argument> Arguments;
+  bool Inspects;
+  std::uint64_t Iteration = 0, Scratch = 0;
+};
+
+/// Copies as late as it may, so that a missing wait shows.
+class FakeChannel final : public Channel {
+public:
+  FakeChannel(FakeHardware &Hardware, std::uint64_t Size) : Hardware(Hardware), Staged(Size) {}
+
+  char *data() override { return Staged.data(); }
+  void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
+    call(Hardware, "send");
+    start(check(To, Offset, Size), data(), Size);
+  }
+  void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) override {
+    call(Hardware, "fetch");
+    start(data(), check(From, Offset, Size), Size);
+  }
+  void wait() override {
+    if (Pending)
+      std::exchange(Pending, nullptr)();
+  }
+
+private:
+  char *check(Buffer Memory, std::uint64_t Offset, std::uint64_t Size) const {
+    EXPECT_TRUE(Size != 0 && Size <= Staged.size() && Offset + Size <= Memory.Size);
+    return bytesOf(Memory.Handle).data() + Offset;
+  }
+  void start(char *To, const char *From, std::uint64_t Size) {
+    EXPECT_FALSE(Pending);
+    Pending = [=] { std::memcpy(To, From, Size); };
+  }
+
+  FakeHardware &Hardware;
+  Bytes Staged;
+  std::function<void()> Pending;
+};
+
+class FakeDevice final : public Device {
+public:
+  explicit FakeDevice(FakeHardware &Hardware) : Hardware(Hardware) { Info = Hardware.Info; }
+
+  void open(bool) override { call(Hardware, "open"); }
+  void *build(const Source &) override {
+    call(Hardware, "build");
+    return this;
+  }
+  Kernel findKernel(void *, const std::string &Name) override {
+    return {Name == "inspect" ? static_cast<void *>(&Hardware) : this};
+  }
+
+  Buffer allocate(std::uint64_t Size) override {
+    call(Hardware, "allocate");
+    if (Hardware.Allocated + Size > Info.MemoryBytes)
+      throw DeviceError{"out of memory", true};
+    Hardware.Allocated += Size;
+    Bytes &Data = Buffers.emplace_back(Size);
+    std::memset(Data.data(), 0x5A, Size);
+    return {addressOf(&Data), Size};
+  }
+  void release(Buffer Memory) noexcept override {
+    Hardware.Allocated -= Memory.Size;
+    bytesOf(Memory.Handle) = Bytes();
+  }
+  std::unique_ptr<Channel> openChannel(std::uint64_t Size) override {
+    call(Hardware, "openChannel");
+    return std::make_unique<FakeChannel>(Hardware, Size);
+  }
+
+  void zero(Buffer Memory, std::uint64_t Size) override {
+    EXPECT_LE(Size, Memory.Size);
+    std::memset(bytesOf(Memory.Handle).data(), 0, Size);
+  }
+  void launch(const Kernel &Code, const Grid &, std::span<const Argument> Arguments) override {
+    call(Hardware, Code.Handle == this ? "launch" : "inspect");
+    FakeKernel(Arguments, Code.Handle != this).run();
+  }
+  double finish() override {
+    call(Hardware, "finish");
+    return 0.25;
+  }
+
+private:
+  FakeHardware &Hardware;
+  std::list<Bytes> Buffers;
+};
+
+} // namespace
+
+static std::vector<std::unique_ptr<Device>> findFakeDevices(Backend Kind) {
+  FakeHardware &Hardware = *Machine[static_cast<unsigned>(Kind)];
+  call(Hardware, "find");
+  if (!Hardware.Installed)
+    throw DeviceError{"no driver"};
+  std::vector<std::unique_ptr<Device>> Devices;
+  Devices.push_back(std::make_unique<FakeDevice>(Hardware));
+  return Devices;
+}
+
+FakeDeviceTest::FakeDeviceTest() { Machine = {&Cuda, &OpenCL}; }
+
+bool FakeDeviceTest::launch(TestLoop &Marked) {
+  if (!Instance)
+    Instance.emplace(Chosen, findFakeDevices, [&](const std::string &L) { Lines.push_back(L); });
+  Running = &Marked;
+  return Instance->launch(Marked.encoded(), Marked.Slots.data());
+}
+
+testing::AssertionResult FakeDeviceTest::saidOnly(std::string_view Part) const {
+  if (Lines.size() == 1 && Lines[0].find(Part) != std::string::npos)
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "it said " << testing::PrintToString(Lines);
+}
+
+std::vector<int> iota(std::size_t Count) {
+  std::vector<int> Numbers(Count);
+  std::iota(Numbers.begin(), Numbers.end(), 0);
+  return Numbers;
+}
+
+} // namespace parloop::runtime::test

@@ -1,0 +1,46 @@
+// Devices that run a TestLoop's body as abi/Kernel.h says that kernels do, and fail on request.
+#ifndef PARLOOP_TEST_UNIT_RUNTIME_FAKEDEVICE_H
+#define PARLOOP_TEST_UNIT_RUNTIME_FAKEDEVICE_H
+
+#include "TestLoop.h"
+#include "runtime/Errors.h"
+#include "runtime/Runtime.h"
+
+#include <gtest/gtest.h>
+
+namespace parloop::runtime::test {
+
+/// The one device of a back end.
+struct FakeHardware {
+  bool Installed = true;
+  DeviceInfo Info = {"Fake", true, 4, 1 << 30, 1 << 30};
+  /// How often each method has been called, and inspections as "inspect".
+  std::map<std::string, unsigned> Calls;
+  /// The method that fails, once it has been called more than Grace times.
+  std::string Failing;
+  unsigned Grace = 0;
+  std::uint64_t Allocated = 0;
+};
+
+class FakeDeviceTest : public testing::Test {
+protected:
+  FakeDeviceTest();
+
+  /// The first call starts a runtime with the Chosen settings.
+  bool launch(TestLoop &Marked);
+  const LoopRecord &record() const { return Instance->profile().begin()->second; }
+  /// Passes if exactly one line has been printed, and it contains \p Part.
+  testing::AssertionResult saidOnly(std::string_view Part) const;
+
+  FakeHardware Cuda, OpenCL;
+  Settings Chosen;
+  std::vector<std::string> Lines;
+  std::optional<Runtime> Instance;
+};
+
+/// 0, 1, 2 and so on.
+std::vector<int> iota(std::size_t Count);
+
+} // namespace parloop::runtime::test
+
+#endif
