@@ -17,6 +17,7 @@ BAIL_OUT = re.compile(r"runs sequentially\W*(.*)")
 BROKEN_KERNEL = re.compile(
     r"(not|n't|fail\w* to) (be )?(buil[dt]|compile|load)|internal error", re.I
 )
+DRIVER_ERROR = re.compile(r"OpenCL error|CUDA.error", re.I)
 # Oclgrind's reports.
 STRAY_ACCESS = re.compile(r"data race at|Invalid (read|write) of size|divergence detected")
 
@@ -48,6 +49,8 @@ def judge_loop(outcome: Outcome, line: str, stderr: str, profile: list[dict[str,
     expected = runs["sequential"] or (not ran and outcome.cases[0].verdict == "independent")
     if any(map(BROKEN_KERNEL.search, said)):
         outcome.fault = outcome.fault or "a kernel does not build"
+    elif any(map(DRIVER_ERROR.search, said)):
+        outcome.fault = outcome.fault or "the driver reports an error"
     elif kind in PARALLEL_DEVICES and expected and not reasons:
         outcome.fault = outcome.fault or "falls back in silence"
     return ran and not runs["sequential"]

@@ -31,7 +31,7 @@ from building import GENERATORS, InvalidCase, Toolchain
 from cases import Case, Program, render
 from checking import Outcome, check
 from processes import run
-from report import Report
+from reporting import Report
 
 T = TypeVar("T")
 U = TypeVar("U")

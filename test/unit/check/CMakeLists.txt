@@ -1,4 +1,3 @@
-# The runtime hides these symbols, so the tests compile the sources themselves.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/runtime/check/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(check-tests EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(check-tests PRIVATE GTest::gtest_main)
+target_link_libraries(check-tests PRIVATE parloop-check GTest::gtest_main)

@@ -35,10 +35,12 @@ inline std::string nameOfType(const testing::TestParamInfo<Type> &Info) {
   return (abi::isSigned(Info.param) ? "I" : "U") + std::to_string(8 * abi::sizeOf(Info.param));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define FOR_EACH_COUNTER_TYPE(Suite)                                                               \
   using Suite = EachCounterType;                                                                   \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Type::I32, Type::U32, Type::I64, Type::U64),   \
                            nameOfType)
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace parloop::runtime::test
 
