@@ -19,10 +19,10 @@ for argument; do
   fi
 done
 
-results=$build/test/results.json
+results=$build/test/results.xml
 rm -f "$results"
 status=0
 "$(dirname "$(plain_clangxx)")/lit" --succinct --verbose --param "build=$build" \
-  --output "$results" "$@" "${default_tests[@]}" || status=$?
+  --xunit-xml-output "$results" "$@" "${default_tests[@]}" || status=$?
 [[ ! -e $results ]] || python3 "$root/test/support/summarise.py" "$results"
 exit "$status"

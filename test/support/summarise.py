@@ -1,21 +1,19 @@
-"""Prints one line of totals for the results that `lit --output FILE` wrote."""
+"""Prints one line of totals for what `lit --xunit-xml-output FILE` wrote.
 
-import json
+lit's JSON report will not do: it leaves out the unit tests that skip themselves.
+"""
+
 import sys
 from collections import Counter
-from pathlib import Path
+from xml.etree import ElementTree
 
-# A known failure has shown nothing, so it does not count as a pass.
-OUTCOMES = {
-    "PASS": "passed",
-    "FLAKYPASS": "passed",
-    "UNSUPPORTED": "skipped",
-    "SKIPPED": "skipped",
-    "XFAIL": "skipped",
-    "EXCLUDED": "not asked for",
-}
+
+def outcome_of(test: ElementTree.Element) -> str:
+    if (skipped := test.find("skipped")) is not None:
+        return "not asked for" if "not selected" in skipped.get("message", "") else "skipped"
+    return "passed" if test.find("failure") is None else "failed"
+
 
 if __name__ == "__main__":
-    tests = json.loads(Path(sys.argv[1]).read_text())["tests"]
-    totals = Counter(OUTCOMES.get(test["code"], "failed") for test in tests)
+    totals = Counter(map(outcome_of, ElementTree.parse(sys.argv[1]).iter("testcase")))
     print(", ".join(f"{totals[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped")))
