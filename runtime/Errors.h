@@ -18,6 +18,9 @@ struct DeviceError {
   bool OutOfMemory = false;
 };
 
+inline constexpr const char *ShutDownReason =
+    "the program is exiting, and the driver has shut down";
+
 /// The program must stop.
 struct FatalError {
   std::string Message;

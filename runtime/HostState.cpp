@@ -8,7 +8,10 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <string>
+#include <sys/auxv.h>
 #include <unistd.h>
+#include <unwind.h>
 #include <vector>
 
 #ifdef __x86_64__
@@ -90,20 +93,14 @@ static bool belongsToDriver(void (*Handler)(int)) {
          std::ranges::count(programLibraries(), static_cast<link_map *>(Map)->l_addr) == 0;
 }
 
-ProcessStateGuard::ProcessStateGuard() : Locale(std::setlocale(LC_ALL, nullptr)) {
+SignalHandlerGuard::SignalHandlerGuard() {
   programLibraries();
   for (int Signal = 1; Signal < StandardSignals; ++Signal)
     sigaction(Signal, nullptr, &Handlers[Signal]);
   sigaltstack(nullptr, &SignalStack);
-  // Drivers name temporary files at random, so the seed must differ each time.
-  auto Now = std::chrono::steady_clock::now().time_since_epoch().count();
-  RandomState = initstate(Now ^ getpid(), SpareRandomState, sizeof SpareRandomState);
 }
 
-ProcessStateGuard::~ProcessStateGuard() {
-  setstate(RandomState);
-  if (Locale != std::setlocale(LC_ALL, nullptr))
-    std::setlocale(LC_ALL, Locale.c_str());
+SignalHandlerGuard::~SignalHandlerGuard() {
   stack_t Stack = {};
   if (sigaltstack(nullptr, &Stack) == 0 && Stack.ss_sp != SignalStack.ss_sp)
     sigaltstack(&SignalStack, nullptr);
@@ -113,6 +110,120 @@ ProcessStateGuard::~ProcessStateGuard() {
         belongsToDriver(Now.sa_handler))
       sigaction(Signal, &Handlers[Signal], nullptr);
   }
+}
+
+namespace {
+
+class LibraryStateGuard {
+public:
+  LibraryStateGuard() : Locale(std::setlocale(LC_ALL, nullptr)) {
+    // Drivers name temporary files at random, so the seed must differ each time.
+    auto Now = std::chrono::steady_clock::now().time_since_epoch().count();
+    RandomState = initstate(Now ^ getpid(), SpareRandomState, sizeof SpareRandomState);
+  }
+  LibraryStateGuard(const LibraryStateGuard &) = delete;
+  ~LibraryStateGuard() {
+    setstate(RandomState);
+    if (Locale != std::setlocale(LC_ALL, nullptr))
+      std::setlocale(LC_ALL, Locale.c_str());
+  }
+
+private:
+  std::string Locale;
+  char *RandomState;
+  alignas(int) char SpareRandomState[128] = {};
+};
+
+} // namespace
+
+/// Zero on a coroutine's stack, whose size is unknown.
+static std::size_t freeStack() {
+  pthread_attr_t Attributes;
+  void *Bottom = nullptr;
+  std::size_t Size = 0;
+  if (pthread_getattr_np(pthread_self(), &Attributes) != 0)
+    return 0;
+  pthread_attr_getstack(&Attributes, &Bottom, &Size);
+  pthread_attr_destroy(&Attributes);
+  std::size_t Free =
+      reinterpret_cast<std::uintptr_t>(&Attributes) - reinterpret_cast<std::uintptr_t>(Bottom);
+  return Free < Size ? Free : 0;
+}
+
+static bool startThread(pthread_t &Thread, std::size_t StackSize, void *(*Main)(void *),
+                        void *Data) {
+  SignalBlocker Blocker;
+  pthread_attr_t Attributes;
+  pthread_attr_init(&Attributes);
+  pthread_attr_setstacksize(&Attributes, StackSize);
+  bool Started = pthread_create(&Thread, &Attributes, Main, Data) == 0;
+  pthread_attr_destroy(&Attributes);
+  return Started;
+}
+
+static constexpr std::size_t EnoughStack = 2 << 20, LargeStack = 8 << 20;
+
+void runGuarded(const std::function<void()> &Work) {
+  std::exception_ptr Failure;
+  auto Guarded = [&] {
+    try {
+      SignalBlocker Blocker;
+      ThreadStateGuard Thread;
+      SignalHandlerGuard Handlers;
+      LibraryStateGuard Library;
+      Work();
+    } catch (...) {
+      Failure = std::current_exception();
+    }
+  };
+  auto *Main = +[](void *Data) -> void * {
+    (*static_cast<decltype(Guarded) *>(Data))();
+    return nullptr;
+  };
+  pthread_t Thread;
+  if (freeStack() < EnoughStack && !holdsLoaderLock() &&
+      startThread(Thread, LargeStack, Main, &Guarded))
+    pthread_join(Thread, nullptr);
+  else
+    Guarded();
+  if (Failure)
+    std::rethrow_exception(Failure);
+}
+
+static bool isCalledByLoader() {
+  bool Found = false;
+  _Unwind_Backtrace(
+      [](_Unwind_Context *Frame, void *Result) {
+        dl_find_object Object;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        bool InLoader =
+            _dl_find_object(reinterpret_cast<void *>(_Unwind_GetIP(Frame)), &Object) == 0 &&
+            Object.dlfo_link_map->l_addr == getauxval(AT_BASE);
+        *static_cast<bool *>(Result) = InLoader;
+        return InLoader ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &Found);
+  return Found;
+}
+
+// The loader also calls constructors at the start of the program, without its lock. The only way to
+// tell is to see whether another thread can take it.
+bool holdsLoaderLock() {
+  auto *TakeLock = +[](void *Address) -> void * {
+    Dl_info Info;
+    dladdr(Address, &Info);
+    return nullptr;
+  };
+  pthread_t Thread;
+  if (!isCalledByLoader() || !startThread(Thread, LargeStack, TakeLock, nullptr))
+    return false;
+  timespec Deadline = {};
+  clock_gettime(CLOCK_REALTIME, &Deadline);
+  Deadline.tv_sec += 1;
+  if (pthread_timedjoin_np(Thread, nullptr, &Deadline) == 0)
+    return false;
+  pthread_detach(Thread);
+  return true;
 }
 
 } // namespace parloop::runtime

@@ -5,7 +5,7 @@
 #include <array>
 #include <cfenv>
 #include <csignal>
-#include <string>
+#include <functional>
 
 namespace parloop::runtime {
 
@@ -36,24 +36,26 @@ private:
   sigset_t Mask;
 };
 
-/// Restores signal handlers, the signal stack, the locale and the state of rand(). It takes tens of
-/// microseconds, so it is for calls that may start a driver or run its compiler.
-class ProcessStateGuard {
+/// Removes the signal handlers that a driver installs.
+class SignalHandlerGuard {
 public:
-  ProcessStateGuard();
-  ProcessStateGuard(const ProcessStateGuard &) = delete;
-  ~ProcessStateGuard();
+  SignalHandlerGuard();
+  SignalHandlerGuard(const SignalHandlerGuard &) = delete;
+  ~SignalHandlerGuard();
 
 private:
   static constexpr int StandardSignals = 32;
 
-  SignalBlocker Blocker;
   std::array<struct sigaction, StandardSignals> Handlers = {};
   stack_t SignalStack = {};
-  std::string Locale;
-  char *RandomState;
-  alignas(int) char SpareRandomState[128] = {};
 };
+
+/// For the calls that start a driver or run its compiler. Runs \p Work with all the guards above
+/// and enough stack, on another thread if need be, and keeps the locale and the state of rand().
+void runGuarded(const std::function<void()> &Work);
+
+/// Whether this thread is inside dlopen or dlclose, where no other thread can load a library.
+bool holdsLoaderLock();
 
 } // namespace parloop::runtime
 

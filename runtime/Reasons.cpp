@@ -54,6 +54,10 @@ std::string explainUnreadable(const abi::Access &A) {
   return concat("the range that ", quote(A), " may ", verbOf(A), " includes unreadable memory");
 }
 
+std::string explainTooWide(const abi::Access &A, std::uint64_t Bytes) {
+  return concat(quote(A), " ranges over ", describeBytes(Bytes), ", more than the device holds");
+}
+
 std::string explainStop(const abi::Plan &Plan, std::uint32_t Stop) {
   if (Stop == abi::Incomplete)
     return "its addresses depend on too long a chain of reads to be found in advance";

@@ -10,6 +10,7 @@ std::string explainConflict(const abi::Plan &Plan, const Conflict &Found);
 std::string explainOverlappingCells(const abi::Plan &Plan, std::array<abi::NodeId, 2> Loads);
 std::string explainUnbounded(const abi::Access &A);
 std::string explainUnreadable(const abi::Access &A);
+std::string explainTooWide(const abi::Access &A, std::uint64_t Bytes);
 /// For any abi::Stop but Finished.
 std::string explainStop(const abi::Plan &Plan, std::uint32_t Stop);
 

@@ -7,7 +7,20 @@
 
 namespace parloop::runtime {
 
-static constexpr const char *ExitingReason = "the program is exiting, and the driver has shut down";
+/// The devices that a launch has had to pass over.
+struct Runtime::Detours {
+  std::string Problems;
+  /// One of them was there, but could not run the loop.
+  bool DeviceFailed = false;
+
+  void note(std::string_view Where, std::string_view Problem) {
+    Problems += concat(Problems.empty() ? "" : "; ", Where, ": ", Problem);
+  }
+};
+
+static std::string describe(const Accelerator &Target) {
+  return concat(Target.Label, " (", Target.Driver->Info.Name, ")");
+}
 
 static std::string placeOf(const Loop &Marked) {
   return concat(Marked.Plan.File, ":", Marked.Plan.Line, ": ");
@@ -107,22 +120,28 @@ void Runtime::runOn(Accelerator &Target, Loop &Marked, Verdict &Checked) {
   if (!Code.Failure.empty())
     throw DeviceError{Code.Failure};
   if (Exiting && !Driver.Info.FailsSafelyAtExit)
-    throw DeviceError{ExitingReason};
+    throw DeviceError{ShutDownReason};
   checkCapabilities(Marked.Plan, Driver.Info);
 
-  ThreadStateGuard Thread;
-  std::optional<ProcessStateGuard> Process;
-  // Drivers for CPUs compile when a kernel is launched, as well as when it is built.
-  if (!Code.Main.Handle || !Driver.Info.IsGpu)
-    Process.emplace();
-  DriverSetups += !Code.Main.Handle;
-  open(Target);
-  DeviceScope Scope(Driver);
+  // Drivers for CPUs compile a kernel when it is launched, and load it on a thread of their own.
+  bool CompilesLate = !Driver.Info.IsGpu;
+  if (CompilesLate && holdsLoaderLock())
+    throw DeviceError{"the driver cannot work while a library is being loaded or unloaded"};
+
   try {
-    if (!Code.Main.Handle)
-      Code = buildKernels(Marked, Driver);
-    if (Driver.Info.IsGpu)
-      Process.reset();
+    if (!Code.Main.Handle) {
+      ++DriverSetups;
+      runGuarded([&] {
+        open(Target);
+        DeviceScope Scope(Driver);
+        Code = buildKernels(Marked, Driver);
+      });
+    }
+    ThreadStateGuard Thread;
+    std::optional<SignalHandlerGuard> Handlers;
+    if (CompilesLate)
+      Handlers.emplace();
+    DeviceScope Scope(Driver);
     if (Checked.GridDevice != &Target) {
       Checked.Threads =
           chooseMainGrid(Marked.Plan, Marked.Values, Checked.Found, Driver.Info, Code.Main);
@@ -131,62 +150,65 @@ void Runtime::runOn(Accelerator &Target, Loop &Marked, Verdict &Checked) {
     Launch(Marked, Checked.Found, Code, Target).run(Checked.Threads);
   } catch (const DeviceError &Error) {
     // Some drivers allocate on first use, so the pool may not have seen this coming.
-    if (Error.OutOfMemory)
-      Target.Buffers.releaseIdle();
-    else
+    if (!Error.OutOfMemory) {
       Code.Failure = Error.Reason;
+    } else if (Target.IsOpen) {
+      DeviceScope Scope(Driver);
+      Target.Buffers.releaseIdle();
+    }
     throw;
   }
 }
 
+void Runtime::announce(Loop &Marked, const Accelerator &Target, const Detours &Passed) {
+  bool Surprising = Passed.DeviceFailed || (!Chosen.Device.Named && !Target.Driver->Info.IsGpu);
+  if (!Surprising ||
+      std::exchange(Passed.DeviceFailed ? Marked.Record.ToldNextDevice : ToldNoGpu, true))
+    return;
+  warn(Marked,
+       Passed.DeviceFailed
+           ? concat("loop runs on ", describe(Target), " instead: ", Passed.Problems)
+           : concat("no GPU was found, so loops run on ", describe(Target), "; ", Passed.Problems));
+}
+
+bool Runtime::tryDevice(Accelerator &Target, Loop &Marked, Verdict &Checked, Detours &Passed) {
+  const Usage Before = Marked.Record.Used, &After = Marked.Record.Used;
+  try {
+    runOn(Target, Marked, Checked);
+  } catch (const DeviceError &Error) {
+    Passed.note(Target.Label, Error.Reason);
+    Passed.DeviceFailed = true;
+    return false;
+  }
+  ++Marked.Record.Runs[static_cast<unsigned>(Target.Kind)];
+  try {
+    announce(Marked, Target, Passed);
+    if (Chosen.Log == LogLevel::Launches)
+      logLaunch(Marked, concat(describe(Target), ", ", describeGrid(Checked.Threads), ", ",
+                               After.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
+                               After.BytesToHost - Before.BytesToHost, " bytes to the host"));
+  } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
+    // The results are stored, so the original loop must not run.
+  }
+  return true;
+}
+
 /// Tries the devices in order of preference.
 bool Runtime::offer(Loop &Marked, Verdict &Checked) {
-  std::string Problems;
-  bool DeviceFailed = false;
-  auto Note = [&](std::string_view Where, std::string_view Problem) {
-    Problems += concat(Problems.empty() ? "" : "; ", Where, ": ", Problem);
-  };
-  auto Try = [&](Accelerator &Target) {
-    Usage Before = Marked.Record.Used;
-    try {
-      runOn(Target, Marked, Checked);
-    } catch (const DeviceError &Error) {
-      Note(Target.Label, Error.Reason);
-      DeviceFailed = true;
-      return false;
-    }
-    ++Marked.Record.Runs[static_cast<unsigned>(Target.Kind)];
-    // The results are stored, so a lack of memory must no longer bring on the original loop.
-    try {
-      const DeviceInfo &Info = Target.Driver->Info;
-      auto Name = [&] { return concat(Target.Label, " (", Info.Name, ")"); };
-      if (DeviceFailed && !std::exchange(Marked.Record.ToldNextDevice, true))
-        warn(Marked, concat("loop runs on ", Name(), " instead: ", Problems));
-      else if (!Chosen.Device.Named && !Info.IsGpu && !std::exchange(ToldNoGpu, true))
-        warn(Marked,
-             concat("no GPU was found, so loops run on ", Name(), "; 'parloop devices' says more"));
-      if (const Usage &Now = Marked.Record.Used; Chosen.Log == LogLevel::Launches)
-        logLaunch(Marked, concat(Name(), ", ", describeGrid(Checked.Threads), ", ",
-                                 Now.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
-                                 Now.BytesToHost - Before.BytesToHost, " bytes to the host"));
-    } catch (const std::bad_alloc &) {
-      return true;
-    }
-    return true;
-  };
-
+  Detours Passed;
   if (std::optional<Backend> Named = Chosen.Device.Named)
-    return Try(namedDevice(*Named)) || runSequentially(Marked, Problems);
+    return tryDevice(namedDevice(*Named), Marked, Checked, Passed) ||
+           runSequentially(Marked, Passed.Problems);
   for (Backend Kind : AllBackends) {
     if (Exiting && !Devices.isLoaded(Kind))
       continue;
     for (const auto &Target : devicesOf(Kind))
-      if (Try(*Target))
+      if (tryDevice(*Target, Marked, Checked, Passed))
         return true;
     if (Devices.of(Kind).empty())
-      Note(nameOf(Kind), Devices.problemOf(Kind));
+      Passed.note(nameOf(Kind), Devices.problemOf(Kind));
   }
-  return runSequentially(Marked, Problems);
+  return runSequentially(Marked, Passed.Problems);
 }
 
 bool Runtime::launch(const char *EncodedPlan, std::uint64_t *Slots) {

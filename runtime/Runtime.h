@@ -31,13 +31,17 @@ public:
   bool Exiting = false;
 
 private:
+  struct Detours;
+
   Loop *findLoop(const char *EncodedPlan);
   const std::vector<std::unique_ptr<Accelerator>> &devicesOf(Backend Kind);
   Accelerator &namedDevice(Backend Kind);
   bool offer(Loop &Marked, Verdict &Checked);
+  bool tryDevice(Accelerator &Target, Loop &Marked, Verdict &Checked, Detours &Passed);
   void runOn(Accelerator &Target, Loop &Marked, Verdict &Checked);
   void open(Accelerator &Target);
   bool runSequentially(Loop &Marked, std::string_view Reason);
+  void announce(Loop &Marked, const Accelerator &Target, const Detours &Passed);
   void warn(const Loop &Marked, std::string_view Message);
   void logLaunch(const Loop &Marked, std::string_view Message);
 

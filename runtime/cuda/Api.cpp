@@ -14,7 +14,7 @@ void Api::check(Result Code, const char *Action) const {
   if (Code == 0)
     return;
   if (Code == ErrorDeinitialized)
-    throw DeviceError{"the program is exiting, and the driver has shut down"};
+    throw DeviceError{ShutDownReason};
   const char *Text = nullptr;
   GetErrorString(Code, &Text);
   throw DeviceError{

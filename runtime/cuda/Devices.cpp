@@ -5,6 +5,7 @@
 #include "runtime/cuda/Api.h"
 
 #include <algorithm>
+#include <dlfcn.h>
 #include <utility>
 
 namespace parloop::runtime::cuda {
@@ -155,7 +156,10 @@ private:
 std::vector<std::unique_ptr<Device>> findDevices() {
   Api Cu;
   int Count = 0;
-  Cu.check(Cu.Init(0), "start the driver");
+  Result Code = Cu.Init(0);
+  if (Code == ErrorOutOfMemory && dlsym(RTLD_DEFAULT, "__asan_init"))
+    throw DeviceError{"under AddressSanitizer, the driver needs ASAN_OPTIONS=protect_shadow_gap=0"};
+  Cu.check(Code, "start the driver");
   Cu.check(Cu.DeviceGetCount(&Count), "list the devices");
   if (Count <= 0)
     throw DeviceError{"the driver finds no device"};

@@ -10,12 +10,12 @@ DeviceList::Entry &DeviceList::load(Backend Kind) {
     return Result;
   Result.Loaded = true;
   bool StartedBefore = Started.exchange(true);
-  ThreadStateGuard Thread;
-  ProcessStateGuard Process;
   try {
-    for (std::unique_ptr<Device> &Found : Find(Kind))
-      Result.Devices.push_back(
-          std::make_unique<Accelerator>(Kind, Result.Devices.size(), std::move(Found)));
+    runGuarded([&] {
+      for (std::unique_ptr<Device> &Found : Find(Kind))
+        Result.Devices.push_back(
+            std::make_unique<Accelerator>(Kind, Result.Devices.size(), std::move(Found)));
+    });
   } catch (const DeviceError &Error) {
     Result.Problem = Error.Reason;
     Started = StartedBefore;

@@ -121,7 +121,9 @@ bool Inspector::growWindows() {
       continue;
     // An iteration that the original never reaches may compute any address at all.
     ByteRange Hull = Where.Hull.hull(Seen);
-    if (Hull.size() > Attempt.Target.Driver->Info.MemoryBytes || !isReadable(Hull))
+    if (Hull.size() > Attempt.Target.Driver->Info.MemoryBytes)
+      throw Refusal{explainTooWide(A, Hull.size())};
+    if (!isReadable(Hull))
       throw Refusal{explainUnreadable(A)};
     Where = {Hull, Hull};
     Grown.push_back(I);

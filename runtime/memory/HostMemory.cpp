@@ -9,10 +9,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
-
 namespace parloop::runtime {
 
 /// The kernel reads the new signal mask before it rejects the operation, so the error tells.
@@ -87,25 +83,6 @@ void copyBytes(char *To, const char *From, std::uint64_t Size) {
   copyBlocks<32>(To, From, Size);
   copyBlocks<4>(To, From, Size);
   copyBlocks<1>(To, From, Size);
-}
-
-void streamBytes(char *To, const char *From, std::uint64_t Size) {
-#ifdef __x86_64__
-  constexpr std::uint64_t Line = 64;
-  if (Size >= HostPageSize) {
-    std::uint64_t Done = -addressOf(To) % Line;
-    copyBytes(To, From, Done);
-    for (; Done + Line <= Size; Done += Line) {
-      __builtin_prefetch(From + Done + 2048, 0, 2);
-      for (unsigned Part = 0; Part < Line; Part += sizeof(__m128i))
-        _mm_stream_si128(reinterpret_cast<__m128i *>(To + Done + Part),
-                         _mm_loadu_si128(reinterpret_cast<const __m128i *>(From + Done + Part)));
-    }
-    _mm_sfence();
-    To += Done, From += Done, Size -= Done;
-  }
-#endif
-  copyBytes(To, From, Size);
 }
 
 bool copyIfReadable(char *To, ByteRange From) {

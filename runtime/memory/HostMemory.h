@@ -22,8 +22,6 @@ std::uint64_t readablePrefix(ByteRange Range);
 inline bool isReadable(ByteRange Range) { return readablePrefix(Range) == Range.size(); }
 
 void copyBytes(char *To, const char *From, std::uint64_t Size);
-/// Likewise, past the caches: for data too large to stay in them.
-void streamBytes(char *To, const char *From, std::uint64_t Size);
 /// Fails, and does not fault, if \p From has been unmapped since it was found readable. That can
 /// happen to any memory that the loop does not use itself.
 bool copyIfReadable(char *To, ByteRange From);

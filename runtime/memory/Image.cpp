@@ -8,9 +8,6 @@ namespace parloop::runtime {
 
 using abi::AccessKind;
 
-/// A transfer this large would only push the program's data out of the caches.
-static constexpr std::uint64_t StreamingSize = 16 << 20;
-
 std::span<const Image::Segment> Image::overlapping(ByteRange Host) const {
   if (Host.empty())
     return {};
@@ -112,15 +109,14 @@ void Image::forEachTwin(ByteRange Host, auto Visit) const {
 void Image::upload(const RangeSet &Ranges, const RangeSet &Certain) {
   Stopwatch Timer(Used.Timed, Used.ToDeviceSeconds);
   Transfer Route = route(Ranges, Present.empty());
-  auto *Copy = Route.bytes() >= StreamingSize ? streamBytes : copyBytes;
   Target.Copies.upload(Route, [&](ByteRange Host, char *Staged) {
     if (auto Near = Certain.overlapping(Host); !Near.empty() && Near[0].contains(Host))
-      Copy(Staged, pointerTo(Host.Begin), Host.size());
+      copyBytes(Staged, pointerTo(Host.Begin), Host.size());
     else if (!copyIfReadable(Staged, Host))
       throw Refusal{"memory that it may reach was unmapped during the launch"};
     // Not from the host again, where another thread may be changing the bytes that it owns.
     forEachTwin(Host, [&](ByteRange Part, char *Twin) {
-      Copy(Twin, Staged + (Part.Begin - Host.Begin), Part.size());
+      copyBytes(Twin, Staged + (Part.Begin - Host.Begin), Part.size());
     });
   });
   Used.BytesToDevice += Route.bytes();
@@ -165,13 +161,12 @@ void Image::uploadInputs(const Reach &Needed) {
 void Image::writeBack() {
   Stopwatch Timer(Used.Timed, Used.ToHostSeconds);
   Transfer Route = route(Written, true);
-  auto *Copy = Route.bytes() >= StreamingSize ? streamBytes : copyBytes;
   std::atomic<bool> Stored = false;
   auto Store = [&](ByteRange Host, char *Staged) {
     Stored = true;
     for (ByteRange Range : Overwritten.overlapping(Host)) {
       ByteRange Part = Range.intersect(Host);
-      Copy(pointerTo(Part.Begin), Staged + (Part.Begin - Host.Begin), Part.size());
+      copyBytes(pointerTo(Part.Begin), Staged + (Part.Begin - Host.Begin), Part.size());
     }
     for (const Footprint *Runs : Strided)
       storeRuns(*Runs, Host, Staged);

@@ -8,16 +8,24 @@ namespace parloop::runtime {
 
 /// One thread copies about 8 GB/s, and the bus carries 55.
 static constexpr unsigned MostThreads = 12;
+static constexpr std::uint64_t BytesPerThread = 1 << 20;
+
+/// The bus is idle while the first chunk of an upload is filled, and while the last of a download
+/// is stored. So chunks start this small and grow, and a download takes them backwards.
+static constexpr std::uint64_t FirstChunkSize = 256 << 10;
 
 void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset) {
   while (!Host.empty()) {
     Chunk *Last = Chunks.empty() ? nullptr : &Chunks.back();
-    if (!Last || Last->Memory.Handle != Memory.Handle || Offset - Last->Offset >= ChunkSize ||
-        Offset - (Last->Offset + Last->Size) > MaxGap)
+    if (!Last || Last->Memory.Handle != Memory.Handle || Offset - Last->Offset >= Room ||
+        Offset - (Last->Offset + Last->Size) > MaxGap) {
       Last = &Chunks.emplace_back(Chunk{Memory, Offset, 0, Pieces.size(), 0});
+      Room = std::min(ChunkSize, (FirstChunkSize + Bytes / 2) & -HostPageSize);
+    }
     std::uint64_t Position = Offset - Last->Offset;
-    std::uint64_t Size = std::min(Host.size(), ChunkSize - Position);
+    std::uint64_t Size = std::min(Host.size(), Room - Position);
     Pieces.push_back({{Host.Begin, Host.Begin + Size}, Position});
+    Bytes += Position + Size - Last->Size;
     Last->Size = Position + Size;
     ++Last->PieceCount;
     Host.Begin += Size;
@@ -25,19 +33,12 @@ void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset) {
   }
 }
 
-std::uint64_t Transfer::bytes() const {
-  std::uint64_t Total = 0;
-  for (const Chunk &C : Chunks)
-    Total += C.Size;
-  return Total;
-}
-
 Stager::Stager(Device &Driver)
     : Driver(Driver),
       MaxLanes(Driver.Info.IsGpu ? std::min(availableProcessors(), MostThreads) : 1) {}
 
 unsigned Stager::openLanes(const Transfer &Ranges) {
-  auto Wanted = std::clamp<std::uint64_t>(Ranges.bytes() / Transfer::ChunkSize, 1, MaxLanes);
+  auto Wanted = std::clamp<std::uint64_t>(Ranges.bytes() / BytesPerThread, 1, MaxLanes);
   try {
     while (Lanes.size() < Wanted)
       Lanes.push_back(
@@ -51,16 +52,14 @@ unsigned Stager::openLanes(const Transfer &Ranges) {
 }
 
 /// After one failure the next is no news, but the channel must still come to rest.
-static bool settle(Channel &Failed) {
+static void settle(Channel &Failed) {
   try {
     Failed.wait();
-    return true;
-  } catch (const DeviceError &) {
-    return false;
+  } catch (const DeviceError &) { // NOLINT(bugprone-empty-catch)
   }
 }
 
-void Stager::share(const Transfer &Ranges,
+void Stager::share(const Transfer &Ranges, bool Backwards,
                    const std::function<void(Lane &, const NextChunk &)> &Pump) {
   std::size_t Count = Ranges.Chunks.size();
   if (Count == 0)
@@ -68,7 +67,7 @@ void Stager::share(const Transfer &Ranges,
   std::atomic<std::size_t> Taken = 0;
   NextChunk Next = [&] {
     std::size_t Index = Taken++;
-    return Index < Count ? &Ranges.Chunks[Index] : nullptr;
+    return Index < Count ? &Ranges.Chunks[Backwards ? Count - 1 - Index : Index] : nullptr;
   };
   Threads.share(openLanes(Ranges), [&](unsigned Thread) {
     DeviceScope Scope(Driver);
@@ -84,7 +83,7 @@ void Stager::share(const Transfer &Ranges,
 }
 
 void Stager::upload(const Transfer &Ranges, const Mover &Fill) {
-  share(Ranges, [&](Lane &Channels, const NextChunk &Next) {
+  share(Ranges, /*Backwards=*/false, [&](Lane &Channels, const NextChunk &Next) {
     for (unsigned Turn = 0; const Transfer::Chunk *C = Next(); Turn ^= 1) {
       Channel &Free = *Channels[Turn];
       Free.wait();
@@ -98,7 +97,7 @@ void Stager::upload(const Transfer &Ranges, const Mover &Fill) {
 }
 
 void Stager::download(const Transfer &Ranges, const Mover &Store) {
-  share(Ranges, [&](Lane &Channels, const NextChunk &Next) {
+  share(Ranges, /*Backwards=*/true, [&](Lane &Channels, const NextChunk &Next) {
     auto Request = [&](unsigned Turn) {
       const Transfer::Chunk *C = Next();
       if (C)

@@ -20,7 +20,7 @@ public:
   /// Offsets within one buffer must ascend.
   void add(ByteRange Host, Buffer Memory, std::uint64_t Offset);
   /// What crosses the bus, gaps included.
-  std::uint64_t bytes() const;
+  std::uint64_t bytes() const { return Bytes; }
 
 private:
   friend class Stager;
@@ -39,7 +39,8 @@ private:
     return std::span(Pieces).subspan(C.FirstPiece, C.PieceCount);
   }
 
-  std::uint64_t MaxGap;
+  std::uint64_t MaxGap, Bytes = 0;
+  std::uint64_t Room = 0; ///< The most that the last chunk may hold.
   std::vector<Piece> Pieces;
   std::vector<Chunk> Chunks;
 };
@@ -65,7 +66,8 @@ private:
   using NextChunk = std::function<const Transfer::Chunk *()>;
 
   unsigned openLanes(const Transfer &Ranges);
-  void share(const Transfer &Ranges, const std::function<void(Lane &, const NextChunk &)> &Pump);
+  void share(const Transfer &Ranges, bool Backwards,
+             const std::function<void(Lane &, const NextChunk &)> &Pump);
 
   Device &Driver;
   unsigned MaxLanes;

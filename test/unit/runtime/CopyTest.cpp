@@ -165,11 +165,10 @@ TEST(HostMemory, CopiesAtEveryAlignment) {
   for (std::size_t Size : {0, 1, 7, 37, 2048, 4097, 9999}) {
     for (std::size_t At = 0; At < 70; At += 3) {
       std::string Wanted = std::string(Blank).replace(At, Size, From, 1, Size);
-      std::string Copied = Blank, Streamed = Blank, Changed = Blank;
+      std::string Copied = Blank, Changed = Blank;
       copyBytes(&Copied[At], &From[1], Size);
-      streamBytes(&Streamed[At], &From[1], Size);
       storeChanges(&Changed[At], &From[1], Blank.data(), Size, 1U << At % 4);
-      ASSERT_TRUE(Copied == Wanted && Streamed == Wanted && Changed == Wanted);
+      ASSERT_TRUE(Copied == Wanted && Changed == Wanted);
     }
   }
 }

@@ -105,6 +105,22 @@ TEST_P(Process, RunsLoopsFromSeveralThreads) {
   });
 }
 
+TEST_P(Process, RunsOnASmallStack) {
+  expect([] {
+    setenv("POCL_KERNEL_CACHE", "0", 1);
+    pthread_attr_t Attributes;
+    pthread_attr_init(&Attributes);
+    pthread_attr_setstacksize(&Attributes, 64 << 10);
+    pthread_t Thread;
+    auto *Main = +[](void *) -> void * {
+      REQUIRE(increment());
+      return nullptr;
+    };
+    REQUIRE(pthread_create(&Thread, &Attributes, Main, nullptr) == 0);
+    pthread_join(Thread, nullptr);
+  });
+}
+
 TEST_P(Process, SurvivesAKernelThatDoesNotBuild) {
   expect([] { REQUIRE(!increment(10, " oops") && increment()); },
          "loop.c:7: warning: loop runs sequentially: .*cannot build the kernel");
@@ -144,10 +160,12 @@ TEST_P(Process, RunsSequentiallyInAChildOfADriver) {
 }
 
 TEST_P(Process, ProfilesLoopsInExitHandlers) {
-  static const std::string Path = testing::TempDir() + "parloop-exit-" + GetParam() + ".json";
+  // The child runs this test from its start, and must keep the name that it inherits.
+  std::string Path = testing::TempDir() + "parloop-exit-" + std::to_string(getpid()) + ".json";
+  setenv("TEST_PROFILE", Path.c_str(), 0);
   expect(
       [] {
-        setenv("PARLOOP_PROFILE", Path.c_str(), 1);
+        setenv("PARLOOP_PROFILE", std::getenv("TEST_PROFILE"), 1);
         std::atexit([] { increment(10, "\n"); });
         REQUIRE(increment());
         std::atexit([] { REQUIRE(increment()); });
@@ -156,6 +174,7 @@ TEST_P(Process, ProfilesLoopsInExitHandlers) {
   std::string Text;
   std::getline(std::ifstream(Path), Text, '\0');
   std::remove(Path.c_str());
+  unsetenv("TEST_PROFILE");
   EXPECT_TRUE(Text.find(R"("sequential": 1)") != std::string::npos ||
               Text.find(GetParam() + std::string("\": 3")) != std::string::npos)
       << Text;
