@@ -12,7 +12,7 @@
 
 namespace parloop {
 
-/// The types of abi::Type, and pointers until resolveBases turns them into U64.
+/// The types of abi::Type, and pointers, which are host addresses even on a device.
 enum class Type : uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64, Ptr };
 
 constexpr abi::Type toAbi(Type T) {
@@ -68,7 +68,7 @@ struct Memory {
   uint64_t Size = 0; ///< Of the whole object; 0 if unknown.
   bool IsUser = false;
   unsigned Loop = 0;             ///< Private: the innermost loop whose iterations each get their own.
-  const Expr *Address = nullptr; ///< Host: an Argument.
+  const Expr *Address = nullptr; ///< Host: an invariant pointer.
   int Capture = -1;              ///< Host: the captured variable that it lies in, if known.
   abi::ParamKind Buffer = abi::ParamKind::Status;
 

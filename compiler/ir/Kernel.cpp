@@ -24,6 +24,15 @@ std::vector<Var *> Kernel::liveOut() const {
   return Live;
 }
 
+MapVector<Memory *, unsigned> Kernel::bases() const {
+  MapVector<Memory *, unsigned> Bases;
+  walkAccesses(Body, [&](const Expr *Place, const Stmt *) {
+    if (Place->Mem->holdsProgramData())
+      Bases.try_emplace(Place->Mem, Bases.size());
+  });
+  return Bases;
+}
+
 const Capture *Kernel::captureAt(const Expr *Address) const {
   const Expr *Root = splitConstantOffset(Address).first;
   auto Found = find_if(Captures, [Root](const Capture &C) { return C.Address == Root; });

@@ -5,6 +5,8 @@
 #include "compiler/ir/Refusal.h"
 #include "compiler/ir/Stmt.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace parloop {
 
 /// Something from outside the loop that the launch stub puts into the slots.
@@ -59,6 +61,7 @@ struct Kernel {
   std::string Name;
   bool StrictFP = false;
   bool Promised = false;
+  bool StrictAliasing = true;
 
   /// The marked loop: a Loop, and a Grid once its iterations stand alone.
   Stmts Body;
@@ -83,6 +86,8 @@ struct Kernel {
   Stmt exit(const llvm::Twine &Clause, Site Where);
   /// The cells whose values matter after the loop.
   std::vector<Var *> liveOut() const;
+  /// The memories that hold program data, each with its index in the plan.
+  llvm::MapVector<Memory *, unsigned> bases() const;
   /// The capture that \p Address is a fixed part of.
   const Capture *captureAt(const Expr *Address) const;
 };

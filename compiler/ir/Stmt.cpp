@@ -113,6 +113,14 @@ void rewriteExprs(Builder &B, Stmts &List, function_ref<const Expr *(const Expr 
   }
 }
 
+SmallVector<const Expr *, 2> conjunctsOf(const Expr *Condition) {
+  if (!Condition->is(Op::Select) || !Condition->operand(2)->isConst(0))
+    return {Condition};
+  SmallVector<const Expr *, 2> Parts = conjunctsOf(Condition->operand(0));
+  Parts.append(conjunctsOf(Condition->operand(1)));
+  return Parts;
+}
+
 bool contains(const Expr *E, function_ref<bool(const Expr *)> Matches) {
   return Matches(E) ||
          any_of(E->Operands, [&](const Expr *Operand) { return contains(Operand, Matches); });
@@ -121,6 +129,10 @@ bool contains(const Expr *E, function_ref<bool(const Expr *)> Matches) {
 bool mentions(const Expr *E, const Var *V) {
   return E->Newest >= V->Id &&
          (E->reads(V) || any_of(E->Operands, [V](const Expr *Part) { return mentions(Part, V); }));
+}
+
+bool mentions(const Stmt &S, const Var *V) {
+  return (S.Value && mentions(S.Value, V)) || (S.Place && mentions(S.Place, V));
 }
 
 const Stmt *findStmt(ArrayRef<Stmt> List, function_ref<bool(const Stmt &)> Matches) {

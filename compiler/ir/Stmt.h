@@ -13,14 +13,15 @@ namespace parloop {
 struct Stmt;
 using Stmts = std::vector<Stmt>;
 
-/// How an atomic update or a reduction combines two values.
-enum class Combiner : uint8_t { Add, Mul, And, Or, Xor, Min, Max, Set };
+/// How an atomic update or a reduction combines two values. On floats, Min and Max are `fmin` and
+/// `fmax`, while Lower and Higher take the new value if it compares so.
+enum class Combiner : uint8_t { Add, Mul, And, Or, Xor, Min, Max, Lower, Higher, Set };
 
 struct Stmt {
   enum class Kind : uint8_t {
     Assign, ///< Target = Value.
     Store,  ///< Place = Value, where Place is spelled as the Load that would read it.
-    Update, ///< Place = Place Combine Value, atomically.
+    Update, ///< Place = Place Combine Value, atomically. A float may gain a double.
     Effect, ///< Evaluates Value, a call with side effects.
     If,     ///< if (Value) Body else Other.
     Loop,   ///< for (; Value; Other) Body.
@@ -80,8 +81,12 @@ void transform(Stmts &List, llvm::function_ref<void(Stmt, Stmts &Out)> Replace);
 /// Applies Builder::rewrite to every expression, places included.
 void rewriteExprs(Builder &B, Stmts &List, llvm::function_ref<const Expr *(const Expr *)> Replace);
 
+/// The operands of a chain of `&&`.
+llvm::SmallVector<const Expr *, 2> conjunctsOf(const Expr *Condition);
+
 bool contains(const Expr *E, llvm::function_ref<bool(const Expr *)> Matches);
 bool mentions(const Expr *E, const Var *V);
+bool mentions(const Stmt &S, const Var *V);
 const Stmt *findStmt(llvm::ArrayRef<Stmt> List, llvm::function_ref<bool(const Stmt &)> Matches);
 /// The first jump in \p List to a label outside it.
 const Stmt *findEscape(llvm::ArrayRef<Stmt> List);

@@ -9,7 +9,9 @@ static StringRef faultOf(const Stmt &S) {
     return "an assignment to an argument";
   if (S.Target && S.Target->Ty != S.Value->Ty)
     return "an assignment of another type";
-  if (S.writesMemory() && (!S.Place->is(Op::Load) || S.Place->Ty != S.Value->Ty))
+  if (S.writesMemory() && !S.Place->is(Op::Load))
+    return "a store to something that is no place";
+  if (S.is(Stmt::Kind::Store) && S.Place->Ty != S.Value->Ty)
     return "a store of another type";
   if ((S.is(Stmt::Kind::If) || S.is(Stmt::Kind::Loop)) && S.Value->Ty != Type::Bool)
     return "a condition that is not a truth value";

@@ -8,7 +8,7 @@ using namespace clang;
 namespace parloop {
 
 // Annex G of the C standard treats infinities specially. Those cases are left to the host.
-static constexpr StringLiteral NotFinite = "complex arithmetic meets an infinity or a NaN";
+static constexpr llvm::StringLiteral NotFinite = "complex arithmetic meets an infinity or a NaN";
 
 static const Expr *isFinite(Builder &B, Value Z) {
   return B.logicalAnd(B.call("isfinite", Type::Bool, Z.Low), B.call("isfinite", Type::Bool, Z.High));

@@ -1,0 +1,82 @@
+#include "compiler/analysis/Accesses.h"
+
+using namespace llvm;
+
+namespace parloop {
+namespace {
+
+/// What the scopes around an access say about it.
+struct Context {
+  bool Opaque = false, Uniform = true, Usual = true, GuardedByData = false;
+  SmallVector<const Expr *, 4> InnerIterations;
+};
+
+} // namespace
+
+static bool isLinear(const Trace &T, const Polynomial &P) {
+  return all_of(P.terms(), [&](const Polynomial::Term &Term) {
+    auto Varies = [](const Expr *Factor) { return !Factor->Invariant; };
+    auto IsIteration = [&](const Expr *Factor) { return T.Iterations.contains(Factor->Variable); };
+    auto Varying = count_if(Term.Factors, Varies);
+    return Varying <= 1 && Varying == count_if(Term.Factors, IsIteration);
+  });
+}
+
+static bool testsEdge(const Trace &T, const Expr *Condition) {
+  return all_of(conjunctsOf(Condition), [&](const Expr *Test) {
+    return Test->isConst(1) ||
+           (isComparison(Test->Code) && !Test->is(Op::Eq) && !Test->Invariant &&
+            isTraceable(Test) && all_of(Test->Operands, [&](const Expr *Side) {
+              return isLinear(T, Polynomial::likely(Side));
+            }));
+  });
+}
+
+AccessesByMemory describeAccesses(Kernel &K, const Trace &T) {
+  Var *Outermost = T.Loops.at(K.Label).Iteration;
+  auto IsUniform = [&](const Expr *E) { return !T.isOpaque(E) && !dependsOn(E, Outermost); };
+  AccessesByMemory All;
+  SmallVector<Context> Scopes(1);
+  for (const Event &E : T.Events) {
+    if (E.Is == Event::Kind::End) {
+      Scopes.pop_back();
+      continue;
+    }
+    Context Here = Scopes.back();
+    if (E.Is == Event::Kind::Access) {
+      AccessShape &A = All[E.Place->Mem].emplace_back();
+      A.Place = E.Place;
+      A.Does = E.Does;
+      A.Offset = Polynomial::likely(E.Value);
+      A.Stride = A.Offset.coefficientOf(K.B.read(Outermost));
+      A.Opaque = Here.Opaque || T.isOpaque(E.Value);
+      A.Linear = !A.Opaque && isLinear(T, A.Offset);
+      A.Uniform = Here.Uniform && IsUniform(E.Value);
+      A.Usual = Here.Usual;
+      A.GuardedByData = Here.GuardedByData;
+      for (const Expr *Iteration : Here.InnerIterations)
+        if (Polynomial Stride = A.Offset.coefficientOf(Iteration); !Stride.isZero())
+          A.InnerStrides.push_back(std::move(Stride));
+      continue;
+    }
+    if (E.Is == Event::Kind::Assume && !E.Expected) {
+      Here.Uniform &= IsUniform(E.Value);
+      Here.Usual &= testsEdge(T, E.Value);
+      Here.GuardedByData |= T.isOpaque(E.Value);
+    } else if (E.Is == Event::Kind::Loop && E.Label != K.Label) {
+      const LoopSummary &Loop = T.Loops.at(E.Label);
+      Here.InnerIterations.push_back(K.B.read(Loop.Iteration));
+      Here.Opaque |= !Loop.IsGrid && !Loop.Counts;
+      if (Loop.Counts)
+        for (const Expr *Part : {Loop.Counts->Start, Loop.Counts->Bound, Loop.Counts->Step}) {
+          Here.Opaque |= T.isOpaque(Part);
+          Here.Uniform &= IsUniform(Part);
+        }
+      Here.Uniform &= !Here.Opaque;
+    }
+    Scopes.push_back(std::move(Here));
+  }
+  return All;
+}
+
+} // namespace parloop

@@ -1,0 +1,117 @@
+#include "compiler/analysis/Inductions.h"
+
+#include "compiler/analysis/Polynomial.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// Symbols are numbered in order, and the iteration is the first of a loop's own.
+static bool variesIn(const LoopSummary &Loop, const Expr *E) {
+  return contains(E, [&](const Expr *Part) {
+    const Var *V = Part->Variable;
+    return V && V->Role == Var::Kind::Symbol && V->Id >= Loop.Iteration->Id;
+  });
+}
+
+static Type stepType(Type Ty) { return integerType(sizeOf(Ty), true); }
+
+/// What \p After adds to \p Before, if that is the same in every iteration.
+static const Expr *fixedStep(Builder &B, const LoopSummary &Loop, const Expr *Before,
+                             const Expr *After) {
+  Polynomial Step = Polynomial::exact(After) - Polynomial::exact(Before);
+  if (Step.hasFactor([&](const Expr *Factor) { return variesIn(Loop, Factor); }))
+    return nullptr;
+  return Step.toExpr(B, stepType(Before->Ty));
+}
+
+const Expr *inductionAt(Builder &B, Induction Moves, const Expr *Iteration) {
+  Type Ty = Moves.Start->Ty;
+  if (Ty == Type::Ptr)
+    return B.index(Moves.Start, B.binary(Op::Mul, B.convert(Iteration, Type::I64), Moves.Step));
+  bool Down = Moves.Step->is(Op::Const) && Moves.Step->signedValue() < 0;
+  const Expr *Stride = Down ? B.wrapping(Op::Sub, B.constant(Moves.Step->Ty, 0), Moves.Step)
+                            : Moves.Step;
+  const Expr *Moved = B.wrapping(Op::Mul, B.convert(Iteration, wrappingType(Ty)), Stride);
+  return B.wrapping(Down ? Op::Sub : Op::Add, Moves.Start, Moved);
+}
+
+void findInductions(Builder &B, const MapVector<Var *, LoopHead> &Heads, LoopSummary &Summary) {
+  for (const auto &[V, Head] : Heads) {
+    if (!isInteger(V->Ty) && V->Ty != Type::Ptr)
+      continue;
+    if (const Expr *Step = fixedStep(B, Summary, Head.Symbol, Summary.Ends[V])) {
+      Induction Moves = Summary.Inductions[V] = {Head.Start, Step};
+      Head.Symbol->Variable->Definition = inductionAt(B, Moves, B.read(Summary.Iteration));
+    }
+  }
+}
+
+static abi::Relation relationOf(Op Comparison) {
+  switch (Comparison) {
+  case Op::Lt:
+    return abi::Relation::Lt;
+  case Op::Le:
+    return abi::Relation::Le;
+  case Op::Gt:
+    return abi::Relation::Gt;
+  case Op::Ge:
+    return abi::Relation::Ge;
+  default:
+    return abi::Relation::Ne;
+  }
+}
+
+std::optional<Counting> findCounting(Builder &B, const Expr *Test,
+                                     const MapVector<Var *, LoopHead> &Heads,
+                                     const LoopSummary &Summary) {
+  if (!isComparison(Test->Code) || Test->is(Op::Eq))
+    return std::nullopt;
+  const Expr *Counter = Test->operand(0), *Bound = Test->operand(1);
+  Op Relation = Test->Code;
+  if (variesIn(Summary, Bound)) {
+    std::swap(Counter, Bound);
+    Relation = swapped(Relation);
+  }
+  if (isFloat(Bound->Ty) || Bound->Ty == Type::Bool || variesIn(Summary, Bound))
+    return std::nullopt;
+  if (Counter->is(Op::Convert) && isInteger(Counter->operand(0)->Ty) &&
+      sizeOf(Counter->operand(0)->Ty) < sizeOf(Counter->Ty))
+    Counter = Counter->operand(0);
+
+  DenseMap<const Expr *, Induction> Moves;
+  for (const auto &[V, How] : Summary.Inductions)
+    Moves[Heads.lookup(V).Symbol] = How;
+  const Expr *Start = B.rewrite(
+      Counter, [&](const Expr *E) { return Moves.contains(E) ? Moves[E].Start : E; });
+  const Expr *Next = B.rewrite(Counter, [&](const Expr *E) {
+    return Moves.contains(E) ? inductionAt(B, {E, Moves[E].Step}, B.constant(Type::U64, 1)) : E;
+  });
+  if (variesIn(Summary, Start))
+    return std::nullopt;
+  const Expr *Step = fixedStep(B, Summary, Counter, Next);
+  if (!Step || Step->isConst(0))
+    return std::nullopt;
+  // `i != size_t(-1)` counts down through zero.
+  if (Relation == Op::Ne && Start->Ty == Bound->Ty && Bound->is(Op::Const) &&
+      Bound->signedValue() == -1 && Step->is(Op::Const) && Step->signedValue() < 0)
+    return Counting{B.convert(Start, Step->Ty), B.convert(Bound, Step->Ty), Step, abi::Relation::Ne};
+  return Counting{Start, Bound, Step, relationOf(Relation)};
+}
+
+const Expr *tripCount(Builder &B, const Counting &Counts) {
+  auto [Start, Bound, Step, Relation] = Counts;
+  if (!Start->Invariant || !Bound->Invariant || !Step->Invariant)
+    return nullptr;
+  auto IsSmall = [](const Expr *E) {
+    return E->is(Op::Const) && sizeOf(E->Ty) >= 4 && E->Imm < INT32_MAX;
+  };
+  bool Inclusive = Relation == abi::Relation::Le;
+  if (IsSmall(Start) && IsSmall(Bound) && Step->isConst(1) && Start->Imm <= Bound->Imm &&
+      (Inclusive || Relation == abi::Relation::Lt))
+    return B.constant(Type::U64, Bound->Imm - Start->Imm + Inclusive);
+  return B.argument("count", B.hostValue(Op::TripCount, Type::U64, static_cast<uint64_t>(Relation),
+                                         {Start, Bound, Step}));
+}
+
+} // namespace parloop

@@ -1,0 +1,28 @@
+#include "compiler/codegen/OpenCL.h"
+
+#include "compiler/codegen/opencl/KernelPrinter.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+OpenCLProgram printOpenCL(Kernel &K, const DeviceCode &Code) {
+  OpenCLProgram Program;
+  opencl::Prelude Helpers;
+  std::string Kernels;
+  auto Print = [&](const Stmts &Body, StringRef Suffix) -> Signature {
+    if (Body.empty())
+      return {};
+    Signature Printed = {opencl::Namer().unique(K.Name) + Suffix.str(), {}};
+    Kernels += "\n" + opencl::printKernel(K, Body, Helpers, Printed);
+    return Printed;
+  };
+  Program.Main = Print(Code.Main, "");
+  Program.Finish = Print(Code.Finish, "_finish");
+  Program.Inspector = Print(Code.Inspector, "_inspect");
+  Program.Text = Helpers.text() + Kernels;
+  Program.Requires = Helpers.Requires;
+  return Program;
+}
+
+} // namespace parloop

@@ -1,0 +1,233 @@
+#include "compiler/codegen/opencl/ExprPrinter.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <charconv>
+#include <cmath>
+
+using namespace llvm;
+
+namespace parloop::opencl {
+
+ExprPrinter::ExprPrinter(Kernel &K, ArrayRef<Stmt> Body, Prelude &Helpers)
+    : B(K.B), Helpers(Helpers) {
+  walkAccesses(Body, [&](const Expr *Place, const Stmt *Writer) {
+    Array &Used = Arrays[Place->Mem];
+    Used.Mixed |= Place->Access.MayAlias || (!K.StrictAliasing && Place->Mem->holdsProgramData()) ||
+                  (Used.Accessed && storedName(Used.Element) != storedName(Place->Ty));
+    if (!Used.Accessed || sizeOf(Place->Ty) > sizeOf(Used.Element))
+      Used.Element = Place->Ty;
+    Used.Accessed = true;
+    Used.Written |= Writer != nullptr;
+  });
+  SetVector<const Var *> Named;
+  walk(Body, [&](const Stmt &S) {
+    if (S.Target && S.Target->IsUser)
+      Named.insert(S.Target);
+    walkOperands(S, [&](const Expr *E) {
+      Helpers.Requires.Double |= E->Ty == Type::F64;
+      Helpers.Requires.Float |= E->Ty == Type::F32;
+      if (E->is(Op::Object) && E->Mem->Space == Memory::Kind::Runtime)
+        Arrays[E->Mem].Written = true;
+      if (E->Variable && E->Variable->Role == Var::Kind::Argument)
+        Arguments.insert(E->Variable);
+    });
+  });
+  // The user's names are given out first, so that they stay as they are.
+  for (auto &[Mem, Used] : Arrays)
+    Used.Name = Names.unique(Mem->Name);
+  for (const Var *V : Named)
+    nameOf(V);
+  for (const Var *V : Arguments)
+    nameOf(V);
+}
+
+const std::string &ExprPrinter::nameOf(const Var *V) {
+  std::string &Name = Variables[V];
+  bool IsAddress = V->Role == Var::Kind::Argument && V->Ty == Type::Ptr;
+  if (Name.empty())
+    Name = Names.unique(V->Name + (IsAddress ? "_address" : ""));
+  return Name;
+}
+
+std::string ExprPrinter::pointee(const Memory *Mem, Type Ty, bool MayAlias) {
+  StringRef Space = Mem->Space == Memory::Kind::Private ? ""
+                    : Mem->Space == Memory::Kind::Group ? "__local "
+                                                        : "__global ";
+  return Space.str() + (MayAlias && sizeOf(Ty) > 1 ? Helpers.aliasingType(Ty) : storedName(Ty).str());
+}
+
+std::string ExprPrinter::elementType(Memory *Mem) {
+  const Array &Used = Arrays[Mem];
+  return pointee(Mem, Used.Element, Used.Mixed);
+}
+
+/// A byte offset in units of \p Size, if its form shows that it is a multiple.
+static const Expr *inUnits(Builder &B, const Expr *Offset, int64_t Size) {
+  if (Size == 1)
+    return Offset;
+  if (Offset->is(Op::Const))
+    return Offset->signedValue() % Size ? nullptr
+                                        : B.constant(Offset->Ty, Offset->signedValue() / Size);
+  if (Offset->is(Op::Mul))
+    for (unsigned Side : {1, 0})
+      if (const Expr *Factor = inUnits(B, Offset->operand(Side), Size))
+        return B.binary(Op::Mul, Offset->operand(1 - Side), Factor);
+  if (!Offset->is(Op::Add) && !Offset->is(Op::Sub))
+    return nullptr;
+  const Expr *L = inUnits(B, Offset->operand(0), Size), *R = inUnits(B, Offset->operand(1), Size);
+  return L && R ? B.binary(Offset->Code, L, R) : nullptr;
+}
+
+std::string ExprPrinter::place(const Expr *Load) {
+  const Array &Used = Arrays[Load->Mem];
+  std::string Type = pointee(Load->Mem, Load->Ty, Used.Mixed);
+  const Expr *Position = inUnits(B, Load->operand(0), sizeOf(Load->Ty));
+  if (!Position)
+    return formatv("*({0} *)(({1} *){2} + {3})", Type, pointee(Load->Mem, Type::I8, false),
+                   Used.Name, print(Load->operand(0), Multiplying));
+  if (Position->is(Op::Convert) && isInteger(Position->operand(0)->Ty))
+    Position = Position->operand(0);
+  std::string Subscript =
+      Position->is(Op::Const) && isSigned(Position->Ty) && isInt<32>(Position->signedValue())
+          ? std::to_string(Position->signedValue())
+          : print(Position);
+  if (storedName(Load->Ty) == storedName(Used.Element))
+    return Used.Name + "[" + Subscript + "]";
+  return formatv("(({0} *){1})[{2}]", Type, Used.Name, Subscript);
+}
+
+static std::string floatLiteral(const Expr *E) {
+  double Value = floatValue(E);
+  bool IsFloat = E->Ty == Type::F32;
+  if (!std::isfinite(Value))
+    return formatv("as_{0}({1:x}{2})", typeName(E->Ty), E->Imm, IsFloat ? "u" : "UL");
+  char Digits[32];
+  char *End = IsFloat ? std::to_chars(Digits, std::end(Digits), static_cast<float>(Value)).ptr
+                      : std::to_chars(Digits, std::end(Digits), Value).ptr;
+  std::string Text(Digits, End);
+  return Text + (Text.find_first_of(".e") == std::string::npos ? ".0" : "") + (IsFloat ? "f" : "");
+}
+
+static std::string literal(const Expr *E) {
+  if (isFloat(E->Ty))
+    return floatLiteral(E);
+  if (E->Ty == Type::Bool)
+    return E->Imm ? "true" : "false";
+  StringRef Long = sizeOf(E->Ty) == 8 ? "L" : "";
+  if (!isSigned(E->Ty))
+    return std::to_string(E->Imm) + (sizeOf(E->Ty) < 4 ? "" : Long.empty() ? "u" : "UL");
+  // The lowest number has no positive counterpart.
+  if (E->signedValue() == minIntN(8LL * sizeOf(E->Ty)))
+    return formatv("({0}{1} - 1)", E->signedValue() + 1, Long);
+  return std::to_string(E->signedValue()) + Long.str();
+}
+
+std::string ExprPrinter::call(StringRef Name, ArrayRef<const Expr *> Operands) {
+  Helpers.use(Name);
+  return Name.str() + "(" + join(map_range(Operands, [&](const Expr *E) { return print(E); }), ", ") +
+         ")";
+}
+
+static StringRef operatorOf(Op Code) {
+  constexpr StringLiteral Arithmetic[] = {"+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"};
+  constexpr StringLiteral Comparisons[] = {"<", "<=", ">", ">=", "==", "!="};
+  auto Since = [Code](Op First) { return static_cast<unsigned>(Code) - static_cast<unsigned>(First); };
+  return isComparison(Code) ? Comparisons[Since(Op::Lt)] : Arithmetic[Since(Op::Add)];
+}
+
+static bool dividesFloats(const Expr *E) { return E->is(Op::Div) && E->Ty == Type::F32; }
+
+// Bitwise operators get the parentheses that people expect.
+std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::infix(const Expr *E) {
+  if (dividesFloats(E))
+    return {call("fdiv", E->Operands), Tightest};
+  Precedence Own = isComparison(E->Code) ? Comparing
+                   : E->Code <= Op::Sub  ? Adding
+                   : E->Code <= Op::Rem  ? Multiplying
+                                         : Bitwise;
+  Precedence Right = Own == Bitwise ? Tightest : static_cast<Precedence>(Own + 1);
+  Precedence Left = Own == Adding || Own == Multiplying ? Own : Right;
+  std::string First = print(E->operand(0), Left);
+  return {formatv("{0} {1} {2}", First, operatorOf(E->Code), print(E->operand(1), Right)), Own};
+}
+
+std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::selection(const Expr *E) {
+  bool IsAnd = E->Ty == Type::Bool && E->operand(2)->isConst(0);
+  bool IsOr = E->Ty == Type::Bool && E->operand(1)->isConst(1);
+  if (IsAnd || IsOr) {
+    auto Side = [&](const Expr *Part) {
+      bool Same = Part->is(Op::Select) && (IsAnd ? Part->operand(2)->isConst(0)
+                                                 : Part->operand(1)->isConst(1) &&
+                                                       !Part->operand(2)->isConst(0));
+      return print(Part, Same ? Logical : Comparing);
+    };
+    std::string First = Side(E->operand(0));
+    return {First + (IsAnd ? " && " : " || ") + Side(E->operand(IsAnd ? 1 : 2)), Logical};
+  }
+  std::string Condition = print(E->operand(0), Logical), Then = print(E->operand(1), Logical);
+  return {Condition + " ? " + Then + " : " + print(E->operand(2)), Loosest};
+}
+
+std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::spell(const Expr *E) {
+  auto Unsigned = [&](unsigned I) { return B.convert(E->operand(I), Type::U64); };
+  switch (E->Code) {
+  case Op::Const:
+    return {literal(E), Tightest};
+  case Op::Read:
+    return {nameOf(E->Variable), Tightest};
+  case Op::Object:
+    // A private object's address is only ever compared, and no host has one like it.
+    if (E->Mem->Space == Memory::Kind::Private)
+      return {formatv("{0:x}UL", (1ULL << 62) + (uint64_t{E->Mem->Id} << 32)), Tightest};
+    return {Arrays[E->Mem].Name, Tightest};
+  case Op::Load:
+    return E->Ty == Type::Bool ? std::pair{place(E) + " != 0", Comparing}
+                               : std::pair{place(E), Tightest};
+  case Op::Field:
+    return spell(B.binary(Op::Add, Unsigned(0), E->Imm));
+  case Op::Index:
+    return {print(E->operand(0), Adding) + " + " + print(E->operand(1), Multiplying), Adding};
+  case Op::Distance:
+    return spell(B.convert(B.binary(Op::Sub, Unsigned(0), Unsigned(1)), Type::I64));
+  case Op::Neg: {
+    std::string Operand = print(E->operand(0), Tightest);
+    return {Operand[0] == '-' ? "-(" + Operand + ")" : "-" + Operand, Tightest};
+  }
+  case Op::Not:
+    return {"!" + print(E->operand(0), Tightest), Tightest};
+  case Op::Convert:
+    if (typeName(E->Ty) == typeName(E->operand(0)->Ty))
+      return spell(E->operand(0));
+    return {"(" + typeName(E->Ty).str() + ")" + print(E->operand(0), Tightest), Tightest};
+  case Op::Bitcast:
+    return {call(("as_" + typeName(E->Ty)).str(), E->Operands), Tightest};
+  case Op::Select:
+    return selection(E);
+  case Op::Call:
+    return {call(E->Name == "sqrt" && E->Ty == Type::F32 ? "fsqrt" : E->Name, E->Operands),
+            Tightest};
+  default:
+    return infix(E);
+  }
+}
+
+std::string ExprPrinter::print(const Expr *E, Precedence AtLeast) {
+  auto [Text, Own] = spell(E);
+  return Own < AtLeast ? "(" + Text + ")" : Text;
+}
+
+std::string ExprPrinter::assignment(const Expr *Target, const Expr *Value) {
+  std::string Left = Target->is(Op::Load) ? place(Target) : print(Target);
+  bool Compound = Value->Code >= Op::Add && Value->Code <= Op::Xor && !dividesFloats(Value) &&
+                  same(Value->operand(0), Target);
+  if (!Compound)
+    return Left + " = " + print(Value);
+  std::string Operator = operatorOf(Value->Code).str();
+  if (Value->Code <= Op::Sub && isInteger(Value->Ty) && Value->operand(1)->isConst(1))
+    return Operator + Operator + Left;
+  return Left + " " + Operator + "= " + print(Value->operand(1));
+}
+
+} // namespace parloop::opencl

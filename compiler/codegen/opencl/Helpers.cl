@@ -1,0 +1,196 @@
+// The functions that kernels may call, a paragraph each. A kernel gets those that it names, and
+// those that they name in turn, which must come earlier.
+
+float fdiv(float x, float y) {
+#ifdef PARLOOP_EXACT_DIVIDE
+  return x / y;
+#else
+  return (float)((double)x / (double)y);
+#endif
+}
+
+float fsqrt(float x) {
+#ifdef PARLOOP_EXACT_DIVIDE
+  return sqrt(x);
+#else
+  return (float)sqrt((double)x);
+#endif
+}
+
+long quotient_signed(long x, long y) { return y == -1 ? (long)(0 - (ulong)x) : x / (y ? y : 1); }
+
+long modulus_signed(long x, long y) { return x % (y == 0 || y == -1 ? 1 : y); }
+
+ulong quotient_unsigned(ulong x, ulong y) { return x / (y ? y : 1); }
+
+ulong modulus_unsigned(ulong x, ulong y) { return x % (y ? y : 1); }
+
+float half_to_float(ushort bits) { return vload_half(0, (const __private half *)&bits); }
+
+ushort float_to_half(float x) {
+  ushort bits;
+  vstore_half_rte(x, 0, (__private half *)&bits);
+  return bits;
+}
+
+float bfloat_to_float(ushort bits) { return as_float((uint)bits << 16); }
+
+ushort float_to_bfloat(float x) {
+  uint bits = as_uint(x);
+  return isnan(x) ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
+
+// A second rounding, to fewer bits, then gives what a single one would.
+float round_to_odd(double x) {
+  float nearest = (float)x;
+  if (isnan(x) || (double)nearest == x)
+    return nearest;
+  return as_float((as_uint(nearest) - (fabs((double)nearest) > fabs(x))) | 1);
+}
+
+ushort double_to_half(double x) { return float_to_half(round_to_odd(x)); }
+
+ushort double_to_bfloat(double x) { return float_to_bfloat(round_to_odd(x)); }
+
+bool is_moderate(double x) { return x == 0 || (fabs(x) > 1e-150 && fabs(x) < 1e150); }
+
+double log_hypot(double x, double y) {
+  double major = fmax(fabs(x), fabs(y)), minor = fmin(fabs(x), fabs(y));
+  if (!(major > 0.5 && major < 2))
+    return log(hypot(x, y));
+  double square = major * major;
+  return 0.5 * log1p(fma(minor, minor, square - 1) + fma(major, major, -square));
+}
+
+int frexp_exponent(double x) {
+  int exponent;
+  frexp(x, &exponent);
+  return isfinite(x) ? exponent : 0;
+}
+
+int frexpf_exponent(float x) {
+  int exponent;
+  frexp(x, &exponent);
+  return isfinite(x) ? exponent : 0;
+}
+
+double frexp_fraction(double x) {
+  int exponent;
+  return frexp(x, &exponent);
+}
+
+float frexpf_fraction(float x) {
+  int exponent;
+  return frexp(x, &exponent);
+}
+
+double modf_fraction(double x) { return copysign(isinf(x) ? 0.0 : x - trunc(x), x); }
+
+float modff_fraction(float x) { return copysign(isinf(x) ? 0.0f : x - trunc(x), x); }
+
+// The parts are the low and the high half of the quotient, then of the remainder.
+ulong divide_128(ulong low, ulong high, ulong by_low, ulong by_high, int part) {
+  ulong rest_low = 0, rest_high = 0;
+  for (int bit = 0; bit < 128; ++bit) {
+    bool carry = rest_high >> 63;
+    rest_high = rest_high << 1 | rest_low >> 63;
+    rest_low = rest_low << 1 | high >> 63;
+    high = high << 1 | low >> 63;
+    low <<= 1;
+    if (carry || rest_high > by_high || (rest_high == by_high && rest_low >= by_low)) {
+      rest_high -= by_high + (rest_low < by_low);
+      rest_low -= by_low;
+      low |= 1;
+    }
+  }
+  return part == 0 ? low : part == 1 ? high : part == 2 ? rest_low : rest_high;
+}
+
+uint lane_index(void) {
+  return get_local_id(0) +
+         get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+}
+
+uint lane_count(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+
+uint group_index(void) {
+  return get_group_id(0) +
+         get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2));
+}
+
+#define wait_for_group() barrier(CLK_LOCAL_MEM_FENCE)
+
+void raise_stop(__global void *status, uint stop) { atomic_max((__global uint *)status, stop); }
+
+uint read_stop(__global void *status) { return atomic_or((__global uint *)status, 0u); }
+
+ulong hash_page(ulong page) { return page * $PageHashFactor >> 32; }
+
+// Where the buffer holds a host address, or -1.
+long locate(__global const ulong *table, long address) {
+  ulong page = (ulong)address >> $PageShift;
+  for (ulong pair = hash_page(page);; ++pair) {
+    __global const ulong *entry = table + 1 + 2 * (pair & table[0]);
+    if (entry[0] == page + 1)
+      return entry[1] + (address - (page << $PageShift));
+    if (entry[0] == 0)
+      return -1;
+  }
+}
+
+void report_page(__global ulong *misses, __global void *status, long address) {
+  ulong page = (ulong)address >> $PageShift;
+  atom_xchg(misses + 1 + (hash_page(page) & misses[0]), page + 1);
+  raise_stop(status, $Incomplete);
+}
+
+typedef struct {
+  ulong begin, end, seen_begin, seen_end, shadowed, shadow_shift, shadow_bias;
+} access_window;
+
+bool in_window(__global void *windows, uint access, ulong address, uint size) {
+  __global access_window *own = (__global access_window *)windows + access;
+  return address >= own->begin && address < own->end && own->end - address >= size;
+}
+
+void report_range(__global void *windows, __global void *status, uint access, ulong low,
+                  ulong high, uint size) {
+  __global access_window *own = (__global access_window *)windows + access;
+  if (low > high)
+    return;
+  atom_min(&own->seen_begin, low);
+  atom_max(&own->seen_end, high + size < high ? ~0UL : high + size);
+  raise_stop(status, $Incomplete);
+}
+
+// What a shadow word becomes when it is claimed, or 0 for a conflict.
+uint next_shadow(uint old, uint claim) {
+  if (old == $Untouched || old == claim)
+    return claim;
+  if (claim < $FirstOwner)
+    return 0;
+  if (old >= $FirstOwner && (old ^ claim) == 1)
+    return claim | 1;
+  bool only_read = old == $Shared || (old >= $FirstOwner && old % 2 == 0);
+  return only_read && claim % 2 == 0 ? $Shared : 0;
+}
+
+void touch(__global void *windows, __global void *shadow, __global void *status, uint access,
+           ulong address, uint size, uint claim, bool steering) {
+  __global access_window *own = (__global access_window *)windows + access;
+  if (!own->shadowed)
+    return;
+  ulong last = (address + size - 1) >> own->shadow_shift;
+  for (ulong granule = address >> own->shadow_shift; granule <= last; ++granule) {
+    __global uint *word = (__global uint *)shadow + (granule + own->shadow_bias);
+    uint old = $Untouched, next = claim;
+    for (uint seen; next && next != old && (seen = atomic_cmpxchg(word, old, next)) != old;) {
+      old = seen;
+      next = next_shadow(old, claim);
+    }
+    if (!next)
+      raise_stop(status, $FirstConflict + access);
+    else if (steering && next == claim + 1)
+      raise_stop(status, $StaleSteering);
+  }
+}

@@ -1,0 +1,171 @@
+#include "compiler/codegen/opencl/Prelude.h"
+
+#include "parloop/abi/Kernel.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace parloop::opencl {
+
+StringRef typeName(Type Ty) {
+  constexpr StringLiteral Names[] = {"bool", "char", "uchar", "short", "ushort", "int",
+                                     "uint", "long", "ulong", "float", "double", "ulong"};
+  return Names[static_cast<unsigned>(Ty)];
+}
+
+StringRef storedName(Type Ty) { return typeName(Ty == Type::Bool ? Type::U8 : Ty); }
+
+static bool isWordCharacter(char C) { return isAlnum(C) || C == '_'; }
+
+/// Replaces each `$Name` by that constant of the ABI.
+static std::string withConstants(StringRef Text) {
+  std::string Result;
+  while (Text.contains('$')) {
+    auto [Before, After] = Text.split('$');
+    StringRef Name = After.take_while(isWordCharacter);
+    uint64_t Value = StringSwitch<uint64_t>(Name)
+                         .Case("Incomplete", abi::Incomplete)
+                         .Case("StaleSteering", abi::StaleSteering)
+                         .Case("FirstConflict", abi::FirstConflict)
+                         .Case("Untouched", abi::Untouched)
+                         .Case("Shared", abi::Shared)
+                         .Case("FirstOwner", abi::FirstOwner)
+                         .Case("PageShift", abi::PageShift)
+                         .Case("PageHashFactor", abi::PageHashFactor);
+    Result += (Before + Twine(Value) + (isUInt<32>(Value) ? "" : "UL")).str();
+    Text = After.drop_front(Name.size());
+  }
+  return Result + Text.str();
+}
+
+static StringRef withoutComment(StringRef Paragraph) {
+  while (Paragraph.starts_with("//"))
+    Paragraph = Paragraph.split('\n').second;
+  return Paragraph;
+}
+
+/// The paragraphs of Helpers.cl, by the name that each defines.
+static const MapVector<StringRef, StringRef> &helpers() {
+  static const MapVector<StringRef, StringRef> Paragraphs = [] {
+    static constexpr StringLiteral Text =
+#include "compiler/codegen/opencl/Helpers.cl.inc"
+        ;
+    MapVector<StringRef, StringRef> Found;
+    for (StringRef Paragraph : drop_begin(split(Text, "\n\n"))) {
+      StringRef Head = withoutComment(Paragraph).split('(').first.rtrim(";\n");
+      Found[Head.rsplit(' ').second] = Paragraph.rtrim();
+    }
+    return Found;
+  }();
+  return Paragraphs;
+}
+
+bool Prelude::hasHelper(StringRef Name) { return helpers().contains(Name); }
+
+std::string Prelude::aliasingType(Type Ty) {
+  std::string Name = ("any_" + storedName(Ty)).str();
+  Generated[Name] = formatv("typedef {0} __attribute__((may_alias)) {1};", storedName(Ty), Name);
+  return Name;
+}
+
+/// An element combined with `x`.
+static std::string combined(Combiner Combine, Type Element, Type Operand) {
+  constexpr StringLiteral Operators[] = {"+", "*", "&", "|", "^"};
+  bool Lowers = Combine == Combiner::Min || Combine == Combiner::Lower;
+  if (Combine < Combiner::Min)
+    return formatv("({0})now {1} x", typeName(isFloat(Element) ? Operand : wrappingType(Element)),
+                   Operators[static_cast<unsigned>(Combine)]);
+  if (Combine <= Combiner::Max && isFloat(Element))
+    return formatv("{0}(({1})now, x)", Lowers ? "fmin" : "fmax", typeName(Operand));
+  return Lowers ? "x < now ? x : now" : "x > now ? x : now";
+}
+
+// The hardware's addition flushes denormal floats, which makes no difference beside a large term.
+static constexpr StringLiteral NativeAddition = R"(#ifdef PARLOOP_PTX
+  if ({0}) {{
+    parloop_native_add(p, x);
+    return;
+  }
+#elif defined(__NV_CL_C_VERSION)
+  if ({0}) {{
+    asm volatile("red.global.add.f{1} [%0], %1;" : : "l"(p), "{2}"(x) : "memory");
+    return;
+  }
+#endif
+)";
+
+static constexpr StringLiteral WholeWord = R"(  for ({1} old = 0;;) {{
+    {0} now = as_{0}(old);
+    {1} seen = {2}((__global {1} *)p, old, as_{1}(({0})({3})));
+    if (seen == old)
+      return;
+    old = seen;
+  }
+)";
+
+static constexpr StringLiteral PartOfWord = R"(  uint byte = (size_t)p & 3, shift = 8 * byte;
+  for (uint old = 0;;) {{
+    {0} now = ({0})(old >> shift);
+    uint next = (old & ~({1}u << shift)) | ((uint)({2}) & {1}u) << shift;
+    uint seen = atomic_cmpxchg((__global uint *)((__global char *)p - byte), old, next);
+    if (seen == old)
+      return;
+    old = seen;
+  }
+)";
+
+std::string Prelude::update(Combiner Combine, Type Element, Type Operand) {
+  constexpr StringLiteral Verbs[] = {"add", "mul", "and",   "or",    "xor",
+                                     "min", "max", "lower", "higher"};
+  StringRef Verb = Verbs[static_cast<unsigned>(Combine)];
+  unsigned Size = sizeOf(Element);
+  StringRef Prefix = Size == 8 ? "atom_" : "atomic_";
+  Requires.LongAtomics |= Size == 8;
+  if (!isFloat(Element) && Size >= 4 && Combine != Combiner::Mul)
+    return (Prefix + Verb).str();
+
+  std::string Name = formatv("atomic_{0}_{1}{2}", Verb, storedName(Element),
+                             Operand == Element ? "" : "_double");
+  std::string Text = formatv("void {0}(__global {1} *p, {2} x) {{\n", Name, storedName(Element),
+                             storedName(Operand));
+  if (isFloat(Element) && Combine == Combiner::Add && Operand == Element)
+    Text += formatv(NativeAddition.data(), Size == 4 ? "fabs(x) >= 0x1p-102f" : "true", 8 * Size,
+                    Size == 4 ? 'f' : 'd');
+  std::string Next = combined(Combine, Element, Operand);
+  if (Size >= 4)
+    Text += formatv(WholeWord.data(), storedName(Element), typeName(wrappingType(Element)),
+                    (Prefix + "cmpxchg").str(), Next);
+  else
+    Text += formatv(PartOfWord.data(), storedName(Element), (1U << 8 * Size) - 1, Next);
+  Generated[Name] = Text + "}";
+  return Name;
+}
+
+std::string Prelude::text() {
+  std::string Text;
+  for (const auto &[Name, Paragraph] : reverse(helpers())) {
+    if (!Used.contains(Name))
+      continue;
+    Text = "\n" + withConstants(Paragraph) + "\n" + Text;
+    for (StringRef Rest = withoutComment(Paragraph); !Rest.empty();) {
+      Used.insert(Rest.take_while(isWordCharacter));
+      Rest = Rest.drop_while(isWordCharacter).drop_until(isWordCharacter);
+    }
+  }
+  for (const auto &[Name, Definition] : Generated)
+    Text += "\n" + Definition + "\n";
+  Requires.FloatDivision = Used.contains("fdiv") || Used.contains("fsqrt");
+  Requires.LongAtomics |= Used.contains("report_range") || Used.contains("report_page");
+
+  std::string Pragmas = "#pragma OPENCL FP_CONTRACT OFF\n";
+  if (Requires.LongAtomics)
+    Pragmas += "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+               "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
+  return Pragmas + Text;
+}
+
+} // namespace parloop::opencl

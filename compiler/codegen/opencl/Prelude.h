@@ -1,0 +1,39 @@
+#ifndef PARLOOP_COMPILER_CODEGEN_OPENCL_PRELUDE_H
+#define PARLOOP_COMPILER_CODEGEN_OPENCL_PRELUDE_H
+
+#include "compiler/codegen/OpenCL.h"
+
+#include "llvm/ADT/StringSet.h"
+
+#include <map>
+
+namespace parloop::opencl {
+
+/// The name of a type in memory or among a kernel's parameters, where there is no `bool`.
+llvm::StringRef storedName(Type Ty);
+llvm::StringRef typeName(Type Ty);
+
+/// Collects the helpers that the kernels use, and prints only those.
+class Prelude {
+public:
+  static bool hasHelper(llvm::StringRef Name);
+
+  /// Any name may be given; those of built-ins are ignored.
+  void use(llvm::StringRef Name) { Used.insert(Name); }
+  /// The name of a type like \p Ty that may alias any other.
+  std::string aliasingType(Type Ty);
+  /// The name of a function that updates an element atomically.
+  std::string update(Combiner Combine, Type Element, Type Operand);
+
+  std::string text();
+
+  Needs Requires;
+
+private:
+  llvm::StringSet<> Used;
+  std::map<std::string, std::string> Generated;
+};
+
+} // namespace parloop::opencl
+
+#endif

@@ -1,0 +1,181 @@
+// The nodes are made by hand: Sema has finished, and would only add diagnostics about our code.
+#include "compiler/host/LaunchStub.h"
+
+#include "compiler/codegen/PlanBuilder.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/Basic/Builtins.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace clang;
+
+namespace parloop {
+
+Launch describeLaunch(const Kernel &K, ArrayRef<const clang::Expr *> Sources, abi::Plan &Plan) {
+  llvm::DenseSet<uint64_t> Used;
+  for (const abi::Node &N : Plan.Nodes)
+    if (N.Code == abi::Op::Slot || N.Code == abi::Op::SlotAddress)
+      Used.insert(N.Imm);
+  llvm::DenseSet<const Capture *> Written;
+  for (const Cell &C : K.Cells)
+    if (!C.DeadAfter)
+      Written.insert(K.captureAt(C.Loaded->Variable->Definition->operand(0)));
+  Launch L = {encodePlan(Plan), {}};
+  for (const auto &[C, Source] : llvm::zip(K.Captures, Sources))
+    if (Used.contains(C.Slot))
+      L.Values.push_back(
+          {Source, C.Slot, C.ByValue ? C.Size : 0, C.ByValue && Written.contains(&C)});
+  return L;
+}
+
+FunctionDecl *StubBuilder::declare(StringRef Name, QualType Result, ArrayRef<QualType> Parameters,
+                                   unsigned Builtin) {
+  FunctionDecl *&F = Functions[Name];
+  if (F)
+    return F;
+  QualType T = Ctx.getFunctionType(Result, Parameters, {});
+  F = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), {}, {}, &Ctx.Idents.get(Name), T,
+                           nullptr, SC_Extern);
+  F->setParams(llvm::map_to_vector(Parameters, [&](QualType Parameter) {
+    return ParmVarDecl::Create(Ctx, F, {}, {}, nullptr, Parameter, nullptr, SC_None, nullptr);
+  }));
+  F->setImplicit();
+  F->addAttr(NoThrowAttr::CreateImplicit(Ctx));
+  if (Builtin)
+    F->addAttr(BuiltinAttr::CreateImplicit(Ctx, Builtin));
+  else
+    F->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Name));
+  return F;
+}
+
+VarDecl *StubBuilder::variable(DeclContext *Function, StringRef Name, QualType T) {
+  VarDecl *V = VarDecl::Create(Ctx, Function, Where, Where, &Ctx.Idents.get(Name), T,
+                               Ctx.getTrivialTypeSourceInfo(T), SC_None);
+  V->setImplicit();
+  V->setIsUsed();
+  V->addAttr(NoDebugAttr::CreateImplicit(Ctx));
+  return V;
+}
+
+clang::Stmt *StubBuilder::declaration(VarDecl *V) {
+  return new (Ctx) DeclStmt(DeclGroupRef(V), Where, Where);
+}
+
+clang::Expr *StubBuilder::name(ValueDecl *D) {
+  return DeclRefExpr::Create(Ctx, {}, {}, D, false, Where, D->getType(), VK_LValue);
+}
+
+clang::Expr *StubBuilder::cast(clang::Expr *E, QualType To, CastKind Kind) {
+  return ImplicitCastExpr::Create(Ctx, To, Kind, E, nullptr, VK_PRValue, {});
+}
+
+clang::Expr *StubBuilder::integer(uint64_t Value, QualType T) {
+  return IntegerLiteral::Create(Ctx, llvm::APInt(Ctx.getIntWidth(T), Value), T, Where);
+}
+
+clang::Expr *StubBuilder::addressOf(clang::Expr *E) {
+  clang::Expr *Pointer = UnaryOperator::Create(Ctx, E, UO_AddrOf, Ctx.getPointerType(E->getType()),
+                                               VK_PRValue, OK_Ordinary, Where, false, {});
+  return cast(Pointer, Ctx.VoidPtrTy, CK_BitCast);
+}
+
+clang::Expr *StubBuilder::call(FunctionDecl *Callee, ArrayRef<clang::Expr *> Arguments) {
+  clang::Expr *Pointer =
+      cast(name(Callee), Ctx.getPointerType(Callee->getType()), CK_FunctionToPointerDecay);
+  return CallExpr::Create(Ctx, Pointer, Arguments, Callee->getReturnType(), VK_PRValue, Where, {});
+}
+
+clang::Expr *StubBuilder::assign(clang::Expr *Target, clang::Expr *Value) {
+  return BinaryOperator::Create(Ctx, Target, Value, BO_Assign, Target->getType(),
+                                Ctx.getLangOpts().CPlusPlus ? VK_LValue : VK_PRValue, OK_Ordinary,
+                                Where, {});
+}
+
+clang::Stmt *StubBuilder::block(ArrayRef<clang::Stmt *> List) {
+  return CompoundStmt::Create(Ctx, List, {}, Where, Where);
+}
+
+clang::Stmt *StubBuilder::branch(clang::Expr *Condition, bool When, clang::Stmt *Then) {
+  Condition = cast(Condition, Ctx.BoolTy, CK_IntegralToBoolean);
+  if (!When)
+    Condition = UnaryOperator::Create(Ctx, Condition, UO_LNot, Ctx.BoolTy, VK_PRValue, OK_Ordinary,
+                                      Where, false, {});
+  return IfStmt::Create(Ctx, Where, IfStatementKind::Ordinary, nullptr, nullptr, Condition, Where,
+                        Where, Then);
+}
+
+clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *Function) {
+  QualType Word = Ctx.getSizeType();
+  uint64_t Count = 1;
+  for (const Launch::Value &V : L.Values)
+    Count = std::max<uint64_t>(Count, V.Slot + 1 + V.CopiedBytes / 8);
+  auto ArrayOf = [&](QualType Element, uint64_t Length) {
+    return Ctx.getConstantArrayType(Element, llvm::APInt(64, Length), nullptr,
+                                    ArraySizeModifier::Normal, 0);
+  };
+  VarDecl *Slots = variable(Function, "__parloop_slots", ArrayOf(Word, Count));
+  auto Slot = [&](unsigned Number) {
+    clang::Expr *First = cast(name(Slots), Ctx.getPointerType(Word), CK_ArrayToPointerDecay);
+    return new (Ctx)
+        ArraySubscriptExpr(First, integer(Number, Word), Word, VK_LValue, OK_Ordinary, Where);
+  };
+  auto Copy = [&](clang::Expr *To, clang::Expr *From, uint64_t Bytes) {
+    FunctionDecl *Memcpy = declare("__builtin_memcpy", Ctx.VoidPtrTy,
+                                   {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Word}, Builtin::BI__builtin_memcpy);
+    return call(Memcpy, {addressOf(To), addressOf(From), integer(Bytes, Word)});
+  };
+
+  SmallVector<clang::Stmt *> Before = {declaration(Slots)};
+  SmallVector<clang::Stmt *> After = {assign(name(Done), integer(1, Ctx.IntTy))};
+  for (const Launch::Value &V : L.Values) {
+    auto *Source = const_cast<clang::Expr *>(V.Source);
+    if (V.CopiedBack)
+      After.push_back(Copy(Source, Slot(V.Slot), V.CopiedBytes));
+    if (V.CopiedBytes) {
+      Before.push_back(Copy(Slot(V.Slot), Source, V.CopiedBytes));
+      continue;
+    }
+    Source = Source->isGLValue() ? addressOf(Source) : Source;
+    bool IsPointer = Source->getType()->isPointerType();
+    Before.push_back(
+        assign(Slot(V.Slot), cast(Source, Word, IsPointer ? CK_PointerToIntegral : CK_IntegralCast)));
+  }
+  clang::Expr *Plan =
+      StringLiteral::Create(Ctx, L.Plan, StringLiteralKind::Ordinary, false,
+                            ArrayOf(Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
+  FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
+  Before.push_back(branch(call(Runtime, {addressOf(Plan), addressOf(Slot(0))}), true, block(After)));
+  return block(Before);
+}
+
+clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts) {
+
+  clang::Stmt *Body = Parts.Element ? CompoundStmt::Create(Ctx, {Parts.Element, Parts.Body}, {},
+                                                           Loop->getBeginLoc(), Loop->getEndLoc())
+                                    : Parts.Body;
+  return new (Ctx) ForStmt(Ctx, nullptr, Parts.Condition, nullptr, Parts.Step, Body,
+                           Loop->getBeginLoc(), Loop->getBeginLoc(), Body->getBeginLoc());
+}
+
+void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L) {
+  Where = Marked.Loop->getBeginLoc();
+  LoopParts Parts(Marked.Loop);
+  VarDecl *Done = variable(Marked.Function, "__parloop_done", Ctx.IntTy);
+  Done->setInit(integer(0, Ctx.IntTy));
+  clang::Stmt *Attempt = attempt(L, Done, Marked.Function);
+  if (Marked.Function->isConstexpr()) {
+    FunctionDecl *IsConstant = declare("__builtin_is_constant_evaluated", Ctx.BoolTy, {},
+                                       Builtin::BI__builtin_is_constant_evaluated);
+    Attempt = branch(call(IsConstant, {}), false, Attempt);
+  }
+  // Hints such as `#pragma unroll` stay with the loop.
+  clang::Stmt *Original =
+      AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), withoutInit(Marked.Loop, Parts));
+  SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
+  Steps.append({declaration(Done), Attempt,
+                branch(cast(name(Done), Ctx.IntTy, CK_LValueToRValue), false, Original)});
+  *Marked.Mark->child_begin() = block(Steps);
+}
+
+} // namespace parloop

@@ -1,0 +1,58 @@
+#ifndef PARLOOP_COMPILER_HOST_LAUNCHSTUB_H
+#define PARLOOP_COMPILER_HOST_LAUNCHSTUB_H
+
+#include "compiler/ir/Kernel.h"
+#include "compiler/lower/MarkedLoop.h"
+
+namespace parloop {
+
+/// What the stub of one loop passes to the runtime.
+struct Launch {
+  struct Value {
+    const clang::Expr *Source = nullptr;
+    unsigned Slot = 0;
+    uint64_t CopiedBytes = 0; ///< If 0, the slot holds the address or the value of Source.
+    bool CopiedBack = false;
+  };
+
+  std::string Plan;
+  std::vector<Value> Values;
+};
+
+/// Keeps only the captures that \p Plan uses.
+Launch describeLaunch(const Kernel &K, llvm::ArrayRef<const clang::Expr *> Sources, abi::Plan &Plan);
+
+/// Rewrites marked loops in the AST, before Clang generates code for them:
+///
+///   { Init; if (!launch(plan, slots)) for (; Condition; Step) Body }
+class StubBuilder {
+public:
+  explicit StubBuilder(clang::ASTContext &Ctx) : Ctx(Ctx) {}
+
+  void rewrite(const MarkedLoop &Marked, const Launch &L);
+
+private:
+  clang::Stmt *attempt(const Launch &L, clang::VarDecl *Done, clang::DeclContext *Function);
+  clang::Stmt *withoutInit(clang::Stmt *Loop, const LoopParts &Parts);
+
+  clang::FunctionDecl *declare(llvm::StringRef Name, clang::QualType Result,
+                               llvm::ArrayRef<clang::QualType> Parameters, unsigned Builtin = 0);
+  clang::VarDecl *variable(clang::DeclContext *Function, llvm::StringRef Name, clang::QualType T);
+  clang::Stmt *declaration(clang::VarDecl *V);
+  clang::Expr *name(clang::ValueDecl *D);
+  clang::Expr *cast(clang::Expr *E, clang::QualType To, clang::CastKind Kind);
+  clang::Expr *integer(uint64_t Value, clang::QualType T);
+  clang::Expr *addressOf(clang::Expr *E);
+  clang::Expr *call(clang::FunctionDecl *Callee, llvm::ArrayRef<clang::Expr *> Arguments);
+  clang::Expr *assign(clang::Expr *Target, clang::Expr *Value);
+  clang::Stmt *block(llvm::ArrayRef<clang::Stmt *> List);
+  clang::Stmt *branch(clang::Expr *Condition, bool When, clang::Stmt *Then);
+
+  clang::ASTContext &Ctx;
+  clang::SourceLocation Where;
+  llvm::StringMap<clang::FunctionDecl *> Functions;
+};
+
+} // namespace parloop
+
+#endif

@@ -1,0 +1,135 @@
+#include "compiler/plugin/LoopCompiler.h"
+
+#include "compiler/host/LaunchStub.h"
+#include "compiler/lower/Lower.h"
+#include "compiler/plugin/Wording.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/Lexer.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace clang;
+
+namespace parloop {
+
+/// A longer access is called by the name of its array.
+static constexpr size_t MaxQuotation = 80;
+
+namespace {
+
+class LoopCompiler {
+public:
+  LoopCompiler(CompilerInstance &Clang, const Options &Opts)
+      : Clang(Clang), Opts(Opts), Sources(Clang.getSourceManager()) {}
+
+  std::optional<Launch> compile(const MarkedLoop &Marked) {
+    PresumedLoc Place = Sources.getPresumedLoc(Sources.getFileLoc(Marked.Where));
+    Kernel K;
+    const IdentifierInfo *Function = Marked.Function->getIdentifier();
+    K.Name = ((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str();
+    K.StrictFP = Opts.StrictFP;
+    K.Promised = Marked.Promised;
+    K.StrictAliasing = !Clang.getCodeGenOpts().RelaxedAliasing;
+    auto Quote = [this](Site Where) { return quote(Where); };
+
+    std::unique_ptr<LocalVariables> &Variables = Locals[Marked.Function];
+    if (!Variables)
+      Variables = std::make_unique<LocalVariables>(Marked.Function);
+    std::vector<const clang::Expr *> Captured;
+    CompiledLoop Compiled;
+    Outcome Refused = lowerLoop(K, Marked, *Variables, Captured);
+    if (!Refused)
+      Refused = compileLoop(K, Opts, Quote, Compiled);
+    if (Refused) {
+      refuse(Marked.Where, wordRefusal(K, *Refused, Quote));
+      return std::nullopt;
+    }
+
+    SmallString<128> File(Place.getFilename());
+    Clang.getLangOpts().remapPathPrefix(File);
+    Compiled.Plan.File = File.str();
+    Compiled.Plan.Line = Place.getLine();
+    if (Opts.Explain)
+      report(DiagnosticsEngine::Remark, Marked.Where, wordExplanation(K, Compiled));
+    if (Opts.PrintKernel != KernelForm::None)
+      printKernel(Compiled.Plan);
+    return describeLaunch(K, Captured, Compiled.Plan);
+  }
+
+  void refuse(SourceLocation Where, const Message &M) {
+    if (Opts.RequireParallel || !Opts.Quiet)
+      report(Opts.RequireParallel ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, Where, M);
+  }
+
+  /// Says nothing twice, however often a template is instantiated.
+  void report(DiagnosticsEngine::Level Level, SourceLocation Where, const Message &M) {
+    if (!Said.insert(std::to_string(Where.getRawEncoding()) + M.Text).second)
+      return;
+    DiagnosticsEngine &Diagnostics = Clang.getDiagnostics();
+    Diagnostics.Report(Where, Diagnostics.getCustomDiagID(Level, "%0")) << M.Text;
+    for (const Message::Note &Note : M.Notes) {
+      SourceRange Range = toRange(Note.Where);
+      Diagnostics.Report(Note.Where ? Range.getBegin() : Where,
+                         Diagnostics.getCustomDiagID(DiagnosticsEngine::Note, "%0"))
+          << Note.Text << Range;
+    }
+  }
+
+private:
+  Quotation quote(Site Where) const {
+    if (!Where)
+      return {};
+    SourceRange Range = toRange(Where);
+    StringRef Text =
+        Lexer::getSourceText(CharSourceRange::getTokenRange(Range), Sources, Clang.getLangOpts());
+    bool Fits = Text.size() <= MaxQuotation && Text.find_first_of("\r\n") == StringRef::npos;
+    return {Fits ? Text.str() : "",
+            Sources.getPresumedLineNumber(Sources.getFileLoc(Range.getBegin()))};
+  }
+
+  void printKernel(const abi::Plan &Plan) const {
+    std::string File = Plan.File;
+    std::ranges::replace_if(File, [](char C) { return C == '\n' || C == '\r'; }, ' ');
+    llvm::outs() << "// " << File << ":" << Plan.Line << "\n"
+                 << (Opts.PrintKernel == KernelForm::Ptx ? Plan.Ptx : Plan.OpenCL) << "\n";
+    llvm::outs().flush();
+  }
+
+  CompilerInstance &Clang;
+  const Options &Opts;
+  const SourceManager &Sources;
+  llvm::DenseMap<const FunctionDecl *, std::unique_ptr<LocalVariables>> Locals;
+  llvm::StringSet<> Said;
+};
+
+} // namespace
+
+void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Marks &Found) {
+  LoopCompiler Compiler(Clang, Opts);
+  for (SourceLocation Where : Found.LonePromises)
+    Compiler.report(DiagnosticsEngine::Error, Where,
+                    {"'parloop::independent' needs [[parallel]] beside it", {}});
+  for (SourceLocation Where : Found.Homeless)
+    Compiler.refuse(Where, {"loop runs sequentially: it is not directly in a function or lambda", {}});
+
+  std::vector<std::pair<const MarkedLoop *, Launch>> Launches;
+  llvm::DenseSet<const clang::Stmt *> Covered;
+  for (const auto &[Loop, Marked] : Found.Loops) {
+    if (Covered.contains(Found.Parents.lookup(Loop))) {
+      Covered.insert(Loop);
+      if (Opts.Explain)
+        Compiler.report(DiagnosticsEngine::Remark, Marked.Where,
+                        {"loop is part of the kernel of the marked loop around it", {}});
+    } else if (std::optional<Launch> L = Compiler.compile(Marked)) {
+      Covered.insert(Loop);
+      Launches.emplace_back(&Marked, std::move(*L));
+    }
+  }
+  // Only now, since a loop may call a function that has another.
+  StubBuilder Stubs(Clang.getASTContext());
+  for (const auto &[Marked, L] : Launches)
+    Stubs.rewrite(*Marked, L);
+}
+
+} // namespace parloop

@@ -1,0 +1,74 @@
+#include "compiler/plugin/Pipeline.h"
+
+#include "compiler/analysis/Dependence.h"
+#include "compiler/ir/Verifier.h"
+#include "compiler/schedule/Schedule.h"
+#include "compiler/simplify/Simplify.h"
+
+#include "llvm/Support/TimeProfiler.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+static Outcome checkPrivateMemory(Kernel &K) {
+  SetVector<const Memory *> Objects;
+  walkAccesses(K.Body, [&](const Expr *Place, const Stmt *) {
+    if (Place->Mem->Space == Memory::Kind::Private)
+      Objects.insert(Place->Mem);
+  });
+  uint64_t Total = 0;
+  for (const Memory *Object : Objects)
+    if ((Total += Object->Size) > MaxPrivateBytes)
+      return Refusal{Reason::TooMuchPrivateMemory, Object->Name};
+  for (const Reduction &R : K.Reductions)
+    if (8 * (R.Variables.size() + 1) > MaxReductionBytes)
+      return Refusal{Reason::TooMuchPrivateMemory, R.Variables.front()->Name};
+  return std::nullopt;
+}
+
+static Outcome tidy(Kernel &K) {
+  cleanUp(K);
+  return std::nullopt;
+}
+
+static constexpr std::pair<StringLiteral, Outcome (*)(Kernel &)> Passes[] = {
+    {"simplify", simplifyKernel},
+    {"count-iterations", countIterations},
+    {"find-reductions", findReductions}, // Before bases: a pointer's first value is no root.
+    {"resolve-bases", resolveBases},
+    {"tidy", tidy},
+    {"find-updates", findUpdates},
+    {"privatize-arrays", privatizeArrays},
+    {"refuse-plain-dependences", refusePlainDependences}, // Only what the two above have left.
+    {"check-private-memory", checkPrivateMemory},
+    {"join-inner-loops", joinInnerLoops},
+};
+
+Outcome compileLoop(Kernel &K, const Options &Opts, Quoter Quote, CompiledLoop &Result) {
+  for (const auto &[Name, Run] : Passes) {
+    TimeTraceScope Timing(Name);
+    if (Outcome Refused = Run(K))
+      return Refused;
+    if (StringRef Fault = verify(K.Body); !Fault.empty())
+      return Refusal{Reason::KernelDoesNotBuild, ("the pass '" + Name + "' made " + Fault).str()};
+  }
+
+  TimeTraceScope Timing("generate-kernels");
+  numberAccessesAndExits(K);
+  Trace T = traceKernel(K);
+  AccessesByMemory Accesses = describeAccesses(K, T);
+  DeviceCode Code = buildDeviceCode(K, needsInspector(Accesses));
+  OpenCLProgram Program = printOpenCL(K, Code);
+  for (const Signature *Printed : {&Program.Main, &Program.Finish, &Program.Inspector})
+    if (8 * Printed->Parameters.size() > MaxArgumentBytes)
+      return Refusal{Reason::TooManyArguments};
+  Result = {buildPlan(K, T, Code, Program, Quote), isProvedIndependent(K, Accesses)};
+  Result.Plan.RequireParallel = Opts.RequireParallel;
+  Result.Plan.Quiet = Opts.Quiet;
+  if (Error Fault = compileToPtx(Program.Text, Opts.Math).moveInto(Result.Plan.Ptx))
+    return Refusal{Reason::KernelDoesNotBuild, toString(std::move(Fault))};
+  return std::nullopt;
+}
+
+} // namespace parloop

@@ -1,0 +1,112 @@
+// The plugin's place in Clang: one consumer before code generation, and one after it.
+//
+// Clang generates code for an external function as soon as it is parsed, when its callees may have
+// no bodies yet. So a function with a marked loop goes past code generation without its body, and is
+// handed over again at the end of the file.
+#include "compiler/plugin/Attributes.h"
+#include "compiler/plugin/LoopCompiler.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+
+namespace parloop {
+namespace {
+
+/// The bodies that code generation must not see yet. Clang makes our two consumers separately, so
+/// they have nothing else to share.
+thread_local std::vector<std::pair<FunctionDecl *, clang::Stmt *>> HiddenBodies;
+
+class BeforeCodeGen : public ASTConsumer {
+public:
+  BeforeCodeGen(CompilerInstance &Clang, Options Opts) : Clang(Clang), Opts(Opts) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    if (!isActive())
+      return true;
+    Found.Functions.clear();
+    for (Decl *D : Group)
+      Found.addFrom(D);
+    for (FunctionDecl *F : Found.Functions)
+      if (!F->isTemplateInstantiation() && Clang.getASTContext().DeclMustBeEmitted(F)) {
+        Hidden.insert(F);
+        HiddenBodies.emplace_back(F, F->getBody());
+        F->setBody(nullptr);
+      }
+    return true;
+  }
+
+  void HandleTranslationUnit(ASTContext &Ctx) override {
+    if (!isActive())
+      return;
+    Finished = true;
+    Found.addFrom(Ctx.getTranslationUnitDecl());
+    compileMarkedLoops(Clang, Opts, Found);
+    for (FunctionDecl *F : Hidden)
+      Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(F));
+  }
+
+private:
+  bool isActive() {
+    return Clang.getPreprocessor().isMacroDefined(MarkedMacro) && !Finished &&
+           !Clang.getDiagnostics().hasUncompilableErrorOccurred();
+  }
+
+  CompilerInstance &Clang;
+  Options Opts;
+  Marks Found;
+  llvm::SetVector<FunctionDecl *> Hidden;
+  bool Finished = false;
+};
+
+class AfterCodeGen : public ASTConsumer {
+public:
+  bool HandleTopLevelDecl(DeclGroupRef) override {
+    for (auto [F, Body] : std::exchange(HiddenBodies, {}))
+      F->setBody(Body);
+    return true;
+  }
+};
+
+class RewriteAction : public PluginASTAction {
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  bool ParseArgs(const CompilerInstance &Clang, const std::vector<std::string> &Args) override {
+    if (llvm::Error Fault = parseOptions(Args).moveInto(Opts)) {
+      DiagnosticsEngine &Diagnostics = Clang.getDiagnostics();
+      Diagnostics.Report(Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+          << toString(std::move(Fault));
+      return false;
+    }
+    if (Opts.Version)
+      llvm::outs() << describeVersion() << "\n";
+    if (Opts.Help)
+      llvm::outs() << describeOptions("-fplugin-arg-parloop-");
+    // A precompiled header keeps its marks for the files that include it.
+    return Clang.getFrontendOpts().ProgramAction != frontend::GeneratePCH;
+  }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Clang, StringRef) override {
+    return std::make_unique<BeforeCodeGen>(Clang, Opts);
+  }
+
+  Options Opts;
+};
+
+class RestoreAction : public PluginASTAction {
+  ActionType getActionType() override { return AddAfterMainAction; }
+  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override { return true; }
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &, StringRef) override {
+    return std::make_unique<AfterCodeGen>();
+  }
+};
+
+const FrontendPluginRegistry::Add<RewriteAction> AddRewrite("parloop", "run [[parallel]] loops");
+const FrontendPluginRegistry::Add<RestoreAction> AddRestore("parloop_restore", "");
+
+} // namespace
+} // namespace parloop

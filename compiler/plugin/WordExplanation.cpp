@@ -1,0 +1,77 @@
+#include "compiler/plugin/Wording.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+static std::string quotedList(ArrayRef<std::string> Names) {
+  SmallSetVector<StringRef, 8> Distinct(Names.begin(), Names.end());
+  return "'" + join(Distinct, "', '") + "'";
+}
+
+static std::string describe(const Reduction &R) {
+  constexpr StringLiteral Folds[] = {"sum", "product", "and", "or", "xor", "minimum", "maximum"};
+  std::string Key = "'" + R.Variables.front()->Name + "'";
+  if (R.Is == Reduction::Kind::Fold)
+    return Folds[static_cast<unsigned>(R.Combine)].str() + " into " + Key;
+  if (R.Is == Reduction::Kind::Last)
+    return "last value of " + Key;
+  std::vector<std::string> Others;
+  for (const Var *V : drop_begin(R.Variables))
+    Others.push_back(V->Name);
+  return (R.Beats == Op::Lt || R.Beats == Op::Le ? "minimum into " : "maximum into ") + Key +
+         (Others.empty() ? "" : " with " + quotedList(Others));
+}
+
+static std::vector<std::string> basesWith(const abi::Plan &Plan, abi::AccessKind Kind) {
+  std::vector<std::string> Names;
+  for (const abi::Access &A : Plan.Accesses)
+    if (A.Kind == Kind)
+      Names.push_back(Plan.Bases[A.Base].Name);
+  return Names;
+}
+
+static std::string describeChecks(const CompiledLoop &Compiled) {
+  const abi::Plan &Plan = Compiled.Plan;
+  std::string Text = "checked at launch: the number of iterations";
+  if (!Plan.Inspector.Name.empty())
+    Text += "; computed indices, by an inspector kernel where their range is not enough";
+  if (Plan.Promised)
+    return Text + "; independence is promised";
+  return Text + (Compiled.Proved ? "" : "; that no iteration touches what another writes");
+}
+
+Message wordExplanation(const Kernel &K, const CompiledLoop &Compiled) {
+  const abi::Plan &Plan = Compiled.Plan;
+  Message M = {Compiled.Proved ? "loop runs in parallel: its iterations are independent"
+                               : "loop runs in parallel, guarded by checks at each launch",
+               {}};
+  auto Add = [&](const Twine &Text) { M.Notes.push_back({{}, Text.str()}); };
+  auto AddList = [&](StringRef Heading, ArrayRef<std::string> Names) {
+    if (!Names.empty())
+      Add(Heading + ": " + quotedList(Names));
+  };
+  Add("threads: over '" + K.Counters.front() + "'" +
+      (K.Counters.size() == 1 ? ""
+                              : ", and over the inner " + quotedList(ArrayRef(K.Counters).slice(1)) +
+                                    " where independent"));
+  if (!K.Reductions.empty())
+    Add("reductions: " + join(map_range(K.Reductions, describe), "; "));
+  std::vector<std::string> Updated = basesWith(Plan, abi::AccessKind::Update);
+  std::vector<std::string> Written = basesWith(Plan, abi::AccessKind::Write);
+  append_range(Written, Updated);
+  erase_if(Updated, [&](const std::string &Name) { return is_contained(K.Privatized, Name); });
+  AddList("updated atomically", Updated);
+  AddList("private to each iteration", K.Privatized);
+  AddList("read, so copied to the device", basesWith(Plan, abi::AccessKind::Read));
+  AddList("written, so copied back", Written);
+  Add(describeChecks(Compiled));
+  if (!Plan.Exits.empty())
+    Add("the original loop runs instead if " +
+        join(SmallSetVector<StringRef, 8>(Plan.Exits.begin() + 1, Plan.Exits.end()), ", or "));
+  return M;
+}
+
+} // namespace parloop

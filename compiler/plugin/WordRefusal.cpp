@@ -1,0 +1,133 @@
+#include "compiler/plugin/Wording.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace parloop {
+namespace {
+
+/// In each part, `{0}` is the subject of the refusal.
+struct Template {
+  const char *Cause;
+  const char *AtFirst;
+  const char *Hint;
+};
+
+} // namespace
+
+static Template templateFor(Reason Why) {
+  switch (Why) {
+  case Reason::InputOutput:
+    return {"it does input or output through '{0}'", "the call is here",
+            "store the values in an array, and print or read them in a loop of their own"};
+  case Reason::Allocation:
+    return {"it allocates or frees memory through '{0}'", "that happens here",
+            "size containers before the loop, and use arrays of a fixed size inside it"};
+  case Reason::OpaqueCall:
+    return {"it calls '{0}', whose body is not visible", "the call is here",
+            "define '{0}' in this file or in a header, or call it outside the loop"};
+  case Reason::IndirectCall:
+    return {"it makes a call through {0}", "the target is unknown here",
+            "pass a lambda as a template argument, or make the function or its class final"};
+  case Reason::Recursion:
+    return {"'{0}' is recursive", "it calls itself here", "write '{0}' with a loop"};
+  case Reason::VolatileOrAtomic:
+    return {"it makes {0}, whose order matters", "the access is here",
+            "use a plain variable; sums and counters need no atomics in a marked loop"};
+  case Reason::UnsupportedType:
+    return {"devices have no type '{0}'", "it is used here",
+            "use integers, 'float' or 'double' inside the loop"};
+  case Reason::UnsupportedConstruct:
+    return {"a device cannot run {0}", "it is used here", "move it out of the loop"};
+  case Reason::AddressEscapes:
+    return {"it keeps or mixes the address of the local variable '{0}'", "the address is used here",
+            "copy the value rather than point to it"};
+  case Reason::AlwaysExits:
+    return {"{0} in every iteration", "that happens here", "remove the attribute"};
+  case Reason::LeavesEarly:
+    return {"a '{0}' may end it early", "it is left here",
+            "set a flag or keep the lowest index, and act on that after the loop"};
+  case Reason::NotCounted:
+    return {"its number of iterations is not known when it starts", "",
+            "compare an integer or a pointer with a fixed bound, as in 'for (i = a; i < b; i += c)'"};
+  case Reason::IrregularStep:
+    return {"the step of '{0}' changes as it runs", "'{0}' is changed here",
+            "count with a fixed step, and compute '{0}' from the counter"};
+  case Reason::ChangingBound:
+    return {"it may change '{0}', on which its bound depends", "'{0}' is used here",
+            "work out the bound before the loop, and keep it in a constant"};
+  case Reason::CarriedVariable:
+    return {"its iterations depend on each other through '{0}'", "one iteration writes '{0}' here",
+            "declare '{0}' inside the loop, or make it a plain sum, product, minimum or maximum "
+            "that is read only after the loop"};
+  case Reason::CarriedElement:
+    return {"its iterations depend on each other through '{0}'", "",
+            "if you meant the values from before the loop, read from a copy of '{0}'"};
+  case Reason::SharedElement:
+    return {"every iteration writes the same element of '{0}'", "it is written here",
+            "give each iteration its own element, or declare the array inside the loop"};
+  case Reason::StrictOrder:
+    return {"strict-fp forbids reordering the arithmetic on '{0}'", "it is accumulated here",
+            "store the terms in an array and add them up afterwards, or build without strict-fp"};
+  case Reason::StrictMath:
+    return {"strict-fp forbids {0}, which a device may round differently", "it is used here",
+            "compute it outside the loop, or build without strict-fp"};
+  case Reason::FloatEnvironment:
+    return {"floating-point exceptions are observed here, and devices raise none",
+            "the arithmetic is here", "turn off FENV_ACCESS and -ffp-exception-behavior for it"};
+  case Reason::TooLarge:
+    return {"with its calls inlined it has more than {1} operations", "", "split it into several loops"};
+  case Reason::TooDeep:
+    return {"it nests more than {2} statements, {3} calls or {4} operators", "the limit is reached here",
+            "flatten it, or split it into several loops"};
+  case Reason::TooMuchPrivateMemory:
+    return {"with '{0}', an iteration needs more than {5} bytes of arrays, or a minimum or maximum "
+            "keeps more than {6} values",
+            "", "give each iteration a row of a larger array, or keep just an index"};
+  case Reason::TooManyArguments:
+    return {"it needs more than {7} kernel parameters, at two for an array and one for a scalar", "",
+            "split it into several loops, or gather the scalars in an array"};
+  case Reason::KernelDoesNotBuild:
+    return {"its kernel does not build: {0}", "", "this is a fault in parloop; please report it"};
+  }
+  llvm_unreachable("a reason without words");
+}
+
+static void addConflict(Message &M, const Kernel &K, const Refusal &Why, Quoter Quote) {
+  auto Iteration = [&](int64_t Later) -> std::string {
+    if (Later == 0)
+      return "one iteration";
+    if (std::abs(Later) == 1)
+      return Later > 0 ? "the next iteration" : "the previous iteration";
+    return formatv("the iteration {0} steps {1}", std::abs(Later), Later > 0 ? "later" : "earlier");
+  };
+  std::string Text = Quote(Why.First).Text;
+  M.Notes.push_back({Why.First, formatv("{0} writes '{1}' here", Iteration(0),
+                                        Text.empty() ? Why.Subject : Text)});
+  M.Notes.push_back({Why.Second, formatv("{0} {1} the same element here", Iteration(Why.Distance),
+                                         Why.SecondWrites ? "writes" : "reads")});
+  if (K.Promised)
+    M.Notes.push_back({{}, "[[parloop::independent]] cannot hold for this loop"});
+}
+
+Message wordRefusal(const Kernel &K, const Refusal &Why, Quoter Quote) {
+  auto Fill = [&](const char *Format) -> std::string {
+    return formatv(false, Format, Why.Subject, MaxStatements, MaxNesting, MaxCallDepth,
+                   MaxSyntaxDepth, MaxPrivateBytes, MaxReductionBytes / 8 - 1, MaxArgumentBytes / 8);
+  };
+  Template Words = templateFor(Why.Why);
+  if (Why.SecondWrites)
+    Words.Hint = "let each iteration write only its own elements of '{0}'";
+  Message M = {"loop runs sequentially: " + Fill(Words.Cause), {}};
+  if (Why.Why == Reason::CarriedElement)
+    addConflict(M, K, Why, Quote);
+  else if (Why.First && *Words.AtFirst)
+    M.Notes.push_back({Why.First, Fill(Words.AtFirst)});
+  if (Why.Why == Reason::CarriedVariable && Why.Second)
+    M.Notes.push_back({Why.Second, "a later iteration uses that value here"});
+  M.Notes.push_back({{}, "hint: " + Fill(Words.Hint)});
+  return M;
+}
+
+} // namespace parloop

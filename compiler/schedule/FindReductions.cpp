@@ -1,0 +1,318 @@
+#include "compiler/analysis/Accumulation.h"
+#include "compiler/analysis/Liveness.h"
+#include "compiler/schedule/Schedule.h"
+#include "compiler/simplify/PromoteScalars.h"
+
+#include "llvm/ADT/MapVector.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// Whether \p E could fault if it were evaluated where the original loop skips it.
+static bool mayFault(const Expr *E) {
+  return contains(E, [](const Expr *Part) {
+    bool Divides = (Part->is(Op::Div) || Part->is(Op::Rem)) && !isFloat(Part->Ty);
+    return Part->is(Op::Load) || (Divides && !Part->operand(1)->is(Op::Const));
+  });
+}
+
+/// Whether \p E is 0 or 1, given that \p Flag is.
+static bool isTruthValue(const Expr *E, const Var *Flag) {
+  if (E->is(Op::Select) || E->is(Op::And) || E->is(Op::Or))
+    return all_of(E->Operands, [Flag](const Expr *Part) { return isTruthValue(Part, Flag); });
+  return E->Ty == Type::Bool || E->reads(Flag) || (E->is(Op::Const) && E->Imm <= 1) ||
+         (E->is(Op::Convert) && isTruthValue(E->operand(0), Flag));
+}
+
+namespace {
+
+class Classifier {
+public:
+  explicit Classifier(Kernel &K) : K(K), B(K.B), Body(K.loop().Body) {}
+
+  Outcome run() {
+    Exposed = exposedIn(Body);
+    spellChoicesAsBranches();
+    findKeysOfPositions();
+    walk(Body, [&](Stmt &S) { index(S); });
+    std::vector<Cell> Cells = K.Cells;
+    append_range(Cells, Keys);
+    for (const Cell &C : Cells)
+      Initials[C.Variable] = C.Initial;
+    for (const Cell &C : Cells)
+      if (Exposed.test(C.Variable->Id))
+        findBest(C.Variable);
+    for (const Cell &C : Cells)
+      if (Outcome Refused = Claimed.contains(C.Variable) ? std::nullopt : classify(C))
+        return Refused;
+    insertAdditions(Body);
+    Body.insert(Body.begin(), Checks.begin(), Checks.end());
+    return std::nullopt;
+  }
+
+private:
+  void spellChoicesAsBranches() {
+    transform(Body, [&](Stmt S, Stmts &Out) {
+      bool Carried = S.is(Stmt::Kind::Assign) && Exposed.test(S.Target->Id) &&
+                     any_of(K.Cells, [&](const Cell &C) { return C.Variable == S.Target; });
+      if (auto Parts = Carried ? matchReplacement(B, S.Value, B.read(S.Target)) : std::nullopt) {
+        Site Where = S.Where;
+        S = Stmt::branch(Parts->first, {Stmt::assign(S.Target, Parts->second, Where)});
+        S.Where = Where;
+      }
+      Out.push_back(std::move(S));
+    });
+  }
+
+  /// `if (a[i] > a[best]) best = i` keeps `a[best]` in a variable of its own.
+  void findKeysOfPositions() {
+    if (findStmt(Body, [](const Stmt &S) { return S.writesMemory(); }))
+      return;
+    walk(Body, [&](Stmt &S) {
+      if (!S.is(Stmt::Kind::If) || S.Body.size() != 1 || !S.Body[0].is(Stmt::Kind::Assign) ||
+          !isComparison(S.Value->Code))
+        return;
+      Var *Position = S.Body[0].Target;
+      auto Found = find_if(K.Cells, [&](const Cell &C) { return C.Variable == Position; });
+      unsigned Side = mentions(S.Value->operand(1), Position);
+      const Expr *Holder = S.Value->operand(Side), *Candidate = S.Value->operand(1 - Side);
+      if (Found == K.Cells.end() || !Holder->HasLoad || !mentions(Holder, Position) ||
+          !same(B.substitute(Holder, Position, S.Body[0].Value), Candidate))
+        return;
+      const Expr *Initial =
+          B.rewrite(B.substitute(Holder, Position, Found->Initial), [&](const Expr *E) {
+            bool Fixed = E->is(Op::Load) && E->operand(0)->Invariant;
+            return Fixed ? loadOnHost(B, E->Ty, E->operand(0)) : E;
+          });
+      if (contains(Initial, [](const Expr *E) {
+            return E->is(Op::Load) || (E->Operands.empty() && !E->Invariant);
+          }))
+        return;
+      Var *Key = B.variable(Position->Name + "_key", Holder->Ty);
+      Keys.push_back({.Variable = Key, .Initial = Initial});
+      Exposed.set(Key->Id);
+      S.Value = Side ? B.binary(S.Value->Code, Candidate, B.read(Key))
+                     : B.binary(S.Value->Code, B.read(Key), Candidate);
+      S.Body.insert(S.Body.begin(), Stmt::assign(Key, Candidate, S.Body[0].Where));
+      KeyOwners[Key] = Position;
+    });
+  }
+
+  void index(Stmt &S) {
+    if (S.Target)
+      Users[S.Target].insert(&S);
+    walkOperands(S, [&](const Expr *E) {
+      if (E->Variable)
+        Users[E->Variable].insert(&S);
+    });
+  }
+
+  Var *position() { return K.Position ? K.Position : K.Position = B.variable("at", Type::U64); }
+
+  Var *recordChanges(const Var *V, ArrayRef<const Stmt *> Changes) {
+    Var *ChangedAt = B.variable(V->Name + "_at", Type::U64);
+    for (const Stmt *S : Changes)
+      After[S].push_back(Stmt::assign(ChangedAt, B.read(position())));
+    return ChangedAt;
+  }
+
+  /// Whether \p S is `if (x Beats Key) { Key = x; ... }`, with nothing but assignments inside.
+  std::optional<Contest> contestIn(const Stmt &S, Var *Key) {
+    std::optional<Contest> Found = matchContest(B, S.Value, B.read(Key));
+    auto IsAssignment = [](const Stmt &Inner) { return Inner.is(Stmt::Kind::Assign); };
+    auto SetsKey = [Key](const Stmt &Inner) { return Inner.Target == Key; };
+    if (!Found || !S.Other.empty() || !all_of(S.Body, IsAssignment) ||
+        count_if(S.Body, SetsKey) != 1 || !same(find_if(S.Body, SetsKey)->Value, Found->Candidate))
+      return std::nullopt;
+    VarSet Needs = exposedIn(S.Body);
+    for (const Var *V : assignedIn(S.Body))
+      if (Needs.test(V->Id) || (V != Key && mentions(S.Value, V)))
+        return std::nullopt;
+    return Found;
+  }
+
+  void findBest(Var *Key) {
+    MapVector<const Stmt *, Contest> Contests;
+    DenseSet<const Stmt *> Own;
+    for (const Stmt *S : Users[Key]) {
+      if (!S->is(Stmt::Kind::If))
+        continue;
+      std::optional<Contest> Found = contestIn(*S, Key);
+      if (!Found)
+        return;
+      Contests.insert({S, *Found});
+      walk(ArrayRef(*S), [&](const Stmt &Inner) { Own.insert(&Inner); });
+    }
+    if (Contests.empty())
+      return;
+    // Every contest must replace the whole record, and nothing else may see it.
+    Reduction R = {.Is = Reduction::Kind::Best, .Beats = Contests.front().second.Beats};
+    SetVector<Var *> Record;
+    Record.insert(Key);
+    for (const auto &[S, Found] : Contests)
+      for (Var *V : assignedIn(S->Body)) {
+        if (Found.Beats != R.Beats || !all_of(Users[V], [&](Stmt *U) { return Own.contains(U); }))
+          return;
+        if (Initials.contains(V))
+          Record.insert(V);
+      }
+    SmallVector<const Stmt *> Ends;
+    for (const Stmt *S : Contests.keys()) {
+      if (!all_of(Record, [Set = assignedIn(S->Body)](Var *V) { return Set.contains(V); }))
+        return;
+      Ends.push_back(&S->Body.back());
+    }
+
+    for (const auto &[S, Found] : Contests)
+      guardContest(*S, Found, Key);
+    for (Var *V : Record) {
+      R.Variables.push_back(V);
+      R.Initials.push_back(Initials[V]);
+      Claimed.insert(V);
+    }
+    // Equal integers cannot be told apart, so it does not matter which came first.
+    if (Record.size() == 1 && !isFloat(Key->Ty)) {
+      R.Is = Reduction::Kind::Fold;
+      R.Combine = R.Beats == Op::Lt || R.Beats == Op::Le ? Combiner::Min : Combiner::Max;
+    } else {
+      R.ChangedAt = recordChanges(Key, Ends);
+    }
+    K.Reductions.push_back(std::move(R));
+  }
+
+  void guardContest(const Stmt &S, const Contest &Found, Var *Key) {
+    // A thread's best is easier to beat than the loop's.
+    K.Speculates |= conjunctsOf(S.Value).back() != Found.Test ||
+                    any_of(S.Body, [Key](const Stmt &A) { return A.Target != Key && mayFault(A.Value); });
+    if (!Found.TakesNaN)
+      return;
+    const Expr *MeetsNaN = B.logicalOr(B.call("isnan", Type::Bool, Found.Candidate),
+                                       B.call("isnan", Type::Bool, Initials[Key]));
+    const Expr *Condition =
+        B.rewrite(S.Value, [&](const Expr *E) { return E == Found.Test ? MeetsNaN : E; });
+    Before[&S].push_back(
+        Stmt::branch(Condition, {K.exit("'" + Key->Name + "' is compared with a NaN", S.Where)}));
+  }
+
+  /// The statements that use \p V, each as the value that it gives \p V; empty if one does not.
+  MapVector<Stmt *, const Expr *> valuesOf(Var *V) {
+    MapVector<Stmt *, const Expr *> Values;
+    for (Stmt *S : Users[V]) {
+      if (!Values.empty() && Values.back().first->Body.data() == S)
+        continue;
+      if (S->Target == V)
+        Values[S] = S->Value;
+      else if (S->is(Stmt::Kind::If) && S->Other.empty() && S->Body.size() == 1 &&
+               S->Body[0].Target == V)
+        Values[S] = B.select(S->Value, S->Body[0].Value, B.read(V));
+      else
+        return {};
+    }
+    return Values;
+  }
+
+  /// A truth value that stays true once it is true is an `or`, however it is written.
+  std::optional<Combiner> flagCombiner(const Expr *Value, Var *V) {
+    if (isFloat(V->Ty) || !isTruthValue(Value, V))
+      return std::nullopt;
+    for (bool Absorbing : {true, false})
+      if (B.substitute(Value, V, B.constant(V->Ty, Absorbing))->isConst(Absorbing))
+        return Absorbing ? Combiner::Or : Combiner::And;
+    return std::nullopt;
+  }
+
+  std::optional<Combiner> findFold(Var *V) {
+    std::optional<Combiner> Common;
+    bool AsFlag = false, AllTruthValues = true;
+    MapVector<Stmt *, const Expr *> Values = valuesOf(V);
+    for (auto [S, Value] : Values) {
+      std::optional<Accumulation> Parts = matchAccumulation(B, Value, B.read(V));
+      std::optional<Combiner> Combine = Parts ? Parts->Combine : flagCombiner(Value, V);
+      if (!Combine || Common.value_or(*Combine) != *Combine)
+        return std::nullopt;
+      Common = Combine;
+      AsFlag |= !Parts;
+      AllTruthValues &= isTruthValue(Value, V);
+    }
+    if (AsFlag && !AllTruthValues)
+      return std::nullopt;
+    for (auto [S, Value] : Values) {
+      K.Speculates |= AsFlag && mayFault(Value);
+      // A thread's share of a sum may overflow where the whole does not.
+      bool MayOverflow = isSigned(V->Ty) && (Common == Combiner::Add || Common == Combiner::Mul);
+      if (MayOverflow)
+        S->Value = combine(B, *Common, B.read(V), matchAccumulation(B, Value, B.read(V))->Operand);
+    }
+    if (AsFlag && V->Ty != Type::Bool)
+      Checks.push_back(
+          Stmt::branch(B.binary(Op::Gt, B.convert(Initials[V], Type::U64), 1),
+                       {K.exit("the flag '" + V->Name + "' starts as neither 0 nor 1", {})}));
+    return Common;
+  }
+
+  Refusal carried(Var *V) {
+    V = KeyOwners.lookup_or(V, V);
+    Refusal Why = {Reason::CarriedVariable, V->Name};
+    for (const Stmt *S : reverse(Users[V])) {
+      if (S->Target == V)
+        Why.First = S->Where;
+      // A plain use says more than the variable's own update does.
+      if (mentions(*S, V) && (!Why.Second || S->Target != V))
+        Why.Second = S->Where;
+    }
+    return Why;
+  }
+
+  Outcome classify(const Cell &C) {
+    Var *V = C.Variable;
+    if (Exposed.test(V->Id)) {
+      std::optional<Combiner> Combine = C.Final ? std::nullopt : findFold(V);
+      if (!Combine)
+        return carried(V);
+      if (K.StrictFP && isFloat(V->Ty) && Combine != Combiner::Min && Combine != Combiner::Max)
+        return Refusal{Reason::StrictOrder, V->Name, Users[V].front()->Where};
+      K.Reductions.push_back({.Combine = *Combine, .Variables = {V}, .Initials = {C.Initial}});
+    } else if (!C.DeadAfter && !C.Final) {
+      SmallVector<const Stmt *> Changes;
+      copy_if(Users[V], std::back_inserter(Changes), [V](Stmt *S) { return S->Target == V; });
+      K.Reductions.push_back({.Is = Reduction::Kind::Last,
+                              .Variables = {V},
+                              .Initials = {C.Initial},
+                              .ChangedAt = recordChanges(V, Changes)});
+    }
+    return std::nullopt;
+  }
+
+  void insertAdditions(Stmts &List) {
+    Stmts Out;
+    for (Stmt &S : List) {
+      insertAdditions(S.Body);
+      insertAdditions(S.Other);
+      append(Out, Before.lookup(&S));
+      Out.push_back(std::move(S));
+      append(Out, After.lookup(&S));
+      Before.erase(&S);
+      After.erase(&S);
+    }
+    List = std::move(Out);
+  }
+
+  Kernel &K;
+  Builder &B;
+  Stmts &Body;
+  VarSet Exposed;
+  std::vector<Cell> Keys;
+  DenseMap<const Var *, Var *> KeyOwners;
+  DenseMap<const Var *, const Expr *> Initials;
+  DenseMap<const Var *, SmallSetVector<Stmt *, 4>> Users;
+  DenseSet<const Var *> Claimed;
+  DenseMap<const Stmt *, Stmts> Before, After;
+  Stmts Checks;
+};
+
+} // namespace
+
+Outcome findReductions(Kernel &K) { return Classifier(K).run(); }
+
+} // namespace parloop

@@ -1,0 +1,193 @@
+// Turns counted loops into grid levels.
+#include "compiler/analysis/Liveness.h"
+#include "compiler/analysis/Trace.h"
+#include "compiler/schedule/Schedule.h"
+#include "compiler/simplify/Simplify.h"
+
+#include "parloop/abi/Kernel.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// A loop over the components of a point or a pixel is better unrolled.
+static constexpr uint64_t MaxUnjoinedCount = 4;
+
+static std::string counterOf(const Stmt &Loop, const LoopSummary &Summary) {
+  for (const Var *V : Summary.Inductions.keys())
+    if (mentions(Loop.Value, V))
+      return V->Name;
+  return "i";
+}
+
+static void makeGrid(Kernel &K, Stmt &Loop, const MapVector<Var *, Induction> &Inductions,
+                     const LoopSummary &Summary) {
+  Builder &B = K.B;
+  K.Counters.push_back(counterOf(Loop, Summary));
+  Var *Iteration = B.variable(K.Counters.back() + "_index", Type::U64);
+  Stmts Body;
+  for (const auto &[V, Moves] : Inductions)
+    Body.push_back(Stmt::assign(V, inductionAt(B, Moves, B.read(Iteration)), Loop.Where));
+  unsigned Next = B.label();
+  walk(Loop.Body, [&](Stmt &S) {
+    if (S.is(Stmt::Kind::Continue) && S.Label == Loop.Label)
+      S = Stmt::jump(Stmt::Kind::Break, Next);
+  });
+  Body.push_back(Stmt::block(Next, std::move(Loop.Body)));
+  append(Body, std::move(Loop.Other));
+  Loop = {.Is = Stmt::Kind::Grid,
+          .Label = Loop.Label,
+          .Number = static_cast<unsigned>(K.Counters.size() - 1),
+          .Target = Iteration,
+          .Value = Summary.Count,
+          .Body = std::move(Body),
+          .Where = Loop.Where};
+}
+
+static Refusal whyUncounted(const Stmt &Loop, const LoopSummary &Summary) {
+  SetVector<Var *> Stepped = assignedIn(Loop.Other);
+  for (Var *V : assignedIn(Loop)) {
+    if (!mentions(Loop.Value, V) || Summary.Inductions.contains(V))
+      continue;
+    auto Assigns = [V](const Stmt &S) { return S.Target == V; };
+    Site Where = findStmt(Loop, Assigns)->Where;
+    bool IsCounter = Stepped.contains(V) || Summary.Inductions.empty();
+    return {IsCounter ? Reason::IrregularStep : Reason::ChangingBound, V->Name, Where};
+  }
+  Refusal Why = {Reason::NotCounted};
+  walk(Loop.Value, [&](const Expr *E) {
+    if (E->is(Op::Load) && E->operand(0)->Invariant)
+      Why = {Reason::ChangingBound, nameAt(E->operand(0)), E->Access.Where};
+  });
+  return Why;
+}
+
+/// \p E in the last iteration, if the host can compute that.
+static const Expr *inLastIteration(Builder &B, const LoopSummary &Loop, const Expr *E) {
+  return B.rewrite(E, [&](const Expr *Part) {
+    const Var *V = Part->Variable;
+    if (V == Loop.Iteration)
+      return B.binary(Op::Sub, Loop.Count, 1);
+    bool Defined = V && V->Role == Var::Kind::Symbol && V->Definition;
+    return Defined ? inLastIteration(B, Loop, V->Definition) : Part;
+  });
+}
+
+Outcome countIterations(Kernel &K) {
+  Trace T = traceKernel(K);
+  Stmt &Loop = K.Body.front();
+  auto IsAssignment = [](const Stmt &S) { return S.is(Stmt::Kind::Assign); };
+  if (!Loop.is(Stmt::Kind::Loop) || !all_of(drop_begin(K.Body), IsAssignment))
+    return Refusal{Reason::NotCounted};
+  for (const Stmts *Part : {&Loop.Body, &Loop.Other})
+    if (!Part->empty() && Part->back().is(Stmt::Kind::Exit) && !findEscape(*Part))
+      return Refusal{Reason::AlwaysExits, K.Exits[Part->back().Number].Clause,
+                     K.Exits[Part->back().Number].Where};
+  LoopSummary &Summary = T.Loops[K.Label];
+  if (!Summary.Count)
+    return whyUncounted(Loop, Summary);
+
+  // What follows the loop is the decrement of a test such as `i-- > 0`.
+  SetVector<Var *> Afterwards = assignedIn(ArrayRef(K.Body).drop_front());
+  for (Cell &C : K.Cells) {
+    const Expr *Final = T.Finals.lookup(C.Variable);
+    if (!Final->Invariant && Afterwards.contains(C.Variable))
+      return Refusal{Reason::NotCounted};
+    if (!Final->Invariant)
+      Final = inLastIteration(K.B, Summary, Summary.Ends[C.Variable]);
+    C.Final = Final->Invariant ? Final : nullptr;
+  }
+  MapVector<Var *, Induction> Inductions = Summary.Inductions;
+  Inductions.remove_if([](const auto &Entry) { return !Entry.second.Start->Invariant; });
+  K.Body.resize(1);
+  makeGrid(K, K.loop(), Inductions, Summary);
+  cleanUp(K);
+  return std::nullopt;
+}
+
+namespace {
+
+class Joiner {
+public:
+  explicit Joiner(Kernel &K) : K(K), T(traceKernel(K)) {
+    for (const Var *V : K.liveOut())
+      Results.insert(V);
+  }
+
+  /// Joins the loop that ends \p List, if every thread may repeat what comes before it.
+  Stmt *join(Stmts &List) {
+    if (List.empty() || findStmt(ArrayRef(List).drop_back(),
+                                 [this](const Stmt &S) { return !isRepeatable(S); }))
+      return nullptr;
+    Stmt &Last = List.back();
+    if (Last.is(Stmt::Kind::If) && Last.Other.empty())
+      return join(Last.Body);
+    if (!Last.is(Stmt::Kind::Loop) || !carriesNothing(Last))
+      return nullptr;
+
+    const LoopSummary &Summary = T.Loops[Last.Label];
+    Stmt Loop = std::move(Last);
+    List.pop_back();
+    MapVector<Var *, Induction> Inductions;
+    for (auto [V, Moves] : Summary.Inductions) {
+      Var *First = K.B.variable(V->Name + "_first", V->Ty);
+      List.push_back(Stmt::assign(First, K.B.read(V)));
+      Inductions[V] = {K.B.read(First), Moves.Step};
+    }
+    makeGrid(K, Loop, Inductions, Summary);
+    return &List.emplace_back(std::move(Loop));
+  }
+
+private:
+  bool isRepeatable(const Stmt &S) const {
+    return !S.isLoop() && !S.isJump() && !Results.contains(S.Target) &&
+           !(S.writesMemory() && S.Place->Mem->holdsProgramData());
+  }
+
+  bool carriesNothing(const Stmt &Loop) {
+    LoopSummary &Summary = T.Loops[Loop.Label];
+    if (!Summary.Count || (Summary.Count->is(Op::Const) && Summary.Count->Imm <= MaxUnjoinedCount))
+      return false;
+    Summary.Inductions.remove_if([&](const auto &Entry) {
+      return Results.contains(Entry.first) || !Entry.second.Step->Invariant;
+    });
+    VarSet Exposed = exposedIn(Loop);
+    for (Var *V : assignedIn(Loop))
+      if (Exposed.test(V->Id) && !Summary.Inductions.contains(V) && !Accumulators.contains(V))
+        return false;
+    DenseSet<unsigned> Inside;
+    return !findStmt(Loop, [&](const Stmt &S) {
+      if (S.isLoop())
+        Inside.insert(S.Label);
+      return S.writesMemory() && !S.Place->Mem->holdsProgramData() &&
+             !Inside.contains(S.Place->Mem->Loop);
+    });
+  }
+
+  static DenseSet<const Var *> accumulatorsOf(const Kernel &K) {
+    DenseSet<const Var *> Found;
+    for (const Reduction &R : K.Reductions)
+      if (R.Is != Reduction::Kind::Last)
+        Found.insert_range(R.Variables);
+    return Found;
+  }
+
+  Kernel &K;
+  Trace T;
+  DenseSet<const Var *> Results, Accumulators = accumulatorsOf(K);
+};
+
+} // namespace
+
+Outcome joinInnerLoops(Kernel &K) {
+  while (K.Counters.size() < abi::MaxGridLevels) {
+    Stmt *Innermost = nullptr;
+    walk(K.Body, [&](Stmt &S) { Innermost = S.is(Stmt::Kind::Grid) ? &S : Innermost; });
+    if (!Joiner(K).join(Innermost->Body))
+      break;
+    cleanUp(K);
+  }
+  return std::nullopt;
+}
+
+} // namespace parloop

@@ -1,0 +1,169 @@
+#include "compiler/analysis/Accesses.h"
+#include "compiler/schedule/Schedule.h"
+#include "compiler/simplify/Simplify.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// The room given to a scratch array whose size the compiler cannot see.
+static constexpr uint64_t AssumedBytes = 2048;
+
+namespace {
+
+/// Redirects one array to a private copy, with a flag for each granule that has been written.
+///
+/// The last iteration also writes the original. That leaves the right values if every iteration
+/// writes the same elements, so a store at a varying place may only overwrite.
+class Privatizer {
+public:
+  Privatizer(Kernel &K, Memory *Shared, ArrayRef<AccessShape> Accesses, bool KeepsValues)
+      : K(K), B(K.B), Shared(Shared), KeepsValues(KeepsValues) {
+    uint64_t Size = Shared->Size ? Shared->Size : AssumedBytes;
+    for (const AccessShape &A : Accesses) {
+      Granule = std::min(Granule, sizeOf(A.Place->Ty));
+      if (!A.Uniform)
+        Varying.insert(A.Place);
+    }
+    Copy = B.memory(Shared->Name, Memory::Kind::Private, Size);
+    Written = B.memory(Shared->Name + "_written", Memory::Kind::Private, Size / Granule);
+    Copy->Loop = Written->Loop = K.Label;
+    Fault = K.exit("'" + Shared->Name + "' is too large for a scratch array, or is not filled " +
+                       "afresh by every iteration",
+                   Accesses.front().Place->Access.Where);
+  }
+
+  void run() {
+    Stmts &Body = K.loop().Body;
+    transform(Body, [&](Stmt S, Stmts &Out) { redirect(std::move(S), Out); });
+    Stmts Start;
+    Var *Position = B.variable("k", Type::U32);
+    appendCountedLoop(
+        B, Start, Position, B.constant(Type::U32, 0), B.constant(Type::U32, Written->Size),
+        B.constant(Type::U32, 1),
+        {Stmt::store(B.element(Type::Bool, Written, B.read(Position)), B.boolean(false))});
+    Body.insert(Body.begin(), Start.begin(), Start.end());
+  }
+
+private:
+  bool touches(const Expr *E) const {
+    return E && contains(E, [this](const Expr *Part) { return Part->Mem == Shared; });
+  }
+
+  const Expr *hold(const Expr *E, const Twine &Name, Stmts &Out) {
+    Var *Temporary = B.variable(Name, E->Ty);
+    Out.push_back(Stmt::assign(Temporary, E));
+    return B.read(Temporary);
+  }
+
+  /// Returns the offset of \p Place, after checking it and reading or setting its flags.
+  const Expr *check(const Expr *Place, bool Fills, Stmts &Out) {
+    const Expr *Offset = hold(redirect(Place->operand(0), Out), "offset", Out);
+    const Expr *End = B.constant(Type::I64, Copy->Size - sizeOf(Place->Ty));
+    Out.push_back(Stmt::branch(
+        B.binary(Op::Gt, B.convert(Offset, Type::U64), B.convert(End, Type::U64)), {Fault}));
+    for (unsigned Part = 0; Part < sizeOf(Place->Ty) / Granule; ++Part) {
+      const Expr *Flag = B.element(Type::Bool, Written,
+                                   B.binary(Op::Add, B.binary(Op::Div, Offset, Granule), Part));
+      Out.push_back(Fills ? Stmt::store(Flag, B.boolean(true))
+                          : Stmt::branch(B.logicalNot(Flag), {Fault}));
+    }
+    return Offset;
+  }
+
+  const Expr *redirect(const Expr *E, Stmts &Out) {
+    if (!touches(E))
+      return E;
+    if (E->Mem == Shared)
+      return B.load(E->Ty, check(E, false, Out), E->Access, Copy);
+    SmallVector<const Expr *, 3> Operands = {redirect(E->operand(0), Out)};
+    if (!E->is(Op::Select)) {
+      for (const Expr *Operand : E->Operands.drop_front())
+        Operands.push_back(redirect(Operand, Out));
+      return B.rebuild(E, Operands);
+    }
+    Var *Chosen = B.variable("t", E->Ty);
+    Stmt Choice = Stmt::branch(Operands[0], {});
+    for (auto [Side, Value] : {std::pair{&Choice.Body, E->operand(1)}, {&Choice.Other, E->operand(2)}})
+      Side->push_back(Stmt::assign(Chosen, redirect(Value, *Side)));
+    Out.push_back(std::move(Choice));
+    return B.read(Chosen);
+  }
+
+  void redirect(Stmt S, Stmts &Out) {
+    if (S.is(Stmt::Kind::Loop) && touches(S.Value)) {
+      Stmts Body;
+      const Expr *Ends = B.logicalNot(redirect(std::exchange(S.Value, B.boolean(true)), Body));
+      Body.push_back(Stmt::branch(Ends, {Stmt::jump(Stmt::Kind::Break, S.Label)}));
+      S.Body.insert(S.Body.begin(), Body.begin(), Body.end());
+    }
+    S.Value = redirect(S.Value, Out);
+    if (!S.Place || S.Place->Mem != Shared) {
+      S.Place = redirect(S.Place, Out);
+      return Out.push_back(std::move(S));
+    }
+    const Expr *Value = hold(S.Value, "value", Out);
+    const Expr *Offset = check(S.Place, !KeepsValues || !Varying.contains(S.Place), Out);
+    Out.push_back(Stmt::store(B.load(Value->Ty, Offset, S.Place->Access, Copy), Value));
+    if (!KeepsValues)
+      return;
+    Stmt Original = {.Is = Stmt::Kind::Update,
+                     .Combine = Combiner::Set,
+                     .Place = B.load(Value->Ty, Offset, S.Place->Access, Shared),
+                     .Value = Value};
+    const Expr *Last = B.binary(Op::Sub, K.loop().Value, 1);
+    Out.push_back(Stmt::branch(B.binary(Op::Eq, B.read(K.loop().Target), Last), {Original}));
+  }
+
+  Kernel &K;
+  Builder &B;
+  Memory *Shared, *Copy, *Written;
+  bool KeepsValues;
+  unsigned Granule = 8;
+  DenseSet<const Expr *> Varying;
+  Stmt Fault;
+};
+
+} // namespace
+
+static bool isScratch(const Memory *Mem, ArrayRef<AccessShape> Accesses) {
+  auto Fits = [Mem](const AccessShape &A) { return !Mem->Size || sizeOf(A.Place->Ty) <= Mem->Size; };
+  const AccessShape &First = Accesses.front();
+  return Mem->Space == Memory::Kind::Host && Mem->Size <= MaxPrivateBytes / 2 && First.writes() &&
+         First.Uniform && all_of(Accesses, Fits) &&
+         any_of(Accesses, [](const AccessShape &A) { return !A.writes(); }) &&
+         all_of(Accesses, [](const AccessShape &A) { return A.Stride.isZero(); });
+}
+
+/// Whether anything but the loop's own accesses could see the array.
+static bool isVisibleAfter(Kernel &K, const Memory *Mem) {
+  const Capture *Whole = Mem->Capture < 0 ? nullptr : &K.Captures[Mem->Capture];
+  if (!Whole || !Whole->OnlyInLoop)
+    return true;
+  // A pointer into it may outlive the loop.
+  const Var *Address = Whole->Address->Variable;
+  return findStmt(K.Body, [&](const Stmt &S) { return mentions(S, Address); }) ||
+         any_of(K.Cells, [&](const Cell &C) {
+           return !C.DeadAfter && C.Final && mentions(C.Final, Address);
+         });
+}
+
+Outcome privatizeArrays(Kernel &K) {
+  // Each array is described afresh, since redirecting one changes the places of others.
+  for (DenseSet<const Memory *> Done;;) {
+    AccessesByMemory All = describeAccesses(K, traceKernel(K));
+    auto *Next = find_if(All, [&](const auto &Entry) {
+      return !Done.contains(Entry.first) && isScratch(Entry.first, Entry.second);
+    });
+    if (Next == All.end()) {
+      if (!Done.empty())
+        cleanUp(K);
+      return std::nullopt;
+    }
+    Done.insert(Next->first);
+    Privatizer(K, Next->first, Next->second, isVisibleAfter(K, Next->first)).run();
+    K.Privatized.push_back(Next->first->Name);
+  }
+}
+
+} // namespace parloop
