@@ -47,15 +47,17 @@ const char *unusualFloatMode() {
   return Traps ? "floating-point exceptions are set to trap" : nullptr;
 }
 
+bool checksForLeaks() { return __lsan_disable != nullptr; }
+
 ThreadStateGuard::ThreadStateGuard() {
   std::fegetenv(&Floats);
   std::fesetenv(FE_DFL_ENV);
-  if (__lsan_disable)
+  if (checksForLeaks())
     __lsan_disable();
 }
 
 ThreadStateGuard::~ThreadStateGuard() {
-  if (__lsan_enable)
+  if (checksForLeaks())
     __lsan_enable();
   std::fesetenv(&Floats);
 }

@@ -12,6 +12,9 @@ namespace parloop::runtime {
 /// How this thread's arithmetic differs from a device's, as a clause; null if it does not.
 const char *unusualFloatMode();
 
+/// Whether the program runs under LeakSanitizer.
+bool checksForLeaks();
+
 /// Gives this thread the default floating-point environment, which the threads that a driver starts
 /// inherit, and hides the driver's leaks from LeakSanitizer. Cheap enough for every launch.
 class ThreadStateGuard {

@@ -1,11 +1,11 @@
 #include "runtime/cuda/Devices.h"
 #include "parloop/abi/Kernel.h"
 #include "runtime/Errors.h"
+#include "runtime/HostState.h"
 #include "runtime/Text.h"
 #include "runtime/cuda/Api.h"
 
 #include <algorithm>
-#include <dlfcn.h>
 #include <utility>
 
 namespace parloop::runtime::cuda {
@@ -157,7 +157,7 @@ std::vector<std::unique_ptr<Device>> findDevices() {
   Api Cu;
   int Count = 0;
   Result Code = Cu.Init(0);
-  if (Code == ErrorOutOfMemory && dlsym(RTLD_DEFAULT, "__asan_init"))
+  if (Code == ErrorOutOfMemory && checksForLeaks())
     throw DeviceError{"under AddressSanitizer, the driver needs ASAN_OPTIONS=protect_shadow_gap=0"};
   Cu.check(Code, "start the driver");
   Cu.check(Cu.DeviceGetCount(&Count), "list the devices");

@@ -15,6 +15,7 @@ namespace parloop::runtime::opencl {
   X(CreateCommandQueue)                                                                            \
   X(CreateProgramWithSource)                                                                       \
   X(BuildProgram)                                                                                  \
+  X(GetProgramInfo)                                                                                \
   X(GetProgramBuildInfo)                                                                           \
   X(ReleaseProgram)                                                                                \
   X(CreateKernel)                                                                                  \

@@ -1,6 +1,7 @@
 #include "runtime/opencl/Devices.h"
 #include "parloop/abi/Kernel.h"
 #include "runtime/Errors.h"
+#include "runtime/HostState.h"
 #include "runtime/Text.h"
 #include "runtime/opencl/Api.h"
 
@@ -127,6 +128,10 @@ public:
         throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")")};
     }
     check(Code, "build the kernel");
+    // PoCL leaks its code generator. Asking for a binary makes it create that on this thread, whose
+    // leaks are hidden, and not later on one of its own.
+    if (std::size_t Size = 0; checksForLeaks() && !Info.IsGpu)
+      Cl.GetProgramInfo(Program, CL_PROGRAM_BINARY_SIZES, sizeof Size, &Size, nullptr);
     return Program;
   }
 

@@ -124,7 +124,7 @@ TEST_F(Inspection, FollowsALongSparseRowInFewRounds) {
 /// `for (j = 0; j < Width; ++j) rows[i][j] += 1`
 static TestLoop incrementRows(const std::vector<int *> &Rows, int Width, bool Steers = false) {
   TestLoop L(Rows.size());
-  L.steer(L.array("rows", Rows.data(), sizeof(int *)));
+  L.steer(L.array("rows", Rows.data()));
   Array Row = L.pagedArray("row");
   L.read(Row, Anywhere);
   L.Plan.Accesses.back().Steering = Steers;
@@ -165,7 +165,7 @@ TEST_F(Inspection, SeesAStoredPointerAliasAnArray) {
   std::vector<int> Data = iota(4);
   std::vector<int *> Targets = {&Data[0], &Data[1]};
   TestLoop L(2);
-  L.steer(L.array("targets", Targets.data(), sizeof(int *)));
+  L.steer(L.array("targets", Targets.data()));
   L.write(L.pagedArray("target"), Anywhere);
   Array Direct = L.array("data", Data.data());
   L.read(Direct);

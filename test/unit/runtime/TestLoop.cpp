@@ -29,13 +29,13 @@ TestLoop::TestLoop(std::uint64_t Count) {
   Plan.Nodes.back().C = Step;
 }
 
-Array TestLoop::array(const char *Name, const void *Address, std::uint32_t ElementSize) {
-  Plan.Bases.push_back({Name, slot(reinterpret_cast<std::uintptr_t>(Address))});
+Array TestLoop::addBase(const char *Name, std::uint64_t Address, std::uint32_t ElementSize) {
+  Plan.Bases.push_back({Name, slot(Address)});
   return {static_cast<std::uint32_t>(Plan.Bases.size() - 1), ElementSize};
 }
 
 Array TestLoop::pagedArray(const char *Name) {
-  Array Result = array(Name, nullptr);
+  Array Result = addBase(Name, 0, sizeof(int));
   Plan.Bases.back().Paged = true;
   return Result;
 }

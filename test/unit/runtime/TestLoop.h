@@ -18,10 +18,10 @@ public:
   virtual ~Memory() = default;
 
   template <typename T> T load(unsigned Access, const T *Address) {
-    return *static_cast<T *>(locate(Access, Address));
+    return *static_cast<T *>(locate(Access, static_cast<const void *>(Address)));
   }
   template <typename T> void store(unsigned Access, T *Address, T Value) {
-    *static_cast<T *>(locate(Access, Address)) = Value;
+    *static_cast<T *>(locate(Access, static_cast<const void *>(Address))) = Value;
   }
   virtual void takeExit(unsigned Index) = 0;
   /// Adds to word 1 of the status buffer.
@@ -31,7 +31,6 @@ private:
   virtual void *locate(unsigned Access, const void *Address) = 0;
 };
 
-/// An array of ints, unless it says otherwise.
 struct Array {
   std::uint32_t Base = 0, ElementSize = 4;
 };
@@ -50,7 +49,10 @@ class TestLoop {
 public:
   explicit TestLoop(std::uint64_t Count);
 
-  Array array(const char *Name, const void *Address, std::uint32_t ElementSize = 4);
+  template <typename T> Array array(const char *Name, const T *Address) {
+    return addBase(Name, reinterpret_cast<std::uintptr_t>(Address), sizeof(T));
+  }
+  /// Ints that are reached through stored pointers.
   Array pagedArray(const char *Name);
   /// An int that the host loads.
   NodeId cell(const char *Name, const void *Address, bool Speculative = false);
@@ -75,6 +77,7 @@ private:
   NodeId node(abi::Op Code, abi::Type Ty, NodeId A = 0, NodeId B = 0, std::uint64_t Imm = 0);
   NodeId constant(std::uint64_t Bits) { return node(abi::Op::Const, abi::Type::U64, 0, 0, Bits); }
   NodeId slot(std::uint64_t Bits);
+  Array addBase(const char *Name, std::uint64_t Address, std::uint32_t ElementSize);
   void addTrace();
 
   std::vector<Subscript> Subscripts;
