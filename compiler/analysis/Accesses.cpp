@@ -24,11 +24,10 @@ static bool isLinear(const Trace &T, const Polynomial &P) {
 
 static bool testsEdge(const Trace &T, const Expr *Condition) {
   return all_of(conjunctsOf(Condition), [&](const Expr *Test) {
-    return Test->isConst(1) ||
-           (isComparison(Test->Code) && !Test->is(Op::Eq) && !Test->Invariant &&
-            isTraceable(Test) && all_of(Test->Operands, [&](const Expr *Side) {
-              return isLinear(T, Polynomial::likely(Side));
-            }));
+    return Test->isConst(1) || (isComparison(Test->Code) && !Test->is(Op::Eq) && !Test->Invariant &&
+                                isTraceable(Test) && all_of(Test->Operands, [&](const Expr *Side) {
+                                  return isLinear(T, Polynomial::likely(Side));
+                                }));
   });
 }
 

@@ -29,7 +29,8 @@ struct Contest {
   const Expr *Test;
 };
 
-/// Succeeds if just one test in \p Condition uses \p Key, and it orders that against something else.
+/// Succeeds if just one test in \p Condition uses \p Key, and it orders that against something
+/// else.
 std::optional<Contest> matchContest(Builder &B, const Expr *Condition, const Expr *Key);
 
 /// Spells `Old = c ? x : Old` as the condition and the x of `if (c) Old = x`, if c orders \p Old.

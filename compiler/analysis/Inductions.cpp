@@ -30,8 +30,8 @@ const Expr *inductionAt(Builder &B, Induction Moves, const Expr *Iteration) {
   if (Ty == Type::Ptr)
     return B.index(Moves.Start, B.binary(Op::Mul, B.convert(Iteration, Type::I64), Moves.Step));
   bool Down = Moves.Step->is(Op::Const) && Moves.Step->signedValue() < 0;
-  const Expr *Stride = Down ? B.wrapping(Op::Sub, B.constant(Moves.Step->Ty, 0), Moves.Step)
-                            : Moves.Step;
+  const Expr *Stride =
+      Down ? B.wrapping(Op::Sub, B.constant(Moves.Step->Ty, 0), Moves.Step) : Moves.Step;
   const Expr *Moved = B.wrapping(Op::Mul, B.convert(Iteration, wrappingType(Ty)), Stride);
   return B.wrapping(Down ? Op::Sub : Op::Add, Moves.Start, Moved);
 }
@@ -82,8 +82,8 @@ std::optional<Counting> findCounting(Builder &B, const Expr *Test,
   DenseMap<const Expr *, Induction> Moves;
   for (const auto &[V, How] : Summary.Inductions)
     Moves[Heads.lookup(V).Symbol] = How;
-  const Expr *Start = B.rewrite(
-      Counter, [&](const Expr *E) { return Moves.contains(E) ? Moves[E].Start : E; });
+  const Expr *Start =
+      B.rewrite(Counter, [&](const Expr *E) { return Moves.contains(E) ? Moves[E].Start : E; });
   const Expr *Next = B.rewrite(Counter, [&](const Expr *E) {
     return Moves.contains(E) ? inductionAt(B, {E, Moves[E].Step}, B.constant(Type::U64, 1)) : E;
   });
@@ -95,7 +95,8 @@ std::optional<Counting> findCounting(Builder &B, const Expr *Test,
   // `i != size_t(-1)` counts down through zero.
   if (Relation == Op::Ne && Start->Ty == Bound->Ty && Bound->is(Op::Const) &&
       Bound->signedValue() == -1 && Step->is(Op::Const) && Step->signedValue() < 0)
-    return Counting{B.convert(Start, Step->Ty), B.convert(Bound, Step->Ty), Step, abi::Relation::Ne};
+    return Counting{B.convert(Start, Step->Ty), B.convert(Bound, Step->Ty), Step,
+                    abi::Relation::Ne};
   return Counting{Start, Bound, Step, relationOf(Relation)};
 }
 

@@ -251,8 +251,8 @@ Trace traceKernel(Kernel &K) { return Tracer(K).run(K.Body); }
 bool dependsOn(const Expr *E, const Var *Symbol) {
   return !E->Invariant && contains(E, [Symbol](const Expr *Part) {
     const Var *V = Part->Variable;
-    return V == Symbol || (V && V->Role == Var::Kind::Symbol && V->Definition &&
-                           dependsOn(V->Definition, Symbol));
+    return V == Symbol ||
+           (V && V->Role == Var::Kind::Symbol && V->Definition && dependsOn(V->Definition, Symbol));
   });
 }
 

@@ -13,18 +13,28 @@ namespace parloop {
 static constexpr abi::NodeId InTrace = 1U << 31;
 
 static abi::Op toAbi(Op Code) {
-  static constexpr std::pair<Op, abi::Op> Table[] = {
-      {Op::Const, abi::Op::Const},     {Op::Load, abi::Op::Load},
-      {Op::Index, abi::Op::Add},       {Op::Add, abi::Op::Add},
-      {Op::Sub, abi::Op::Sub},         {Op::Mul, abi::Op::Mul},
-      {Op::Div, abi::Op::Div},         {Op::Rem, abi::Op::Rem},
-      {Op::Shl, abi::Op::Shl},         {Op::Shr, abi::Op::Shr},
-      {Op::And, abi::Op::And},         {Op::Or, abi::Op::Or},
-      {Op::Xor, abi::Op::Xor},         {Op::Lt, abi::Op::Lt},
-      {Op::Le, abi::Op::Le},           {Op::Eq, abi::Op::Eq},
-      {Op::Not, abi::Op::Not},         {Op::Convert, abi::Op::Convert},
-      {Op::Select, abi::Op::Select},   {Op::Slot, abi::Op::Slot},
-      {Op::TripCount, abi::Op::TripCount}, {Op::SlotAddress, abi::Op::SlotAddress}};
+  static constexpr std::pair<Op, abi::Op> Table[] = {{Op::Const, abi::Op::Const},
+                                                     {Op::Load, abi::Op::Load},
+                                                     {Op::Index, abi::Op::Add},
+                                                     {Op::Add, abi::Op::Add},
+                                                     {Op::Sub, abi::Op::Sub},
+                                                     {Op::Mul, abi::Op::Mul},
+                                                     {Op::Div, abi::Op::Div},
+                                                     {Op::Rem, abi::Op::Rem},
+                                                     {Op::Shl, abi::Op::Shl},
+                                                     {Op::Shr, abi::Op::Shr},
+                                                     {Op::And, abi::Op::And},
+                                                     {Op::Or, abi::Op::Or},
+                                                     {Op::Xor, abi::Op::Xor},
+                                                     {Op::Lt, abi::Op::Lt},
+                                                     {Op::Le, abi::Op::Le},
+                                                     {Op::Eq, abi::Op::Eq},
+                                                     {Op::Not, abi::Op::Not},
+                                                     {Op::Convert, abi::Op::Convert},
+                                                     {Op::Select, abi::Op::Select},
+                                                     {Op::Slot, abi::Op::Slot},
+                                                     {Op::TripCount, abi::Op::TripCount},
+                                                     {Op::SlotAddress, abi::Op::SlotAddress}};
   return find_if(Table, [Code](const auto &Entry) { return Entry.first == Code; })->second;
 }
 
@@ -50,8 +60,8 @@ public:
       Plan.Accesses[Number].Steering = Steers;
     addOutputs(Code);
     for (const ExitReason &Exit : K.Exits)
-      Plan.Exits.push_back(Exit.Clause +
-                           (Exit.Where ? " on line " + std::to_string(Quote(Exit.Where).Line) : ""));
+      Plan.Exits.push_back(
+          Exit.Clause + (Exit.Where ? " on line " + std::to_string(Quote(Exit.Where).Line) : ""));
     Plan.Main = kernel(Program.Main);
     Plan.Finish = kernel(Program.Finish);
     Plan.Inspector = kernel(Program.Inspector);
@@ -103,8 +113,9 @@ private:
     if (const Expr *Plain = respelled(E))
       return node(Plain);
     if (E->is(Op::Ne))
-      return add({abi::Op::Not, abi::Type::Bool, node(B.binary(Op::Eq, E->operand(0), E->operand(1)))},
-                 E->Invariant);
+      return add(
+          {abi::Op::Not, abi::Type::Bool, node(B.binary(Op::Eq, E->operand(0), E->operand(1)))},
+          E->Invariant);
     abi::NodeId Operands[3] = {};
     for (const auto &[Position, Operand] : enumerate(E->Operands))
       Operands[Position] = node(Operand);
@@ -131,9 +142,10 @@ private:
     abi::NodeId From = node(Address);
     const Capture *Within = K.captureAt(Address);
     int64_t Offset = splitConstantOffset(Address).second;
-    bool Inside = Within && Offset >= 0 &&
-                  (Within->Size ? Offset + sizeOf(Argument->Ty) <= static_cast<int64_t>(Within->Size)
-                                : arrayOf(Address) == Address && !Within->IsObject);
+    bool Inside =
+        Within && Offset >= 0 &&
+        (Within->Size ? Offset + sizeOf(Argument->Ty) <= static_cast<int64_t>(Within->Size)
+                      : arrayOf(Address) == Address && !Within->IsObject);
     if (Within && Within->ByValue)
       CopiedCells[Within].emplace_back(Plan.Cells.size(), Offset, Offset + sizeOf(Argument->Ty));
     Plan.Cells.push_back({Argument->Name, !Inside, false});
@@ -143,9 +155,10 @@ private:
   void markUnaliasedCells() {
     for (const auto &[Within, Cells] : CopiedCells)
       for (const auto &[Number, Begin, End] : Cells)
-        Plan.Cells[Number].Unaliased = 1 == count_if(Cells, [&](const auto &Other) {
-                                         return std::get<1>(Other) < End && Begin < std::get<2>(Other);
-                                       });
+        Plan.Cells[Number].Unaliased =
+            1 == count_if(Cells, [&](const auto &Other) {
+              return std::get<1>(Other) < End && Begin < std::get<2>(Other);
+            });
   }
 
   void openLoop(unsigned Label) {
@@ -163,9 +176,9 @@ private:
   void addAccess(const Event &E) {
     Memory *Mem = E.Place->Mem;
     uint32_t Number = E.Place->Access.Number - 1, Size = sizeOf(E.Place->Ty);
-    const Expr *Address =
-        Mem->Address ? B.wrapping(Op::Add, B.convert(Mem->Address, Type::U64), E.Value)
-                     : B.convert(E.Value, Type::U64);
+    const Expr *Address = Mem->Address
+                              ? B.wrapping(Op::Add, B.convert(Mem->Address, Type::U64), E.Value)
+                              : B.convert(E.Value, Type::U64);
     add({abi::Op::Access, abi::Type::U64, node(Address), 0, 0, Number}, false);
     Plan.Accesses.resize(std::max<size_t>(Plan.Accesses.size(), Number + 1));
     auto [Text, Line] = Quote(E.Place->Access.Where);
@@ -196,7 +209,8 @@ private:
     for (const Cell &C : K.Cells) {
       if (C.DeadAfter)
         continue;
-      auto Word = static_cast<uint32_t>(1 + (find(Code.Results, C.Variable) - Code.Results.begin()));
+      auto Word =
+          static_cast<uint32_t>(1 + (find(Code.Results, C.Variable) - Code.Results.begin()));
       Plan.Outputs.push_back({node(C.Loaded), !C.Final, C.Final ? node(C.Final) : Word});
     }
   }
@@ -204,7 +218,8 @@ private:
   abi::Kernel kernel(const Signature &Printed) {
     abi::Kernel Result = {Printed.Name, {}};
     for (const Parameter &P : Printed.Parameters)
-      Result.Params.push_back({P.Kind, P.Argument ? node(B.read(P.Argument)) : Bases.lookup(P.Mem)});
+      Result.Params.push_back(
+          {P.Kind, P.Argument ? node(B.read(P.Argument)) : Bases.lookup(P.Mem)});
     return Result;
   }
 

@@ -121,8 +121,9 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *F
         ArraySubscriptExpr(First, integer(Number, Word), Word, VK_LValue, OK_Ordinary, Where);
   };
   auto Copy = [&](clang::Expr *To, clang::Expr *From, uint64_t Bytes) {
-    FunctionDecl *Memcpy = declare("__builtin_memcpy", Ctx.VoidPtrTy,
-                                   {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Word}, Builtin::BI__builtin_memcpy);
+    FunctionDecl *Memcpy =
+        declare("__builtin_memcpy", Ctx.VoidPtrTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Word},
+                Builtin::BI__builtin_memcpy);
     return call(Memcpy, {addressOf(To), addressOf(From), integer(Bytes, Word)});
   };
 
@@ -138,14 +139,15 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *F
     }
     Source = Source->isGLValue() ? addressOf(Source) : Source;
     bool IsPointer = Source->getType()->isPointerType();
-    Before.push_back(
-        assign(Slot(V.Slot), cast(Source, Word, IsPointer ? CK_PointerToIntegral : CK_IntegralCast)));
+    Before.push_back(assign(
+        Slot(V.Slot), cast(Source, Word, IsPointer ? CK_PointerToIntegral : CK_IntegralCast)));
   }
   clang::Expr *Plan =
       StringLiteral::Create(Ctx, L.Plan, StringLiteralKind::Ordinary, false,
                             ArrayOf(Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
   FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
-  Before.push_back(branch(call(Runtime, {addressOf(Plan), addressOf(Slot(0))}), true, block(After)));
+  Before.push_back(
+      branch(call(Runtime, {addressOf(Plan), addressOf(Slot(0))}), true, block(After)));
   return block(Before);
 }
 

@@ -266,8 +266,8 @@ const Expr *Builder::convert(const Expr *E, Type To) {
     return Folded;
   if (E->is(Op::Convert)) {
     const Expr *Inner = E->operand(0);
-    bool KeepsLowBits = !isFloat(Inner->Ty) && !isFloat(E->Ty) && !isFloat(To) &&
-                        sizeOf(To) <= sizeOf(E->Ty);
+    bool KeepsLowBits =
+        !isFloat(Inner->Ty) && !isFloat(E->Ty) && !isFloat(To) && sizeOf(To) <= sizeOf(E->Ty);
     if (KeepsLowBits || preservesValue(Inner->Ty, E->Ty))
       return convert(Inner, To);
   }

@@ -67,7 +67,7 @@ struct Memory {
   unsigned Id = 0;
   uint64_t Size = 0; ///< Of the whole object; 0 if unknown.
   bool IsUser = false;
-  unsigned Loop = 0;             ///< Private: the innermost loop whose iterations each get their own.
+  unsigned Loop = 0; ///< Private: the innermost loop whose iterations each get their own.
   const Expr *Address = nullptr; ///< Host: an invariant pointer.
   int Capture = -1;              ///< Host: the captured variable that it lies in, if known.
   abi::ParamKind Buffer = abi::ParamKind::Status;
@@ -79,12 +79,12 @@ struct Memory {
 /// Unsigned arithmetic wraps; signed arithmetic overflows only where the user's program does, and
 /// analyses assume that it wraps. Arithmetic has at least 32 bits.
 enum class Op : uint8_t {
-  Const,  ///< The bits in Imm, zero-extended.
-  Read,   ///< Of Variable.
-  Object, ///< The address of private Mem.
-  Load,   ///< From a pointer; once Mem is set, from a byte offset in Mem. See Expr::Access.
-  Field,  ///< A pointer plus Imm bytes: the member Name, of Extent bytes.
-  Index,  ///< A pointer plus an I64 number of bytes, within an array.
+  Const,    ///< The bits in Imm, zero-extended.
+  Read,     ///< Of Variable.
+  Object,   ///< The address of private Mem.
+  Load,     ///< From a pointer; once Mem is set, from a byte offset in Mem. See Expr::Access.
+  Field,    ///< A pointer plus Imm bytes: the member Name, of Extent bytes.
+  Index,    ///< A pointer plus an I64 number of bytes, within an array.
   Distance, ///< Between two pointers, in bytes.
 
   Add,

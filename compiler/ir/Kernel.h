@@ -17,9 +17,9 @@ struct Capture {
   bool ByValue = false;
   /// It is a variable itself, not something that a reference or `this` points to.
   bool IsObject = false;
-  bool DeadAfter = false; ///< The program does not read what the loop leaves in it.
+  bool DeadAfter = false;  ///< The program does not read what the loop leaves in it.
   bool OnlyInLoop = false; ///< A local array that nothing outside the loop names.
-  uint64_t Size = 0;      ///< 0 if unknown.
+  uint64_t Size = 0;       ///< 0 if unknown.
   const Expr *Address = nullptr;
   const Expr *KnownValue = nullptr; ///< The constant that the loop's header gives it.
 };

@@ -56,7 +56,7 @@ struct Refusal {
 using Outcome = std::optional<Refusal>;
 
 // Limits, all far above real use.
-inline constexpr unsigned MaxStatements = 200'000;  ///< After inlining.
+inline constexpr unsigned MaxStatements = 200'000; ///< After inlining.
 inline constexpr unsigned MaxCallDepth = 64;
 inline constexpr unsigned MaxNesting = 100;         ///< Of loops, branches and blocks.
 inline constexpr unsigned MaxSyntaxDepth = 2000;    ///< Of expressions and `else if` chains.

@@ -126,8 +126,8 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   C.IsObject = V && !V->getType()->isReferenceType();
   C.Size = Size;
   if (ByValue) {
-    C.DeadAfter = declares(Parts.Init, V) ||
-                  (!T.isConstQualified() && !Locals.isReadAfter(Marked.Loop, V));
+    C.DeadAfter =
+        declares(Parts.Init, V) || (!T.isConstQualified() && !Locals.isReadAfter(Marked.Loop, V));
     C.KnownValue = valueFromHeader(V);
   } else if (Own && T->isArrayType() && Ctx.getBaseElementType(T)->isScalarType()) {
     C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V);

@@ -22,7 +22,8 @@ std::optional<Type> Lowerer::partType(QualType T) const {
 
 bool Lowerer::canAccess(Place P) {
   if (P.Ty.isVolatileQualified() || P.Ty->isAtomicType())
-    refuse(Reason::VolatileOrAtomic, P.Ty->isAtomicType() ? "an atomic access" : "a volatile access");
+    refuse(Reason::VolatileOrAtomic,
+           P.Ty->isAtomicType() ? "an atomic access" : "a volatile access");
   else if (!partType(P.Ty) || (P.BitField && isPair(P.Ty)))
     refuse(Reason::UnsupportedType, P.Ty.getUnqualifiedType().getAsString(Ctx.getPrintingPolicy()));
   else
@@ -103,7 +104,8 @@ const Expr *Lowerer::storeBitField(Place To, const Expr *V) {
     const Expr *Kept = B.binary(Op::And, B.convert(loadRaw(Type::U8, Byte), Type::U64),
                                 ~(Slice.mask() << Slice.InByte) & 0xFF);
     const Expr *Part = B.binary(Op::And, B.binary(Op::Shr, Bits, Slice.InField), Slice.mask());
-    storeRaw(Byte, B.convert(B.binary(Op::Or, Kept, B.binary(Op::Shl, Part, Slice.InByte)), Type::U8));
+    storeRaw(Byte,
+             B.convert(B.binary(Op::Or, Kept, B.binary(Op::Shl, Part, Slice.InByte)), Type::U8));
   }
   return truncateToField(B, Bits, To.BitField, V->Ty);
 }

@@ -22,10 +22,10 @@ Value Lowerer::convert(Operand From, QualType To) {
     return {B.logicalOr(B.convert(Low, Type::Bool), B.convert(High, Type::Bool))};
 
   if (From.Ty->isAnyComplexType() || To->isAnyComplexType()) {
-    const Expr *Real = convert({{Low, isPair(elementType(From.Ty)) ? High : nullptr},
-                                elementType(From.Ty)},
-                               elementType(To))
-                           .Low;
+    const Expr *Real =
+        convert({{Low, isPair(elementType(From.Ty)) ? High : nullptr}, elementType(From.Ty)},
+                elementType(To))
+            .Low;
     if (!To->isAnyComplexType())
       return isPair(To) ? refuse(Reason::UnsupportedType, "__int128", To) : Value{Real};
     return {Real, From.Ty->isAnyComplexType() ? B.convert(High, *Part) : B.number(*Part, 0)};

@@ -18,9 +18,9 @@ std::optional<Value> Lowerer::builtin(const CallExpr *E, const FunctionDecl *Cal
   const SourceManager &Sources = Ctx.getSourceManager();
   const FunctionDecl *Definition = nullptr;
   // With -fno-builtin, and for newer functions, only the header says that this is the library's.
-  bool FromLibrary = Callee->getBuiltinID() ||
-                     (Callee->isExternC() && !Callee->hasBody() &&
-                      Sources.isInSystemHeader(Callee->getFirstDecl()->getLocation()));
+  bool FromLibrary =
+      Callee->getBuiltinID() || (Callee->isExternC() && !Callee->hasBody() &&
+                                 Sources.isInSystemHeader(Callee->getFirstDecl()->getLocation()));
   if (!FromLibrary || !Callee->getIdentifier() ||
       (Callee->hasBody(Definition) && !Sources.isInSystemHeader(Definition->getLocation())))
     return std::nullopt;
@@ -86,7 +86,8 @@ std::optional<Value> Lowerer::bitFunction(StringRef Name, const CallExpr *E) {
   Name = Name.rtrim("0123456789");
   bool IsCount = false;
   for (StringRef Stem : {"popcount", "parity", "clz", "ctz", "ffs"})
-    if (StringRef Suffix = Name; Suffix.consume_front(Stem) && isOneOf(Suffix, {"", "l", "ll", "g"})) {
+    if (StringRef Suffix = Name;
+        Suffix.consume_front(Stem) && isOneOf(Suffix, {"", "l", "ll", "g"})) {
       IsCount = true;
       Name = Stem;
     }
@@ -124,7 +125,8 @@ std::optional<Value> Lowerer::bitFunction(StringRef Name, const CallExpr *E) {
   } else {
     // `x ^ (x - 1)` has the bits up to and including the lowest that is set.
     bool FromLowest = Name == "ctz" || Name == "ffs";
-    Answer = B.call("popcount", Wide, FromLowest ? B.binary(Op::Xor, X, B.binary(Op::Sub, X, 1)) : X);
+    Answer =
+        B.call("popcount", Wide, FromLowest ? B.binary(Op::Xor, X, B.binary(Op::Sub, X, 1)) : X);
     if (Name == "ctz" || Name == "parity")
       Answer = B.binary(Name == "ctz" ? Op::Sub : Op::And, Answer, 1);
   }
@@ -142,9 +144,8 @@ std::optional<Value> Lowerer::classification(StringRef Name, const CallExpr *E) 
                     .Case("isgreater", Op::Gt)
                     .Case("isgreaterequal", Op::Ge)
                     .Default(Op::Call);
-  if (Relation == Op::Call &&
-      !isOneOf(Name, {"isnan", "isinf", "isinf_sign", "isfinite", "isnormal", "signbit",
-                      "isunordered", "fpclassify"}))
+  if (Relation == Op::Call && !isOneOf(Name, {"isnan", "isinf", "isinf_sign", "isfinite",
+                                              "isnormal", "signbit", "isunordered", "fpclassify"}))
     return std::nullopt;
   SmallVector<const Expr *> Operands;
   for (const clang::Expr *Argument : E->arguments())
@@ -163,11 +164,11 @@ std::optional<Value> Lowerer::classification(StringRef Name, const CallExpr *E) 
   else if (Name == "isinf_sign")
     Answer = B.select(Is("isinf", X), B.select(Is("signbit", X), Int(-1), Int(1)), Int(0));
   else if (Name == "fpclassify")
-    Answer = B.select(
-        Is("isnan", X), Operands[0],
-        B.select(Is("isinf", X), Operands[1],
-                 B.select(Is("isnormal", X), Operands[2],
-                          B.select(B.convert(X, Type::Bool), Operands[3], Operands[4]))));
+    Answer =
+        B.select(Is("isnan", X), Operands[0],
+                 B.select(Is("isinf", X), Operands[1],
+                          B.select(Is("isnormal", X), Operands[2],
+                                   B.select(B.convert(X, Type::Bool), Operands[3], Operands[4]))));
   else
     Answer = Is(Name, X);
   return Value{B.convert(Answer, *partType(E->getType()))};
@@ -180,15 +181,16 @@ const Expr *Lowerer::approximate(StringRef Name, ArrayRef<const Expr *> Operands
 }
 
 static bool isExactFunction(StringRef Name) {
-  return isOneOf(Name, {"fma", "sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "round", "rint",
-                        "fmin", "fmax", "fdim", "fmod", "remainder", "nextafter", "ldexp", "logb"});
+  return isOneOf(Name,
+                 {"fma", "sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "round", "rint",
+                  "fmin", "fmax", "fdim", "fmod", "remainder", "nextafter", "ldexp", "logb"});
 }
 
 static bool isApproximateFunction(StringRef Name) {
-  return isOneOf(Name, {"exp",   "exp2",  "exp10", "expm1", "log",  "log2", "log10",  "log1p", "pow",
-                        "cbrt",  "hypot", "sin",   "cos",   "tan",  "asin", "acos",   "atan",  "atan2",
-                        "sinh",  "cosh",  "tanh",  "asinh", "acosh", "atanh", "erf",  "erfc",  "tgamma",
-                        "lgamma"});
+  return isOneOf(Name, {"exp",   "exp2",  "exp10", "expm1", "log",  "log2",   "log10",
+                        "log1p", "pow",   "cbrt",  "hypot", "sin",  "cos",    "tan",
+                        "asin",  "acos",  "atan",  "atan2", "sinh", "cosh",   "tanh",
+                        "asinh", "acosh", "atanh", "erf",   "erfc", "tgamma", "lgamma"});
 }
 
 std::optional<Value> Lowerer::mathFunction(StringRef Name, const CallExpr *E) {
@@ -204,8 +206,8 @@ std::optional<Value> Lowerer::mathFunction(StringRef Name, const CallExpr *E) {
     const Expr *X = hold(value(E->getArg(0)).Low);
     Place Second = pointee(E->getArg(1));
     std::string Helper = (Name + (*Ty == Type::F32 ? "f" : "")).str();
-    store(Second, {Name == "modf" ? B.call("trunc", *Ty, X)
-                                  : B.call(Helper + "_exponent", Type::I32, X)});
+    store(Second,
+          {Name == "modf" ? B.call("trunc", *Ty, X) : B.call(Helper + "_exponent", Type::I32, X)});
     return Value{B.call(Helper + "_fraction", *Ty, X)};
   }
   if (!isExactFunction(Name) && !isApproximateFunction(Name))

@@ -118,7 +118,8 @@ Value Lowerer::inlineCall(const FunctionDecl *Callee, const Expr *This,
   Inner.Arguments.assign(Arguments);
   Inner.This = This;
   Inner.ResultObject = Result;
-  Inner.Result = temporaries(Callee->getReturnType(), Callee->getIdentifier() ? Callee->getName() : "t");
+  Inner.Result =
+      temporaries(Callee->getReturnType(), Callee->getIdentifier() ? Callee->getName() : "t");
   Inner.ReturnLabel = B.label();
   SaveAndRestore Enter(Current, &Inner);
   SaveAndRestore<const Expr *> NoObject(InitializedObject, nullptr);
@@ -173,10 +174,20 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
   const FunctionDecl *Callee = E->getDirectCallee();
   if (!Callee)
     return refuse(Reason::IndirectCall, "a function pointer");
-  // Covers std::numeric_limits, and built-ins such as __builtin_inf.
-  if (E->isPRValue() && (Callee->isConsteval() || (Callee->isConstexpr() && !E->getNumArgs())))
+  // Covers std::numeric_limits, built-ins such as __builtin_inf, and literals such as `2.0i`.
+  auto IsLongDouble = [this](const clang::Expr *Argument) {
+    return Argument->getType()->isRealFloatingType() && !partType(Argument->getType());
+  };
+  if (E->isPRValue() && (Callee->isConsteval() ||
+                         (Callee->isConstexpr() && llvm::all_of(E->arguments(), IsLongDouble)))) {
     if (std::optional<Value> Constant = fold(E))
       return *Constant;
+    clang::Expr::EvalResult Object;
+    if (Result && E->getNumArgs() && E->EvaluateAsRValue(Object, Ctx) && !Object.HasSideEffects) {
+      initializeFromConstant(*Result, Object.Val);
+      return {};
+    }
+  }
   if (std::optional<Value> Known = builtin(E, Callee))
     return *Known;
 

@@ -41,7 +41,8 @@ public:
 private:
   void pad(uint64_t From, uint64_t To, uint64_t Alignment) {
     for (; From < To; From += sizeOf(List.back().Ty)) {
-      uint64_t Size = HasBitFields ? 1 : std::min(llvm::MinAlign(From, Alignment), std::bit_floor(To - From));
+      uint64_t Size =
+          HasBitFields ? 1 : std::min(llvm::MinAlign(From, Alignment), std::bit_floor(To - From));
       List.push_back({From, integerType(Size, false), true, true});
     }
   }
@@ -52,7 +53,8 @@ private:
       for (const CXXBaseSpecifier &Base : Class->bases())
         if (!Base.isVirtual())
           add(Base.getType(),
-              Offset + Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl()).getQuantity(),
+              Offset +
+                  Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl()).getQuantity(),
               InUnion);
     const FieldDecl *Largest = nullptr;
     for (const FieldDecl *Field : Record->fields()) {
@@ -106,7 +108,8 @@ void Lowerer::copyObject(Place To, const Place *From) {
   uint64_t Size = ownBytes(Ctx, To.Ty);
   if (Size > MaxUnrolledBytes) {
     const Expr *Count = B.constant(Type::I64, Size);
-    return From ? copyBytes(To, *From, Count, false) : fillBytes(To, B.constant(Type::U8, 0), Count);
+    return From ? copyBytes(To, *From, Count, false)
+                : fillBytes(To, B.constant(Type::U8, 0), Count);
   }
   Pieces Parts(Ctx, To.Ty, Size);
   if (Parts.HasMemberPointer) // Whose null is not zero.
@@ -175,8 +178,8 @@ void Lowerer::copyBytes(Place To, Place From, const Expr *Count, bool MayOverlap
 }
 
 void Lowerer::fillBytes(Place To, const Expr *Byte, const Expr *Count) {
-  const Expr *Pattern = hold(B.binary(Op::Mul, B.convert(B.convert(Byte, Type::U8), Type::U64),
-                                      0x0101010101010101));
+  const Expr *Pattern =
+      hold(B.binary(Op::Mul, B.convert(B.convert(Byte, Type::U8), Type::U64), 0x0101010101010101));
   forEachChunk(Count, To.Alignment, false, [&](const Expr *Offset, Type Ty) {
     storeRaw(chunkOf(B, To, Offset, Ty), B.convert(Pattern, Ty));
   });

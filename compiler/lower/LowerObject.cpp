@@ -105,10 +105,11 @@ void Lowerer::compareThreeWay(Place To, const BinaryOperator *E) {
   auto Outcome = [&](const ComparisonCategoryInfo::ValueInfo *Info) {
     return constant(APValue(Info->getIntValue()), Field.Ty)->Low;
   };
-  const Expr *Result = Outcome(Category.isPartial() ? Category.getUnordered() : Category.getGreater());
-  for (auto [Code, Info] : {std::pair{BO_GT, Category.getGreater()},
-                            std::pair{BO_EQ, Category.getEqualOrEquiv()},
-                            std::pair{BO_LT, Category.getLess()}})
+  const Expr *Result =
+      Outcome(Category.isPartial() ? Category.getUnordered() : Category.getGreater());
+  for (auto [Code, Info] :
+       {std::pair{BO_GT, Category.getGreater()}, std::pair{BO_EQ, Category.getEqualOrEquiv()},
+        std::pair{BO_LT, Category.getLess()}})
     if (const Expr *Holds = arithmetic(Code, L, R, FPOptions()).Low)
       Result = B.select(Holds, Outcome(Info), Result);
   store(Field, {Result});
@@ -191,7 +192,8 @@ void Lowerer::initializeAggregate(Place To, const clang::Expr *E) {
     return initialize(To, Bound->getSubExpr());
   }
   if (const auto *Lambda = dyn_cast<LambdaExpr>(E)) {
-    for (auto [Field, Init] : llvm::zip(Lambda->getLambdaClass()->fields(), Lambda->capture_inits()))
+    for (auto [Field, Init] :
+         llvm::zip(Lambda->getLambdaClass()->fields(), Lambda->capture_inits()))
       Init ? initialize(member(To, Field), Init) : void(unsupported(E));
     return;
   }

@@ -11,7 +11,8 @@ namespace parloop {
 static constexpr llvm::StringLiteral NotFinite = "complex arithmetic meets an infinity or a NaN";
 
 static const Expr *isFinite(Builder &B, Value Z) {
-  return B.logicalAnd(B.call("isfinite", Type::Bool, Z.Low), B.call("isfinite", Type::Bool, Z.High));
+  return B.logicalAnd(B.call("isfinite", Type::Bool, Z.Low),
+                      B.call("isfinite", Type::Bool, Z.High));
 }
 
 Value Lowerer::complexArithmetic(Op Code, Value L, Value R, FPOptions FP) {
@@ -64,7 +65,8 @@ Value Lowerer::complexQuotient(Value L, Value R) {
   auto Scaled = [&](const Expr *E) { return B.binary(Op::Mul, E, Ratio); };
   const Expr *Divisor = hold(B.binary(Op::Add, Scaled(Minor), Major));
   auto Finish = [&](const Expr *IfSteep, const Expr *Otherwise) {
-    return hold(B.convert(B.binary(Op::Div, B.select(Steep, IfSteep, Otherwise), Divisor), L.Low->Ty));
+    return hold(
+        B.convert(B.binary(Op::Div, B.select(Steep, IfSteep, Otherwise), Divisor), L.Low->Ty));
   };
   Value Quotient = {
       Finish(B.binary(Op::Add, Scaled(LeftRe), LeftIm), B.binary(Op::Add, Scaled(LeftIm), LeftRe)),
@@ -99,16 +101,16 @@ std::optional<Value> Lowerer::complexFunction(StringRef Name, const CallExpr *E)
     Result = {B.binary(Op::Mul, Radius, approximate("cos", Z.High)),
               B.binary(Op::Mul, Radius, approximate("sin", Z.High))};
   } else if (Name == "clog") {
-    const Expr *Radius = B.call("log_hypot", Type::F64,
-                                {B.convert(Z.Low, Type::F64), B.convert(Z.High, Type::F64)});
+    const Expr *Radius =
+        B.call("log_hypot", Type::F64, {B.convert(Z.Low, Type::F64), B.convert(Z.High, Type::F64)});
     Result = {B.convert(Radius, Ty), approximate("atan2", {Z.High, Z.Low})};
   } else {
     const Expr *Sum =
         B.binary(Op::Add, B.call("fabs", Ty, Z.Low), approximate("hypot", {Z.Low, Z.High}));
     const Expr *Major = hold(B.call("sqrt", Ty, B.binary(Op::Mul, Sum, B.number(Ty, 0.5))));
-    const Expr *Minor = hold(B.select(
-        B.binary(Op::Eq, Z.High, B.number(Ty, 0)), B.number(Ty, 0),
-        B.binary(Op::Div, B.call("fabs", Ty, Z.High), B.binary(Op::Add, Major, Major))));
+    const Expr *Minor = hold(
+        B.select(B.binary(Op::Eq, Z.High, B.number(Ty, 0)), B.number(Ty, 0),
+                 B.binary(Op::Div, B.call("fabs", Ty, Z.High), B.binary(Op::Add, Major, Major))));
     const Expr *Left = B.binary(Op::Lt, Z.Low, B.number(Ty, 0));
     Result = {B.select(Left, Minor, Major),
               B.call("copysign", Ty, {B.select(Left, Major, Minor), Z.High})};
@@ -144,8 +146,8 @@ Value Lowerer::wideQuotient(Op Code, Value L, Value R, bool Signed) {
   };
   auto NegateIf = [&](const Expr *Condition, Value X) {
     Value Negated = negate({X, Ctx.Int128Ty});
-    return hold(Value{B.select(Condition, Negated.Low, X.Low),
-                      B.select(Condition, Negated.High, X.High)});
+    return hold(
+        Value{B.select(Condition, Negated.Low, X.Low), B.select(Condition, Negated.High, X.High)});
   };
   Value Dividend = NegateIf(IsNegative(L), L), Divisor = NegateIf(IsNegative(R), R);
   auto Half = [&](unsigned Which) {

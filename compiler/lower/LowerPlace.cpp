@@ -49,7 +49,8 @@ Place Lowerer::referent(Place Slot) {
 Place Lowerer::member(Place Record, const FieldDecl *Field) {
   Record.MayAlias |= Field->getParent()->isUnion();
   if (Field->isBitField()) {
-    Record.Ty = Record.Ty.isVolatileQualified() ? Field->getType().withVolatile() : Field->getType();
+    Record.Ty =
+        Record.Ty.isVolatileQualified() ? Field->getType().withVolatile() : Field->getType();
     Record.BitField = Field;
     return Record;
   }
@@ -161,7 +162,8 @@ Place Lowerer::convertClass(Place From, const CastExpr *E, QualType To) {
     Offset += Ctx.getASTRecordLayout(Class).getBaseClassOffset(Base).getQuantity();
     Class = Base;
   }
-  const Expr *Address = Offset ? B.field(From.Address, Down ? -Offset : Offset, "", 0) : From.Address;
+  const Expr *Address =
+      Offset ? B.field(From.Address, Down ? -Offset : Offset, "", 0) : From.Address;
   if (Down)
     return placeAt(Address, To);
   return {Address, To, llvm::MinAlign(From.Alignment, Offset), From.MayAlias};

@@ -249,11 +249,11 @@ void Lowerer::switchStatement(const SwitchStmt *S) {
         continue;
       }
       const Expr *Low = Bound(Case->getLHS());
-      A.Matches = B.logicalOr(A.Matches->Size > 32 ? hold(A.Matches) : A.Matches,
-                              Case->getRHS()
-                                  ? B.logicalAnd(B.binary(Op::Ge, Key, Low),
-                                                 B.binary(Op::Le, Key, Bound(Case->getRHS())))
-                                  : B.binary(Op::Eq, Key, Low));
+      A.Matches =
+          B.logicalOr(A.Matches->Size > 32 ? hold(A.Matches) : A.Matches,
+                      Case->getRHS() ? B.logicalAnd(B.binary(Op::Ge, Key, Low),
+                                                    B.binary(Op::Le, Key, Bound(Case->getRHS())))
+                                     : B.binary(Op::Eq, Key, Low));
     }
     A.Body = nested([&] { sequence(A.Code); });
   }
@@ -354,10 +354,12 @@ static bool destructorDoesNothing(const ASTContext &Ctx, QualType T) {
   };
   if (!Body || !llvm::all_of(Body->body(), IsEmpty))
     return false;
-  return llvm::all_of(Class->bases(),
-                      [&](const auto &Base) { return destructorDoesNothing(Ctx, Base.getType()); }) &&
-         llvm::all_of(Class->fields(),
-                      [&](const auto *Field) { return destructorDoesNothing(Ctx, Field->getType()); });
+  return llvm::all_of(
+             Class->bases(),
+             [&](const auto &Base) { return destructorDoesNothing(Ctx, Base.getType()); }) &&
+         llvm::all_of(Class->fields(), [&](const auto *Field) {
+           return destructorDoesNothing(Ctx, Field->getType());
+         });
 }
 
 void Lowerer::checkDestructor(QualType T) {

@@ -204,7 +204,8 @@ Value Lowerer::castValue(const CastExpr *E) {
   case CK_AddressSpaceConversion:
     return unsupported(E);
   case CK_BitCast:
-    return Source->getType()->isPointerType() && T->isPointerType() ? value(Source) : unsupported(E);
+    return Source->getType()->isPointerType() && T->isPointerType() ? value(Source)
+                                                                    : unsupported(E);
   default:
     // Constants are often written in long double.
     if (std::optional<Value> Constant = partType(Source->getType()) ? std::nullopt : fold(E))

@@ -197,7 +197,8 @@ private:
   /// The definition of \p Callee; refuses if it cannot be inlined.
   const clang::FunctionDecl *definitionOf(const clang::FunctionDecl *Callee, size_t ArgumentCount);
   llvm::SmallVector<const Expr *> passArguments(const clang::FunctionDecl *Callee,
-                                                llvm::ArrayRef<const clang::Expr *> Arguments, bool RightToLeft = false);
+                                                llvm::ArrayRef<const clang::Expr *> Arguments,
+                                                bool RightToLeft = false);
   Value inlineCall(const clang::FunctionDecl *Callee, const Expr *This,
                    llvm::ArrayRef<const Expr *> Arguments, const Place *Result);
   void initializeMembers(const clang::CXXConstructorDecl *Constructor);

@@ -38,8 +38,8 @@ public:
 private:
   static bool misplaced(Sema &S, const ParsedAttr &A) {
     S.Diag(A.getLoc(),
-           S.getDiagnostics().getCustomDiagID(DiagnosticsEngine::Error,
-                                              "%0 applies only to a loop; put it just before 'for'"))
+           S.getDiagnostics().getCustomDiagID(
+               DiagnosticsEngine::Error, "%0 applies only to a loop; put it just before 'for'"))
         << A;
     return false;
   }

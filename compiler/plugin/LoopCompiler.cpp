@@ -59,7 +59,8 @@ public:
 
   void refuse(SourceLocation Where, const Message &M) {
     if (Opts.RequireParallel || !Opts.Quiet)
-      report(Opts.RequireParallel ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, Where, M);
+      report(Opts.RequireParallel ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, Where,
+             M);
   }
 
   /// Says nothing twice, however often a template is instantiated.
@@ -111,7 +112,8 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
     Compiler.report(DiagnosticsEngine::Error, Where,
                     {"'parloop::independent' needs [[parallel]] beside it", {}});
   for (SourceLocation Where : Found.Homeless)
-    Compiler.refuse(Where, {"loop runs sequentially: it is not directly in a function or lambda", {}});
+    Compiler.refuse(Where,
+                    {"loop runs sequentially: it is not directly in a function or lambda", {}});
 
   std::vector<std::pair<const MarkedLoop *, Launch>> Launches;
   llvm::DenseSet<const clang::Stmt *> Covered;

@@ -1,8 +1,8 @@
 // The plugin's place in Clang: one consumer before code generation, and one after it.
 //
 // Clang generates code for an external function as soon as it is parsed, when its callees may have
-// no bodies yet. So a function with a marked loop goes past code generation without its body, and is
-// handed over again at the end of the file.
+// no bodies yet. So a function with a marked loop goes past code generation without its body, and
+// is handed over again at the end of the file.
 #include "compiler/plugin/Attributes.h"
 #include "compiler/plugin/LoopCompiler.h"
 
@@ -99,7 +99,9 @@ class RewriteAction : public PluginASTAction {
 
 class RestoreAction : public PluginASTAction {
   ActionType getActionType() override { return AddAfterMainAction; }
-  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override { return true; }
+  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override {
+    return true;
+  }
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &, StringRef) override {
     return std::make_unique<AfterCodeGen>();
   }

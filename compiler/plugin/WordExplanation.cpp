@@ -54,9 +54,10 @@ Message wordExplanation(const Kernel &K, const CompiledLoop &Compiled) {
       Add(Heading + ": " + quotedList(Names));
   };
   Add("threads: over '" + K.Counters.front() + "'" +
-      (K.Counters.size() == 1 ? ""
-                              : ", and over the inner " + quotedList(ArrayRef(K.Counters).slice(1)) +
-                                    " where independent"));
+      (K.Counters.size() == 1
+           ? ""
+           : ", and over the inner " + quotedList(ArrayRef(K.Counters).slice(1)) +
+                 " where independent"));
   if (!K.Reductions.empty())
     Add("reductions: " + join(map_range(K.Reductions, describe), "; "));
   std::vector<std::string> Updated = basesWith(Plan, abi::AccessKind::Update);

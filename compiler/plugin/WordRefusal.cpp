@@ -49,8 +49,9 @@ static Template templateFor(Reason Why) {
     return {"a '{0}' may end it early", "it is left here",
             "set a flag or keep the lowest index, and act on that after the loop"};
   case Reason::NotCounted:
-    return {"its number of iterations is not known when it starts", "",
-            "compare an integer or a pointer with a fixed bound, as in 'for (i = a; i < b; i += c)'"};
+    return {
+        "its number of iterations is not known when it starts", "",
+        "compare an integer or a pointer with a fixed bound, as in 'for (i = a; i < b; i += c)'"};
   case Reason::IrregularStep:
     return {"the step of '{0}' changes as it runs", "'{0}' is changed here",
             "count with a fixed step, and compute '{0}' from the counter"};
@@ -77,17 +78,18 @@ static Template templateFor(Reason Why) {
     return {"floating-point exceptions are observed here, and devices raise none",
             "the arithmetic is here", "turn off FENV_ACCESS and -ffp-exception-behavior for it"};
   case Reason::TooLarge:
-    return {"with its calls inlined it has more than {1} operations", "", "split it into several loops"};
+    return {"with its calls inlined it has more than {1} operations", "",
+            "split it into several loops"};
   case Reason::TooDeep:
-    return {"it nests more than {2} statements, {3} calls or {4} operators", "the limit is reached here",
-            "flatten it, or split it into several loops"};
+    return {"it nests more than {2} statements, {3} calls or {4} operators",
+            "the limit is reached here", "flatten it, or split it into several loops"};
   case Reason::TooMuchPrivateMemory:
     return {"with '{0}', an iteration needs more than {5} bytes of arrays, or a minimum or maximum "
             "keeps more than {6} values",
             "", "give each iteration a row of a larger array, or keep just an index"};
   case Reason::TooManyArguments:
-    return {"it needs more than {7} kernel parameters, at two for an array and one for a scalar", "",
-            "split it into several loops, or gather the scalars in an array"};
+    return {"it needs more than {7} kernel parameters, at two for an array and one for a scalar",
+            "", "split it into several loops, or gather the scalars in an array"};
   case Reason::KernelDoesNotBuild:
     return {"its kernel does not build: {0}", "", "this is a fault in parloop; please report it"};
   }
@@ -114,7 +116,8 @@ static void addConflict(Message &M, const Kernel &K, const Refusal &Why, Quoter 
 Message wordRefusal(const Kernel &K, const Refusal &Why, Quoter Quote) {
   auto Fill = [&](const char *Format) -> std::string {
     return formatv(false, Format, Why.Subject, MaxStatements, MaxNesting, MaxCallDepth,
-                   MaxSyntaxDepth, MaxPrivateBytes, MaxReductionBytes / 8 - 1, MaxArgumentBytes / 8);
+                   MaxSyntaxDepth, MaxPrivateBytes, MaxReductionBytes / 8 - 1,
+                   MaxArgumentBytes / 8);
   };
   Template Words = templateFor(Why.Why);
   if (Why.SecondWrites)

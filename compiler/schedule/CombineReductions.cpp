@@ -130,7 +130,8 @@ private:
     for (const Reduction &R : Batch) {
       for (Var *V : stateOf(R))
         Offer.push_back(Stmt::store(Slot(V, B.read(Lane)), B.read(V)));
-      merge(R, Step, [&](Var *V) { return Slot(V, B.binary(Op::Add, B.read(Lane), B.read(Span))); });
+      merge(R, Step,
+            [&](Var *V) { return Slot(V, B.binary(Op::Add, B.read(Lane), B.read(Span))); });
     }
     append(Step, Offer);
     append(Out, Offer);

@@ -6,7 +6,8 @@ using namespace llvm;
 
 namespace parloop {
 
-/// Steps of uncounted loops in one iteration, after which a kernel with exits leaves it to the host.
+/// Steps of uncounted loops in one iteration, after which a kernel with exits leaves it to the
+/// host.
 static constexpr unsigned SpeculationFuel = 1U << 26;
 
 Memory *RuntimeBuffers::memory(abi::ParamKind Kind) {

@@ -50,8 +50,8 @@ void buildInspector(Kernel &K, RuntimeBuffers &Buffers, DeviceCode &Code);
 /// no private access out of bounds.
 void harden(Builder &B, Stmts &List);
 
-/// Makes every loop that is not in \p Counted run \p GiveUp once another thread has stopped, or once
-/// an iteration of the outermost loop has taken \p Fuel steps.
+/// Makes every loop that is not in \p Counted run \p GiveUp once another thread has stopped, or
+/// once an iteration of the outermost loop has taken \p Fuel steps.
 void limitLoops(Builder &B, RuntimeBuffers &Buffers, Stmt &Outermost,
                 const llvm::DenseSet<unsigned> &Counted, unsigned Fuel, const Stmts &GiveUp);
 

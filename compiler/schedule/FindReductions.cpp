@@ -183,8 +183,9 @@ private:
 
   void guardContest(const Stmt &S, const Contest &Found, Var *Key) {
     // A thread's best is easier to beat than the loop's.
-    K.Speculates |= conjunctsOf(S.Value).back() != Found.Test ||
-                    any_of(S.Body, [Key](const Stmt &A) { return A.Target != Key && mayFault(A.Value); });
+    K.Speculates |=
+        conjunctsOf(S.Value).back() != Found.Test ||
+        any_of(S.Body, [Key](const Stmt &A) { return A.Target != Key && mayFault(A.Value); });
     if (!Found.TakesNaN)
       return;
     const Expr *MeetsNaN = B.logicalOr(B.call("isnan", Type::Bool, Found.Candidate),

@@ -116,8 +116,8 @@ public:
 
   /// Joins the loop that ends \p List, if every thread may repeat what comes before it.
   Stmt *join(Stmts &List) {
-    if (List.empty() || findStmt(ArrayRef(List).drop_back(),
-                                 [this](const Stmt &S) { return !isRepeatable(S); }))
+    if (List.empty() ||
+        findStmt(ArrayRef(List).drop_back(), [this](const Stmt &S) { return !isRepeatable(S); }))
       return nullptr;
     Stmt &Last = List.back();
     if (Last.is(Stmt::Kind::If) && Last.Other.empty())

@@ -74,7 +74,8 @@ private:
     }
     Var *Chosen = B.variable("t", E->Ty);
     Stmt Choice = Stmt::branch(Operands[0], {});
-    for (auto [Side, Value] : {std::pair{&Choice.Body, E->operand(1)}, {&Choice.Other, E->operand(2)}})
+    for (auto [Side, Value] :
+         {std::pair{&Choice.Body, E->operand(1)}, {&Choice.Other, E->operand(2)}})
       Side->push_back(Stmt::assign(Chosen, flatten(Value, *Side)));
     Out.push_back(std::move(Choice));
     return B.read(Chosen);
@@ -154,7 +155,8 @@ public:
     const Expr *Address = B.read(Variable), *Inside = nullptr;
     Stmts Missed;
     if (Place->Mem->Space == Memory::Kind::Paged) {
-      Out.push_back(Stmt::assign(Variable, B.convert(Buffers.locate(Place->operand(0)), Type::U64)));
+      Out.push_back(
+          Stmt::assign(Variable, B.convert(Buffers.locate(Place->operand(0)), Type::U64)));
       Inside = B.binary(Op::Ne, Address, ~0ULL);
       Missed.push_back(Stmt::effect(
           B.call("report_page", Type::Bool,
@@ -180,8 +182,8 @@ public:
                             ? B.constant(Type::U32, abi::FirstUpdate + Base)
                             : B.binary(Op::Add, Owner, Does == abi::AccessKind::Write);
     Stmt Touch = Stmt::effect(B.call("touch", Type::Bool,
-                                     {Windows, Buffers.buffer(abi::ParamKind::Shadow), Status, Number,
-                                      Address, Size, Claim, B.boolean(Steering)}));
+                                     {Windows, Buffers.buffer(abi::ParamKind::Shadow), Status,
+                                      Number, Address, Size, Claim, B.boolean(Steering)}));
     Out.push_back(Stmt::branch(Inside, {Touch}, std::move(Missed)));
   }
 

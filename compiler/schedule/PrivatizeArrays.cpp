@@ -84,7 +84,8 @@ private:
     }
     Var *Chosen = B.variable("t", E->Ty);
     Stmt Choice = Stmt::branch(Operands[0], {});
-    for (auto [Side, Value] : {std::pair{&Choice.Body, E->operand(1)}, {&Choice.Other, E->operand(2)}})
+    for (auto [Side, Value] :
+         {std::pair{&Choice.Body, E->operand(1)}, {&Choice.Other, E->operand(2)}})
       Side->push_back(Stmt::assign(Chosen, redirect(Value, *Side)));
     Out.push_back(std::move(Choice));
     return B.read(Chosen);
@@ -126,15 +127,6 @@ private:
 
 } // namespace
 
-static bool isScratch(const Memory *Mem, ArrayRef<AccessShape> Accesses) {
-  auto Fits = [Mem](const AccessShape &A) { return !Mem->Size || sizeOf(A.Place->Ty) <= Mem->Size; };
-  const AccessShape &First = Accesses.front();
-  return Mem->Space == Memory::Kind::Host && Mem->Size <= MaxPrivateBytes / 2 && First.writes() &&
-         First.Uniform && all_of(Accesses, Fits) &&
-         any_of(Accesses, [](const AccessShape &A) { return !A.writes(); }) &&
-         all_of(Accesses, [](const AccessShape &A) { return A.Stride.isZero(); });
-}
-
 /// Whether anything but the loop's own accesses could see the array.
 static bool isVisibleAfter(Kernel &K, const Memory *Mem) {
   const Capture *Whole = Mem->Capture < 0 ? nullptr : &K.Captures[Mem->Capture];
@@ -148,12 +140,23 @@ static bool isVisibleAfter(Kernel &K, const Memory *Mem) {
          });
 }
 
+static bool isScratch(Kernel &K, const Memory *Mem, ArrayRef<AccessShape> Accesses) {
+  auto Fits = [Mem](const AccessShape &A) {
+    return !Mem->Size || sizeOf(A.Place->Ty) <= Mem->Size;
+  };
+  const AccessShape &First = Accesses.front();
+  return Mem->Space == Memory::Kind::Host && Mem->Size <= MaxPrivateBytes / 2 && First.writes() &&
+         (First.Uniform || !isVisibleAfter(K, Mem)) && all_of(Accesses, Fits) &&
+         any_of(Accesses, [](const AccessShape &A) { return !A.writes(); }) &&
+         all_of(Accesses, [](const AccessShape &A) { return A.Stride.isZero(); });
+}
+
 Outcome privatizeArrays(Kernel &K) {
   // Each array is described afresh, since redirecting one changes the places of others.
   for (DenseSet<const Memory *> Done;;) {
     AccessesByMemory All = describeAccesses(K, traceKernel(K));
     auto *Next = find_if(All, [&](const auto &Entry) {
-      return !Done.contains(Entry.first) && isScratch(Entry.first, Entry.second);
+      return !Done.contains(Entry.first) && isScratch(K, Entry.first, Entry.second);
     });
     if (Next == All.end()) {
       if (!Done.empty())

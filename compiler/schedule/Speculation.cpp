@@ -12,8 +12,8 @@ static constexpr unsigned StepsBetweenPolls = 1024;
 
 static const Expr *hardened(Builder &B, const Expr *E) {
   if (E->is(Op::Load) && E->Mem->Space == Memory::Kind::Private) {
-    uint64_t Last = alignDown(std::max<uint64_t>(E->Mem->Size, sizeOf(E->Ty)) - sizeOf(E->Ty),
-                              sizeOf(E->Ty));
+    uint64_t Last =
+        alignDown(std::max<uint64_t>(E->Mem->Size, sizeOf(E->Ty)) - sizeOf(E->Ty), sizeOf(E->Ty));
     const Expr *Offset = B.convert(E->operand(0), Type::U64);
     if (Offset->is(Op::Const) && Offset->Imm <= Last)
       return E;

@@ -32,7 +32,8 @@ public:
       return {};
     for (auto [Array, Written] : Found->second) {
       int64_t Begin = splitConstantOffset(Array).second;
-      if (Offset >= Begin && (!Array->Extent || static_cast<uint64_t>(Offset - Begin) < Array->Extent))
+      if (Offset >= Begin &&
+          (!Array->Extent || static_cast<uint64_t>(Offset - Begin) < Array->Extent))
         return {Array, Written};
     }
     return {};

@@ -55,7 +55,8 @@ std::string ExprPrinter::pointee(const Memory *Mem, Type Ty, bool MayAlias) {
   StringRef Space = Mem->Space == Memory::Kind::Private ? ""
                     : Mem->Space == Memory::Kind::Group ? "__local "
                                                         : "__global ";
-  return Space.str() + (MayAlias && sizeOf(Ty) > 1 ? Helpers.aliasingType(Ty) : storedName(Ty).str());
+  return Space.str() +
+         (MayAlias && sizeOf(Ty) > 1 ? Helpers.aliasingType(Ty) : storedName(Ty).str());
 }
 
 std::string ExprPrinter::elementType(Memory *Mem) {
@@ -126,14 +127,16 @@ static std::string literal(const Expr *E) {
 
 std::string ExprPrinter::call(StringRef Name, ArrayRef<const Expr *> Operands) {
   Helpers.use(Name);
-  return Name.str() + "(" + join(map_range(Operands, [&](const Expr *E) { return print(E); }), ", ") +
-         ")";
+  return Name.str() + "(" +
+         join(map_range(Operands, [&](const Expr *E) { return print(E); }), ", ") + ")";
 }
 
 static StringRef operatorOf(Op Code) {
   constexpr StringLiteral Arithmetic[] = {"+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"};
   constexpr StringLiteral Comparisons[] = {"<", "<=", ">", ">=", "==", "!="};
-  auto Since = [Code](Op First) { return static_cast<unsigned>(Code) - static_cast<unsigned>(First); };
+  auto Since = [Code](Op First) {
+    return static_cast<unsigned>(Code) - static_cast<unsigned>(First);
+  };
   return isComparison(Code) ? Comparisons[Since(Op::Lt)] : Arithmetic[Since(Op::Add)];
 }
 
@@ -158,9 +161,9 @@ std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::selection(const Exp
   bool IsOr = E->Ty == Type::Bool && E->operand(1)->isConst(1);
   if (IsAnd || IsOr) {
     auto Side = [&](const Expr *Part) {
-      bool Same = Part->is(Op::Select) && (IsAnd ? Part->operand(2)->isConst(0)
-                                                 : Part->operand(1)->isConst(1) &&
-                                                       !Part->operand(2)->isConst(0));
+      bool Same = Part->is(Op::Select) &&
+                  (IsAnd ? Part->operand(2)->isConst(0)
+                         : Part->operand(1)->isConst(1) && !Part->operand(2)->isConst(0));
       return print(Part, Same ? Logical : Comparing);
     };
     std::string First = Side(E->operand(0));

@@ -112,7 +112,8 @@ private:
     std::string Offset = Exprs.Names.unique(Mem->Name + "_offset");
     Parameters.push_back(formatv("{0}__global char *{1}, long {2}", Const, Buffer, Offset));
     Printed.Parameters.push_back({abi::ParamKind::Offset, nullptr, Mem});
-    line(formatv("{0}{1} *{2} = ({0}{1} *)({3} + {4});", Const, Element, Used.Name, Buffer, Offset));
+    line(
+        formatv("{0}{1} *{2} = ({0}{1} *)({3} + {4});", Const, Element, Used.Name, Buffer, Offset));
   }
 
   static bool isSimple(const Stmt &S) {
@@ -174,8 +175,9 @@ private:
     bool StepsInHeader = all_of(S.Other, isSimple);
     if (S.is(Stmt::Kind::Grid)) {
       std::string Index = Exprs.nameOf(S.Target);
-      line(formatv("for (ulong {0} = get_global_id({1}); {0} < {2}; {0} += get_global_size({1})) {{",
-                   Index, S.Number, Exprs.print(S.Value)));
+      line(
+          formatv("for (ulong {0} = get_global_id({1}); {0} < {2}; {0} += get_global_size({1})) {{",
+                  Index, S.Number, Exprs.print(S.Value)));
     } else {
       std::string Test = S.Value->isConst(1) ? "" : " " + Exprs.print(S.Value), Steps;
       for (const Stmt &Step : StepsInHeader ? ArrayRef(S.Other) : ArrayRef<Stmt>())

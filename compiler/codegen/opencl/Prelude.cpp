@@ -128,8 +128,8 @@ std::string Prelude::update(Combiner Combine, Type Element, Type Operand) {
   if (!isFloat(Element) && Size >= 4 && Combine != Combiner::Mul)
     return (Prefix + Verb).str();
 
-  std::string Name = formatv("atomic_{0}_{1}{2}", Verb, storedName(Element),
-                             Operand == Element ? "" : "_double");
+  std::string Name =
+      formatv("atomic_{0}_{1}{2}", Verb, storedName(Element), Operand == Element ? "" : "_double");
   std::string Text = formatv("void {0}(__global {1} *p, {2} x) {{\n", Name, storedName(Element),
                              storedName(Operand));
   if (isFloat(Element) && Combine == Combiner::Add && Operand == Element)
