@@ -9,6 +9,7 @@
 #ifndef BENCHMARKS_HARNESS_H
 #define BENCHMARKS_HARNESS_H
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -35,14 +36,23 @@ inline DeviceCosts costs;
   std::exit(EXIT_FAILURE);
 }
 
+inline std::uint32_t hash(std::uint32_t x) {
+  x = (x ^ x >> 16) * 0x7feb352d;
+  x = (x ^ x >> 15) * 0x846ca68b;
+  return x ^ x >> 16;
+}
+
 /// The same numbers whatever the compiler and the library.
 template <class T> std::vector<T> uniform(std::size_t count, T low, T high, std::uint32_t seed) {
   std::vector<T> values(count);
-  for (T &value : values) {
-    seed = seed * 1664525 + 1013904223;
-    value = low + (high - low) * T(seed >> 8) / T(1 << 24);
-  }
+  seed = hash(seed);
+  for (T &value : values)
+    value = low + (high - low) * T(int(hash(seed++) >> 8)) / T(1 << 24);
   return values;
+}
+
+template <class... Arrays> double bytes(const Arrays &...arrays) {
+  return (std::span(arrays).size_bytes() + ...);
 }
 
 template <class Function> double seconds(Function function) {

@@ -25,6 +25,7 @@ struct BlackScholes {
   }
 
   std::span<const float> result() const { return call; }
+  double bytes() const { return bench::bytes(spot, strike, years, call); }
 };
 
 BENCHMARK(BlackScholes)

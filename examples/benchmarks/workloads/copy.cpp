@@ -1,5 +1,5 @@
-// Next to no work, to show the rates of copies to and from ordinary memory. Sizes are in MiB.
-// sizes: 64 256 1024
+// No arithmetic. Its CUDA twin measures the bandwidth of the card. Sizes are in MiB.
+// sizes: 512
 // small: 1
 #include "../harness/harness.h"
 
@@ -17,6 +17,7 @@ struct Copy {
   }
 
   std::span<const float> result() const { return to; }
+  double bytes() const { return bench::bytes(from, to); }
 };
 
 BENCHMARK(Copy)

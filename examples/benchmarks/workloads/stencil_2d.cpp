@@ -18,6 +18,7 @@ struct Stencil {
   }
 
   std::span<const float> result() const { return out; }
+  double bytes() const { return bench::bytes(in, out); }
 };
 
 BENCHMARK(Stencil)
