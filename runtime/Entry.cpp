@@ -89,12 +89,12 @@ static void noteExit() {
 
 [[noreturn]] static void stop(const FatalError &Error) {
   static std::atomic<bool> Stopping;
+  printLine(Error.Message);
   // An exit handler, or another thread, may well fail in the same way.
   if (Stopping.exchange(true)) {
     std::fflush(nullptr);
     _exit(EXIT_FAILURE);
   }
-  printLine(Error.Message);
   std::exit(EXIT_FAILURE);
 }
 

@@ -15,7 +15,6 @@ namespace parloop::runtime::opencl {
   X(CreateCommandQueue)                                                                            \
   X(CreateProgramWithSource)                                                                       \
   X(BuildProgram)                                                                                  \
-  X(GetProgramInfo)                                                                                \
   X(GetProgramBuildInfo)                                                                           \
   X(ReleaseProgram)                                                                                \
   X(CreateKernel)                                                                                  \

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
+#include <optional>
 #include <utility>
 
 namespace parloop::runtime::opencl {
@@ -24,6 +26,22 @@ static std::string queryText(auto Query, auto... Keys) {
 }
 
 namespace {
+
+/// Sets an environment variable for a while, unless the user has set it.
+class DefaultVariable {
+public:
+  DefaultVariable(const char *Name, const char *Value) : Name(std::getenv(Name) ? nullptr : Name) {
+    setenv(Name, Value, 0);
+  }
+  DefaultVariable(const DefaultVariable &) = delete;
+  ~DefaultVariable() {
+    if (Name)
+      unsetenv(Name);
+  }
+
+private:
+  const char *Name;
+};
 
 /// Channels share the device's queue, since two queues may not change one buffer at once.
 class OpenCLChannel final : public Channel {
@@ -128,10 +146,6 @@ public:
         throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")")};
     }
     check(Code, "build the kernel");
-    // PoCL leaks its code generator. Asking for a binary makes it create that on this thread, whose
-    // leaks are hidden, and not later on one of its own.
-    if (std::size_t Size = 0; checksForLeaks() && !Info.IsGpu)
-      Cl.GetProgramInfo(Program, CL_PROGRAM_BINARY_SIZES, sizeof Size, &Size, nullptr);
     return Program;
   }
 
@@ -236,6 +250,11 @@ template <typename Id> static std::vector<Id> queryList(auto Query, auto... Keys
 }
 
 std::vector<std::unique_ptr<Device>> findDevices() {
+  // PoCL's compiler leaks. Its basic device runs that on the calling thread, whose leaks are hidden
+  // from LeakSanitizer, and not on threads of its own.
+  std::optional<DefaultVariable> PoclDevices;
+  if (checksForLeaks())
+    PoclDevices.emplace("POCL_DEVICES", "basic");
   Api Cl;
   auto Platforms = queryList<cl_platform_id>(Cl.GetPlatformIDs);
   if (Platforms.empty())
