@@ -1,13 +1,22 @@
 """Compiles each workload for each peer, into a folder that runs on a machine with no compiler.
 
-workloads/NAME.cpp  the natural loop; `// sizes:` and `// small:` list its arguments
+workloads/NAME.cpp  the natural loop. Comments give its `// sizes:`, its `// small:` sizes, and the
+                    `// most for one core:` and `// most for a CPU:` that are quick enough to time
 peers/NAME.toml     source: which file of a workload to build, if it exists
                     compile: the command, less its input and output
-                    device: PARLOOP_DEVICE, for a peer whose figures come from parloop's profile
+                    runs_on: "one core", "a CPU" or, by default, "a GPU"
+                    device: PARLOOP_DEVICE, for a peer whose kernel time is in parloop's profile
+                    environment: variables to run it with
+                    only: the workloads to build, if not all
+                    needs: a file without which it cannot be built, beside the compiler
                     needs_nvidia: whether to skip it without an NVIDIA GPU
+                    packages: a folder of Debian packages with the libraries that it runs on
+
+Programs that are up to date are not built again.
 """
 
 import argparse
+import glob
 import json
 import os
 import re
@@ -17,65 +26,119 @@ import subprocess
 import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
+SCRIPTS = ("measure.py", "program.py", "report.py", "chart.py")
 
 
 def read_sizes(source: Path) -> dict[str, list[int]]:
-    lines = re.findall(r"^// (sizes|small): (.*)", source.read_text(), re.MULTILINE)
+    pattern = r"^// (sizes|small|most for [^:]*): (.*)"
+    lines = re.findall(pattern, source.read_text(), re.MULTILINE)
     return {key: [int(word) for word in words.split()] for key, words in lines}
+
+
+def with_headers(source: Path) -> set[Path]:
+    names = re.findall(r'^#include "(.*)"', source.read_text(), re.MULTILINE)
+    return {source}.union(*(with_headers(source.parent / name) for name in names))
+
+
+@dataclass
+class Job:
+    """One compilation, which serves every peer that differs only in how it is run."""
+
+    compiler: tuple[str, ...]
+    source: Path
+    programs: list[Path]
+    inputs: set[Path]
+
+    def is_stale(self) -> bool:
+        newest = max(file.stat().st_mtime for file in self.inputs)
+        return any(not file.exists() or file.stat().st_mtime < newest for file in self.programs)
+
+    def run(self) -> bool:
+        for program in self.programs:
+            program.unlink(missing_ok=True)
+        first, *others = self.programs
+        if subprocess.call([self.compiler[0], self.source, *self.compiler[1:], "-o", first]):
+            return False
+        for program in others:
+            shutil.copy(first, program)
+        return True
 
 
 def carry_libraries(parloop: Path, clangxx: str, folder: Path) -> None:
     for library in (parloop / "lib").glob("libparloop.so*"):
         shutil.copy(library, folder)
-    loader = subprocess.check_output([clangxx, "-print-file-name=libOpenCL.so.1"], text=True)
-    if Path(loader.strip()).exists():
-        shutil.copy(loader.strip(), folder)
+    for name in ("libOpenCL.so.1", "libomp.so.5"):
+        found = Path(subprocess.check_output([clangxx, f"-print-file-name={name}"], text=True)[:-1])
+        if found.exists():
+            shutil.copy(found, folder)
+
+
+def plan(
+    args: argparse.Namespace, workloads: list[str], peers: dict[str, dict[str, Any]]
+) -> list[Job]:
+    llvm = Path(shutil.which(args.clangxx) or args.clangxx).resolve().parent.parent
+    names = vars(args) | {"llvm": llvm, "offload": args.offload or args.parloop / "offload"}
+    jobs: dict[tuple[tuple[str, ...], Path], Job] = {}
+    for name, peer in peers.items():
+        compiler = tuple(word.format(**names) for word in shlex.split(peer["compile"]))
+        needed = peer.get("needs", "").format(**names)
+        if not shutil.which(compiler[0]) or (needed and not glob.glob(needed)):
+            print(f"{name}: skipped, since there is no {needed or compiler[0]}")
+            continue
+        if "packages" in peer:
+            packages = peer["packages"].format(**names)
+            shutil.copytree(packages, args.folder / "packages" / name, dirs_exist_ok=True)
+        inputs = {HERE / f"peers/{name}.toml"}
+        if "{parloop}" in peer["compile"]:
+            inputs.add(args.parloop / "lib/libparloop-plugin.so")
+        for workload in workloads:
+            source = HERE / "workloads" / peer["source"].format(workload=workload)
+            if source.exists() and workload in peer.get("only", workloads):
+                job = Job(compiler, source, [], with_headers(source))
+                job = jobs.setdefault((compiler, source), job)
+                job.programs.append(args.folder / f"programs/{workload}.{name}")
+                job.inputs |= inputs
+    return [job for job in jobs.values() if job.is_stale()]
 
 
 def main() -> int:
+    sources = sorted(file for file in HERE.glob("workloads/*.cpp") if len(file.suffixes) == 1)
+    workloads = {file.stem: read_sizes(file) for file in sources}
+    peers = {f.stem: tomllib.loads(f.read_text()) for f in sorted(HERE.glob("peers/*.toml"))}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--parloop", type=Path, required=True, help="parloop's build folder")
     parser.add_argument("--clangxx", required=True, help="the compiler of the plain build")
-    parser.add_argument("--peer", action="append", help="only these peers")
+    parser.add_argument("--offload", type=Path, help="what offload_toolchain.sh made")
+    parser.add_argument("--arch", default="sm_90", help="the GPU of the CUDA and offload peers")
+    only: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "NAME"}
+    parser.add_argument("--workload", choices=workloads, help="only these", **only)
+    parser.add_argument("--peer", choices=peers, help="only these", **only)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     args = parser.parse_args()
 
-    workloads = {file.stem: read_sizes(file) for file in sorted(HERE.glob("workloads/*.cpp"))}
-    peers = {f.stem: tomllib.loads(f.read_text()) for f in sorted(HERE.glob("peers/*.toml"))}
-    if unknown := set(args.peer or []) - peers.keys():
-        parser.error(f"no peer named {min(unknown)}; there are {', '.join(peers)}")
     programs = args.folder / "programs"
-    shutil.rmtree(programs, ignore_errors=True)
-    programs.mkdir(parents=True)
-
-    commands = []
-    for name in args.peer or peers:
-        compiler = [
-            word.format(parloop=args.parloop, clangxx=args.clangxx)
-            for word in shlex.split(peers[name].pop("compile"))
-        ]
-        if not shutil.which(compiler[0]):
-            print(f"{name}: skipped, since there is no {compiler[0]}")
-            continue
-        for workload in workloads:
-            source = HERE / "workloads" / peers[name]["source"].format(workload=workload)
-            if source.exists():
-                commands.append([*compiler, str(source), "-o", f"{programs}/{workload}.{name}"])
-    with ThreadPoolExecutor(args.jobs) as pool:
-        if any(list(pool.map(subprocess.call, commands))):
-            return 1
-
+    contents = args.folder / "contents.json"
+    if contents.exists() and json.loads(contents.read_text()).get("arch") != args.arch:
+        shutil.rmtree(programs, ignore_errors=True)
+    programs.mkdir(parents=True, exist_ok=True)
+    contents.write_text(json.dumps({"arch": args.arch, "workloads": workloads, "peers": peers}))
     carry_libraries(args.parloop, args.clangxx, programs)
-    for script in ("measure.py", "report.py"):
+    for script in SCRIPTS:
         shutil.copy(HERE / script, args.folder)
-    (args.folder / "contents.json").write_text(json.dumps({"workloads": workloads, "peers": peers}))
-    print(f"Built {len(commands)} programs. To run them: python3 {args.folder}/measure.py")
+
+    jobs = plan(args, args.workload or list(workloads), {n: peers[n] for n in args.peer or peers})
+    with ThreadPoolExecutor(args.jobs) as pool:
+        if not all(list(pool.map(Job.run, jobs))):
+            return 1
+    print(f"Built {len(jobs)} programs. To run them: python3 {args.folder}/measure.py")
     return 0
 
 

@@ -1,8 +1,10 @@
 """Runs the benchmarks that were built into this folder, checks each result, and prints a table.
 
-Figures are means over the calls after the first, each of which copies its data in and out.
-parloop's profile holds only totals, so every device's first call is measured in a run of its own
-and subtracted.
+A workload's programs make their inputs and warm up together, are timed one at a time, and check
+their results together. Every call copies its data in and out. Whole times are medians.
+
+parloop's kernel time comes from its profile, in runs of their own, since profiling slows a call.
+The profile holds only totals, so that of a single call is subtracted.
 """
 
 import argparse
@@ -12,22 +14,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-from report import Row, format_table
+from chart import draw_chart
+from program import Failure, Program
+from report import Row, format_report
 
 HERE = Path(__file__).resolve().parent
-ORACLE = "plain"
-TIMES = ("kernel_seconds", "to_device_seconds", "to_host_seconds")
-BYTES = ("bytes_to_device", "bytes_to_host")
-
-
-class Failure(Exception):
-    pass
+# The first of these that is quick enough gives the right answer.
+ORACLES = ("plain", "openmp")
+# A peer is not called again once its timed calls have taken this long.
+ENOUGH_SECONDS = 0.25
 
 
 def nvidia_gpu() -> str:
@@ -38,102 +40,174 @@ def nvidia_gpu() -> str:
     return result.stdout.strip() if result.returncode == 0 else ""
 
 
-def read_profile(file: Path, device: str) -> dict[str, float]:
-    profile = json.loads(file.read_text())
-    runs = sum((Counter(loop["runs"]) for loop in profile["loops"]), Counter[str]())
-    if set(runs) != {device}:
-        raise Failure(f"it did not run only on {device}: {dict(runs)}")
-    times = {key: sum(loop[key] for loop in profile["loops"]) for key in TIMES}
-    return times | {key: profile[key] for key in BYTES}
+def environment_of(name: str, peer: dict[str, Any], gpu: str, scratch: Path) -> dict[str, str]:
+    libraries = [HERE / "programs", os.environ.get("LD_LIBRARY_PATH")]
+    if packages := list(HERE.glob(f"packages/{name}/*.deb")):
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(subprocess.check_call, (["dpkg", "-x", p, scratch] for p in packages)))
+        libraries[:0] = [*scratch.glob("usr/lib/*-linux-gnu"), *scratch.glob("usr/lib/llvm-*/lib")]
+    settings = {"LD_LIBRARY_PATH": os.pathsep.join(map(str, filter(None, libraries)))}
+    if gpu:  # Containers often have NVIDIA's OpenCL driver but do not register it.
+        (scratch / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
+        settings["OCL_ICD_VENDORS"] = str(scratch)
+    if "device" in peer:
+        settings["PARLOOP_DEVICE"] = peer["device"]
+    return {**os.environ, **settings, **peer.get("environment", {})}
+
+
+class Trial:
+    """One peer's attempt at one size of a workload."""
+
+    def __init__(self, row: Row, peer: dict[str, Any], settings: dict[str, str], to: Path) -> None:
+        def start(role: str, profiled: bool) -> Program:
+            notes = to / f"{row.peer}-{role}.json"
+            extra = {"PARLOOP_PROFILE": str(notes)} if profiled else {}
+            file = HERE / f"programs/{row.workload}.{row.peer}"
+            return Program(file, row.size, settings | extra, notes)
+
+        self.row, self.device, self.on_gpu = row, peer.get("device", ""), "runs_on" not in peer
+        self.main = start("main", bool(self.device) and not self.on_gpu)
+        self.profiled = [start("once", True), start("often", True)] if self.has_profile() else []
+        self.calls = 0
+
+    def has_profile(self) -> bool:
+        return self.on_gpu and bool(self.device)
+
+    def attempt(self, step: Callable[["Trial"], object]) -> None:
+        try:
+            if not self.row.fault:
+                step(self)
+        except Failure as failure:
+            self.row.fault, self.row.figures = str(failure), {}
+
+    def prepare(self) -> None:
+        for program in (self.main, *self.profiled):
+            self.row.figures |= program.ask("describe")
+        if self.on_gpu:
+            self.main.ask("run")
+
+    def time(self, repeats: int) -> None:
+        calls: list[dict[str, float]] = []
+        while len(calls) < repeats and sum(c["whole_seconds"] for c in calls) < ENOUGH_SECONDS:
+            calls.append(self.main.ask("run"))
+        self.calls, figures = len(calls), self.row.figures
+        figures |= {key: median(call[key] for call in calls) for key in calls[0]}
+        if not self.on_gpu:
+            figures["kernel_seconds"] = figures["whole_seconds"]
+        if self.profiled:
+            figures["first_seconds"] = min(p.ask("run")["whole_seconds"] for p in self.profiled)
+            for _ in calls:
+                self.profiled[1].ask("run")
+
+    def conclude(self) -> None:
+        self.row.sampled = int(self.main.ask("sample")["sampled"])
+        self.main.finish()
+        if self.profiled:
+            once, often = (program.device_seconds(self.device) for program in self.profiled)
+            self.row.figures |= {key: (often[key] - once[key]) / self.calls for key in once}
+        elif self.device:
+            self.main.device_seconds(self.device)
 
 
 @dataclass
 class Bench:
     peers: dict[str, dict[str, Any]]
-    scratch: Path
-    gpu: str
+    environments: dict[str, dict[str, str]]
+    chosen: list[str]
     repeats: int
 
-    def environment(self) -> dict[str, str]:
-        libraries = filter(None, [str(HERE / "programs"), os.environ.get("LD_LIBRARY_PATH")])
-        settings = {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
-        if self.gpu:  # Containers often have NVIDIA's OpenCL driver but do not register it.
-            (self.scratch / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-            settings["OCL_ICD_VENDORS"] = str(self.scratch)
-        return os.environ | settings
+    def run(self, trials: list[Trial], right: Path) -> None:
+        """The first trial's result is the one that the others must match."""
 
-    def totals(self, workload: str, size: int, peer: str, repeats: int) -> dict[str, float]:
-        profile = self.scratch / "profile.json"
-        profile.unlink(missing_ok=True)
-        settings = self.environment()
-        if device := self.peers[peer].get("device"):
-            settings |= {"PARLOOP_DEVICE": device, "PARLOOP_PROFILE": str(profile)}
-        verb = "write" if peer == ORACLE else "check"
-        command = [
-            HERE / f"programs/{workload}.{peer}",
-            size,
-            repeats,
-            verb,
-            self.scratch / "right",
+        def together(some: list[Trial], step: Callable[[Trial], object]) -> None:
+            with ThreadPoolExecutor(len(trials)) as pool:
+                list(pool.map(lambda trial: trial.attempt(step), some))
+
+        together(trials, Trial.prepare)
+        for trial in trials:
+            trial.attempt(lambda trial: trial.time(self.repeats))
+        together(trials[:1], lambda trial: trial.main.ask(f"write {right}"))
+        together(trials[1:], lambda trial: trial.main.ask(f"check {right}"))
+        together(trials, Trial.conclude)
+        oracle = trials[0].row
+        if oracle.peer not in ORACLES and not oracle.sampled and not oracle.fault:
+            oracle.fault = f"nothing to check it against: build {' or '.join(ORACLES)}"
+
+    def rows(self, workload: str, size: int, limits: dict[str, list[int]]) -> list[Row]:
+        built = [name for name in self.peers if (HERE / f"programs/{workload}.{name}").exists()]
+        quick = [
+            name
+            for name in built
+            if size <= limits.get(f"most for {self.peers[name].get('runs_on')}", [size])[0]
         ]
-        result = subprocess.run(
-            list(map(str, command)), env=settings, capture_output=True, text=True, check=False
-        )
-        if result.returncode != 0:
-            raise Failure(result.stderr.strip() or f"exit status {result.returncode}")
-        figures: dict[str, float] = json.loads(result.stdout)
-        return figures | read_profile(profile, device) if device else figures
-
-    def measure(self, workload: str, size: int, peer: str) -> Row:
-        repeats = 1 if peer == ORACLE else self.repeats  # It is slow, and it varies little.
-        try:
-            totals = self.totals(workload, size, peer, repeats)
-            figures = {
-                "first_seconds": totals["first_seconds"],
-                "call_seconds": totals["repeat_seconds"] / repeats,
-            }
-            if totals["kernel_seconds"]:
-                first = self.totals(workload, size, peer, 0)
-                figures |= {key: (totals[key] - first[key]) / repeats for key in TIMES + BYTES}
-        except Failure as failure:
-            return Row(workload, size, peer, {}, str(failure))
-        return Row(workload, size, peer, figures)
-
-    def rows(self, workload: str, size: int) -> Iterator[Row]:
-        (self.scratch / "right").unlink(missing_ok=True)
-        for peer in sorted(self.peers, key=lambda name: name != ORACLE):
-            built = (HERE / f"programs/{workload}.{peer}").exists()
-            if built and (self.gpu or not self.peers[peer].get("needs_nvidia")):
-                print(f"{workload} {size} {peer}", file=sys.stderr)
-                yield self.measure(workload, size, peer)
+        wanted = [name for name in self.chosen if name in built]
+        if not wanted:
+            return []
+        print(f"{workload} {size}", file=sys.stderr)
+        oracle = [name for name in ORACLES if name in quick][:1]
+        rows = [
+            Row(workload, size, name, too_slow=name not in quick)
+            for name in dict.fromkeys(oracle + wanted)
+        ]
+        with tempfile.TemporaryDirectory() as scratch:
+            trials = [
+                Trial(row, self.peers[row.peer], self.environments[row.peer], Path(scratch))
+                for row in rows
+                if not row.too_slow
+            ]
+            try:
+                if trials:
+                    self.run(trials, Path(scratch) / "right")
+            finally:
+                for program in (p for trial in trials for p in (trial.main, *trial.profiled)):
+                    program.stop()
+        for trial in trials[1:]:
+            trial.row.oracle = trials[0].row.peer
+        return rows
 
 
 def main() -> int:
     contents = json.loads((HERE / "contents.json").read_text())
     workloads, peers = contents["workloads"], contents["peers"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workload", action="append", choices=workloads, help="only these")
-    parser.add_argument("--peer", action="append", choices=peers, help="only these, and plain")
-    parser.add_argument("--repeats", type=int, default=10, help="timed calls of each")
+    only: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "NAME"}
+    parser.add_argument("--workload", choices=workloads, help="only these", **only)
+    parser.add_argument("--peer", choices=peers, help="only these, and one to check by", **only)
+    parser.add_argument("--repeats", type=int, default=5, help="the most timed calls of each")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to see that all works")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
+    parser.add_argument("--chart", type=Path, help="also draw them in this SVG file")
     args = parser.parse_args()
     if args.repeats < 1:
         parser.error("--repeats must be at least 1")
 
-    chosen = {name: peers[name] for name in [ORACLE, *(args.peer or peers)]}
+    gpu = nvidia_gpu()
+    print(f"GPU: {gpu or 'none from NVIDIA, so the peers that need one are skipped'}")
+    print(f"CPU: {os.cpu_count()} cores")
+    chosen = []
+    for name in args.peer or sorted(peers, key=lambda name: "runs_on" not in peers[name]):
+        if not any(HERE.glob(f"programs/*.{name}")):
+            print(f"{name}: skipped, since it was not built")
+        elif gpu or not peers[name].get("needs_nvidia"):
+            chosen.append(name)
+
+    rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(chosen, Path(scratch), nvidia_gpu(), args.repeats)
-        rows = [
-            row
-            for workload in args.workload or workloads
-            for size in workloads[workload]["small" if args.small else "sizes"]
-            for row in bench.rows(workload, size)
-        ]
-    print(f"GPU: {bench.gpu or 'none from NVIDIA, so the peers that need one are skipped'}\n")
-    print(format_table(rows))
-    if args.json:
-        args.json.write_text(json.dumps({"gpu": bench.gpu, "rows": list(map(vars, rows))}))
+        environments = {
+            name: environment_of(name, peers[name], gpu, Path(tempfile.mkdtemp(dir=scratch)))
+            for name in {*chosen, *ORACLES}
+        }
+        bench = Bench(peers, environments, chosen, args.repeats)
+        for workload in args.workload or workloads:
+            for size in workloads[workload]["small" if args.small else "sizes"]:
+                rows += bench.rows(workload, size, workloads[workload])
+                if args.json:  # As it goes, so that a run that is cut short is not lost.
+                    args.json.write_text(json.dumps({"gpu": gpu, "rows": list(map(vars, rows))}))
+    if not rows:
+        sys.exit("error: none of the chosen programs was built or can run here")
+    print(f"\n{format_report(rows)}")
+    if args.chart:
+        args.chart.write_text(draw_chart(rows, gpu))
     return 1 if any(row.fault for row in rows) else 0
 
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds parloop and the benchmarks, and runs them. The CUDA peers need nvcc on PATH.
+# Builds parloop and the benchmarks, and runs them. The CUDA peer needs nvcc on PATH, and the OpenMP
+# offload peer needs offload_toolchain.sh to have been run. GPU_ARCH names the card; sm_90 if unset.
 #
 #   run.sh [OPTION]...   build and run; the options are those of measure.py
 #   run.sh --build-only  then copy build/benchmarks to the GPU machine, which needs only Python,
@@ -9,6 +10,8 @@ set -euo pipefail
 source "$(dirname "$0")/../../cmake/bootstrap.sh"
 
 build_parloop all
+install_packages "libomp-$llvm-dev"
 python3 "$root/examples/benchmarks/build.py" "$build/benchmarks" \
-  --parloop "$build" --clangxx "$(plain_clangxx)" --jobs "$jobs"
-[[ ${1:-} == --build-only ]] || python3 "$build/benchmarks/measure.py" "$@"
+  --parloop "$build" --clangxx "$(plain_clangxx)" --arch "${GPU_ARCH:-sm_90}" --jobs "$jobs"
+[[ ${1:-} == --build-only ]] ||
+  python3 "$build/benchmarks/measure.py" --chart "$build/benchmarks/chart.svg" "$@"

@@ -1,11 +1,24 @@
 // Times a workload and checks its result. A workload is a class with
 //
 //   explicit Workload(int size)   makes the input
-//   void run()                    the natural loop; it may be called many times
+//   void run()                    the natural loop; every call gives the same result
 //   result()                      a contiguous range of numbers
 //   tolerance                     the error allowed, relative to 1 + |right answer|
 //
-// Its program takes `SIZE REPEATS write|check FILE`, and prints its figures as JSON.
+// and perhaps
+//
+//   bytes() or flops()            the least traffic or arithmetic that a call needs
+//   expected(int element)         one element, worked out alone, where all would take too long
+//   outliers                      the share of elements that may be off by more than `tolerance`
+//
+// Its program takes `SIZE [COMMAND]...`. Given no commands, it reads them from stdin, one a line.
+// It answers each with a line of JSON.
+//
+//   describe     what the workload says of itself
+//   run          calls run() and gives the times
+//   write FILE   saves the result
+//   check FILE   compares the result with a saved one
+//   sample       compares some of the result with expected()
 #ifndef BENCHMARKS_HARNESS_H
 #define BENCHMARKS_HARNESS_H
 
@@ -16,20 +29,15 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace bench {
 
-/// Sums over every call, warm-up included, under the names that parloop's profile uses.
-struct DeviceCosts {
-  double kernel_seconds = 0, to_device_seconds = 0, to_host_seconds = 0;
-  std::size_t bytes_to_device = 0, bytes_to_host = 0;
-};
-
-/// Filled in by peers that drive a device themselves.
-inline DeviceCosts costs;
+/// Filled in during a call by the peers that drive a device themselves.
+inline double kernel_seconds = 0;
 
 [[noreturn]] inline void fail(const std::string &message) {
   std::fprintf(stderr, "error: %s\n", message.c_str());
@@ -71,45 +79,96 @@ template <class T> void write(std::span<const T> result, const std::string &path
     fail("cannot write " + path);
 }
 
-template <class T>
-void check(std::span<const T> result, double tolerance, const std::string &path) {
-  std::vector<T> wanted(result.size());
-  std::ifstream file(path, std::ios::binary);
-  if (!file.read(reinterpret_cast<char *>(wanted.data()), result.size_bytes()))
-    fail("cannot read " + path);
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    double got = result[i], right = wanted[i];
-    if (!(std::abs(got - right) <= tolerance * (1 + std::abs(right))))
-      fail("element " + std::to_string(i) + " is " + std::to_string(got) + ", not " +
+/// Fails as soon as more of \p count elements are wrong than the workload allows.
+template <class Workload> class Judge {
+public:
+  explicit Judge([[maybe_unused]] std::size_t count) {
+    if constexpr (requires { Workload::outliers; })
+      allowed = count * Workload::outliers;
+  }
+
+  void compare(std::size_t element, double got, double right) {
+    if (!(std::abs(got - right) <= Workload::tolerance * (1 + std::abs(right))) && allowed-- == 0)
+      fail("element " + std::to_string(element) + " is " + std::to_string(got) + ", not " +
            std::to_string(right));
+  }
+
+private:
+  std::size_t allowed = 0;
+};
+
+template <class Workload> void check(const Workload &workload, const std::string &path) {
+  auto result = workload.result();
+  Judge<Workload> judge(result.size());
+  std::ifstream file(path, std::ios::binary);
+  std::vector<typename decltype(result)::value_type> wanted(1 << 16);
+  for (std::size_t start = 0; start < result.size(); start += wanted.size()) {
+    std::size_t count = std::min(wanted.size(), result.size() - start);
+    if (!file.read(reinterpret_cast<char *>(wanted.data()), count * sizeof(wanted[0])))
+      fail("cannot read " + path);
+    for (std::size_t i = 0; i < count; ++i)
+      judge.compare(start + i, result[start + i], wanted[i]);
   }
 }
 
-template <class Workload> int measure(int argc, char **argv) {
-  if (argc != 5)
-    fail("expected SIZE REPEATS write|check FILE");
-  Workload workload(std::stoi(argv[1]));
-  double first = seconds([&] { workload.run(); }), rest = 0;
-  for (int left = std::stoi(argv[2]); left > 0; --left)
-    rest += seconds([&] { workload.run(); });
+/// Returns how many elements it compared.
+template <class Workload> int sample([[maybe_unused]] const Workload &workload) {
+  if constexpr (requires { workload.expected(0); }) {
+    constexpr int count = 1000;
+    auto result = workload.result();
+    Judge<Workload> judge(count);
+    for (int i = 0; i < count; ++i) {
+      std::size_t element = i == 0 ? 0 : i == 1 ? result.size() - 1 : hash(i) % result.size();
+      judge.compare(element, result[element], workload.expected(element));
+    }
+    return count;
+  } else {
+    return 0;
+  }
+}
 
-  if (argv[3] == std::string("write"))
-    write(workload.result(), argv[4]);
-  else
-    check(workload.result(), Workload::tolerance, argv[4]);
-  std::printf(R"({"first_seconds": %.9f, "repeat_seconds": %.9f, "kernel_seconds": %.9f, )"
-              R"("to_device_seconds": %.9f, "to_host_seconds": %.9f, )"
-              R"("bytes_to_device": %zu, "bytes_to_host": %zu})"
-              "\n",
-              first, rest, costs.kernel_seconds, costs.to_device_seconds, costs.to_host_seconds,
-              costs.bytes_to_device, costs.bytes_to_host);
+template <class Workload> void obey(Workload &workload, const std::string &command) {
+  if (command == "describe") {
+    double traffic = 0, flops = 0;
+    if constexpr (requires { workload.bytes(); })
+      traffic = workload.bytes();
+    if constexpr (requires { workload.flops(); })
+      flops = workload.flops();
+    std::printf(R"({"bytes": %.0f, "flops": %.0f})", traffic, flops);
+  } else if (command == "run") {
+    kernel_seconds = 0;
+    double whole = seconds([&] { workload.run(); });
+    std::printf(R"({"whole_seconds": %.9f, "kernel_seconds": %.9f})", whole, kernel_seconds);
+  } else if (command.starts_with("write ")) {
+    write(workload.result(), command.substr(6));
+    std::printf("{}");
+  } else if (command.starts_with("check ")) {
+    check(workload, command.substr(6));
+    std::printf("{}");
+  } else if (command == "sample") {
+    std::printf(R"({"sampled": %d})", sample(workload));
+  } else {
+    fail("unknown command: " + command);
+  }
+  std::puts("");
+  std::fflush(stdout);
+}
+
+template <class Workload> int serve(int argc, char **argv) {
+  if (argc < 2)
+    fail("expected SIZE [COMMAND]...");
+  Workload workload(std::stoi(argv[1]));
+  for (int i = 2; i < argc; ++i)
+    obey(workload, argv[i]);
+  for (std::string line; argc == 2 && std::getline(std::cin, line);)
+    obey(workload, line);
   return EXIT_SUCCESS;
 }
 
 } // namespace bench
 
 #define BENCHMARK_MAIN(Workload)                                                                   \
-  int main(int argc, char **argv) { return bench::measure<Workload>(argc, argv); }
+  int main(int argc, char **argv) { return bench::serve<Workload>(argc, argv); }
 
 // A peer defines PEER, includes the workload for its data, and overrides `run`.
 #ifdef PEER

@@ -1,6 +1,6 @@
 // A 7 by 7 filter over a square image, whose edge pixels repeat outwards.
 // sizes: 8000
-// small: 101
+// small: 132
 // most for one core: 4000
 #include "../harness/harness.h"
 

@@ -1,6 +1,6 @@
 // One step of the heat equation on a square grid, with its edge held at zero.
 // sizes: 10000
-// small: 101
+// small: 100
 #include "../harness/harness.h"
 
 struct Stencil {

@@ -1,0 +1,42 @@
+// Directives for the OpenMP peers. One source serves the CPU and, with OFFLOAD, the GPU.
+#ifndef BENCHMARKS_OPENMP_H
+#define BENCHMARKS_OPENMP_H
+
+#define PEER
+#include "harness.h"
+
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+
+// OMP_DATA(maps)            a data region
+// OMP_FOR(clauses)          a thread for each iteration
+// OMP_NEST(depth, clauses)  the same over a nest; a CPU takes the outer loop, with the clauses
+// OMP_ROWS, OMP_SUM(name)   a team for each row, which shares the sum along it
+#ifdef OFFLOAD
+#define OMP_DATA(...) PRAGMA(omp target data __VA_ARGS__)
+#define OMP_FOR(...) PRAGMA(omp target teams distribute parallel for __VA_ARGS__)
+#define OMP_NEST(depth, ...) OMP_FOR(collapse(depth))
+#define OMP_ROWS PRAGMA(omp target teams distribute)
+#define OMP_SUM(name) PRAGMA(omp parallel for reduction(+ : name))
+#else
+#define OMP_DATA(...)
+#define OMP_FOR(...) PRAGMA(omp parallel for __VA_ARGS__)
+#define OMP_NEST(depth, ...) OMP_FOR(__VA_ARGS__)
+#define OMP_ROWS OMP_FOR()
+#define OMP_SUM(name) PRAGMA(omp simd reduction(+ : name))
+#endif
+
+namespace bench {
+
+/// Counts the rest of its scope as kernel time. OpenMP has only the host's clock to do it with.
+class KernelTimer {
+public:
+  ~KernelTimer() { kernel_seconds += std::chrono::duration<double>(Clock::now() - start).count(); }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+};
+
+} // namespace bench
+
+#endif

@@ -1,0 +1,57 @@
+"""Talks to one running benchmark program. harness/harness.h lists its commands."""
+
+import json
+import subprocess
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+
+class Failure(Exception):
+    pass
+
+
+class Program:
+    def __init__(self, file: Path, size: int, environment: dict[str, str], notes: Path) -> None:
+        """Its messages, and its profile if `environment` asks for one, are put beside `notes`."""
+        self.messages = notes.with_suffix(".log")
+        self.profile = Path(environment.get("PARLOOP_PROFILE", notes))
+        with self.messages.open("w") as messages:
+            self.process = subprocess.Popen(
+                [file, str(size)],
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=messages,
+                bufsize=0,
+            )
+
+    def ask(self, command: str) -> dict[str, float]:
+        assert self.process.stdin and self.process.stdout
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(f"{command}\n".encode())
+        if not (line := self.process.stdout.readline()):
+            self.finish()
+            raise Failure("it stopped early")
+        answer: dict[str, float] = json.loads(line)
+        return answer
+
+    def finish(self) -> None:
+        if self.process.returncode is None:
+            self.process.communicate()
+        if status := self.process.returncode:
+            raise Failure(self.messages.read_text().strip() or f"exit status {status}")
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def device_seconds(self, device: str) -> dict[str, float]:
+        """Totals over the program's life, from parloop's profile."""
+        self.finish()
+        loops = json.loads(self.profile.read_text())["loops"]
+        runs = sum((Counter(loop["runs"]) for loop in loops), Counter[str]())
+        if set(runs) != {device}:
+            raise Failure(f"it did not run only on {device}: {dict(runs)}")
+        keys = ("kernel_seconds", "inspector_seconds")
+        return {key: sum(loop[key] for loop in loops) for key in keys}

@@ -1,0 +1,3 @@
+#include "matmul.omp.h"
+
+BENCHMARK_MAIN(OpenMp<double>)
