@@ -9,12 +9,12 @@
 
 // OMP_DATA(maps)            a data region
 // OMP_FOR(clauses)          a thread for each iteration
-// OMP_NEST(depth, clauses)  the same over a nest; a CPU takes the outer loop, with the clauses
+// OMP_NEST(depth, clauses)  the same over a nest, of which a CPU takes only the outer loop
 // OMP_ROWS, OMP_SUM(name)   a team for each row, which shares the sum along it
 #ifdef OFFLOAD
 #define OMP_DATA(...) PRAGMA(omp target data __VA_ARGS__)
 #define OMP_FOR(...) PRAGMA(omp target teams distribute parallel for __VA_ARGS__)
-#define OMP_NEST(depth, ...) OMP_FOR(collapse(depth))
+#define OMP_NEST(depth, ...) OMP_FOR(collapse(depth) __VA_ARGS__)
 #define OMP_ROWS PRAGMA(omp target teams distribute)
 #define OMP_SUM(name) PRAGMA(omp parallel for reduction(+ : name))
 #else

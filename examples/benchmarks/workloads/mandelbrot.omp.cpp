@@ -5,7 +5,11 @@
 void mandelbrot(int n, int *image) {
   OMP_DATA(map(from : image[:n * n])) {
     bench::KernelTimer timer;
-    OMP_NEST(2, schedule(dynamic))
+#ifdef OFFLOAD
+    OMP_NEST(2)
+#else
+    OMP_FOR(schedule(dynamic))
+#endif
     for (int row = 0; row < n; ++row)
       for (int column = 0; column < n; ++column)
         image[row * n + column] = Mandelbrot::escape_time(column, row, n);
