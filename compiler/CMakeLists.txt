@@ -15,7 +15,7 @@ foreach(prelude IN LISTS preludes)
 endforeach()
 
 # The half that knows nothing of the user's AST.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp simplify/*.cpp analysis/*.cpp schedule/*.cpp codegen/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp simplify/*.cpp analysis/*.cpp schedule/*.cpp tune/*.cpp codegen/*.cpp cpu/*.cpp)
 add_library(parloop-core OBJECT ${core_sources})
 target_link_libraries(parloop-core PUBLIC parloop-clang-headers parloop-config)
 target_precompile_headers(parloop-core PRIVATE ${PROJECT_SOURCE_DIR}/cmake/PrecompiledLLVM.h)

@@ -17,13 +17,11 @@ static constexpr std::uint64_t MostThreads = 1 << 30;
 // of a single cache set. PoCL compiles a kernel again for 65,536 threads or more.
 static constexpr std::uint64_t CpuGroupSize = 64, CpuGroups = 1021, CpuReducingGroups = 127;
 
-static std::uint64_t divideUp(std::uint64_t A, std::uint64_t B) { return A / B + (A % B != 0); }
-
 static double product(const Sizes &S) {
   return static_cast<double>(S[0]) * static_cast<double>(S[1]) * static_cast<double>(S[2]);
 }
 
-static std::uint64_t largestGroup(const DeviceInfo &Info, const Kernel &Code) {
+std::uint64_t largestGroup(const DeviceInfo &Info, const Kernel &Code) {
   return std::bit_floor(
       std::min<std::uint64_t>(Code.MaxGroupSize, Info.IsGpu ? abi::MaxGroupSize : CpuGroupSize));
 }
@@ -129,7 +127,8 @@ static Sizes limitGroups(const Sizes &Wanted, std::uint64_t Limit) {
 }
 
 Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
-                    const Findings &Found, const DeviceInfo &Info, const Kernel &Code) {
+                    const Findings &Found, const DeviceInfo &Info, const Kernel &Code,
+                    std::span<const std::uint32_t> Steps) {
   Grid Result;
   Result.Dimensions = Plan.Grid.size();
   Sizes Counts = {1, 1, 1};
@@ -137,8 +136,19 @@ Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values
     if (Level == 0 || Found.Independent[Level])
       Counts[Result.Dimensions - 1 - Level] = std::max<std::uint64_t>(Values[Plan.Grid[Level]], 1);
 
+  Findings Batched;
+  for (unsigned Level = 0; Level < Steps.size(); ++Level) {
+    if (Steps[Level] == 1)
+      continue;
+    Counts[Result.Dimensions - 1 - Level] = divideUp(Values[Plan.Grid[Level]], Steps[Level]);
+    Batched = Found;
+    for (Footprint &Access : Batched.Footprints)
+      Access.GridStrides[Level] *= Steps[Level];
+  }
+
   std::uint64_t GroupSize = largestGroup(Info, Code);
-  Result.Shape = Info.IsGpu ? chooseGpuShape(Plan, Found, Counts, Info, GroupSize)
+  const Findings &Strides = Batched.Footprints.empty() ? Found : Batched;
+  Result.Shape = Info.IsGpu ? chooseGpuShape(Plan, Strides, Counts, Info, GroupSize)
                             : chooseCpuShape(Plan, Found, Info, GroupSize);
 
   std::uint64_t Resident = std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;

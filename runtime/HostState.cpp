@@ -25,7 +25,7 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_enable();
 
 namespace parloop::runtime {
 
-const char *unusualFloatMode() {
+const char *unusualFloatMode(bool MayFlush) {
 #ifdef __x86_64__
   constexpr unsigned DenormalsAreZero = 0x40;
   unsigned Control = _mm_getcsr();
@@ -42,7 +42,7 @@ const char *unusualFloatMode() {
 #endif
   if (Rounds)
     return "the rounding mode is not round-to-nearest";
-  if (Flushes)
+  if (Flushes && !MayFlush)
     return "this thread flushes denormals to zero (linking with -ffast-math turns that on)";
   return Traps ? "floating-point exceptions are set to trap" : nullptr;
 }

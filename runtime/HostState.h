@@ -10,7 +10,7 @@
 namespace parloop::runtime {
 
 /// How this thread's arithmetic differs from a device's, as a clause; null if it does not.
-const char *unusualFloatMode();
+const char *unusualFloatMode(bool MayFlush = false);
 
 /// Whether the program runs under LeakSanitizer.
 bool checksForLeaks();

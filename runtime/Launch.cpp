@@ -91,7 +91,7 @@ std::uint32_t Launch::readStatus() {
   return static_cast<std::uint32_t>(StatusWords[0]);
 }
 
-void Launch::run(const Grid &Threads) {
+void Launch::run(Scheduler &Schedules, Tuning Effort) {
   if (!Needed.Doubt.empty() && Plan.Inspector.Name.empty())
     throw Refusal{Needed.Doubt};
   if (!Needed.Doubt.empty() || !Found.Conflicts.empty() || hasPagedBase(Plan))
@@ -99,12 +99,14 @@ void Launch::run(const Grid &Threads) {
 
   Memory.arrange(Needed);
   Memory.uploadInputs(Needed);
-  GroupCount = Threads.groupCount();
+  const Schedule &Chosen =
+      Schedules.choose(Plan, Marked.Values, Found, Needed, Target.Driver->Info, Code, Effort);
+  GroupCount = Chosen.Threads.groupCount();
   if (Plan.PartialWords != 0)
     Partials = Target.Buffers.acquire(sizeof(std::uint64_t) * Plan.PartialWords * GroupCount);
   Status = zeroed(sizeof(std::uint64_t) * StatusWords.size());
 
-  start(Plan.Main, Code.Main, Threads);
+  start(*Chosen.Signature, *Chosen.Code, Chosen.Threads);
   if (!Plan.Finish.Name.empty())
     start(Plan.Finish, Code.Finish, chooseFinishGrid(Target.Driver->Info, Code.Finish));
   Marked.Record.Used.KernelSeconds += finish();

@@ -15,7 +15,7 @@ public:
 
   /// Runs the loop and stores its results. If this throws anything but FatalError, no byte of the
   /// program has changed.
-  void run(const Grid &Threads);
+  void run(Scheduler &Schedules, Tuning Effort);
 
   /// Queues a kernel, with whichever buffers its parameters name.
   void start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads);

@@ -2,7 +2,7 @@
 #define PARLOOP_RUNTIME_LOOP_H
 
 #include "runtime/Profile.h"
-#include "runtime/check/Check.h"
+#include "runtime/Variants.h"
 
 #include <list>
 
@@ -10,22 +10,13 @@ namespace parloop::runtime {
 
 struct Accelerator;
 
-/// A loop's kernels on one device.
-struct Kernels {
-  Kernel Main, Finish, Inspector;
-  /// Why the device will never run the loop.
-  std::string Failure;
-};
-
 /// What follows from one set of bounds, strides and addresses.
 struct Verdict {
   std::vector<std::uint64_t> Key;
   Findings Found;
   /// Why the loop must run sequentially; empty if it may run, perhaps after an inspection.
   std::string Refusal;
-  /// The main kernel's grid, on the device that last ran it.
-  const Accelerator *GridDevice = nullptr;
-  Grid Threads;
+  Scheduler Schedules;
 };
 
 /// A decoded plan, and what its launches have learned.

@@ -111,7 +111,10 @@ static Kernels buildKernels(const Loop &Marked, Device &Driver) {
   auto Find = [&](const abi::Kernel &K) {
     return K.Name.empty() ? Kernel() : Driver.findKernel(Program, K.Name);
   };
-  return {Find(Plan.Main), Find(Plan.Finish), Find(Plan.Inspector), {}};
+  Kernels Found = {Find(Plan.Main), Find(Plan.Finish), Find(Plan.Inspector), {}, {}};
+  for (const abi::Variant &Tuned : Plan.Variants)
+    Found.Variants.push_back(Find(Tuned.Code));
+  return Found;
 }
 
 void Runtime::runOn(Accelerator &Target, Loop &Marked, Verdict &Checked) {
@@ -142,12 +145,7 @@ void Runtime::runOn(Accelerator &Target, Loop &Marked, Verdict &Checked) {
     if (CompilesLate)
       Handlers.emplace();
     DeviceScope Scope(Driver);
-    if (Checked.GridDevice != &Target) {
-      Checked.Threads =
-          chooseMainGrid(Marked.Plan, Marked.Values, Checked.Found, Driver.Info, Code.Main);
-      Checked.GridDevice = &Target;
-    }
-    Launch(Marked, Checked.Found, Code, Target).run(Checked.Threads);
+    Launch(Marked, Checked.Found, Code, Target).run(Checked.Schedules, Chosen.Effort);
   } catch (const DeviceError &Error) {
     // Some drivers allocate on first use, so the pool may not have seen this coming.
     if (!Error.OutOfMemory) {
@@ -184,9 +182,11 @@ bool Runtime::tryDevice(Accelerator &Target, Loop &Marked, Verdict &Checked, Det
   try {
     announce(Marked, Target, Passed);
     if (Chosen.Log == LogLevel::Launches)
-      logLaunch(Marked, concat(describe(Target), ", ", describeGrid(Checked.Threads), ", ",
-                               After.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
-                               After.BytesToHost - Before.BytesToHost, " bytes to the host"));
+      logLaunch(Marked,
+                concat(describe(Target), ", kernel ", Checked.Schedules.last().Signature->Name,
+                       ", ", describeGrid(Checked.Schedules.last().Threads), ", ",
+                       After.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
+                       After.BytesToHost - Before.BytesToHost, " bytes to the host"));
   } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
     // The results are stored, so the original loop must not run.
   }
@@ -231,7 +231,7 @@ bool Runtime::launch(const char *EncodedPlan, std::uint64_t *Slots) {
     namedDevice(*Named);
   if (!Counted)
     return runSequentially(*Marked, "a loop counter would wrap around or never reach its bound");
-  if (const char *Mode = Marked->ComputesFloats ? unusualFloatMode() : nullptr)
+  if (const char *Mode = Marked->ComputesFloats ? unusualFloatMode(Marked->Plan.FastMath) : nullptr)
     return runSequentially(*Marked, Mode);
 
   try {

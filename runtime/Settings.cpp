@@ -55,6 +55,16 @@ LogLevel parseLogLevel(std::string_view Value) {
                           "'; valid values are off, warn and launches")};
 }
 
+Tuning parseTuning(std::string_view Value) {
+  std::string Text = normalize(Value);
+  if (Text.empty() || Text == "auto")
+    return Tuning::Auto;
+  if (Text == "always" || Text == "off")
+    return Text == "off" ? Tuning::Off : Tuning::Always;
+  throw FatalError{concat("parloop: error: PARLOOP_TUNING is '", Value,
+                          "'; valid values are auto, always and off")};
+}
+
 /// A set-user-ID program ignores the settings, which could make it overwrite any file.
 static std::string_view variable(const char *Name) {
   const char *Value = secure_getenv(Name);
@@ -71,7 +81,7 @@ std::string readProfilePath() {
 
 Settings readSettings() {
   return {parseDevice(variable("PARLOOP_DEVICE")), parseLogLevel(variable("PARLOOP_LOG")),
-          readProfilePath()};
+          readProfilePath(), parseTuning(variable("PARLOOP_TUNING"))};
 }
 
 } // namespace parloop::runtime

@@ -15,6 +15,7 @@ struct Parameter {
 struct Signature {
   std::string Name; ///< Empty if there is no such kernel.
   std::vector<Parameter> Parameters;
+  bool Restrict = false; ///< No buffer is written where another is used.
 };
 
 /// What a device must be able to do.
@@ -25,6 +26,7 @@ struct Needs {
 struct OpenCLProgram {
   std::string Text;
   Signature Main, Finish, Inspector;
+  std::vector<Signature> Variants;
   Needs Requires;
 };
 

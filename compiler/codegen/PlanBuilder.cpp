@@ -45,7 +45,7 @@ public:
   PlanBuilder(Kernel &K, const Trace &T, Quoter Quote)
       : K(K), B(K.B), T(T), Quote(Quote), Bases(K.bases()) {}
 
-  abi::Plan run(const DeviceCode &Code, const OpenCLProgram &Program) {
+  abi::Plan run(const DeviceCode &Code, const OpenCLProgram &Program, const NativeLoop &Native) {
     walk(ArrayRef(K.Body), [&](const Stmt &S) {
       if (!S.is(Stmt::Kind::Grid))
         return;
@@ -65,12 +65,22 @@ public:
     Plan.Main = kernel(Program.Main);
     Plan.Finish = kernel(Program.Finish);
     Plan.Inspector = kernel(Program.Inspector);
+    for (const auto &[Tuned, Printed] : zip(Code.Variants, Program.Variants)) {
+      abi::Variant &Added = Plan.Variants.emplace_back(Tuned.Launch);
+      Added.Code = kernel(Printed);
+      Added.Applies = node(Tuned.Applies);
+      Added.HasLength = Tuned.Length != nullptr;
+      Added.Length = Tuned.Length ? node(Tuned.Length) : 0;
+    }
     Plan.OpenCL = Program.Text;
     Plan.UsesDouble = Program.Requires.Double;
     Plan.UsesFloat = Program.Requires.Float;
     Plan.DividesFloats = Program.Requires.FloatDivision;
     Plan.UsesLongAtomics = Program.Requires.LongAtomics;
     Plan.Promised = K.Promised;
+    Plan.Native = Native.Plan;
+    for (const Expr *Value : Native.Values)
+      Plan.Native.Arguments.push_back(node(Value));
     markUnaliasedCells();
     appendTrace();
     return std::move(Plan);
@@ -250,8 +260,8 @@ private:
 } // namespace
 
 abi::Plan buildPlan(Kernel &K, const Trace &T, const DeviceCode &Code, const OpenCLProgram &Program,
-                    Quoter Quote) {
-  return PlanBuilder(K, T, Quote).run(Code, Program);
+                    const NativeLoop &Native, Quoter Quote) {
+  return PlanBuilder(K, T, Quote).run(Code, Program, Native);
 }
 
 std::string encodePlan(abi::Plan &Plan) {

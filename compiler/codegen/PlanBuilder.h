@@ -3,6 +3,7 @@
 
 #include "compiler/analysis/Trace.h"
 #include "compiler/codegen/OpenCL.h"
+#include "compiler/cpu/Native.h"
 
 namespace parloop {
 
@@ -18,7 +19,7 @@ using Quoter = llvm::function_ref<Quotation(Site)>;
 ///
 /// Requires: \p T was made after the accesses were numbered.
 abi::Plan buildPlan(Kernel &K, const Trace &T, const DeviceCode &Code, const OpenCLProgram &Program,
-                    Quoter Quote);
+                    const NativeLoop &Native, Quoter Quote);
 
 /// The bytes to embed, header included.
 std::string encodePlan(abi::Plan &Plan);

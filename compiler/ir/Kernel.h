@@ -62,6 +62,9 @@ struct Kernel {
   bool StrictFP = false;
   bool Promised = false;
   bool StrictAliasing = true;
+  /// Some `fma` is the user's own call, and not a contraction that may be left undone.
+  bool CallsFma = false;
+  std::string HostTriple;
 
   /// The marked loop: a Loop, and a Grid once its iterations stand alone.
   Stmts Body;

@@ -38,6 +38,8 @@ struct Stmt {
 
   Kind Is = Kind::Block;
   Combiner Combine = Combiner::Add;
+  bool Unrolled = false; ///< Loop: the device's compiler is to unroll it.
+  uint8_t Lanes = 1;     ///< Store: it copies this many elements at once, all aligned.
   unsigned Label = 0;
   unsigned Number = 0;
   Var *Target = nullptr;

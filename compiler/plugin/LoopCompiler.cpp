@@ -4,6 +4,7 @@
 #include "compiler/lower/Lower.h"
 #include "compiler/plugin/Wording.h"
 
+#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Lexer.h"
@@ -29,6 +30,7 @@ public:
     const IdentifierInfo *Function = Marked.Function->getIdentifier();
     K.Name = ((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str();
     K.StrictFP = Opts.StrictFP;
+    K.HostTriple = Clang.getTargetOpts().Triple;
     K.Promised = Marked.Promised;
     K.StrictAliasing = !Clang.getCodeGenOpts().RelaxedAliasing;
     auto Quote = [this](Site Where) { return quote(Where); };
@@ -49,12 +51,13 @@ public:
     SmallString<128> File(Place.getFilename());
     Clang.getLangOpts().remapPathPrefix(File);
     Compiled.Plan.File = File.str();
+    Compiled.Plan.FastMath = Clang.getLangOpts().UnsafeFPMath;
     Compiled.Plan.Line = Place.getLine();
     if (Opts.Explain)
       report(DiagnosticsEngine::Remark, Marked.Where, wordExplanation(K, Compiled));
     if (Opts.PrintKernel != KernelForm::None)
       printKernel(Compiled.Plan);
-    return describeLaunch(K, Captured, Compiled.Plan);
+    return describeLaunch(K, Captured, Compiled.Plan, std::move(Compiled.Native));
   }
 
   void refuse(SourceLocation Where, const Message &M) {
@@ -130,8 +133,11 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
   }
   // Only now, since a loop may call a function that has another.
   StubBuilder Stubs(Clang.getASTContext());
-  for (const auto &[Marked, L] : Launches)
+  for (const auto &[Marked, L] : Launches) {
     Stubs.rewrite(*Marked, L);
+    if (!L.Native.Assembly.empty())
+      Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Stubs.assembly(L)));
+  }
 }
 
 } // namespace parloop

@@ -63,7 +63,11 @@ Outcome compileLoop(Kernel &K, const Options &Opts, Quoter Quote, CompiledLoop &
   for (const Signature *Printed : {&Program.Main, &Program.Finish, &Program.Inspector})
     if (8 * Printed->Parameters.size() > MaxArgumentBytes)
       return Refusal{Reason::TooManyArguments};
-  Result = {buildPlan(K, T, Code, Program, Quote), isProvedIndependent(K, Accesses)};
+  NativeLoop Native = compileForCpu(K, T, Accesses, Code.Results);
+  Result = {buildPlan(K, T, Code, Program, Native, Quote), isProvedIndependent(K, Accesses),
+            std::move(Native)};
+  for (const Variant &Tuned : Code.Variants)
+    append_range(Result.Techniques, Tuned.Techniques);
   Result.Plan.RequireParallel = Opts.RequireParallel;
   Result.Plan.Quiet = Opts.Quiet;
   if (Error Fault = compileToPtx(Program.Text, Opts.Math).moveInto(Result.Plan.Ptx))

@@ -10,6 +10,9 @@ struct CompiledLoop {
   abi::Plan Plan;
   /// No launch can find a conflict.
   bool Proved = false;
+  NativeLoop Native;
+  /// What the tuned kernels do.
+  std::vector<std::string> Techniques = {};
 };
 
 /// Takes a lowered loop through every pass, to its plan with its kernels.

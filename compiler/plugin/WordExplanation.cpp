@@ -58,6 +58,9 @@ Message wordExplanation(const Kernel &K, const CompiledLoop &Compiled) {
            ? ""
            : ", and over the inner " + quotedList(ArrayRef(K.Counters).slice(1)) +
                  " where independent"));
+  if (!Compiled.Techniques.empty())
+    Add("tuned, where the launch allows, with 32-bit indices, unaliased arrays, " +
+        join(SmallSetVector<StringRef, 8>(from_range, Compiled.Techniques), ", "));
   if (!K.Reductions.empty())
     Add("reductions: " + join(map_range(K.Reductions, describe), "; "));
   std::vector<std::string> Updated = basesWith(Plan, abi::AccessKind::Update);

@@ -99,6 +99,16 @@ DeviceCode buildDeviceCode(Kernel &K, bool WithInspector) {
   Code.Main = {Stmt::block(Done, std::move(Code.Main))};
   if (!K.Reductions.empty())
     combineReductions(K, Buffers, Code);
+
+  Code.Variants = tuneKernel(K);
+  for (Variant &Tuned : Code.Variants) {
+    if (K.Reductions.empty())
+      break;
+    DeviceCode Wrapped;
+    Wrapped.Main = std::move(Tuned.Body);
+    combineReductions(K, Buffers, Wrapped);
+    Tuned.Body = std::move(Wrapped.Main);
+  }
   return Code;
 }
 

@@ -2,13 +2,14 @@
 #ifndef PARLOOP_COMPILER_SCHEDULE_DEVICECODE_H
 #define PARLOOP_COMPILER_SCHEDULE_DEVICECODE_H
 
-#include "compiler/ir/Kernel.h"
+#include "compiler/tune/Tune.h"
 
 namespace parloop {
 
 /// Ready to print: no Exit is left, and the Number of a Grid is its dimension.
 struct DeviceCode {
   Stmts Main, Finish, Inspector;
+  std::vector<Variant> Variants;
   /// The cell in each word of the status buffer after the first.
   std::vector<const Var *> Results;
   unsigned PartialWords = 0;
@@ -42,6 +43,16 @@ DeviceCode buildDeviceCode(Kernel &K, bool WithInspector);
 
 /// Wraps \p Code.Main in the start and the combination of the reductions, and writes Code.Finish.
 void combineReductions(Kernel &K, RuntimeBuffers &Buffers, DeviceCode &Code);
+
+struct Slice {
+  /// Each visit is an Effect with the Place of the access, and its abi::AccessKind as Number.
+  Stmts Body;
+  /// It may visit what the loop does not.
+  bool VisitsMore = false;
+};
+
+/// The loop cut down to a visit before each wanted access, and what the visits depend on.
+Slice sliceToVisits(Kernel &K, bool KeepsExits, llvm::function_ref<bool(const Expr *)> IsWanted);
 
 /// Writes Code.Inspector and Code.Steering.
 void buildInspector(Kernel &K, RuntimeBuffers &Buffers, DeviceCode &Code);

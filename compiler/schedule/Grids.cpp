@@ -1,6 +1,7 @@
 // Turns counted loops into grid levels.
+#include "compiler/schedule/Grids.h"
+
 #include "compiler/analysis/Liveness.h"
-#include "compiler/analysis/Trace.h"
 #include "compiler/schedule/Schedule.h"
 #include "compiler/simplify/Simplify.h"
 
@@ -13,18 +14,16 @@ namespace parloop {
 /// A loop over the components of a point or a pixel is better unrolled.
 static constexpr uint64_t MaxUnjoinedCount = 4;
 
-static std::string counterOf(const Stmt &Loop, const LoopSummary &Summary) {
-  for (const Var *V : Summary.Inductions.keys())
+static std::string counterOf(const Stmt &Loop, const MapVector<Var *, Induction> &Inductions) {
+  for (const Var *V : Inductions.keys())
     if (mentions(Loop.Value, V))
       return V->Name;
   return "i";
 }
 
-static void makeGrid(Kernel &K, Stmt &Loop, const MapVector<Var *, Induction> &Inductions,
-                     const LoopSummary &Summary) {
-  Builder &B = K.B;
-  K.Counters.push_back(counterOf(Loop, Summary));
-  Var *Iteration = B.variable(K.Counters.back() + "_index", Type::U64);
+Stmt toGrid(Builder &B, Stmt Loop, const MapVector<Var *, Induction> &Inductions,
+            const Expr *Count) {
+  Var *Iteration = B.variable(counterOf(Loop, Inductions) + "_index", Type::U64);
   Stmts Body;
   for (const auto &[V, Moves] : Inductions)
     Body.push_back(Stmt::assign(V, inductionAt(B, Moves, B.read(Iteration)), Loop.Where));
@@ -35,13 +34,29 @@ static void makeGrid(Kernel &K, Stmt &Loop, const MapVector<Var *, Induction> &I
   });
   Body.push_back(Stmt::block(Next, std::move(Loop.Body)));
   append(Body, std::move(Loop.Other));
-  Loop = {.Is = Stmt::Kind::Grid,
+  return {.Is = Stmt::Kind::Grid,
           .Label = Loop.Label,
-          .Number = static_cast<unsigned>(K.Counters.size() - 1),
           .Target = Iteration,
-          .Value = Summary.Count,
+          .Value = Count,
           .Body = std::move(Body),
           .Where = Loop.Where};
+}
+
+MapVector<Var *, Induction> saveStarts(Builder &B, const LoopSummary &Summary, Stmts &Out) {
+  MapVector<Var *, Induction> Inductions;
+  for (auto [V, Moves] : Summary.Inductions) {
+    Var *First = B.variable(V->Name + "_first", V->Ty);
+    Out.push_back(Stmt::assign(First, B.read(V)));
+    Inductions[V] = {B.read(First), Moves.Step};
+  }
+  return Inductions;
+}
+
+static void makeGrid(Kernel &K, Stmt &Loop, const MapVector<Var *, Induction> &Inductions,
+                     const LoopSummary &Summary) {
+  K.Counters.push_back(counterOf(Loop, Inductions));
+  Loop = toGrid(K.B, std::move(Loop), Inductions, Summary.Count);
+  Loop.Number = K.Counters.size() - 1;
 }
 
 static Refusal whyUncounted(const Stmt &Loop, const LoopSummary &Summary) {
@@ -122,19 +137,13 @@ public:
     Stmt &Last = List.back();
     if (Last.is(Stmt::Kind::If) && Last.Other.empty())
       return join(Last.Body);
-    if (!Last.is(Stmt::Kind::Loop) || !carriesNothing(Last))
+    if (!Last.is(Stmt::Kind::Loop) || !carriesNothing(Last) || writesOnePlace(Last))
       return nullptr;
 
     const LoopSummary &Summary = T.Loops[Last.Label];
     Stmt Loop = std::move(Last);
     List.pop_back();
-    MapVector<Var *, Induction> Inductions;
-    for (auto [V, Moves] : Summary.Inductions) {
-      Var *First = K.B.variable(V->Name + "_first", V->Ty);
-      List.push_back(Stmt::assign(First, K.B.read(V)));
-      Inductions[V] = {K.B.read(First), Moves.Step};
-    }
-    makeGrid(K, Loop, Inductions, Summary);
+    makeGrid(K, Loop, saveStarts(K.B, Summary, List), Summary);
     return &List.emplace_back(std::move(Loop));
   }
 
@@ -142,6 +151,15 @@ private:
   bool isRepeatable(const Stmt &S) const {
     return !S.isLoop() && !S.isJump() && !Results.contains(S.Target) &&
            !(S.writesMemory() && S.Place->Mem->holdsProgramData());
+  }
+
+  /// As in `c[i] += a[i][k]`, which no launch would find independent.
+  bool writesOnePlace(const Stmt &Loop) const {
+    const Var *Iteration = T.Loops.at(Loop.Label).Iteration;
+    return any_of(T.Events, [&](const Event &E) {
+      return E.Does == abi::AccessKind::Write && !T.isOpaque(E.Value) &&
+             !dependsOn(E.Value, Iteration);
+    });
   }
 
   bool carriesNothing(const Stmt &Loop) {

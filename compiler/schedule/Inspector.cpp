@@ -14,7 +14,7 @@ namespace {
 /// Puts each access in a statement of its own, after an Effect that stands for its visit.
 class Flattener {
 public:
-  explicit Flattener(Kernel &K) : B(K.B) {
+  Flattener(Kernel &K, bool KeepsExits) : B(K.B), KeepsExits(KeepsExits) {
     for (const Reduction &R : K.Reductions)
       if (R.Is != Reduction::Kind::Last)
         Accumulators.insert_range(R.Variables);
@@ -27,6 +27,8 @@ public:
       flatten(S, Really, Out);
     return Out;
   }
+
+  bool VisitsMore = false;
 
 private:
   const Expr *hold(const Expr *E, const Twine &Name, Stmts &Out) {
@@ -68,6 +70,7 @@ private:
       return hold(visit(E, nullptr, Out), E->Mem->Name + "_value", Out);
     SmallVector<const Expr *, 3> Operands = {flatten(E->operand(0), Out)};
     if (!E->is(Op::Select) || usesAccumulator(E->operand(0)) || looksStale(E->operand(0))) {
+      VisitsMore |= E->is(Op::Select);
       for (const Expr *Operand : E->Operands.drop_front())
         Operands.push_back(flatten(Operand, Out));
       return B.rebuild(E, Operands);
@@ -83,6 +86,7 @@ private:
 
   void flattenBranch(const Stmt &S, const Expr *Really, Stmts &Out) {
     const Expr *Condition = flatten(S.Value, Out);
+    VisitsMore |= usesAccumulator(S.Value) || looksStale(S.Value);
     // Such a branch assigns nothing but the reduction and its own temporaries.
     if (usesAccumulator(S.Value))
       return append(Out, flatten(S.Body, Really));
@@ -119,7 +123,7 @@ private:
       return flattenBranch(S, Really, Out);
     if (S.isLoop() || S.is(Stmt::Kind::Block))
       return flattenLoop(S, Really, Out);
-    if (S.is(Stmt::Kind::Exit))
+    if (S.is(Stmt::Kind::Exit) && !KeepsExits)
       return;
     Stmt Flat = S;
     if (S.Value)
@@ -135,6 +139,7 @@ private:
   }
 
   Builder &B;
+  bool KeepsExits;
   DenseSet<const Var *> Accumulators;
   DenseSet<const void *> Stale;
 };
@@ -217,9 +222,19 @@ static Stmts slice(const Stmts &Whole, unsigned Label) {
   }
 }
 
+Slice sliceToVisits(Kernel &K, bool KeepsExits, function_ref<bool(const Expr *)> IsWanted) {
+  Flattener Flat(K, KeepsExits);
+  Stmts Body = Flat.flatten(K.Body, K.B.boolean(true));
+  transform(Body, [&](Stmt S, Stmts &Out) {
+    if (!S.is(Stmt::Kind::Effect) || IsWanted(S.Place))
+      Out.push_back(std::move(S));
+  });
+  return {slice(Body, K.Label), Flat.VisitsMore};
+}
+
 void buildInspector(Kernel &K, RuntimeBuffers &Buffers, DeviceCode &Code) {
   Builder &B = K.B;
-  Stmts Body = slice(Flattener(K).flatten(K.Body, B.boolean(true)), K.Label);
+  Stmts Body = sliceToVisits(K, false, [](const Expr *) { return true; }).Body;
   harden(B, Body);
   MapVector<Memory *, unsigned> Bases = K.bases();
   walkAccesses(Body, [&](const Expr *Place, const Stmt *Visit) {

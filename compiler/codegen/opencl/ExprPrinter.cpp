@@ -23,12 +23,14 @@ ExprPrinter::ExprPrinter(Kernel &K, ArrayRef<Stmt> Body, Prelude &Helpers)
   });
   SetVector<const Var *> Named;
   walk(Body, [&](const Stmt &S) {
+    if (S.Lanes > 1)
+      Arrays[S.Place->Mem].Wide = Arrays[S.Value->Mem].Wide = true;
     if (S.Target && S.Target->IsUser)
       Named.insert(S.Target);
     walkOperands(S, [&](const Expr *E) {
       Helpers.Requires.Double |= E->Ty == Type::F64;
       Helpers.Requires.Float |= E->Ty == Type::F32;
-      if (E->is(Op::Object) && E->Mem->Space == Memory::Kind::Runtime)
+      if (E->is(Op::Object) && E->Mem->Space != Memory::Kind::Private)
         Arrays[E->Mem].Written = true;
       if (E->Variable && E->Variable->Role == Var::Kind::Argument)
         Arguments.insert(E->Variable);
@@ -97,6 +99,10 @@ std::string ExprPrinter::place(const Expr *Load) {
   if (storedName(Load->Ty) == storedName(Used.Element))
     return Used.Name + "[" + Subscript + "]";
   return formatv("(({0} *){1})[{2}]", Type, Used.Name, Subscript);
+}
+
+std::string ExprPrinter::widePlace(const Expr *First, unsigned Lanes) {
+  return formatv("*({0}{1} *)&{2}", pointee(First->Mem, First->Ty, false), Lanes, place(First));
 }
 
 static std::string floatLiteral(const Expr *E) {
@@ -209,6 +215,10 @@ std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::spell(const Expr *E
   case Op::Select:
     return selection(E);
   case Op::Call:
+    if (E->Name == "pool")
+      return {call(Helpers.pool(static_cast<Combiner>(E->Operands.back()->Imm), E->Ty),
+                   E->Operands.drop_back()),
+              Tightest};
     return {call(E->Name == "sqrt" && E->Ty == Type::F32 ? "fsqrt" : E->Name, E->Operands),
             Tightest};
   default:

@@ -16,6 +16,8 @@ public:
     bool Accessed = false, Written = false;
     /// Its bytes are used as more than one type.
     bool Mixed = false;
+    /// It takes part in copies of several elements at once.
+    bool Wide = false;
   };
 
   ExprPrinter(Kernel &K, llvm::ArrayRef<Stmt> Body, Prelude &Helpers);
@@ -24,6 +26,7 @@ public:
   /// An assignment without its semicolon, as `x += y` or `++x` where it can be.
   std::string assignment(const Expr *Target, const Expr *Value);
   std::string place(const Expr *Load);
+  std::string widePlace(const Expr *First, unsigned Lanes);
   const std::string &nameOf(const Var *V);
   /// With its address space.
   std::string elementType(Memory *Mem);

@@ -120,6 +120,21 @@ uint group_index(void) {
 
 #define wait_for_group() barrier(CLK_LOCAL_MEM_FENCE)
 
+#define wait_for_stores() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+// Exchanges a value with the thread of the warp whose number differs in the bit `span`.
+uint swap_uint(uint x, uint span) {
+#if defined(PARLOOP_PTX) || defined(__NV_CL_C_VERSION)
+  __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(x) : "r"(x), "r"(span));
+#endif
+  return x;
+}
+
+ulong swap_ulong(ulong x, uint span) {
+  uint low = swap_uint((uint)x, span);
+  return (ulong)swap_uint((uint)(x >> 32), span) << 32 | low;
+}
+
 void raise_stop(__global void *status, uint stop) { atomic_max((__global uint *)status, stop); }
 
 uint read_stop(__global void *status) { return atomic_or((__global uint *)status, 0u); }
@@ -159,7 +174,7 @@ void report_range(__global void *windows, __global void *status, uint access, ul
   if (low > high)
     return;
   atom_min(&own->seen_begin, low);
-  atom_max(&own->seen_end, high + size < high ? ~0UL : high + size);
+  atom_max(&own->seen_end, min(high, ~0UL >> 1) + size);
   raise_stop(status, $Incomplete);
 }
 

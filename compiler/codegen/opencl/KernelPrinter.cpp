@@ -99,7 +99,8 @@ private:
     std::string Element = Exprs.elementType(Mem);
     if (Mem->Space == Memory::Kind::Private || Mem->Space == Memory::Kind::Group) {
       uint64_t Length = std::max<uint64_t>(1, divideCeil(Mem->Size, sizeOf(Used.Element)));
-      return line(formatv("{0} {1}[{2}];", Element, Used.Name, Length));
+      return line(formatv("{0} {1}[{2}]{3};", Element, Used.Name, Length,
+                          Used.Wide ? " __attribute__((aligned(16)))" : ""));
     }
     bool IsRuntime = Mem->Space == Memory::Kind::Runtime;
     Printed.Parameters.push_back({IsRuntime ? Mem->Buffer : abi::ParamKind::Buffer, nullptr, Mem});
@@ -110,7 +111,8 @@ private:
       return Parameters.push_back(formatv("{0}{1} *{2}", Const, Element, Used.Name));
     std::string Buffer = Exprs.Names.unique(Mem->Name + "_buffer");
     std::string Offset = Exprs.Names.unique(Mem->Name + "_offset");
-    Parameters.push_back(formatv("{0}__global char *{1}, long {2}", Const, Buffer, Offset));
+    Parameters.push_back(formatv("{0}__global char *{1}{2}, long {3}", Const,
+                                 Printed.Restrict ? "restrict " : "", Buffer, Offset));
     Printed.Parameters.push_back({abi::ParamKind::Offset, nullptr, Mem});
     line(
         formatv("{0}{1} *{2} = ({0}{1} *)({3} + {4});", Const, Element, Used.Name, Buffer, Offset));
@@ -126,11 +128,13 @@ private:
     if (Declared.declares(S))
       return formatv("{0} {1} = {2}", typeName(S.Target->Ty), Exprs.nameOf(S.Target),
                      Exprs.print(S.Value));
+    if (S.Lanes > 1)
+      return Exprs.widePlace(S.Place, S.Lanes) + " = " + Exprs.widePlace(S.Value, S.Lanes);
     // Threads that set an element all set it to the same value.
     if (!S.is(Stmt::Kind::Update) || S.Combine == Combiner::Set)
       return Exprs.assignment(S.Place ? S.Place : B.read(S.Target), S.Value);
     std::string Place = Exprs.place(S.Place);
-    return formatv("{0}(&{1}, {2})", Helpers.update(S.Combine, S.Place->Ty, S.Value->Ty), Place,
+    return formatv("{0}(&{1}, {2})", Helpers.update(S.Combine, S.Place, S.Value->Ty), Place,
                    Exprs.print(S.Value));
   }
 
@@ -173,11 +177,12 @@ private:
 
   void loop(const Stmt &S, StringRef Start) {
     bool StepsInHeader = all_of(S.Other, isSimple);
+    if (S.Unrolled)
+      line("#pragma unroll");
     if (S.is(Stmt::Kind::Grid)) {
       std::string Index = Exprs.nameOf(S.Target);
-      line(
-          formatv("for (ulong {0} = get_global_id({1}); {0} < {2}; {0} += get_global_size({1})) {{",
-                  Index, S.Number, Exprs.print(S.Value)));
+      line(formatv("for ({3} {0} = get_global_id({1}); {0} < {2}; {0} += get_global_size({1})) {{",
+                   Index, S.Number, Exprs.print(S.Value), typeName(S.Target->Ty)));
     } else {
       std::string Test = S.Value->isConst(1) ? "" : " " + Exprs.print(S.Value), Steps;
       for (const Stmt &Step : StepsInHeader ? ArrayRef(S.Other) : ArrayRef<Stmt>())

@@ -100,7 +100,7 @@ static constexpr StringLiteral NativeAddition = R"(#ifdef PARLOOP_PTX
 
 static constexpr StringLiteral WholeWord = R"(  for ({1} old = 0;;) {{
     {0} now = as_{0}(old);
-    {1} seen = {2}((__global {1} *)p, old, as_{1}(({0})({3})));
+    {1} seen = {2}(({4} {1} *)p, old, as_{1}(({0})({3})));
     if (seen == old)
       return;
     old = seen;
@@ -118,30 +118,75 @@ static constexpr StringLiteral PartOfWord = R"(  uint byte = (size_t)p & 3, shif
   }
 )";
 
-std::string Prelude::update(Combiner Combine, Type Element, Type Operand) {
+static StringRef verbOf(Combiner Combine) {
   constexpr StringLiteral Verbs[] = {"add", "mul", "and",   "or",    "xor",
                                      "min", "max", "lower", "higher"};
-  StringRef Verb = Verbs[static_cast<unsigned>(Combine)];
+  return Verbs[static_cast<unsigned>(Combine)];
+}
+
+std::string Prelude::update(Combiner Combine, const Expr *Place, Type Operand) {
+  Type Element = Place->Ty;
   unsigned Size = sizeOf(Element);
   StringRef Prefix = Size == 8 ? "atom_" : "atomic_";
   Requires.LongAtomics |= Size == 8;
   if (!isFloat(Element) && Size >= 4 && Combine != Combiner::Mul)
-    return (Prefix + Verb).str();
+    return (Prefix + verbOf(Combine)).str();
 
-  std::string Name =
-      formatv("atomic_{0}_{1}{2}", Verb, storedName(Element), Operand == Element ? "" : "_double");
-  std::string Text = formatv("void {0}(__global {1} *p, {2} x) {{\n", Name, storedName(Element),
+  bool InGroup = Place->Mem->Space == Memory::Kind::Group;
+  StringRef Space = InGroup ? "__local" : "__global";
+  std::string Name = formatv("atomic_{0}_{1}{2}{3}", verbOf(Combine), storedName(Element),
+                             Operand == Element ? "" : "_double", InGroup ? "_in_group" : "");
+  std::string Text = formatv("void {0}({1} {2} *p, {3} x) {{\n", Name, Space, storedName(Element),
                              storedName(Operand));
-  if (isFloat(Element) && Combine == Combiner::Add && Operand == Element)
+  if (isFloat(Element) && Combine == Combiner::Add && Operand == Element && !InGroup)
     Text += formatv(NativeAddition.data(), Size == 4 ? "fabs(x) >= 0x1p-102f" : "true", 8 * Size,
                     Size == 4 ? 'f' : 'd');
   std::string Next = combined(Combine, Element, Operand);
   if (Size >= 4)
     Text += formatv(WholeWord.data(), storedName(Element), typeName(wrappingType(Element)),
-                    (Prefix + "cmpxchg").str(), Next);
+                    (Prefix + "cmpxchg").str(), Next, Space);
   else
     Text += formatv(PartOfWord.data(), storedName(Element), (1U << 8 * Size) - 1, Next);
   Generated[Name] = Text + "}";
+  return Name;
+}
+
+// Every thread of the group must call it, and all of a team get the same bits.
+static constexpr StringLiteral Pool =
+    R"({0} {1}({0} now, __local void *memory, uint dimension) {{
+  uint members = get_local_size(dimension), stride = dimension ? get_local_size(0) : 1;
+  uint first = lane_index() - get_local_id(dimension) * stride;
+#if defined(PARLOOP_PTX) || defined(__NV_CL_C_VERSION)
+  if (dimension == 0) {{
+    for (uint span = min(members, 32u) / 2; span > 0; span /= 2) {{
+      {0} x = as_{0}(swap_{2}(as_{2}(now), span));
+      now = {3};
+    }
+    members /= 32;
+    stride = 32;
+  }
+#endif
+  if (members <= 1)
+    return now;
+  __local {0} *all = (__local {0} *)memory;
+  all[lane_index()] = now;
+  wait_for_group();
+  now = all[first];
+  for (uint member = 1; member < members; ++member) {{
+    {0} x = all[first + member * stride];
+    now = {3};
+  }
+  wait_for_group();
+  return now;
+})";
+
+std::string Prelude::pool(Combiner Combine, Type Ty) {
+  std::string Name = formatv("parloop_pool_{0}_{1}", verbOf(Combine), typeName(Ty));
+  StringRef Bits = typeName(wrappingType(Ty));
+  use("lane_index");
+  use("wait_for_group");
+  use(("swap_" + Bits).str());
+  Generated[Name] = formatv(Pool.data(), typeName(Ty), Name, Bits, combined(Combine, Ty, Ty));
   return Name;
 }
 

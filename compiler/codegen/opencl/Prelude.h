@@ -23,7 +23,9 @@ public:
   /// The name of a type like \p Ty that may alias any other.
   std::string aliasingType(Type Ty);
   /// The name of a function that updates an element atomically.
-  std::string update(Combiner Combine, Type Element, Type Operand);
+  std::string update(Combiner Combine, const Expr *Place, Type Operand);
+  /// The name of a function that combines a value over the threads along one dimension of a group.
+  std::string pool(Combiner Combine, Type Ty);
 
   std::string text();
 

@@ -2,6 +2,8 @@
 #ifndef PARLOOP_ABI_PLAN_H
 #define PARLOOP_ABI_PLAN_H
 
+#include "parloop/abi/Native.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -168,6 +170,40 @@ struct Kernel {
   void fields(auto &&Visit) { Visit(Name, Params); }
 };
 
+/// How the threads of a variant share the work. Any number of groups is correct.
+enum class Layout : std::uint8_t {
+  /// Like the main kernel, but a thread takes Steps iterations of each level at a time.
+  Spread,
+  /// The threads along dimension 0 of a group share one iteration of the whole grid, and those along
+  /// dimension 1 take consecutive ones. Groups lie along dimension 0, and have whole warps.
+  RowTeams,
+  ColumnTeams, ///< Likewise, with the two dimensions of a group exchanged.
+  /// A group is a square of TileGroupSide, and takes Steps iterations of each level at a time.
+  Tiles,
+};
+
+inline constexpr unsigned TileGroupSide = 16;
+
+/// A faster kernel in place of the main one. It may run if setup node Applies is true, every grid
+/// level is independent, and no base writes a byte that another touches.
+struct Variant {
+  Kernel Code;
+  abi::Layout Layout = abi::Layout::Spread;
+  NodeId Applies = 0;
+  std::vector<std::uint32_t> Steps;
+  /// Teams and tiles: the setup node with the count of the inner loop, if HasLength. For row teams,
+  /// LengthAccess moves with that loop, so its footprint tells the average.
+  bool HasLength = false;
+  NodeId Length = 0;
+  std::uint32_t LengthAccess = 0;
+  std::uint32_t Width = 1; ///< Teams: how many inner iterations a thread takes in one access.
+  bool GainsAlone = false; ///< Teams: it beats the main kernel even with one thread to a team.
+
+  void fields(auto &&Visit) {
+    Visit(Code, Layout, Applies, Steps, HasLength, Length, LengthAccess, Width, GainsAlone);
+  }
+};
+
 struct Plan {
   std::string File;
   std::uint32_t Line = 0;
@@ -175,6 +211,8 @@ struct Plan {
   bool Quiet = false;
   /// The user promises that iterations of the marked loop do not conflict.
   bool Promised = false;
+  /// The user has allowed denormals to be flushed, so it does not matter whether the host does.
+  bool FastMath = false;
   bool UsesDouble = false;
   bool UsesFloat = false;
   /// A float is divided or has its root taken; see ExactDivideMacro.
@@ -206,14 +244,16 @@ struct Plan {
   Kernel Main;
   Kernel Finish; ///< One group; combines the partials and fills the status buffer.
   Kernel Inspector;
+  std::vector<Variant> Variants; ///< The best first.
 
   std::string OpenCL;
   std::string Ptx;
+  NativePlan Native;
 
   void fields(auto &&Visit) {
     Visit(File, Line, RequireParallel, Quiet, Promised, UsesDouble, UsesFloat, DividesFloats,
           UsesLongAtomics, Nodes, SetupSize, Cells, Outputs, Bases, Accesses, Grid, Exits,
-          StatusWords, PartialWords, Main, Finish, Inspector, OpenCL, Ptx);
+          StatusWords, PartialWords, Main, Finish, Inspector, Variants, FastMath, OpenCL, Ptx, Native);
   }
 };
 

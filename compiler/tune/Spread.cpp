@@ -1,0 +1,101 @@
+#include "compiler/tune/Batch.h"
+#include "compiler/tune/Layouts.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+static constexpr unsigned UsualWidth = 4, MergingWidth = 16, WarpSize = 32;
+
+static Stmt grid(Builder &B, Var *Index, const Expr *Count, unsigned Dimension, Stmts Body) {
+  return {.Is = Stmt::Kind::Grid,
+          .Label = B.label(),
+          .Number = Dimension,
+          .Target = Index,
+          .Value = Count,
+          .Body = std::move(Body)};
+}
+
+/// Adjacent threads keep the level along which stores are adjacent; a batch runs across it.
+static unsigned levelToBatch(Kernel &K, const Nest &N) {
+  unsigned Last = N.Levels.size() - 1;
+  for (unsigned Level = 0; Level <= Last; ++Level)
+    if (Batch(K.B, N.Levels[Level].Index, N.Body, Formulas(K.B), {}).mergesUpdates())
+      return Level;
+  for (const LoopAccess &A : accessesIn(N.Body, Formulas(K.B)))
+    if (Last > 0 && A.Writer && A.Offset &&
+        strideOf(K.B, A.Offset, N.Levels[Last - 1].Index) == sizeOf(A.Place->Ty))
+      return Last;
+  return Last - (Last > 0);
+}
+
+/// The body of a thread that takes a batch of \p Own, and the number of such threads.
+static std::pair<Stmts, const Expr *> batchLevel(Kernel &K, const Nest &N, const Nest::Level &Own,
+                                                 const Expr *Thread, Variant &V, unsigned &Width) {
+  Builder &B = K.B;
+  Batch Iterations(B, Own.Index, N.Body, Formulas(B), K.liveOut());
+  const Expr *Count = B.convert(Own.Count, Type::U32);
+  bool IsAlone = N.Levels.size() == 1, IsWide = IsAlone && Iterations.wideWidth() > 1;
+  Width = IsWide ? Iterations.wideWidth()
+                 : Iterations.affordable(Iterations.mergesUpdates() ? MergingWidth : UsualWidth);
+  if (Width == 1)
+    return {Iterations.one(Thread), Count};
+  V.Techniques.push_back(formatv("{0} iterations a thread", Width));
+  if (IsWide)
+    V.Techniques.emplace_back("wide accesses");
+  if (Iterations.mergesUpdates())
+    V.Techniques.emplace_back("merged updates");
+
+  // With narrow accesses, the threads of a warp stay side by side.
+  unsigned Stride = IsAlone && !IsWide ? WarpSize : 1, Span = Stride * Width;
+  Var *First = B.variable("first", Type::U32), *Rest = B.variable("rest", Type::U32);
+  const Expr *Start = B.binary(Op::Mul, B.binary(Op::Div, Thread, Stride), Span);
+  if (Stride > 1)
+    Start = B.binary(Op::Add, Start, B.binary(Op::Rem, Thread, Stride));
+  Stmts Tail;
+  appendCountedLoop(B, Tail, Rest, B.read(First), Count, B.constant(Type::U32, Stride),
+                    Iterations.one(B.read(Rest)));
+  Stmts Whole = IsWide ? Iterations.wide(B.read(First), Width, V.Applies)
+                       : Iterations.strided(B.read(First), Width, B.constant(Type::U32, Stride));
+  const Expr *Fits = B.binary(Op::Lt, B.binary(Op::Add, B.read(First), Span - Stride), Count);
+  const Expr *Spans = B.binary(Op::Div, B.binary(Op::Add, Count, Span - 1), Span);
+  return {{Stmt::assign(First, Start), Stmt::branch(Fits, std::move(Whole), std::move(Tail))},
+          B.binary(Op::Mul, Spans, Stride)};
+}
+
+std::optional<Variant> spreadIterations(Kernel &K, const Nest &Original) {
+  Builder &B = K.B;
+  Variant V;
+  V.Suffix = "_spread";
+  V.Applies = Original.Applies;
+  Nest N = Original;
+  Stmts Before, After;
+  if (keepBinsInGroup(K, N.Body, Before, After, V.Applies))
+    V.Techniques.emplace_back("a copy of the bins for each group");
+
+  unsigned Batched = levelToBatch(K, N), Levels = N.Levels.size();
+  V.Launch.Steps.assign(Levels, 1);
+  Var *Thread = B.variable("thread", Type::U32);
+  auto [Body, Threads] =
+      batchLevel(K, N, N.Levels[Batched], B.read(Thread), V, V.Launch.Steps[Batched]);
+  if (V.Techniques.empty())
+    return std::nullopt;
+  for (unsigned Level = Levels; Level-- > 0;) {
+    auto [Index, Count] = N.Levels[Level];
+    Var *Narrow = Level == Batched ? Thread : B.variable(Index->Name, Type::U32);
+    if (Level != Batched)
+      rewriteExprs(B, Body, [&](const Expr *E) {
+        return E->reads(Index) ? B.convert(B.read(Narrow), Type::U64) : E;
+      });
+    Body = {grid(B, Narrow, Level == Batched ? Threads : B.convert(Count, Type::U32),
+                 Levels - 1 - Level, std::move(Body))};
+  }
+  V.Body = std::move(Before);
+  append(V.Body, std::move(Body));
+  append(V.Body, std::move(After));
+  return V;
+}
+
+} // namespace parloop

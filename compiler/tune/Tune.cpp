@@ -1,0 +1,35 @@
+#include "compiler/tune/Tune.h"
+
+#include "compiler/tune/Layouts.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// A longer body has enough to do in each thread, and would take long to compile twice.
+static constexpr unsigned MaxTunedCost = 2000;
+
+std::vector<Variant> tuneKernel(Kernel &K) {
+  auto IsPaged = [](const auto &Base) { return Base.first->Space == Memory::Kind::Paged; };
+  if (K.Speculates || any_of(K.bases(), IsPaged) || costOf(K.Body) > MaxTunedCost)
+    return {};
+  std::vector<Variant> Variants;
+  auto Add = [&](std::optional<Variant> Made) {
+    if (Made && !Made->Applies->isConst(0))
+      Variants.push_back(std::move(*Made));
+    return Made.has_value();
+  };
+
+  Nest Plain = flattenGrid(K), Indexed = Plain;
+  indexInnerLoops(K, Indexed);
+  promoteElements(K, Indexed);
+  if (!Add(tileContraction(K, Indexed))) {
+    Add(formTeams(K, Indexed, /*WideLoads=*/true));
+    Add(formTeams(K, Indexed, /*WideLoads=*/false));
+  }
+  if (Variants.empty())
+    Add(spreadIterations(K, Plain));
+  return Variants;
+}
+
+} // namespace parloop

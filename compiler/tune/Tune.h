@@ -1,0 +1,29 @@
+// Faster forms of a kernel, for the launches that allow them. See abi::Variant for what all of them
+// may assume; the main kernel is there for every other launch.
+#ifndef PARLOOP_COMPILER_TUNE_TUNE_H
+#define PARLOOP_COMPILER_TUNE_TUNE_H
+
+#include "compiler/ir/Kernel.h"
+
+namespace parloop {
+
+struct Variant {
+  Stmts Body;
+  /// All but its kernel and its nodes.
+  abi::Variant Launch;
+  const Expr *Applies = nullptr;
+  const Expr *Length = nullptr;
+  /// Ends the kernel's name.
+  std::string Suffix;
+  /// For --explain.
+  std::vector<std::string> Techniques;
+};
+
+/// The best first. Reductions into cells are left for combineReductions.
+///
+/// Requires: accesses are numbered.
+std::vector<Variant> tuneKernel(Kernel &K);
+
+} // namespace parloop
+
+#endif
