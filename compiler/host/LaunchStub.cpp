@@ -12,7 +12,8 @@ using namespace clang;
 
 namespace parloop {
 
-Launch describeLaunch(const Kernel &K, ArrayRef<const clang::Expr *> Sources, abi::Plan &Plan) {
+Launch describeLaunch(const Kernel &K, ArrayRef<const clang::Expr *> Sources, abi::Plan &Plan,
+                      NativeLoop Native) {
   llvm::DenseSet<uint64_t> Used;
   for (const abi::Node &N : Plan.Nodes)
     if (N.Code == abi::Op::Slot || N.Code == abi::Op::SlotAddress)
@@ -21,7 +22,7 @@ Launch describeLaunch(const Kernel &K, ArrayRef<const clang::Expr *> Sources, ab
   for (const Cell &C : K.Cells)
     if (!C.DeadAfter)
       Written.insert(K.captureAt(C.Loaded->Variable->Definition->operand(0)));
-  Launch L = {encodePlan(Plan), {}};
+  Launch L = {encodePlan(Plan), {}, std::move(Native)};
   for (const auto &[C, Source] : llvm::zip(K.Captures, Sources))
     if (Used.contains(C.Slot))
       L.Values.push_back(
@@ -107,7 +108,7 @@ clang::Stmt *StubBuilder::branch(clang::Expr *Condition, bool When, clang::Stmt 
 
 clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *Function) {
   QualType Word = Ctx.getSizeType();
-  uint64_t Count = 1;
+  uint64_t Count = L.Native.Plan.Slot + 1;
   for (const Launch::Value &V : L.Values)
     Count = std::max<uint64_t>(Count, V.Slot + 1 + V.CopiedBytes / 8);
   auto ArrayOf = [&](QualType Element, uint64_t Length) {
@@ -142,6 +143,14 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *F
     Before.push_back(assign(
         Slot(V.Slot), cast(Source, Word, IsPointer ? CK_PointerToIntegral : CK_IntegralCast)));
   }
+  if (StringRef Symbol = L.Native.Symbol; !Symbol.empty()) {
+    VarDecl *Table = variable(Ctx.getTranslationUnitDecl(), Symbol, Ctx.CharTy.withConst());
+    Table->setStorageClass(SC_Extern);
+    Table->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Symbol));
+    Table->addAttr(VisibilityAttr::CreateImplicit(Ctx, VisibilityAttr::Hidden));
+    Before.push_back(
+        assign(Slot(L.Native.Plan.Slot), cast(addressOf(name(Table)), Word, CK_PointerToIntegral)));
+  }
   clang::Expr *Plan =
       StringLiteral::Create(Ctx, L.Plan, StringLiteralKind::Ordinary, false,
                             ArrayOf(Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
@@ -149,6 +158,14 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *F
   Before.push_back(
       branch(call(Runtime, {addressOf(Plan), addressOf(Slot(0))}), true, block(After)));
   return block(Before);
+}
+
+Decl *StubBuilder::assembly(const Launch &L) {
+  StringRef Text = L.Native.Assembly;
+  auto *Literal =
+      StringLiteral::Create(Ctx, Text, StringLiteralKind::Ordinary, false,
+                            Ctx.getStringLiteralArrayType(Ctx.CharTy, Text.size()), Where);
+  return FileScopeAsmDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), Literal, Where, Where);
 }
 
 clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts) {

@@ -1,6 +1,7 @@
 #ifndef PARLOOP_COMPILER_HOST_LAUNCHSTUB_H
 #define PARLOOP_COMPILER_HOST_LAUNCHSTUB_H
 
+#include "compiler/cpu/Native.h"
 #include "compiler/ir/Kernel.h"
 #include "compiler/lower/MarkedLoop.h"
 
@@ -17,11 +18,12 @@ struct Launch {
 
   std::string Plan;
   std::vector<Value> Values;
+  NativeLoop Native;
 };
 
 /// Keeps only the captures that \p Plan uses.
 Launch describeLaunch(const Kernel &K, llvm::ArrayRef<const clang::Expr *> Sources,
-                      abi::Plan &Plan);
+                      abi::Plan &Plan, NativeLoop Native);
 
 /// Rewrites marked loops in the AST, before Clang generates code for them:
 ///
@@ -31,6 +33,8 @@ public:
   explicit StubBuilder(clang::ASTContext &Ctx) : Ctx(Ctx) {}
 
   void rewrite(const MarkedLoop &Marked, const Launch &L);
+  /// The loop's code for the CPU, for code generation to take.
+  clang::Decl *assembly(const Launch &L);
 
 private:
   clang::Stmt *attempt(const Launch &L, clang::VarDecl *Done, clang::DeclContext *Function);

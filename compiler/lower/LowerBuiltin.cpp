@@ -212,6 +212,7 @@ std::optional<Value> Lowerer::mathFunction(StringRef Name, const CallExpr *E) {
   }
   if (!isExactFunction(Name) && !isApproximateFunction(Name))
     return std::nullopt;
+  K.CallsFma |= Name == "fma";
   SmallVector<const Expr *, 3> Operands;
   for (const clang::Expr *Argument : E->arguments())
     Operands.push_back(value(Argument).Low);

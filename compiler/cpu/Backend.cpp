@@ -1,0 +1,86 @@
+#include "compiler/cpu/Backend.h"
+
+#include "compiler/cpu/GuardVectorizer.h"
+
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TimeProfiler.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace parloop::cpu {
+
+// The routines have no calls to inline and no objects to take apart, so a small part of -O3 does as
+// well as the whole.
+static constexpr StringLiteral Tidy = "sroa,early-cse,simplifycfg";
+static constexpr StringLiteral Prepare =
+    "instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,"
+    "loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
+    "simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm),adce";
+static constexpr StringLiteral Vectorize =
+    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg<no-keep-loops>,slp-vectorizer,"
+    "vector-combine,early-cse,loop-mssa(licm)";
+
+Expected<std::unique_ptr<TargetMachine>> createMachine(const Triple &Host) {
+  std::string Problem;
+  const Target *Found = TargetRegistry::lookupTarget(Host, Problem);
+  if (!Found || !Host.isOSBinFormatELF() || !Host.isArch64Bit() || !Host.isLittleEndian())
+    return createStringError("there is no CPU back end for " + Host.str());
+  TargetOptions Options;
+  Options.FunctionSections = Options.DataSections = true;
+  return std::unique_ptr<TargetMachine>(Found->createTargetMachine(
+      Host, "", "", Options, Reloc::PIC_, std::nullopt, CodeGenOptLevel::Default));
+}
+
+static void optimise(Module &Routines, TargetMachine &Machine) {
+  TimeTraceScope Timing("optimise-cpu");
+  PassBuilder Builder(&Machine);
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager CallGraphs;
+  ModuleAnalysisManager Modules;
+  Builder.registerModuleAnalyses(Modules);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.crossRegisterProxies(Loops, Functions, CallGraphs, Modules);
+  FunctionPassManager Always, Further;
+  cantFail(Builder.parsePassPipeline(Always, Tidy));
+  cantFail(Builder.parsePassPipeline(Further, Prepare));
+  Further.addPass(GuardVectorizer());
+  cantFail(Builder.parsePassPipeline(Further, Vectorize));
+  for (Function &F : Routines) {
+    if (F.isDeclaration())
+      continue;
+    Always.run(F, Functions);
+    if (!F.hasFnAttribute(PlainAttribute))
+      Further.run(F, Functions);
+  }
+}
+
+Expected<std::string> emitAssembly(Module &Routines, TargetMachine &Machine) {
+  std::string Log;
+  if (raw_string_ostream Out(Log); verifyModule(Routines, &Out))
+    return createStringError(Log);
+  optimise(Routines, Machine);
+
+  TimeTraceScope Timing("print-cpu");
+  SmallString<0> Text;
+  raw_svector_ostream Out(Text);
+  {
+    legacy::PassManager Passes;
+    Passes.add(new TargetLibraryInfoWrapperPass(Routines.getTargetTriple()));
+    if (Machine.addPassesToEmitFile(Passes, Out, nullptr, CodeGenFileType::AssemblyFile))
+      return createStringError("this LLVM cannot print assembly for the host");
+    Passes.run(Routines);
+  }
+  return std::string(Text);
+}
+
+} // namespace parloop::cpu

@@ -1,0 +1,26 @@
+#ifndef PARLOOP_COMPILER_CPU_BACKEND_H
+#define PARLOOP_COMPILER_CPU_BACKEND_H
+
+#include "llvm/Support/Error.h"
+
+#include <memory>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+class Triple;
+} // namespace llvm
+
+namespace parloop::cpu {
+
+/// Marks a function that is seldom run or does little, and is not worth vectorising.
+inline constexpr llvm::StringLiteral PlainAttribute = "parloop-plain";
+
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine(const llvm::Triple &Host);
+
+/// Optimises \p Routines, whatever the user's own -O level, and prints them.
+llvm::Expected<std::string> emitAssembly(llvm::Module &Routines, llvm::TargetMachine &Machine);
+
+} // namespace parloop::cpu
+
+#endif

@@ -1,0 +1,214 @@
+#include "compiler/cpu/Emitter.h"
+
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+
+namespace parloop::cpu {
+
+llvm::Type *Emitter::typeOf(Type Ty) {
+  if (isFloat(Ty))
+    return Ty == Type::F32 ? IR.getFloatTy() : IR.getDoubleTy();
+  return IR.getIntNTy(Ty == Type::Bool ? 1 : 8 * sizeOf(Ty));
+}
+
+Value *Emitter::taskMember(size_t Offset) {
+  return Entry.CreateLoad(IR.getPtrTy(),
+                          Entry.CreateConstGEP1_64(IR.getInt8Ty(), F.getArg(0), Offset));
+}
+
+/// The value of an argument, or the address of any other variable.
+Value *Emitter::variable(const Var *V) {
+  Value *&Known = Made[V];
+  if (Known)
+    return Known;
+  if (V->Role == Var::Kind::Argument) {
+    Value *Word =
+        Entry.CreateConstGEP1_64(IR.getInt64Ty(), taskMember(offsetof(abi::Task, Arguments)),
+                                 C.argument(C.B.read(const_cast<Var *>(V))));
+    return Known = Entry.CreateTrunc(Entry.CreateLoad(storedType(V->Ty), Word), typeOf(V->Ty));
+  }
+  Known = Entry.CreateAlloca(typeOf(V->Ty));
+  Entry.CreateStore(Constant::getNullValue(typeOf(V->Ty)), Known);
+  return Known;
+}
+
+Value *Emitter::base(Memory *Mem) {
+  Value *&Known = Made[Mem];
+  if (Known)
+    return Known;
+  if (Mem->Space == Memory::Kind::Private) {
+    AllocaInst *Array =
+        Entry.CreateAlloca(ArrayType::get(IR.getInt8Ty(), std::max<uint64_t>(Mem->Size, 8)));
+    Array->setAlignment(Align(Mem->Size < 64 ? 16 : 64));
+    return Known = Array;
+  }
+  if (Mem->Space == Memory::Kind::Host) {
+    Value *Table = taskMember(offsetof(abi::Task, Bases));
+    return Known = Entry.CreateLoad(IR.getPtrTy(),
+                                    Entry.CreateConstGEP1_64(IR.getInt64Ty(), Table, Bases[Mem]));
+  }
+  return Known = Mem == C.Task     ? F.getArg(0)
+                 : Mem == C.Record ? taskMember(offsetof(abi::Task, Record))
+                                   : taskMember(offsetof(abi::Task, Status));
+}
+
+Value *Emitter::address(const Expr *Place) {
+  const Expr *Offset = Place->operand(0);
+  if (Place->Mem->Space != Memory::Kind::Paged)
+    return IR.CreateGEP(IR.getInt8Ty(), base(Place->Mem), value(Offset), "",
+                        GEPNoWrapFlags::noUnsignedSignedWrap());
+  // The pointer that was loaded comes first in the sum. LLVM follows only what is added to one.
+  SmallVector<const Expr *> Terms;
+  for (; Offset->is(Op::Add); Offset = Offset->operand(0))
+    Terms.push_back(Offset->operand(1));
+  Value *Pointer = IR.CreateIntToPtr(value(Offset), IR.getPtrTy());
+  for (const Expr *Term : reverse(Terms))
+    Pointer = IR.CreatePtrAdd(Pointer, value(Term));
+  return Pointer;
+}
+
+void Emitter::describe(Instruction *Access, const Expr *Place) {
+  LLVMContext &Ctx = F.getContext();
+  Memory *Mem = Place->Mem;
+  setLoadStoreAlignment(Access, Align(sizeOf(Place->Ty)));
+  if (Mem == C.Task)
+    Access->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Ctx, {}));
+  if (Group && (Mem->holdsProgramData() || Mem == C.Task || R.Lanes.contains(Mem)))
+    Access->setMetadata(LLVMContext::MD_access_group, Group);
+  if (!Mem->holdsProgramData())
+    return;
+  if (auto Class = C.Plan.Accesses[Place->Access.Number - 1].Class; Class != abi::AliasClass::Any) {
+    MDBuilder Nodes(Ctx);
+    MDNode *Kind = Nodes.createTBAAScalarTypeNode(std::to_string(static_cast<int>(Class)),
+                                                  Nodes.createTBAARoot("parloop"));
+    Access->setMetadata(LLVMContext::MD_tbaa, Nodes.createTBAAStructTagNode(Kind, Kind, 0));
+  }
+  if (!R.DisjointBases)
+    return;
+  SmallVector<Metadata *> Others;
+  for (const Memory *Other : Bases.keys())
+    if (Other != Mem)
+      Others.push_back(Scopes[Other]);
+  Access->setMetadata(LLVMContext::MD_alias_scope, MDNode::get(Ctx, Scopes[Mem]));
+  Access->setMetadata(LLVMContext::MD_noalias, MDNode::get(Ctx, Others));
+}
+
+Value *Emitter::load(const Expr *Place) {
+  LoadInst *Loaded = IR.CreateAlignedLoad(storedType(Place->Ty), address(Place), Align(1));
+  describe(Loaded, Place);
+  return Place->Ty == Type::Bool ? IR.CreateIsNotNull(Loaded) : Loaded;
+}
+
+Value *Emitter::convert(Value *V, Type From, Type To) {
+  llvm::Type *Target = typeOf(To);
+  if (isFloat(From) && isFloat(To))
+    return IR.CreateFPCast(V, Target);
+  if (isFloat(To))
+    return isSigned(From) ? IR.CreateSIToFP(V, Target) : IR.CreateUIToFP(V, Target);
+  if (!isFloat(From))
+    return IR.CreateIntCast(V, Target, isSigned(From));
+  // A probe may convert a number that is out of range, and must then go on with some value.
+  return IR.CreateFreeze(isSigned(To) ? IR.CreateFPToSI(V, Target) : IR.CreateFPToUI(V, Target));
+}
+
+Value *Emitter::comparison(const Expr *E) {
+  using enum CmpInst::Predicate;
+  constexpr CmpInst::Predicate Floats[] = {FCMP_OLT, FCMP_OLE, FCMP_OGT,
+                                           FCMP_OGE, FCMP_OEQ, FCMP_UNE};
+  constexpr CmpInst::Predicate Signed[] = {ICMP_SLT, ICMP_SLE, ICMP_SGT,
+                                           ICMP_SGE, ICMP_EQ,  ICMP_NE};
+  constexpr CmpInst::Predicate Unsigned[] = {ICMP_ULT, ICMP_ULE, ICMP_UGT,
+                                             ICMP_UGE, ICMP_EQ,  ICMP_NE};
+  Type Ty = E->operand(0)->Ty;
+  const auto &Table = isFloat(Ty) ? Floats : isSigned(Ty) ? Signed : Unsigned;
+  Value *L = value(E->operand(0));
+  return IR.CreateCmp(Table[static_cast<unsigned>(E->Code) - static_cast<unsigned>(Op::Lt)], L,
+                      value(E->operand(1)));
+}
+
+Value *Emitter::binary(const Expr *E) {
+  Value *X = value(E->operand(0)), *Y = value(E->operand(1));
+  bool Float = isFloat(E->Ty), Signed = isSigned(E->Ty);
+  bool NeverWraps = Signed && sizeOf(E->Ty) >= 4;
+  if (E->is(Op::Shl) || E->is(Op::Shr))
+    Y = IR.CreateAnd(IR.CreateZExtOrTrunc(Y, X->getType()), 8 * sizeOf(E->Ty) - 1);
+  switch (E->Code) {
+  case Op::Index:
+    return IR.CreateAdd(X, Y);
+  case Op::Distance:
+    return IR.CreateSub(X, Y);
+  case Op::Add:
+    return Float ? IR.CreateFAdd(X, Y) : IR.CreateAdd(X, Y, "", false, NeverWraps);
+  case Op::Sub:
+    return Float ? IR.CreateFSub(X, Y) : IR.CreateSub(X, Y, "", false, NeverWraps);
+  case Op::Mul:
+    return Float ? IR.CreateFMul(X, Y) : IR.CreateMul(X, Y, "", false, NeverWraps);
+  case Op::Div:
+    return Float ? IR.CreateFDiv(X, Y) : Signed ? IR.CreateSDiv(X, Y) : IR.CreateUDiv(X, Y);
+  case Op::Rem:
+    return Signed ? IR.CreateSRem(X, Y) : IR.CreateURem(X, Y);
+  case Op::Shl:
+    return IR.CreateShl(X, Y);
+  case Op::Shr:
+    return Signed ? IR.CreateAShr(X, Y) : IR.CreateLShr(X, Y);
+  case Op::And:
+    return IR.CreateAnd(X, Y);
+  case Op::Or:
+    return IR.CreateOr(X, Y);
+  default:
+    return IR.CreateXor(X, Y);
+  }
+}
+
+Value *Emitter::selection(const Expr *E) {
+  Block *Then = block(), *Else = block(), *End = block();
+  IR.CreateCondBr(value(E->operand(0)), Then, Else);
+  PHINode *Chosen = PHINode::Create(typeOf(E->Ty), 2, "", End);
+  for (auto [Side, Operand] : {std::pair{Then, 1U}, {Else, 2U}}) {
+    IR.SetInsertPoint(Side);
+    Value *Result = value(E->operand(Operand));
+    Chosen->addIncoming(Result, IR.GetInsertBlock());
+    jump(End, End);
+  }
+  return Chosen;
+}
+
+Value *Emitter::value(const Expr *E) {
+  switch (E->Code) {
+  case Op::Const:
+    return IR.CreateBitCast(IR.getIntN(typeOf(E->Ty)->getScalarSizeInBits(), E->Imm),
+                            typeOf(E->Ty));
+  case Op::Read: {
+    Value *V = variable(E->Variable);
+    return E->Variable->Role == Var::Kind::Argument ? V : IR.CreateLoad(typeOf(E->Ty), V);
+  }
+  case Op::Object:
+    // A private object's address is only ever compared, and no host has one like it.
+    return IR.getInt64((1ULL << 62) + (uint64_t{E->Mem->Id} << 32));
+  case Op::Load:
+    return load(E);
+  case Op::Field:
+    return IR.CreateAdd(value(E->operand(0)), IR.getInt64(E->Imm));
+  case Op::Neg:
+    return IR.CreateFNeg(value(E->operand(0)));
+  case Op::Not:
+    return IR.CreateNot(value(E->operand(0)));
+  case Op::Convert:
+    return convert(value(E->operand(0)), E->operand(0)->Ty, E->Ty);
+  case Op::Bitcast:
+    return IR.CreateBitCast(value(E->operand(0)), typeOf(E->Ty));
+  case Op::Select:
+    return selection(E);
+  case Op::Call:
+    return call(E);
+  case Op::Slot:
+  case Op::SlotAddress:
+  case Op::TripCount:
+    return variable(C.B.argument("value", E)->Variable);
+  default:
+    return isComparison(E->Code) ? comparison(E) : binary(E);
+  }
+}
+
+} // namespace parloop::cpu

@@ -1,0 +1,77 @@
+#ifndef PARLOOP_COMPILER_CPU_EMITTER_H
+#define PARLOOP_COMPILER_CPU_EMITTER_H
+
+#include "compiler/cpu/Schedule.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace parloop::cpu {
+
+/// Translates one routine into an LLVM function.
+class Emitter {
+public:
+  /// The C library has vector maths of up to \p VectorBits bits for the function's target.
+  Emitter(Context &C, const Routine &R, llvm::Function &F, unsigned VectorBits);
+
+  /// Returns the name of a function that the host has no version of, if there is one.
+  std::string run();
+
+private:
+  using Value = llvm::Value;
+  using Block = llvm::BasicBlock;
+
+  // Statements.
+  void emit(llvm::ArrayRef<Stmt> List);
+  void emit(const Stmt &S);
+  void branch(const Stmt &S);
+  void loop(const Stmt &S);
+  void store(const Expr *Place, Value *Stored);
+  void update(const Stmt &S);
+  Value *combined(Combiner Combine, Type Ty, Value *Old, Value *Operand);
+  Value *assigned(const Stmt &S, const Expr *Old);
+  bool isPlainSum(const Expr *Old) const;
+  Block *block() { return Block::Create(F.getContext(), "", &F); }
+  void jump(Block *To, Block *ThenIn);
+
+  // Expressions.
+  Value *value(const Expr *E);
+  Value *binary(const Expr *E);
+  Value *comparison(const Expr *E);
+  Value *convert(Value *V, Type From, Type To);
+  Value *selection(const Expr *E);
+  Value *load(const Expr *Place);
+  Value *address(const Expr *Place);
+  void describe(llvm::Instruction *Access, const Expr *Place);
+  Value *variable(const Var *V);
+  Value *base(Memory *Mem);
+  Value *taskMember(size_t Offset);
+  llvm::Type *typeOf(Type Ty);
+  llvm::Type *storedType(Type Ty) { return typeOf(Ty == Type::Bool ? Type::U8 : Ty); }
+
+  // Calls.
+  Value *call(const Expr *E);
+  Value *floatInstruction(llvm::StringRef Name, llvm::ArrayRef<Value *> Operands);
+  Value *integerInstruction(const Expr *E, llvm::ArrayRef<Value *> Operands);
+  Value *libraryCall(llvm::StringRef Name, llvm::ArrayRef<Value *> Operands);
+  llvm::CallInst *pureCall(const llvm::Twine &Name, llvm::Type *Result,
+                           llvm::ArrayRef<Value *> Operands);
+
+  Context &C;
+  const Routine &R;
+  llvm::Function &F;
+  unsigned VectorBits;
+  /// Entry makes what the whole function uses.
+  llvm::IRBuilder<> IR, Entry;
+  llvm::MapVector<Memory *, unsigned> Bases;
+  llvm::DenseMap<const void *, Value *> Made;
+  llvm::DenseMap<const Memory *, llvm::Metadata *> Scopes;
+  llvm::DenseMap<unsigned, Block *> Breaks, Continues;
+  const Stmt *InnermostLoop = nullptr;
+  /// The access group of the innermost parallel loop.
+  llvm::MDNode *Group = nullptr;
+  std::string Missing;
+};
+
+} // namespace parloop::cpu
+
+#endif

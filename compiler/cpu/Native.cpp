@@ -1,0 +1,160 @@
+// The routines reach the object file as assembly text, so that the user's optimisation level,
+// sanitizers and link-time optimisation leave them as they are.
+#include "compiler/cpu/Native.h"
+
+#include "compiler/cpu/Backend.h"
+#include "compiler/cpu/Emitter.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/TimeProfiler.h"
+#include "llvm/Support/xxhash.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace parloop::cpu {
+
+/// Stands for the table's name until the text is there to be hashed.
+static constexpr StringLiteral Placeholder = "__parloop_table";
+
+#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+static constexpr bool HasVectorMath = true;
+#else
+static constexpr bool HasVectorMath = false;
+#endif
+
+namespace {
+
+struct InstructionSet {
+  StringLiteral Processor;
+  unsigned VectorBits;
+};
+
+constexpr InstructionSet Baseline = {"x86-64", 128}, Avx2 = {"x86-64-v3", 256},
+                         Avx512 = {"x86-64-v4", 512};
+
+class ModuleBuilder {
+public:
+  ModuleBuilder(Context &C, TargetMachine &Machine)
+      : Routines("", Ctx), C(C), Host(Machine.getTargetTriple()) {
+    Ctx.setDiscardValueNames(true);
+    Routines.setTargetTriple(Host);
+    Routines.setDataLayout(Machine.createDataLayout());
+  }
+
+  /// In the order of abi::NativeCode.
+  void add(StringRef Name, const Routine &R, InstructionSet Set, bool Plain = false) {
+    bool IsX86 = Host.getArch() == Triple::x86_64;
+    PointerType *Pointer = PointerType::get(Ctx, 0);
+    if (R.Body.empty() || (!IsX86 && Set.VectorBits == Avx512.VectorBits))
+      return Entries.push_back(ConstantPointerNull::get(Pointer));
+    Function *F =
+        Function::Create(FunctionType::get(llvm::Type::getInt32Ty(Ctx), {Pointer}, false),
+                         GlobalValue::InternalLinkage, Placeholder + "." + Name, Routines);
+    F->setComdat(Routines.getOrInsertComdat(Placeholder));
+    F->setDoesNotThrow();
+    F->setUWTableKind(UWTableKind::Async);
+    F->addParamAttr(0, Attribute::getWithDereferenceableBytes(Ctx, sizeof(abi::Task)));
+    F->addFnAttr("probe-stack", "inline-asm");
+    if (Plain)
+      F->addFnAttr(PlainAttribute);
+    if (IsX86) {
+      F->addFnAttr("target-cpu", Set.Processor);
+      F->addFnAttr("tune-cpu", "generic");
+      F->addFnAttr("prefer-vector-width", utostr(Set.VectorBits));
+    }
+    bool UsesVectorMath = HasVectorMath && IsX86 && Host.isOSGlibc() && !Host.isMusl();
+    if (std::string Name = Emitter(C, R, *F, UsesVectorMath ? Set.VectorBits : 0).run();
+        !Name.empty())
+      Missing = Name;
+    Entries.push_back(F);
+  }
+
+  void addTable() {
+    Constant *Value = ConstantStruct::getAnon(Entries);
+    auto *Table = cast<GlobalVariable>(Routines.getOrInsertGlobal(Placeholder, Value->getType()));
+    Table->setInitializer(Value);
+    Table->setConstant(true);
+    Table->setLinkage(GlobalValue::WeakODRLinkage);
+    Table->setVisibility(GlobalValue::HiddenVisibility);
+    Table->setComdat(Routines.getOrInsertComdat(Placeholder));
+  }
+
+  LLVMContext Ctx;
+  Module Routines;
+  std::string Missing;
+
+private:
+  Context &C;
+  Triple Host;
+  SmallVector<Constant *> Entries;
+};
+
+} // namespace
+
+static std::string replaced(StringRef Text, StringRef Old, StringRef New) {
+  return join(split(Text, Old), New);
+}
+
+/// Makes \p Text fit to stand among other assembly, which may have a copy of it.
+static void embed(StringRef Text, StringRef LoopName, NativeLoop &Result) {
+  std::string Name = LoopName.take_back(48).str();
+  std::ranges::replace_if(Name, [](char C) { return !isAlnum(C); }, '_');
+  XXH128_hash_t Hash = xxh3_128bits(arrayRefFromStringRef(Name + Text.str()));
+  Result.Symbol = formatv("__parloop_{0}_{1:x-16}{2:x-16}", Name, Hash.high64, Hash.low64);
+  std::string Local = formatv(".L{0:x-16}", Hash.low64);
+  Result.Assembly = formatv(".ifndef {0}\n.set {0}, 1\n.pushsection .text\n", Local);
+  for (StringRef Line : split(Text, '\n')) {
+    if (Line.ltrim().starts_with(".file"))
+      continue;
+    bool MayBeData = Line.contains('"');
+    Result.Assembly +=
+        replaced(MayBeData ? Line.str() : replaced(Line, ".L", Local), Placeholder, Result.Symbol);
+    Result.Assembly += '\n';
+  }
+  Result.Assembly += ".popsection\n.endif\n";
+}
+
+static Error compile(Context &C, ArrayRef<const Var *> Results, NativeLoop &Result) {
+  Expected<std::unique_ptr<TargetMachine>> Machine = createMachine(Triple(C.K.HostTriple));
+  if (!Machine)
+    return Machine.takeError();
+  Routine Survey, Inspect;
+  classifyAccesses(C);
+  buildProbes(C, Survey, Inspect);
+  Routine General = buildGeneral(C), Fast = buildFast(C);
+
+  ModuleBuilder Builder(C, **Machine);
+  Builder.add("general", General, Baseline);
+  Builder.add("fast", Fast, Avx2);
+  Builder.add("widest", Fast, Avx512);
+  Builder.add("combine", buildCombine(C, Results), Baseline, true);
+  Builder.add("survey", Survey, Avx2);
+  Builder.add("inspect", Inspect, Baseline, true);
+  Builder.addTable();
+  if (!Builder.Missing.empty())
+    return createStringError("the CPU back end cannot translate " + Builder.Missing);
+  Expected<std::string> Text = emitAssembly(Builder.Routines, **Machine);
+  if (!Text)
+    return Text.takeError();
+  embed(*Text, C.K.Name, Result);
+  return Error::success();
+}
+
+} // namespace parloop::cpu
+
+parloop::NativeLoop parloop::compileForCpu(Kernel &K, const Trace &T,
+                                           const AccessesByMemory &Accesses,
+                                           ArrayRef<const Var *> Results) {
+  TimeTraceScope Timing("generate-cpu");
+  NativeLoop Result;
+  cpu::Context C(K, T, Accesses, Result);
+  cpu::estimateCosts(C);
+  Result.Plan.Failure = toString(cpu::compile(C, Results, Result));
+  for (const Capture &Taken : K.Captures)
+    Result.Plan.Slot =
+        std::max<uint64_t>(Result.Plan.Slot, Taken.Slot + 1 + (Taken.ByValue ? Taken.Size / 8 : 0));
+  return Result;
+}

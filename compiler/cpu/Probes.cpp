@@ -1,0 +1,160 @@
+// Nothing can be undone in place, so exits and doubtful addresses are tried out first.
+//
+// Both probes are the loop cut down to its exits and addresses. The survey only keeps the range of
+// each access, which is quick and usually enough. The inspection shows the runtime every address.
+#include "compiler/analysis/Dependence.h"
+#include "compiler/cpu/Schedule.h"
+#include "compiler/schedule/DeviceCode.h"
+
+using namespace llvm;
+
+namespace parloop::cpu {
+
+/// Steps of inner loops in one iteration, after which a probe leaves the loop to the host.
+static constexpr unsigned ProbeFuel = 1U << 26;
+
+static abi::NativeAccess &entryOf(Context &C, const Expr *Place) {
+  return C.Plan.Accesses[Place->Access.Number - 1];
+}
+
+/// Whether its type alone keeps \p Place apart from all that the loop writes.
+static bool isNeverWritten(Context &C, const Expr *Place) {
+  abi::AliasClass Own = entryOf(C, Place).Class;
+  return all_of(C.Shapes, [&](const AccessShape *A) {
+    abi::AliasClass Other = entryOf(C, A->Place).Class;
+    return !A->writes() ||
+           (Own != Other && Own != abi::AliasClass::Any && Other != abi::AliasClass::Any);
+  });
+}
+
+static void markLateAccesses(Context &C, ArrayRef<Stmt> List, bool &Written) {
+  auto Writes = [](const Stmt &S) { return S.writesMemory() && S.Place->Mem->holdsProgramData(); };
+  for (const Stmt &S : List) {
+    Written |= S.isLoop() && findStmt(S, Writes);
+    walkOperands(S, [&](const Expr *E) {
+      if (E->is(Op::Load) && E->Mem->holdsProgramData())
+        entryOf(C, E).Late = Written;
+    });
+    Written |= Writes(S);
+    markLateAccesses(C, S.Body, Written);
+    markLateAccesses(C, S.Other, Written);
+  }
+}
+
+static void forEachSteeringRead(ArrayRef<Stmt> Body, function_ref<void(const Expr *)> Visit) {
+  walkAccesses(Body, [&](const Expr *Place, const Stmt *StandIn) {
+    if (!StandIn && Place->Mem->holdsProgramData())
+      Visit(Place);
+  });
+}
+
+static void withdrawLiberties(Context &C, ArrayRef<Stmt> Probe) {
+  walk(Probe, [&](const Stmt &S) {
+    C.ExactSums.insert(S.Target);
+    walkOperands(S, [&](const Expr *E) {
+      if (E->is(Op::Call) && isFloat(E->Ty))
+        (E->Name == "fma" ? C.MayFuse : C.MayUseVectorMath) = false;
+    });
+  });
+}
+
+static void finish(Context &C, Stmts &Body, bool MayRunAway) {
+  walk(Body, [](Stmt &S) { S.Number += S.is(Stmt::Kind::Exit) ? abi::FirstExit : 0; });
+  if (MayRunAway) {
+    harden(C.B, Body);
+    RuntimeBuffers Buffers(C.B);
+    limitLoops(C.B, Buffers, Body[0], countedLoops(C.K), ProbeFuel,
+               {{.Is = Stmt::Kind::Exit, .Number = abi::TooLong}});
+  }
+  rangeGrids(C, Body, [](unsigned) { return true; });
+}
+
+/// Keeps the range of one access. Where the offset is a multiple of a 32-bit index, it is that of
+/// the index, so that a vector holds twice as many.
+static void track(Context &C, const Expr *Place, const Expr *Offset, Stmts &Before, Stmts &Here,
+                  Stmts &After) {
+  Builder &B = C.B;
+  const Expr *Index = Offset, *Scale = B.constant(Type::I64, 1);
+  if (Offset->is(Op::Mul) && Offset->operand(0)->is(Op::Convert) &&
+      Offset->operand(1)->is(Op::Const) && isUInt<16>(Offset->operand(1)->Imm) &&
+      is_contained({Type::I32, Type::U32}, Offset->operand(0)->operand(0)->Ty)) {
+    Index = Offset->operand(0)->operand(0);
+    Scale = Offset->operand(1);
+  }
+  unsigned Width = 8 * sizeOf(Index->Ty);
+  uint64_t Highest = isSigned(Index->Ty) ? maxIntN(Width) : maxUIntN(Width);
+  unsigned Word = 2 * (Place->Access.Number - 1);
+  for (auto [Name, Start] : {std::pair{"min", Highest}, {"max", ~Highest}}) {
+    Var *Extreme = B.variable(Name, Index->Ty);
+    Before.push_back(Stmt::assign(Extreme, B.constant(Index->Ty, Start)));
+    Here.push_back(Stmt::assign(Extreme, B.call(Name, Index->Ty, {B.read(Extreme), Index})));
+    After.push_back(Stmt::store(C.word(C.Record, Type::I64, Word++),
+                                B.binary(Op::Mul, B.convert(B.read(Extreme), Type::I64), Scale)));
+  }
+}
+
+static Routine buildSurvey(Context &C) {
+  Kernel &K = C.K;
+  bool WritesCells = any_of(K.Cells, [&](const Cell &Written) {
+    const Capture *Within = K.captureAt(Written.Loaded->Variable->Definition->operand(0));
+    return !Within || !Within->ByValue;
+  });
+  for (const AccessShape *A : C.Shapes)
+    entryOf(C, A->Place).Surveyed =
+        (!A->Linear || A->Place->Mem->Space == Memory::Kind::Paged) &&
+        (C.Plan.Speculates || WritesCells || !isNeverWritten(C, A->Place));
+  Stmts Body =
+      sliceToVisits(K, true, [&](const Expr *Place) { return entryOf(C, Place).Surveyed; }).Body;
+  bool MayRunAway = !C.Plan.ProbesFaithfully;
+  forEachSteeringRead(Body, [&](const Expr *Place) {
+    entryOf(C, Place).SteersSurvey = true;
+    MayRunAway |= !isNeverWritten(C, Place);
+  });
+
+  Stmts Before, After;
+  transform(Body, [&](Stmt S, Stmts &Out) {
+    if (!S.is(Stmt::Kind::Effect))
+      return Out.push_back(std::move(S));
+    const Expr *Offset = S.Place->operand(0);
+    if (!Out.empty() && Out.back().is(Stmt::Kind::Assign) && Offset->reads(Out.back().Target))
+      Offset = Out.back().Value;
+    track(C, S.Place, Offset, Before, Out, After);
+  });
+  finish(C, Body, MayRunAway);
+  append(Before, std::move(Body));
+  append(Before, std::move(After));
+  return {std::move(Before)};
+}
+
+void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
+  Kernel &K = C.K;
+  Builder &B = C.B;
+  if (K.Exits.empty() && !K.Speculates && !needsInspector(C.Accesses))
+    return;
+  bool Written = false;
+  markLateAccesses(C, K.loop().Body, Written);
+  auto [Body, VisitsMore] = sliceToVisits(K, true, [](const Expr *) { return true; });
+  C.Plan.ProbesFaithfully = !K.Speculates && !VisitsMore;
+  forEachSteeringRead(Body, [&](const Expr *Place) { entryOf(C, Place).Steers = true; });
+  withdrawLiberties(C, Body);
+
+  const Expr *Iteration = B.read(Body[0].Target);
+  transform(Body, [&](Stmt S, Stmts &Out) {
+    if (!S.is(Stmt::Kind::Effect))
+      return Out.push_back(std::move(S));
+    const Expr *Address = S.Place->operand(0);
+    if (const Expr *Base = S.Place->Mem->Address)
+      Address = B.index(Base, Address);
+    const Expr *Accepted = B.call("visit", Type::Bool,
+                                  {B.constant(Type::U64, S.Place->Access.Number - 1), Iteration,
+                                   B.convert(Address, Type::U64)});
+    // The runtime knows why, so the routine has nothing to add.
+    Out.push_back(Stmt::branch(B.logicalNot(Accepted),
+                               {{.Is = Stmt::Kind::Exit, .Number = 0U - abi::FirstExit}}));
+  });
+  finish(C, Body, true);
+  Inspect.Body = std::move(Body);
+  Survey = buildSurvey(C);
+}
+
+} // namespace parloop::cpu
