@@ -7,7 +7,7 @@ parloop_need(PARLOOP_OPENCL_INCLUDEDIR "the OpenCL headers" opencl-headers)
 file(GLOB sources CONFIGURE_DEPENDS check/*.cpp)
 add_library(parloop-check OBJECT ${sources})
 
-# Everything but the entry point, for the library, the command and the tests.
+# Everything but the entry points, for the library, the command and the tests.
 file(GLOB sources CONFIGURE_DEPENDS
      *.cpp cuda/*.cpp device/*.cpp inspect/*.cpp memory/*.cpp opencl/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/Entry\\.cpp$")
@@ -18,13 +18,14 @@ target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LI
 
 # With a private C++ library and unwinder, it suits programs in C or on libc++, and never calls a
 # program's own operator new. It is never unloaded, since its threads and exit handlers remain.
-add_library(parloop-runtime SHARED Entry.cpp)
+file(GLOB hooks CONFIGURE_DEPENDS hooks/*.cpp)
+add_library(parloop-runtime SHARED Entry.cpp ${hooks})
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(parloop-runtime PROPERTIES OUTPUT_NAME parloop LINK_DEPENDS ${exports})
 target_link_libraries(parloop-runtime PRIVATE parloop-runtime-core)
 target_link_options(parloop-runtime PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,defs
-                    LINKER:-z,nodelete)
+                    LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 
 add_executable(parloop tool/Main.cpp)
 target_compile_definitions(parloop PRIVATE PARLOOP_VERSION="${PROJECT_VERSION}")

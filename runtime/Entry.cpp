@@ -1,8 +1,10 @@
-// The library's entry point, and its life in the process: threads, fork and exit.
+// The library's launch functions, and its life in the process: threads, fork and exit.
 //
 // No object here has a destructor, so loops may be launched before main and after it.
 #include "parloop/abi/Launch.h"
 #include "runtime/Errors.h"
+#include "runtime/HostState.h"
+#include "runtime/Process.h"
 #include "runtime/Runtime.h"
 
 #include <cerrno>
@@ -17,7 +19,13 @@ static pthread_mutex_t Mutex = PTHREAD_MUTEX_INITIALIZER;
 static Runtime *Instance;
 static bool IsForkedChild, InheritedDriver;
 static unsigned WatchedSetups;
+static pthread_key_t ThreadKey;
 static thread_local bool HoldsMutex;
+static thread_local Residency *ThreadData;
+
+// NOLINTNEXTLINE(readability-identifier-naming): a C symbol.
+__thread const std::uint8_t *parloop_filter;
+__thread Residency *parloop::runtime::IdleData;
 
 namespace {
 
@@ -26,13 +34,20 @@ class Turn {
 public:
   Turn() {
     HoldsMutex = true;
+    IdleData = nullptr;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
     pthread_mutex_lock(&Mutex);
+    if (ThreadData)
+      ThreadData->resume();
   }
   Turn(const Turn &) = delete;
   ~Turn() {
+    if (ThreadData)
+      ThreadData->resume();
+    parloop_filter = ThreadData ? ThreadData->filter() : nullptr;
     pthread_mutex_unlock(&Mutex);
     pthread_setcancelstate(Cancellation, nullptr);
+    IdleData = ThreadData;
     HoldsMutex = false;
     errno = Errno;
   }
@@ -55,21 +70,62 @@ static void startAfreshInChild() {
   if (Instance && !Abandoned)
     Abandoned = Instance;
   Instance = nullptr;
+  IdleData = ThreadData = nullptr;
+  parloop_filter = nullptr;
   WatchedSetups = 0;
   pthread_mutex_init(&Mutex, nullptr);
 }
 
-/// Also waits for the launch of any other thread, which a driver's destructors would crash.
+[[noreturn]] static void stop(const FatalError &Error) {
+  static std::atomic<bool> Stopping;
+  printLine(Error.Message);
+  // An exit handler, or another thread, may well fail in the same way.
+  if (Stopping.exchange(true) || Error.LostData) {
+    std::fflush(nullptr);
+    _exit(EXIT_FAILURE);
+  }
+  if (parloop_filter)
+    inTurn([](Residency &Data) { Data.evacuate({"", 0, "exit"}); });
+  std::exit(EXIT_FAILURE);
+}
+
+static void orStop(const auto &Work) {
+  try {
+    Work();
+  } catch (const FatalError &Error) {
+    stop(Error);
+  } catch (const std::bad_alloc &) {
+    stop({"parloop: error: the host is out of memory", /*LostData=*/true});
+  }
+}
+
+/// Also waits for the launch of any other thread, which a driver's destructors would crash, and
+/// saves its results from them.
 static void noteExit() {
   if (HoldsMutex)
     return;
-  Turn Mine;
-  if (Instance && Instance->startedDriver())
-    Instance->Exiting = true;
+  orStop([] {
+    Turn Mine;
+    if (Instance && Instance->startedDriver() && !std::exchange(Instance->Exiting, true))
+      Instance->evacuate(nullptr, {"", 0, "exit"});
+  });
 }
 
-[[gnu::constructor]] static void watchForks() {
+/// A thread ends with data on the device only if it kept some, or was cancelled in a library call.
+static void noteThreadEnd(void *) {
+  if (!ThreadData)
+    return;
+  orStop([] {
+    Turn Mine;
+    if (parloop_filter)
+      ThreadData->claim(threadStack(), Intent::Discard, {});
+    Instance->removeThread(*std::exchange(ThreadData, nullptr));
+  });
+}
+
+[[gnu::constructor]] static void watchProcess() {
   pthread_atfork(nullptr, nullptr, startAfreshInChild);
+  pthread_key_create(&ThreadKey, noteThreadEnd);
 }
 
 /// The loader runs this after the exit handlers and destructors of all that depends on the library.
@@ -87,42 +143,60 @@ static void noteExit() {
   }
 }
 
-[[noreturn]] static void stop(const FatalError &Error) {
-  static std::atomic<bool> Stopping;
-  printLine(Error.Message);
-  // An exit handler, or another thread, may well fail in the same way.
-  if (Stopping.exchange(true)) {
-    std::fflush(nullptr);
-    _exit(EXIT_FAILURE);
-  }
-  std::exit(EXIT_FAILURE);
-}
-
-static bool launchInTurn(const char *Plan, std::uint64_t *Slots) {
-  Turn Mine;
+/// Requires a turn.
+static Residency &threadData() {
   if (!Instance) {
     Instance = new Runtime(readSettings());
     Instance->InheritedDriver = InheritedDriver;
   }
-  bool Ran = Instance->launch(Plan, Slots);
+  if (!ThreadData) {
+    ThreadData = &Instance->addThread();
+    pthread_setspecific(ThreadKey, ThreadData);
+  }
+  return *ThreadData;
+}
+
+void parloop::runtime::inTurn(const std::function<void(Residency &)> &Work) noexcept {
+  if (HoldsMutex)
+    return;
+  orStop([&] {
+    Turn Mine;
+    Work(threadData());
+  });
+}
+
+static bool launchInTurn(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) {
+  Turn Mine;
+  Residency &Data = threadData();
+  bool Ran = Instance->launch(Plan, Slots, Data, CallerIsChecked);
   // Exit handlers run in reverse, so this one comes before any that a driver has just registered.
   if (std::exchange(WatchedSetups, Instance->driverSetups()) != Instance->driverSetups())
     std::atexit(noteExit);
   return Ran;
 }
 
-[[gnu::visibility("default")]] int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept {
+static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) noexcept {
   // A signal handler has interrupted a launch, and can safely do no more than run its own loop.
   if (HoldsMutex)
     return 0;
   try {
-    return launchInTurn(Plan, Slots);
+    return launchInTurn(Plan, Slots, CallerIsChecked);
   } catch (const FatalError &Error) {
     stop(Error);
   } catch (const std::bad_alloc &) {
     int Errno = errno;
+    if (parloop_filter)
+      inTurn([](Residency &Data) { Data.barrier({}); });
     std::fputs("parloop: warning: a loop runs sequentially: the host is out of memory\n", stderr);
     errno = Errno;
     return 0;
   }
+}
+
+[[gnu::visibility("default")]] int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept {
+  return launch(Plan, Slots, /*CallerIsChecked=*/false);
+}
+
+int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept {
+  return launch(Plan, Slots, /*CallerIsChecked=*/true);
 }

@@ -6,12 +6,12 @@
 
 namespace parloop::runtime {
 
-/// No device may run this launch. The program's memory is unchanged.
+/// No device may run this launch. No value of the program has changed.
 struct Refusal {
   std::string Reason;
 };
 
-/// This device cannot run this launch, though another might. The program's memory is unchanged.
+/// This device cannot run this launch, though another might. Likewise.
 struct DeviceError {
   std::string Reason;
   /// The same loop may succeed later, with less data.
@@ -24,6 +24,8 @@ inline constexpr const char *ShutDownReason =
 /// The program must stop.
 struct FatalError {
   std::string Message;
+  /// Some of its memory is stale, so not even its exit handlers may run.
+  bool LostData = false;
 };
 
 } // namespace parloop::runtime

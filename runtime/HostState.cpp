@@ -138,18 +138,23 @@ private:
 
 } // namespace
 
-/// Zero on a coroutine's stack, whose size is unknown.
-static std::size_t freeStack() {
+ByteRange threadStack() {
   pthread_attr_t Attributes;
   void *Bottom = nullptr;
   std::size_t Size = 0;
   if (pthread_getattr_np(pthread_self(), &Attributes) != 0)
-    return 0;
+    return {};
   pthread_attr_getstack(&Attributes, &Bottom, &Size);
   pthread_attr_destroy(&Attributes);
-  std::size_t Free =
-      reinterpret_cast<std::uintptr_t>(&Attributes) - reinterpret_cast<std::uintptr_t>(Bottom);
-  return Free < Size ? Free : 0;
+  auto Begin = reinterpret_cast<std::uintptr_t>(Bottom);
+  return {Begin, Begin + Size};
+}
+
+/// Zero on a coroutine's stack, whose size is unknown.
+static std::size_t freeStack() {
+  ByteRange Stack = threadStack();
+  std::size_t Free = reinterpret_cast<std::uintptr_t>(&Stack) - Stack.Begin;
+  return Free < Stack.size() ? Free : 0;
 }
 
 static bool startThread(pthread_t &Thread, std::size_t StackSize, void *(*Main)(void *),

@@ -2,6 +2,8 @@
 #ifndef PARLOOP_RUNTIME_HOSTSTATE_H
 #define PARLOOP_RUNTIME_HOSTSTATE_H
 
+#include "runtime/ByteRange.h"
+
 #include <array>
 #include <cfenv>
 #include <csignal>
@@ -56,6 +58,9 @@ private:
 /// For the calls that start a driver or run its compiler. Runs \p Work with all the guards above
 /// and enough stack, on another thread if need be, and keeps the locale and the state of rand().
 void runGuarded(const std::function<void()> &Work);
+
+/// Empty if it is unknown.
+ByteRange threadStack();
 
 /// Whether this thread is inside dlopen or dlclose, where no other thread can load a library.
 bool holdsLoaderLock();

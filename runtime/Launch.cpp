@@ -3,10 +3,14 @@
 #include "runtime/Grid.h"
 #include "runtime/Reasons.h"
 #include "runtime/inspect/Inspector.h"
+#include "runtime/inspect/PageTable.h"
 
 namespace parloop::runtime {
 
 using abi::ParamKind;
+
+/// Drivers keep a record of each queued kernel until it is waited for.
+static constexpr std::uint64_t MostQueued = 4096;
 
 /// Over all grid levels, up to the largest number there is.
 static std::uint64_t totalIterations(const Loop &Marked) {
@@ -17,106 +21,191 @@ static std::uint64_t totalIterations(const Loop &Marked) {
   return Total;
 }
 
-Launch::Launch(const Loop &Marked, const Findings &Found, const Kernels &Code, Accelerator &Target)
-    : Marked(Marked), Plan(Marked.Plan), Found(Found), Code(Code), Target(Target),
-      Needed(surveyFootprints(Plan, Found, totalIterations(Marked))),
-      Memory(Plan, Target, Marked.Record.Used), StatusWords(std::max(Plan.StatusWords, 1U)) {}
-
-Launch::~Launch() {
-  // After a failure, work may still be queued for buffers that are about to be reused.
-  try {
-    finish();
-  } catch (...) { // NOLINT(bugprone-empty-catch): the first failure is the one to report.
-  }
-}
+Launch::Launch(const Loop &Marked, Verdict &Checked, Kernels &Code, Accelerator &Target,
+               Residency &Data)
+    : Marked(Marked), Plan(Marked.Plan), Found(Checked.Found), Code(Code), Target(Target),
+      Memory(Plan, Target, Data, Marked.Record.Used), Checked(Checked), Data(Data) {}
 
 Argument Launch::argumentFor(abi::Param P) const {
+  const Preparation &Ready = Checked.Ready;
   // A kernel needs some buffer even where it has nothing to find in it.
-  auto OrAny = [&](const Lease &Wanted) { return Argument{(Wanted ? *Wanted : *Status).Handle}; };
+  auto OrAny = [&](Buffer Wanted) { return Argument{(Wanted.Size ? Wanted : *Status).Handle}; };
   switch (P.Kind) {
   case ParamKind::Scalar:
     return {Marked.Values[P.Index], abi::sizeOf(Plan.Nodes[P.Index].Ty)};
   case ParamKind::Buffer:
-    if (const Image::Segment *S = Memory.segmentOfBase(P.Index))
-      return {S->Memory.Handle};
-    return OrAny(Status);
+    return OrAny(Ready.Bases[P.Index].Memory);
   case ParamKind::Offset:
-    if (const Image::Segment *S = Memory.segmentOfBase(P.Index); S && !Plan.Bases[P.Index].Paged)
-      return {Marked.Values[Plan.Bases[P.Index].Address] - S->Origin};
-    return {0};
+    if (Ready.Bases[P.Index].Memory.Size == 0 || Plan.Bases[P.Index].Paged)
+      return {0};
+    return {Marked.Values[Plan.Bases[P.Index].Address] - Ready.Bases[P.Index].Origin};
   case ParamKind::GroupCount:
-    return {GroupCount, sizeof GroupCount};
+    return {Checked.Schedules.last().Threads.groupCount(), sizeof(std::uint32_t)};
   case ParamKind::Status:
-    return OrAny(Status);
+    return OrAny(*Status);
   case ParamKind::Partials:
-    return OrAny(Partials);
+    return OrAny(*Partials);
   case ParamKind::Windows:
-    return OrAny(Windows);
+    return OrAny(*Windows);
   case ParamKind::Shadow:
-    return OrAny(Shadow);
+    return OrAny(*Shadow);
   case ParamKind::PageTable:
-    return OrAny(PageTable);
+    return OrAny(PageTable ? *PageTable : Ready.PageTable);
   case ParamKind::PageMisses:
-    return OrAny(PageMisses);
+    return OrAny(*PageMisses);
   }
   throw Refusal{"its plan is damaged"};
 }
 
-void Launch::start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads) {
+void Launch::start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads,
+                   double &Seconds) {
   std::vector<Argument> Arguments;
   Arguments.reserve(Signature.Params.size());
   for (abi::Param P : Signature.Params)
     Arguments.push_back(argumentFor(P));
-  Queued = true;
-  Target.Driver->launch(Handle, Threads, Arguments);
+  Target.launch(Handle, Threads, Arguments, Seconds);
 }
-
-double Launch::finish() { return std::exchange(Queued, false) ? Target.Driver->finish() : 0; }
 
 Lease Launch::zeroed(std::uint64_t Size) {
   Lease Result = Target.Buffers.acquire(Size);
-  Queued = true;
-  Target.Driver->zero(*Result, Size);
+  Target.zero(*Result, Size);
   return Result;
 }
 
 Lease Launch::filled(std::span<const std::byte> Bytes) {
   Lease Result = Target.Buffers.acquire(Bytes.size());
+  Target.finish();
   Target.Copies.write(*Result, 0, Bytes);
   return Result;
 }
 
 std::uint32_t Launch::readStatus() {
+  StatusWords.resize(std::max(Plan.StatusWords, 1U));
+  Target.finish();
   Target.Copies.read(*Status, std::as_writable_bytes(std::span(StatusWords)));
   return static_cast<std::uint32_t>(StatusWords[0]);
 }
 
-void Launch::run(Scheduler &Schedules, Tuning Effort) {
+void Launch::arrange() {
+  Memory.arrange(Needed);
+  Checked.Ready.Bases.assign(Plan.Bases.size(), {});
+  for (std::uint32_t Base = 0; Base < Plan.Bases.size(); ++Base)
+    if (const Segment *S = Memory.segmentOfBase(Base))
+      Checked.Ready.Bases[Base] = {S->buffer(), S->Origin};
+}
+
+void Launch::consultInspector(Answer &Known) {
+  if (Known.IsCurrent) {
+    Needed = Known.Needed;
+  } else {
+    inspect(*this, Known.Unsteady);
+    Known.Needed = Needed;
+    Known.Steering = Memory.steering(Needed);
+    Known.PageTable = {};
+    PageTable = {};
+  }
+  arrange();
+  Memory.uploadInputs(Needed);
+  // Only now is all the steering present, so that any change to it will be noticed.
+  if (!std::exchange(Known.IsCurrent, true))
+    ++Data.Inspected.Version;
+
+  if (hasPagedBase(Plan) &&
+      (!Known.PageTable || Known.PageTableVersion != Data.layout().version())) {
+    std::vector<std::uint64_t> Table = buildPageTable(Needed.Pages, Memory);
+    Known.PageTable = filled(std::as_bytes(std::span(Table)));
+    Known.PageTableVersion = Data.layout().version();
+  }
+  Checked.Ready.PageTable = *Known.PageTable;
+}
+
+void Launch::prepare(Tuning Effort) {
+  Preparation &Ready = Checked.Ready = {};
+  Needed = surveyFootprints(Plan, Found, totalIterations(Marked), Data.present());
   if (!Needed.Doubt.empty() && Plan.Inspector.Name.empty())
     throw Refusal{Needed.Doubt};
-  if (!Needed.Doubt.empty() || !Found.Conflicts.empty() || hasPagedBase(Plan))
-    inspect(*this);
+  if (!Needed.Doubt.empty() || !Found.Conflicts.empty() || hasPagedBase(Plan)) {
+    Ready.Inspected = Marked.valuesOf(Marked.InspectorInputs);
+    std::vector<std::uint64_t> Key = Checked.Key;
+    Key.insert(Key.end(), Ready.Inspected.begin(), Ready.Inspected.end());
+    consultInspector(Data.Inspected.find(Plan, Key));
+  } else {
+    arrange();
+    Memory.uploadInputs(Needed);
+  }
+  Ready.Tuned = Marked.valuesOf(Marked.VariantInputs);
+  Checked.Schedules.choose(Plan, Marked.Values, Found, Needed, Target.Driver->Info, Code, Effort);
+  if (!Plan.Exits.empty())
+    Memory.takeSnapshot();
+}
 
-  Memory.arrange(Needed);
-  Memory.uploadInputs(Needed);
-  const Schedule &Chosen =
-      Schedules.choose(Plan, Marked.Values, Found, Needed, Target.Driver->Info, Code, Effort);
-  GroupCount = Chosen.Threads.groupCount();
-  if (Plan.PartialWords != 0)
-    Partials = Target.Buffers.acquire(sizeof(std::uint64_t) * Plan.PartialWords * GroupCount);
-  Status = zeroed(sizeof(std::uint64_t) * StatusWords.size());
+/// Then its inputs are on the device, and its writes are already on record.
+bool Launch::isPrepared() const {
+  const Preparation &Ready = Checked.Ready;
+  return Ready.When == Data.state() && Marked.hasValues(Marked.VariantInputs, Ready.Tuned) &&
+         (Ready.Inspected.empty() || Marked.hasValues(Marked.InspectorInputs, Ready.Inspected));
+}
 
-  start(*Chosen.Signature, *Chosen.Code, Chosen.Threads);
+void Launch::awaitResults() {
   if (!Plan.Finish.Name.empty())
-    start(Plan.Finish, Code.Finish, chooseFinishGrid(Target.Driver->Info, Code.Finish));
-  Marked.Record.Used.KernelSeconds += finish();
+    start(Plan.Finish, Code.Finish, chooseFinishGrid(Target.Driver->Info, Code.Finish),
+          Marked.Record.Used.KernelSeconds);
+  if (!Marked.ReportsStatus)
+    Target.finish();
+  else if (std::uint32_t Stop = readStatus(); Stop != abi::Finished)
+    throw Refusal{explainStop(Plan, Stop)};
+}
 
-  if (std::ranges::count(Plan.Main.Params, ParamKind::Status, &abi::Param::Kind) != 0 ||
-      !Plan.Finish.Name.empty())
-    if (std::uint32_t Stop = readStatus(); Stop != abi::Finished)
-      throw Refusal{explainStop(Plan, Stop)};
-  Memory.writeBack();
-  Marked.storeOutputs(StatusWords);
+void Launch::run(Tuning Effort, bool CallerIsChecked) {
+  bool Prepared = isPrepared();
+  if (!Prepared)
+    prepare(Effort);
+  const Schedule &Chosen = Checked.Schedules.last();
+  if (Plan.PartialWords != 0)
+    Partials = Target.Buffers.acquire(sizeof(std::uint64_t) * Plan.PartialWords *
+                                      Chosen.Threads.groupCount());
+  std::uint64_t StatusSize = sizeof(std::uint64_t) * std::max(Plan.StatusWords, 1U);
+  Status = Marked.ReportsStatus ? zeroed(StatusSize) : Target.Buffers.acquire(StatusSize);
+  if (Target.queued() >= MostQueued)
+    Target.finish();
+  start(*Chosen.Signature, *Chosen.Code, Chosen.Threads, Marked.Record.Used.KernelSeconds);
+
+  try {
+    // A kernel that fails the first time may yet run elsewhere. Drivers for CPUs compile it as it
+    // starts, when the program must be guarded from their compiler.
+    if (Marked.ReportsStatus || !Code.HasRun || !Target.Driver->Info.IsGpu ||
+        (!CallerIsChecked && !Prepared)) {
+      auto Undo = [&](std::string_view Reason) {
+        if ((Prepared && Marked.WritesArrays) || !Memory.undo())
+          throw Target.lostData(Reason);
+      };
+      try {
+        awaitResults();
+      } catch (const Refusal &Refused) {
+        Undo(Refused.Reason);
+        throw;
+      } catch (const DeviceError &Error) {
+        Undo(Error.Reason);
+        throw;
+      }
+      Code.HasRun = true;
+    } else {
+      Target.noteUnconfirmed();
+    }
+
+    if (!Prepared) {
+      // Taken first, since the loop may spoil its own inspection. Exits need a new snapshot each
+      // time.
+      if (Plan.Exits.empty())
+        Checked.Ready.When = Data.state();
+      Memory.commit();
+      if (!CallerIsChecked)
+        Memory.writeBack();
+    }
+    Marked.storeOutputs(StatusWords, Data);
+  } catch (const std::bad_alloc &) {
+    throw Target.lostData("the host is out of memory");
+  }
 }
 
 } // namespace parloop::runtime

@@ -9,28 +9,29 @@ namespace parloop::runtime {
 /// One attempt to run a loop on one device: its data there, and the buffers of abi/Kernel.h.
 class Launch {
 public:
-  Launch(const Loop &Marked, const Findings &Found, const Kernels &Code, Accelerator &Target);
+  Launch(const Loop &Marked, Verdict &Checked, Kernels &Code, Accelerator &Target, Residency &Data);
   Launch(const Launch &) = delete;
-  ~Launch();
 
-  /// Runs the loop and stores its results. If this throws anything but FatalError, no byte of the
-  /// program has changed.
-  void run(Scheduler &Schedules, Tuning Effort);
+  /// Runs the loop and stores its outputs. If the caller is checked code, the kernel may still be
+  /// queued and its arrays stay on the device. If this throws anything but FatalError, no value of
+  /// the program has changed.
+  void run(Tuning Effort, bool CallerIsChecked);
 
+  /// Makes room for Needed.
+  void arrange();
   /// Queues a kernel, with whichever buffers its parameters name.
-  void start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads);
-  /// Returns the seconds that the queued kernels took.
-  double finish();
-  /// These return a new buffer, whose old one must be idle.
+  void start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads,
+             double &Seconds);
+  /// These return a new buffer.
   Lease zeroed(std::uint64_t Size);
   Lease filled(std::span<const std::byte> Bytes);
-  /// Returns the abi::Stop, and leaves all the words in StatusWords.
+  /// Waits. Returns the abi::Stop, and leaves all the words in StatusWords.
   std::uint32_t readStatus();
 
   const Loop &Marked;
   const abi::Plan &Plan;
   const Findings &Found;
-  const Kernels &Code;
+  Kernels &Code;
   Accelerator &Target;
 
   Reach Needed;
@@ -38,11 +39,15 @@ public:
   Lease Status, Partials, Windows, Shadow, PageTable, PageMisses;
 
 private:
+  bool isPrepared() const;
+  void prepare(Tuning Effort);
+  void consultInspector(Answer &Known);
+  void awaitResults();
   Argument argumentFor(abi::Param P) const;
 
+  Verdict &Checked;
+  Residency &Data;
   std::vector<std::uint64_t> StatusWords;
-  std::uint32_t GroupCount = 0;
-  bool Queued = false;
 };
 
 } // namespace parloop::runtime

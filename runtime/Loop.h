@@ -3,12 +3,26 @@
 
 #include "runtime/Profile.h"
 #include "runtime/Variants.h"
+#include "runtime/memory/Residency.h"
 
 #include <list>
 
 namespace parloop::runtime {
 
-struct Accelerator;
+/// Where the last launch found its data. The next needs no more than this, if nothing has moved.
+struct Preparation {
+  struct Place {
+    Buffer Memory; ///< Empty if the base has no bytes.
+    std::uint64_t Origin = 0;
+  };
+
+  Residency::State When;
+  std::vector<Place> Bases;
+  Buffer PageTable;
+  /// The values of Loop::InspectorInputs, if an inspection was needed.
+  std::vector<std::uint64_t> Inspected;
+  std::vector<std::uint64_t> Tuned; ///< Those of Loop::VariantInputs.
+};
 
 /// What follows from one set of bounds, strides and addresses.
 struct Verdict {
@@ -17,6 +31,7 @@ struct Verdict {
   /// Why the loop must run sequentially; empty if it may run, perhaps after an inspection.
   std::string Refusal;
   Scheduler Schedules;
+  Preparation Ready;
 };
 
 /// A decoded plan, and what its launches have learned.
@@ -25,17 +40,28 @@ public:
   Loop(abi::Plan Decoded, LoopRecord &Record);
 
   /// Reads the captures and cells into Values. Returns false if the counter would wrap.
-  bool evaluate(std::uint64_t *Slots);
+  bool evaluate(std::uint64_t *Slots, Residency &Data);
   /// Of the marked loop, given the current Values.
   std::uint64_t iterations() const { return Values[Plan.Grid[0]]; }
+  std::vector<std::uint64_t> valuesOf(std::span<const abi::NodeId> Nodes) const;
+  bool hasValues(std::span<const abi::NodeId> Nodes, std::span<const std::uint64_t> Wanted) const {
+    return std::ranges::equal(Wanted, Nodes, {}, {}, [&](abi::NodeId Id) { return Values[Id]; });
+  }
   /// For the current Values. The reference lasts until the next call.
   Verdict &check();
   /// Gives the cells their values after the loop, from the setup and the \p Status buffer.
-  void storeOutputs(std::span<const std::uint64_t> Status) const;
+  void storeOutputs(std::span<const std::uint64_t> Status, Residency &Data) const;
 
   const abi::Plan Plan;
   /// Whether the kernels or the setup depend on the floating-point environment.
   const bool ComputesFloats;
+  /// Whether the host must read the status buffer after a launch.
+  const bool ReportsStatus;
+  const bool WritesArrays;
+  /// The setup nodes that the inspector is given.
+  const std::vector<abi::NodeId> InspectorInputs;
+  /// Those that the choice of a variant depends on.
+  const std::vector<abi::NodeId> VariantInputs;
   LoopRecord &Record;
   std::vector<std::uint64_t> Values;
   std::map<const Accelerator *, Kernels> Built;

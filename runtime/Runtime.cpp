@@ -61,7 +61,7 @@ Loop *Runtime::findLoop(const char *EncodedPlan) {
   if (auto Known = Loops.find(Id); Known != Loops.end())
     return &Known->second;
   abi::Plan Plan = abi::decode(EncodedPlan);
-  LoopRecord &Record = Records[{Plan.File, Plan.Line}];
+  LoopRecord &Record = Records.Loops[{Plan.File, Plan.Line}];
   Record.Used.Timed = !Chosen.ProfilePath.empty();
   return &Loops.try_emplace(Id, std::move(Plan), Record).first->second;
 }
@@ -117,7 +117,41 @@ static Kernels buildKernels(const Loop &Marked, Device &Driver) {
   return Found;
 }
 
-void Runtime::runOn(Accelerator &Target, Loop &Marked, Verdict &Checked) {
+static Cause causeOf(const Loop &Marked) { return {Marked.Plan.File, Marked.Plan.Line, "launch"}; }
+
+void Runtime::evacuate(const Accelerator *Target, const Cause &Reason) {
+  for (Residency &Data : Threads)
+    if (!Target || Data.home() == Target)
+      Data.evacuate(Reason);
+}
+
+void Runtime::removeThread(Residency &Data) {
+  Data.evacuate({"", 0, "end of thread"});
+  Threads.remove_if([&](const Residency &Other) { return &Other == &Data; });
+}
+
+/// When memory runs out, everything goes. Like evicting the oldest, that at worst copies a device's
+/// worth for each one allocated; and it also undoes the merging of buffers.
+void Runtime::runWithRoom(Accelerator &Target, const Request &Call, Kernels &Code) {
+  Call.Data.beginLaunch(Target, causeOf(Call.Marked));
+  bool IsInUse = Target.Buffers.leasedCount() != 0;
+  try {
+    return Launch(Call.Marked, Call.Checked, Code, Target, Call.Data)
+        .run(Chosen.Effort, Call.CallerIsChecked);
+  } catch (const DeviceError &Error) {
+    if (!Error.OutOfMemory || !IsInUse)
+      throw;
+  }
+  Call.Data.endLaunch(causeOf(Call.Marked));
+  evacuate(&Target, causeOf(Call.Marked).because("device memory is full"));
+  Call.Data.resume();
+  Target.Buffers.releaseIdle();
+  Launch(Call.Marked, Call.Checked, Code, Target, Call.Data)
+      .run(Chosen.Effort, Call.CallerIsChecked);
+}
+
+void Runtime::runOn(Accelerator &Target, const Request &Call) {
+  Loop &Marked = Call.Marked;
   Device &Driver = *Target.Driver;
   Kernels &Code = Marked.Built[&Target];
   if (!Code.Failure.empty())
@@ -145,7 +179,7 @@ void Runtime::runOn(Accelerator &Target, Loop &Marked, Verdict &Checked) {
     if (CompilesLate)
       Handlers.emplace();
     DeviceScope Scope(Driver);
-    Launch(Marked, Checked.Found, Code, Target).run(Checked.Schedules, Chosen.Effort);
+    runWithRoom(Target, Call, Code);
   } catch (const DeviceError &Error) {
     // Some drivers allocate on first use, so the pool may not have seen this coming.
     if (!Error.OutOfMemory) {
@@ -169,24 +203,26 @@ void Runtime::announce(Loop &Marked, const Accelerator &Target, const Detours &P
            : concat("no GPU was found, so loops run on ", describe(Target), "; ", Passed.Problems));
 }
 
-bool Runtime::tryDevice(Accelerator &Target, Loop &Marked, Verdict &Checked, Detours &Passed) {
+bool Runtime::tryDevice(Accelerator &Target, const Request &Call, Detours &Passed) {
+  Loop &Marked = Call.Marked;
   const Usage Before = Marked.Record.Used, &After = Marked.Record.Used;
   try {
-    runOn(Target, Marked, Checked);
+    runOn(Target, Call);
   } catch (const DeviceError &Error) {
+    Call.Data.endLaunch(causeOf(Marked));
     Passed.note(Target.Label, Error.Reason);
     Passed.DeviceFailed = true;
     return false;
   }
   ++Marked.Record.Runs[static_cast<unsigned>(Target.Kind)];
+  const Schedule &Ran = Call.Checked.Schedules.last();
   try {
     announce(Marked, Target, Passed);
     if (Chosen.Log == LogLevel::Launches)
-      logLaunch(Marked,
-                concat(describe(Target), ", kernel ", Checked.Schedules.last().Signature->Name,
-                       ", ", describeGrid(Checked.Schedules.last().Threads), ", ",
-                       After.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
-                       After.BytesToHost - Before.BytesToHost, " bytes to the host"));
+      logLaunch(Marked, concat(describe(Target), ", kernel ", Ran.Signature->Name, ", ",
+                               describeGrid(Ran.Threads), ", ",
+                               After.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
+                               After.BytesToHost - Before.BytesToHost, " bytes to the host"));
   } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
     // The results are stored, so the original loop must not run.
   }
@@ -194,16 +230,16 @@ bool Runtime::tryDevice(Accelerator &Target, Loop &Marked, Verdict &Checked, Det
 }
 
 /// Tries the devices in order of preference.
-bool Runtime::offer(Loop &Marked, Verdict &Checked) {
+bool Runtime::offer(const Request &Call) {
+  Loop &Marked = Call.Marked;
   Detours Passed;
   if (std::optional<Backend> Named = Chosen.Device.Named)
-    return tryDevice(namedDevice(*Named), Marked, Checked, Passed) ||
-           runSequentially(Marked, Passed.Problems);
+    return tryDevice(namedDevice(*Named), Call, Passed) || runSequentially(Marked, Passed.Problems);
   for (Backend Kind : AllBackends) {
     if (Exiting && !Devices.isLoaded(Kind))
       continue;
     for (const auto &Target : devicesOf(Kind))
-      if (tryDevice(*Target, Marked, Checked, Passed))
+      if (tryDevice(*Target, Call, Passed))
         return true;
     if (Devices.of(Kind).empty())
       Passed.note(nameOf(Kind), Devices.problemOf(Kind));
@@ -211,37 +247,54 @@ bool Runtime::offer(Loop &Marked, Verdict &Checked) {
   return runSequentially(Marked, Passed.Problems);
 }
 
-bool Runtime::launch(const char *EncodedPlan, std::uint64_t *Slots) {
+bool Runtime::launch(const char *EncodedPlan, std::uint64_t *Slots, Residency &Data,
+                     bool CallerIsChecked) {
   Loop *Marked = findLoop(EncodedPlan);
   if (!Marked)
     return false;
-  bool Counted = Marked->evaluate(Slots);
-  if (Counted && Marked->iterations() == 0)
+  // Nothing may be left with a driver that is shutting down.
+  CallerIsChecked &= !Exiting;
+  bool Ran = decide(*Marked, Slots, Data, CallerIsChecked);
+  try {
+    if (Exiting)
+      Data.claim(RangeSet(Data.present()), Intent::Write, causeOf(*Marked));
+    else if (!CallerIsChecked)
+      Data.barrier(causeOf(*Marked));
+    Data.endLaunch(causeOf(*Marked));
+  } catch (const std::bad_alloc &) {
+    throw FatalError{"parloop: error: the host is out of memory", /*LostData=*/true};
+  }
+  return Ran;
+}
+
+bool Runtime::decide(Loop &Marked, std::uint64_t *Slots, Residency &Data, bool CallerIsChecked) {
+  bool Counted = Marked.evaluate(Slots, Data);
+  if (Counted && Marked.iterations() == 0)
     return false;
   if (Chosen.Device.Sequential) {
-    ++Marked->Record.SequentialRuns;
+    ++Marked.Record.SequentialRuns;
     if (Chosen.Log == LogLevel::Launches)
-      logLaunch(*Marked, "sequential: PARLOOP_DEVICE asks for it");
+      logLaunch(Marked, "sequential: PARLOOP_DEVICE asks for it");
     return false;
   }
   if (InheritedDriver)
-    return runSequentially(*Marked, "this process was forked after a device driver had started");
+    return runSequentially(Marked, "this process was forked after a device driver had started");
   // A missing device stops the program, even if this launch would not have used it.
   if (std::optional<Backend> Named = Chosen.Device.Named)
     namedDevice(*Named);
   if (!Counted)
-    return runSequentially(*Marked, "a loop counter would wrap around or never reach its bound");
-  if (const char *Mode = Marked->ComputesFloats ? unusualFloatMode(Marked->Plan.FastMath) : nullptr)
-    return runSequentially(*Marked, Mode);
+    return runSequentially(Marked, "a loop counter would wrap around or never reach its bound");
+  if (const char *Mode = Marked.ComputesFloats ? unusualFloatMode(Marked.Plan.FastMath) : nullptr)
+    return runSequentially(Marked, Mode);
 
   try {
-    Verdict &Checked = Marked->check();
-    return Checked.Refusal.empty() ? offer(*Marked, Checked)
-                                   : runSequentially(*Marked, Checked.Refusal);
+    Verdict &Checked = Marked.check();
+    return Checked.Refusal.empty() ? offer({Marked, Checked, Data, CallerIsChecked})
+                                   : runSequentially(Marked, Checked.Refusal);
   } catch (const Refusal &Refused) {
-    return runSequentially(*Marked, Refused.Reason);
+    return runSequentially(Marked, Refused.Reason);
   } catch (const std::bad_alloc &) {
-    return runSequentially(*Marked, "the host is out of memory");
+    return runSequentially(Marked, "the host is out of memory");
   }
 }
 

@@ -14,10 +14,19 @@ public:
 
   explicit Runtime(Settings Chosen, DeviceFinder Find = findInstalledDevices,
                    Printer Print = printLine)
-      : Chosen(std::move(Chosen)), Devices(Find), Print(std::move(Print)) {}
+      : Chosen(std::move(Chosen)), Devices(Find), Print(std::move(Print)) {
+    Records.RecordsCauses = !this->Chosen.ProfilePath.empty();
+  }
 
-  /// As parloop_launch. Throws FatalError if the program must stop.
-  bool launch(const char *EncodedPlan, std::uint64_t *Slots);
+  /// As parloop_launch, or parloop_launch_checked, for the thread that has \p Data. Throws
+  /// FatalError if the program must stop.
+  bool launch(const char *EncodedPlan, std::uint64_t *Slots, Residency &Data, bool CallerIsChecked);
+
+  Residency &addThread() { return Threads.emplace_back(Records); }
+  /// Writes back what it has first.
+  void removeThread(Residency &Data);
+  /// Writes back what all threads have on \p Target, or on any device if that is null.
+  void evacuate(const Accelerator *Target, const Cause &Reason);
 
   const Settings &settings() const { return Chosen; }
   const Profile &profile() const { return Records; }
@@ -32,13 +41,22 @@ public:
 
 private:
   struct Detours;
+  /// One call of a loop.
+  struct Request {
+    Loop &Marked;
+    Verdict &Checked;
+    Residency &Data;
+    bool CallerIsChecked;
+  };
 
   Loop *findLoop(const char *EncodedPlan);
   const std::vector<std::unique_ptr<Accelerator>> &devicesOf(Backend Kind);
   Accelerator &namedDevice(Backend Kind);
-  bool offer(Loop &Marked, Verdict &Checked);
-  bool tryDevice(Accelerator &Target, Loop &Marked, Verdict &Checked, Detours &Passed);
-  void runOn(Accelerator &Target, Loop &Marked, Verdict &Checked);
+  bool decide(Loop &Marked, std::uint64_t *Slots, Residency &Data, bool CallerIsChecked);
+  bool offer(const Request &Call);
+  bool tryDevice(Accelerator &Target, const Request &Call, Detours &Passed);
+  void runOn(Accelerator &Target, const Request &Call);
+  void runWithRoom(Accelerator &Target, const Request &Call, Kernels &Code);
   void open(Accelerator &Target);
   bool runSequentially(Loop &Marked, std::string_view Reason);
   void announce(Loop &Marked, const Accelerator &Target, const Detours &Passed);
@@ -50,6 +68,7 @@ private:
   Printer Print;
   Profile Records;
   std::map<std::array<std::uint64_t, 2>, Loop> Loops; ///< By abi::Header::Id.
+  std::list<Residency> Threads;
   unsigned DriverSetups = 0;
   bool ToldWrongVersion = false, ToldNoGpu = false;
 };

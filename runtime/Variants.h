@@ -13,6 +13,7 @@ struct Kernels {
   std::vector<Kernel> Variants;
   /// Why the device will never run the loop.
   std::string Failure;
+  bool HasRun = false;
 };
 
 /// The kernel that runs the iterations, and its threads.

@@ -37,6 +37,7 @@ inline constexpr unsigned StreamNonBlocking = 1;
   X(MemHostAlloc, cuMemHostAlloc, void **, std::size_t, unsigned)                                  \
   X(MemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, Address, const void *, std::size_t, Handle)             \
   X(MemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, void *, Address, std::size_t, Handle)                   \
+  X(MemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Handle)                  \
   X(MemsetD32Async, cuMemsetD32Async, Address, unsigned, std::size_t, Handle)                      \
   X(StreamCreate, cuStreamCreate, Handle *, unsigned)                                              \
   X(StreamSynchronize, cuStreamSynchronize, Handle)                                                \

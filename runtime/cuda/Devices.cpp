@@ -61,14 +61,12 @@ public:
   }
 
   // The context is our own, because the program may reset the primary one at any time.
-  void open(bool Timed) override {
+  void open(bool WithTimes) override {
+    Timed = WithTimes;
     Cu.check(Cu.CtxCreate(&Context, 0, Id), "create a context");
     leave();
     DeviceScope Scope(*this);
     Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
-    if (Timed)
-      for (Handle *Event : {&Started, &Ended})
-        Cu.check(Cu.EventCreate(Event, 0), "create an event");
   }
 
   void enter() override { Cu.check(Cu.CtxPushCurrent(Context), "use the context"); }
@@ -120,35 +118,62 @@ public:
     Cu.check(Cu.MemsetD32Async(Memory.Handle, 0, Size / 4, Stream), "clear memory");
   }
 
-  void launch(const Kernel &Code, const Grid &Threads,
-              std::span<const Argument> Arguments) override {
+  void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
+            std::uint64_t Size) override {
+    Cu.check(Cu.MemcpyDtoDAsync(To.Handle + ToOffset, From.Handle + FromOffset, Size, Stream),
+             "copy within the device");
+  }
+
+  void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
+              double &Seconds) override {
     std::vector<void *> Pointers;
     Pointers.reserve(Arguments.size());
     for (const Argument &A : Arguments)
       Pointers.push_back(const_cast<std::uint64_t *>(&A.Bits));
-    if (Started && !std::exchange(Timing, true))
-      Cu.check(Cu.EventRecord(Started, Stream), "time the kernel");
+    if (Timed)
+      Cu.check(Cu.EventRecord(nextTimer().Started, Stream), "time the kernel");
     auto [Gx, Gy, Gz] = Threads.Groups;
     auto [Tx, Ty, Tz] = Threads.Shape;
     Cu.check(
         Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, 0, Stream, Pointers.data(), nullptr),
         "launch the kernel");
+    // The kernel is queued, so this must not fail.
+    if (Timed && Cu.EventRecord(Timers[Running].Ended, Stream) == 0)
+      Timers[Running++].Seconds = &Seconds;
   }
 
-  double finish() override {
-    bool Timed = std::exchange(Timing, false) && Cu.EventRecord(Ended, Stream) == 0;
+  void finish() override {
+    std::span Finished(Timers.data(), std::exchange(Running, 0));
     Cu.check(Cu.StreamSynchronize(Stream), "run the kernel");
-    float Milliseconds = 0;
-    if (Timed)
-      Cu.EventElapsedTime(&Milliseconds, Started, Ended);
-    return Milliseconds / 1000.0;
+    for (const Timer &T : Finished) {
+      float Milliseconds = 0;
+      Cu.EventElapsedTime(&Milliseconds, T.Started, T.Ended);
+      *T.Seconds += Milliseconds / 1000.0;
+    }
   }
 
 private:
+  struct Timer {
+    Handle Started = nullptr, Ended = nullptr;
+    double *Seconds = nullptr;
+  };
+
+  Timer &nextTimer() {
+    if (Running == Timers.size()) {
+      Timer New;
+      for (Handle *Event : {&New.Started, &New.Ended})
+        Cu.check(Cu.EventCreate(Event, 0), "create an event");
+      Timers.push_back(New);
+    }
+    return Timers[Running];
+  }
+
   Api Cu;
   int Id = 0;
-  Handle Context = nullptr, Stream = nullptr, Started = nullptr, Ended = nullptr;
-  bool Timing = false;
+  Handle Context = nullptr, Stream = nullptr;
+  bool Timed = false;
+  std::vector<Timer> Timers; ///< The first Running of them are in the queue.
+  std::size_t Running = 0;
 };
 
 } // namespace

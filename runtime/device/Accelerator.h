@@ -1,6 +1,7 @@
 #ifndef PARLOOP_RUNTIME_DEVICE_ACCELERATOR_H
 #define PARLOOP_RUNTIME_DEVICE_ACCELERATOR_H
 
+#include "runtime/Errors.h"
 #include "runtime/Text.h"
 #include "runtime/memory/BufferPool.h"
 #include "runtime/memory/HostMemory.h"
@@ -8,11 +9,30 @@
 
 namespace parloop::runtime {
 
-/// A device, and what the runtime keeps for it between launches.
-struct Accelerator {
+/// A device, and what the runtime keeps for it between launches. All threads share its one queue.
+class Accelerator {
+public:
   Accelerator(Backend Kind, unsigned Index, std::unique_ptr<Device> Found)
       : Kind(Kind), Label(concat(nameOf(Kind), ":", Index)), Driver(std::move(Found)),
         Buffers(*Driver), Copies(*Driver) {}
+
+  // As in Device.
+  void zero(Buffer Memory, std::uint64_t Size);
+  void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
+            std::uint64_t Size);
+  void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
+              double &Seconds);
+
+  /// The program goes on as if the work queued so far had succeeded.
+  void noteUnconfirmed() { Unconfirmed = true; }
+  /// Waits for the queue, as every copy across the bus must. If that fails after noteUnconfirmed(),
+  /// throws FatalError.
+  void finish();
+  bool isBusy() const { return Queued != 0; }
+  /// How many commands there have been since the last wait.
+  std::uint64_t queued() const { return Queued; }
+
+  FatalError lostData(std::string_view Reason) const;
 
   const Backend Kind;
   /// As in PARLOOP_DEVICE.
@@ -20,10 +40,14 @@ struct Accelerator {
   const std::unique_ptr<Device> Driver;
   BufferPool Buffers;
   Stager Copies;
-  ScratchMemory Twins;
+  ScratchMemory SpareTwin;
   bool IsOpen = false;
   /// Why it could not be opened, if that has been tried.
   std::string Failure;
+
+private:
+  std::uint64_t Queued = 0;
+  bool Unconfirmed = false;
 };
 
 } // namespace parloop::runtime

@@ -91,12 +91,16 @@ public:
   virtual void release(Buffer Memory) noexcept = 0;
   virtual std::unique_ptr<Channel> openChannel(std::uint64_t Size) = 0;
 
-  // These two are queued, and run in order. Size is a multiple of 4.
+  // These three are queued, and run in order.
+  /// \p Size is a multiple of 4.
   virtual void zero(Buffer Memory, std::uint64_t Size) = 0;
-  virtual void launch(const Kernel &Code, const Grid &Threads,
-                      std::span<const Argument> Arguments) = 0;
-  /// Waits for the queue. Returns the seconds that its kernels took, or 0 if not timed.
-  virtual double finish() = 0;
+  virtual void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
+                    std::uint64_t Size) = 0;
+  /// If timed, finish() adds to \p Seconds what the kernel took.
+  virtual void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
+                      double &Seconds) = 0;
+  /// Waits for the queue.
+  virtual void finish() = 0;
 
   DeviceInfo Info;
 };

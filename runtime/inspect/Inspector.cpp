@@ -17,9 +17,9 @@ namespace {
 
 class Inspector {
 public:
-  explicit Inspector(Launch &Attempt)
-      : Attempt(Attempt), Plan(Attempt.Plan), Needed(Attempt.Needed), Windows(Plan.Accesses.size()),
-        Growths(Plan.Accesses.size()) {
+  Inspector(Launch &Attempt, const RangeSet &Unsteady)
+      : Attempt(Attempt), Unsteady(Unsteady), Plan(Attempt.Plan), Needed(Attempt.Needed),
+        Windows(Plan.Accesses.size()), Growths(Plan.Accesses.size()) {
     constexpr std::uint64_t Fewest = 1 << 12, Most = 1 << 18;
     if (hasPagedBase(Plan))
       MissSlots = 4 * std::bit_ceil(std::clamp(Attempt.Marked.iterations(), Fewest, Most));
@@ -37,6 +37,7 @@ private:
   bool addMissedPages();
 
   Launch &Attempt;
+  const RangeSet &Unsteady;
   const abi::Plan &Plan;
   Reach &Needed;
   std::vector<abi::Window> Windows;
@@ -48,7 +49,7 @@ private:
 } // namespace
 
 void Inspector::prepare() {
-  Attempt.Memory.arrange(Needed);
+  Attempt.arrange();
   Attempt.Memory.uploadSteering(Needed);
   for (std::size_t I = 0; I < Windows.size(); ++I)
     Windows[I] = {.Begin = Needed.Extents[I].Hull.Begin, .End = Needed.Extents[I].Hull.End};
@@ -67,7 +68,7 @@ void Inspector::placeShadow(const ShadowLayout &Layout) {
       Plan.Bases.size() > abi::FirstOwner - abi::FirstUpdate)
     throw Refusal{"it is too large to test for conflicts between its iterations"};
   Attempt.Shadow = Attempt.zeroed(Layout.Words * WordSize);
-  Attempt.finish();
+  Attempt.Target.finish();
   for (const ShadowMark &Mark : Layout.Marks) {
     std::vector<abi::Shadow> Words(Mark.Count, Mark.Value);
     Attempt.Target.Copies.write(*Attempt.Shadow, Mark.First * WordSize,
@@ -79,10 +80,10 @@ bool Inspector::runOnce() {
   Attempt.Windows = Attempt.filled(std::as_bytes(std::span(Windows)));
   Attempt.Status = Attempt.zeroed(sizeof(std::uint64_t) * std::max(Plan.StatusWords, 1U));
   const Kernel &Code = Attempt.Code.Inspector;
-  Attempt.start(
-      Plan.Inspector, Code,
-      chooseInspectorGrid(Attempt.Marked.iterations(), Attempt.Target.Driver->Info, Code));
-  Attempt.Marked.Record.Used.InspectorSeconds += Attempt.finish();
+  Attempt.start(Plan.Inspector, Code,
+                chooseInspectorGrid(Attempt.Marked.iterations(), Attempt.Target.Driver->Info, Code),
+                Attempt.Marked.Record.Used.InspectorSeconds);
+  ++Attempt.Marked.Record.Inspections;
   std::uint32_t Stop = Attempt.readStatus();
   if (Stop > abi::Incomplete)
     throw Refusal{explainStop(Plan, Stop)};
@@ -95,10 +96,11 @@ ByteRange Inspector::pad(std::size_t Index) {
   ByteRange Hull = Needed.Extents[Index].Hull;
   std::uint64_t Slack = (4 * HostPageSize) << std::min(2 * Growths[Index]++, 20U);
   ByteRange Padded = {Hull.Begin - std::min(Hull.Begin, Slack), Hull.End + Slack};
-  for (std::size_t I = 0; I < Windows.size(); ++I) {
-    ByteRange Other = Needed.Extents[I].Hull;
-    if (Other.empty() || Plan.Accesses[I].Base == Plan.Accesses[Index].Base)
-      continue;
+  std::vector<ByteRange> Others(Unsteady.begin(), Unsteady.end());
+  for (std::size_t I = 0; I < Windows.size(); ++I)
+    if (!Needed.Extents[I].Hull.empty() && Plan.Accesses[I].Base != Plan.Accesses[Index].Base)
+      Others.push_back(Needed.Extents[I].Hull);
+  for (ByteRange Other : Others) {
     if (Other.End <= Hull.Begin)
       Padded.Begin = std::max(Padded.Begin, Other.End);
     if (Other.Begin >= Hull.End)
@@ -152,8 +154,8 @@ bool Inspector::addMissedPages() {
   if (Round >= PatientRounds) {
     std::uint64_t Slack = HostPageSize << std::min(Round - PatientRounds + 2, 14U);
     for (ByteRange Run : Missed)
-      if (Needed.Pages.overlaps({Run.Begin - 1, Run.Begin}) &&
-          !Needed.Pages.overlaps({Run.End, Run.End + 1}))
+      if (Needed.Pages.overlaps(ByteRange{Run.Begin - 1, Run.Begin}) &&
+          !Needed.Pages.overlaps(ByteRange{Run.End, Run.End + 1}))
         Ahead.push_back({Run.End, Run.End + readablePrefix({Run.End, Run.End + Slack})});
   }
   Needed.Pages |= Missed | RangeSet(std::move(Ahead));
@@ -190,6 +192,6 @@ void Inspector::run() {
   throw Refusal{explainStop(Plan, abi::Incomplete)};
 }
 
-void inspect(Launch &Attempt) { Inspector(Attempt).run(); }
+void inspect(Launch &Attempt, const RangeSet &Unsteady) { Inspector(Attempt, Unsteady).run(); }
 
 } // namespace parloop::runtime

@@ -71,7 +71,7 @@ static std::vector<Area> shadowBuffer(const abi::Plan &Plan, const std::vector<b
     }
   }
   std::vector<Area> Areas;
-  for (const Image::Segment &S : Memory.overlapping({0, UINT64_MAX}))
+  for (const Segment &S : Memory.overlapping({0, UINT64_MAX}))
     Areas.push_back(
         {S.Host, Shift, ((S.Host.Begin - S.Origin) >> Shift) - (S.Host.Begin >> Shift)});
   return Areas;

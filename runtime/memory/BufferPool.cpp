@@ -36,19 +36,27 @@ Lease BufferPool::acquire(std::uint64_t Size) {
     Buffer Memory = *Found;
     Idle.erase(std::next(Found).base());
     IdleBytes -= Memory.Size;
-    return {*this, Memory};
+    return lend(Memory);
   }
   try {
-    return {*this, Driver.allocate(Rounded)};
+    return lend(Driver.allocate(Rounded));
   } catch (const DeviceError &Error) {
     if (!Error.OutOfMemory)
       throw;
   }
   releaseIdle();
-  return {*this, Driver.allocate(Size)};
+  return lend(Driver.allocate(Size));
+}
+
+Lease BufferPool::lend(Buffer Memory) {
+  LeasedBytes += Memory.Size;
+  ++LeasedCount;
+  return {*this, Memory};
 }
 
 void BufferPool::giveBack(Buffer Memory) noexcept {
+  LeasedBytes -= Memory.Size;
+  --LeasedCount;
   Idle.push_back(Memory);
   IdleBytes += Memory.Size;
   // The memory of a device that is no GPU is the program's own.

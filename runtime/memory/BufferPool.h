@@ -9,7 +9,8 @@ namespace parloop::runtime {
 
 class BufferPool;
 
-/// A buffer that goes back to its pool. Nothing may be queued for it by then.
+/// A buffer that goes back to its pool. Work may still be queued for it, since whatever uses it
+/// next is queued after that, or waits.
 class Lease {
 public:
   Lease() = default;
@@ -39,15 +40,19 @@ public:
   /// The contents are undefined. Frees the idle buffers before it reports a lack of memory.
   Lease acquire(std::uint64_t Size);
   void releaseIdle() { shrinkTo(0, 0); }
+  std::uint64_t leasedBytes() const { return LeasedBytes; }
+  std::size_t leasedCount() const { return LeasedCount; }
 
 private:
   friend class Lease;
+  Lease lend(Buffer Memory);
   void giveBack(Buffer Memory) noexcept;
   void shrinkTo(std::size_t Count, std::uint64_t Bytes) noexcept;
 
   Device &Driver;
   std::vector<Buffer> Idle; ///< The oldest first.
-  std::uint64_t IdleBytes = 0;
+  std::uint64_t IdleBytes = 0, LeasedBytes = 0;
+  std::size_t LeasedCount = 0;
 };
 
 } // namespace parloop::runtime

@@ -41,6 +41,11 @@ public:
   char *reserve(std::uint64_t Bytes);
   /// Gives the block back if it is too large to keep.
   void trim();
+  std::uint64_t size() const { return Size; }
+  void swap(ScratchMemory &Other) noexcept {
+    std::swap(Data, Other.Data);
+    std::swap(Size, Other.Size);
+  }
 
 private:
   void release();

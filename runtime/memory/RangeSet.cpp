@@ -36,6 +36,44 @@ std::span<const ByteRange> RangeSet::overlapping(ByteRange Range) const {
   return {First, std::partition_point(First, end(), [&](auto R) { return R.Begin < Range.End; })};
 }
 
+bool RangeSet::overlaps(const RangeSet &Other) const {
+  if (Other.count() < count())
+    return Other.overlaps(*this);
+  return std::ranges::any_of(Ranges, [&](ByteRange Range) { return Other.overlaps(Range); });
+}
+
+bool RangeSet::contains(ByteRange Range) const {
+  std::span<const ByteRange> Near = overlapping(Range);
+  return Range.empty() || (!Near.empty() && Near[0].contains(Range));
+}
+
+RangeSet RangeSet::operator&(const RangeSet &Other) const {
+  if (Other.count() < count())
+    return Other & *this;
+  RangeSet Result;
+  for (ByteRange Range : Ranges)
+    for (ByteRange Near : Other.overlapping(Range))
+      Result.Ranges.push_back(Near.intersect(Range));
+  return Result;
+}
+
+/// Rebuilds only the stretch that changes, since the host takes single elements from long sets.
+RangeSet &RangeSet::operator-=(const RangeSet &Other) {
+  std::span<const ByteRange> Near = overlapping(Other.hull());
+  if (Near.empty())
+    return *this;
+  std::ptrdiff_t First = Near.data() - Ranges.data(), Count = std::ssize(Near);
+  RangeSet Rest;
+  Rest.Ranges.assign(Near.begin(), Near.end());
+  Rest = Rest - Other;
+  if (std::ptrdiff_t More = std::ssize(Rest.Ranges) - Count; More > 0)
+    Ranges.insert(Ranges.begin() + First, More, {});
+  else
+    Ranges.erase(Ranges.begin() + First, Ranges.begin() + First - More);
+  std::ranges::copy(Rest.Ranges, Ranges.begin() + First);
+  return *this;
+}
+
 RangeSet &RangeSet::operator|=(const RangeSet &Other) {
   if (Other.empty())
     return *this;

@@ -18,18 +18,21 @@ public:
   auto begin() const { return Ranges.begin(); }
   auto end() const { return Ranges.end(); }
   bool empty() const { return Ranges.empty(); }
+  std::size_t count() const { return Ranges.size(); }
   std::uint64_t bytes() const;
+  ByteRange hull() const { return empty() ? ByteRange() : Ranges.front().hull(Ranges.back()); }
 
   /// The members that overlap \p Range, whole.
   std::span<const ByteRange> overlapping(ByteRange Range) const;
   bool overlaps(ByteRange Range) const { return !overlapping(Range).empty(); }
-  /// The position of a member among the others.
-  std::size_t indexOf(const ByteRange &Member) const { return &Member - Ranges.data(); }
+  bool overlaps(const RangeSet &Other) const;
+  bool contains(ByteRange Range) const;
 
   RangeSet &operator|=(const RangeSet &Other);
   friend RangeSet operator|(RangeSet A, const RangeSet &B) { return A |= B; }
   RangeSet operator-(const RangeSet &Other) const;
-  RangeSet operator&(const RangeSet &Other) const { return *this - (*this - Other); }
+  RangeSet operator&(const RangeSet &Other) const;
+  RangeSet &operator-=(const RangeSet &Other);
   bool operator==(const RangeSet &) const = default;
 
   /// Widens every range to multiples of \p Alignment.

@@ -13,7 +13,8 @@ static bool isWildlyGenerous(const Footprint &Print, const abi::Access &A,
          Print.Hull.size() / Waste / A.Size > Iterations;
 }
 
-Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations) {
+Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
+                       const RangeSet &Present) {
   Reach Result;
   Result.Extents.resize(Plan.Accesses.size());
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
@@ -23,16 +24,19 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
     std::optional<RangeSet> Runs = Print.Exact ? coverRuns(Print) : std::nullopt;
     if (Runs && Plan.Exits.empty())
       Result.Certain |= Runs->alignedTo(HostPageSize);
-    Result.Extents[I] = {Print.Hull, Runs ? std::move(*Runs) : Print.Hull,
-                         Print.Exact ? &Print : nullptr};
+    bool Writes = Plan.Accesses[I].Kind != abi::AccessKind::Read;
+    if (std::optional<RangeSet> Written = Print.Exact && Writes ? listRuns(Print) : std::nullopt)
+      Result.Extents[I] = {Print.Hull, std::move(*Written), true};
+    else
+      Result.Extents[I] = {Print.Hull, Runs ? std::move(*Runs) : Print.Hull};
   }
 
   RangeSet Readable = Result.Certain;
   auto ProveReadable = [&](const RangeSet &Ranges) {
-    RangeSet Unproved = Ranges - Readable;
+    RangeSet Unproved = (Ranges - Readable - Present).alignedTo(HostPageSize);
     if (!std::ranges::all_of(Unproved, isReadable))
       return false;
-    Readable |= Unproved.alignedTo(HostPageSize);
+    Readable |= Unproved;
     return true;
   };
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {

@@ -13,8 +13,8 @@ struct Extent {
   /// The part of the hull that must cross the bus. All of it has been found readable, unless the
   /// access is an exact write.
   RangeSet Cover;
-  /// Set if the access touches exactly these runs.
-  const Footprint *Exact = nullptr;
+  /// Set if the access writes every byte of the cover.
+  bool Exact = false;
 };
 
 struct Reach {
@@ -27,8 +27,10 @@ struct Reach {
   std::string Doubt;
 };
 
-/// Takes from the footprints what is safe and worthwhile to copy. The result points into \p Found.
-Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations);
+/// Takes from the footprints what is safe and worthwhile to copy. What is \p Present on the device
+/// needs no proof that it is readable.
+Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
+                       const RangeSet &Present);
 
 inline bool isPaged(const abi::Plan &Plan, const abi::Access &A) {
   return Plan.Bases[A.Base].Paged;

@@ -14,7 +14,8 @@ static constexpr std::uint64_t BytesPerThread = 1 << 20;
 /// is stored. So chunks start this small and grow, and a download takes them backwards.
 static constexpr std::uint64_t FirstChunkSize = 256 << 10;
 
-void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset) {
+void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool SpansGap) {
+  std::uint64_t MaxGap = SpansGap ? 32 << 10 : 0;
   while (!Host.empty()) {
     Chunk *Last = Chunks.empty() ? nullptr : &Chunks.back();
     if (!Last || Last->Memory.Handle != Memory.Handle || Offset - Last->Offset >= Room ||
@@ -116,8 +117,9 @@ void Stager::download(const Transfer &Ranges, const Mover &Store) {
 }
 
 static Transfer transferOf(std::span<const std::byte> Bytes, Buffer Memory, std::uint64_t Offset) {
-  Transfer Whole(false);
-  Whole.add({addressOf(Bytes.data()), addressOf(Bytes.data()) + Bytes.size()}, Memory, Offset);
+  Transfer Whole;
+  Whole.add({addressOf(Bytes.data()), addressOf(Bytes.data()) + Bytes.size()}, Memory, Offset,
+            false);
   return Whole;
 }
 

@@ -14,11 +14,9 @@ class Transfer {
 public:
   static constexpr std::uint64_t ChunkSize = 2 << 20;
 
-  /// With \p SpanGaps, nearby ranges share a chunk, and an upload clobbers the bytes between them.
-  explicit Transfer(bool SpanGaps) : MaxGap(SpanGaps ? 32 << 10 : 0) {}
-
-  /// Offsets within one buffer must ascend.
-  void add(ByteRange Host, Buffer Memory, std::uint64_t Offset);
+  /// Offsets within one buffer must ascend. With \p SpansGap, the range may share a chunk with one
+  /// that ends a little before it, and an upload clobbers the bytes between them.
+  void add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool SpansGap);
   /// What crosses the bus, gaps included.
   std::uint64_t bytes() const { return Bytes; }
 
@@ -39,7 +37,7 @@ private:
     return std::span(Pieces).subspan(C.FirstPiece, C.PieceCount);
   }
 
-  std::uint64_t MaxGap, Bytes = 0;
+  std::uint64_t Bytes = 0;
   std::uint64_t Room = 0; ///< The most that the last chunk may hold.
   std::vector<Piece> Pieces;
   std::vector<Chunk> Chunks;

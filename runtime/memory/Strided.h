@@ -12,8 +12,8 @@ namespace parloop::runtime {
 /// Ranges that hold every run, and no page that a run does not touch. Empty if there are too many.
 std::optional<RangeSet> coverRuns(const Footprint &Exact);
 
-/// Copies the parts of the runs that lie in \p Host to the program, from a copy of that range.
-void storeRuns(const Footprint &Exact, ByteRange Host, const char *Copy);
+/// Exactly the runs. Empty if there are too many to keep track of.
+std::optional<RangeSet> listRuns(const Footprint &Exact);
 
 } // namespace parloop::runtime
 

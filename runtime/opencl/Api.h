@@ -25,6 +25,7 @@ namespace parloop::runtime::opencl {
   X(EnqueueMapBuffer)                                                                              \
   X(EnqueueWriteBuffer)                                                                            \
   X(EnqueueReadBuffer)                                                                             \
+  X(EnqueueCopyBuffer)                                                                             \
   X(EnqueueFillBuffer)                                                                             \
   X(EnqueueNDRangeKernel)                                                                          \
   X(WaitForEvents)                                                                                 \

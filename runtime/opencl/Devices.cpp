@@ -181,8 +181,15 @@ public:
           "clear memory");
   }
 
-  void launch(const Kernel &Code, const Grid &Threads,
-              std::span<const Argument> Arguments) override {
+  void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
+            std::uint64_t Size) override {
+    check(Cl.EnqueueCopyBuffer(Queue, memoryOf(From), memoryOf(To), FromOffset, ToOffset, Size, 0,
+                               nullptr, nullptr),
+          "copy within the device");
+  }
+
+  void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
+              double &Seconds) override {
     auto *Handle = static_cast<cl_kernel>(Code.Handle);
     for (cl_uint I = 0; I < Arguments.size(); ++I)
       check(Cl.SetKernelArg(Handle, I, Arguments[I].Size, &Arguments[I].Bits),
@@ -192,27 +199,29 @@ public:
       Local[D] = Threads.Shape[D];
       Global[D] = Threads.Shape[D] * Threads.Groups[D];
     }
+    // Once the kernel is queued, nothing may fail.
+    if (Launched.size() == Launched.capacity())
+      Launched.reserve(2 * Launched.size() + 2);
     cl_event Event = nullptr;
     check(Cl.EnqueueNDRangeKernel(Queue, Handle, Threads.Dimensions, nullptr, Global, Local, 0,
                                   nullptr, &Event),
           "launch the kernel");
-    Launched.push_back(Event);
+    Launched.emplace_back(Event, &Seconds);
+    Cl.Flush(Queue);
   }
 
-  double finish() override {
+  void finish() override {
     cl_int Code = Cl.Finish(Queue);
-    cl_ulong Nanoseconds = 0;
-    for (cl_event Event : std::exchange(Launched, {})) {
+    for (auto [Event, Seconds] : std::exchange(Launched, {})) {
       // Only its event is sure to tell that a kernel failed.
       if (Code == CL_SUCCESS)
         Code = Cl.WaitForEvents(1, &Event);
       if (Code == CL_SUCCESS && Timed)
-        Nanoseconds +=
-            timeOf(Event, CL_PROFILING_COMMAND_END) - timeOf(Event, CL_PROFILING_COMMAND_START);
+        *Seconds += 1e-9 * static_cast<double>(timeOf(Event, CL_PROFILING_COMMAND_END) -
+                                               timeOf(Event, CL_PROFILING_COMMAND_START));
       Cl.ReleaseEvent(Event);
     }
     check(Code, "run the kernel");
-    return static_cast<double>(Nanoseconds) / 1e9;
   }
 
 private:
@@ -232,7 +241,7 @@ private:
   cl_device_id Id;
   cl_context Context = nullptr;
   cl_command_queue Queue = nullptr;
-  std::vector<cl_event> Launched;
+  std::vector<std::pair<cl_event, double *>> Launched;
   bool Timed = false;
 };
 

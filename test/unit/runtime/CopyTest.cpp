@@ -173,7 +173,7 @@ TEST(HostMemory, CopiesAtEveryAlignment) {
   }
 }
 
-TEST(Strided, StoresExactlyTheRunsWithinARange) {
+TEST(Strided, ListsAndCoversTheRuns) {
   std::mt19937 Random(1);
   for (int Trial = 0; Trial < 300; ++Trial) {
     Footprint Print;
@@ -186,20 +186,12 @@ TEST(Strided, StoresExactlyTheRunsWithinARange) {
         for (std::uint64_t Step = 0; Step < Print.Dimensions.back().Count; ++Step)
           Starts.insert(Start + Step * Stride);
     }
-    std::size_t Size = *Starts.rbegin() + Print.Run;
-    std::string Host(Size, '.'), Wanted = Host, Device(Size, 'x');
-    std::uint64_t Begin = addressOf(Host.data());
-    Print.Hull = {Begin, Begin + Size};
-    ByteRange Part = {Begin + Random() % Size, Begin + 1 + Random() % Size};
-
+    std::uint64_t Begin = 0x10000 + Random() % HostPageSize;
+    Print.Hull = {Begin, Begin + *Starts.rbegin() + Print.Run};
     std::vector<ByteRange> Runs;
-    for (std::uint64_t Start : Starts) {
+    for (std::uint64_t Start : Starts)
       Runs.push_back({Begin + Start, Begin + Start + Print.Run});
-      if (ByteRange Stored = Runs.back().intersect(Part); !Stored.empty())
-        Wanted.replace(Stored.Begin - Begin, Stored.size(), Stored.size(), 'x');
-    }
-    storeRuns(Print, Part, Device.data());
-    ASSERT_TRUE(Host == Wanted);
+    ASSERT_TRUE(listRuns(Print).value() == RangeSet(Runs));
     RangeSet Cover = coverRuns(Print).value(), Touched(Runs);
     ASSERT_TRUE((Touched - Cover).empty());
     ASSERT_TRUE(Cover.alignedTo(HostPageSize) == Touched.alignedTo(HostPageSize));

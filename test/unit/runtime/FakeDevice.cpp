@@ -155,7 +155,7 @@ private:
     return bytesOf(Memory.Handle).data() + Offset;
   }
   void start(char *To, const char *From, std::uint64_t Size) {
-    EXPECT_FALSE(Pending);
+    EXPECT_FALSE(Pending || Hardware.Busy);
     Pending = [=] { std::memcpy(To, From, Size); };
   }
 
@@ -199,13 +199,22 @@ public:
     EXPECT_LE(Size, Memory.Size);
     std::memset(bytesOf(Memory.Handle).data(), 0, Size);
   }
-  void launch(const Kernel &Code, const Grid &, std::span<const Argument> Arguments) override {
+  void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
+            std::uint64_t Size) override {
+    call(Hardware, "copy");
+    ASSERT_TRUE(ToOffset + Size <= To.Size && FromOffset + Size <= From.Size);
+    std::memcpy(&bytesOf(To.Handle)[ToOffset], &bytesOf(From.Handle)[FromOffset], Size);
+  }
+  void launch(const Kernel &Code, const Grid &, std::span<const Argument> Arguments,
+              double &Seconds) override {
     call(Hardware, Code.Handle == this ? "launch" : "inspect");
     FakeKernel(Arguments, Code.Handle != this).run();
+    Hardware.Busy = true;
+    Seconds += 0.25;
   }
-  double finish() override {
+  void finish() override {
+    Hardware.Busy = false;
     call(Hardware, "finish");
-    return 0.25;
   }
 
 private:
@@ -227,11 +236,14 @@ static std::vector<std::unique_ptr<Device>> findFakeDevices(Backend Kind) {
 
 FakeDeviceTest::FakeDeviceTest() { Machine = {&Cuda, &OpenCL}; }
 
-bool FakeDeviceTest::launch(TestLoop &Marked) {
+bool FakeDeviceTest::launch(TestLoop &Marked, bool CallerIsChecked) {
   if (!Instance)
     Instance.emplace(Chosen, findFakeDevices, [&](const std::string &L) { Lines.push_back(L); });
+  if (!Thread)
+    Thread = &Instance->addThread();
+  Thread->resume();
   Running = &Marked;
-  return Instance->launch(Marked.encoded(), Marked.Slots.data());
+  return Instance->launch(Marked.encoded(), Marked.Slots.data(), *Thread, CallerIsChecked);
 }
 
 testing::AssertionResult FakeDeviceTest::saidOnly(std::string_view Part) const {

@@ -20,6 +20,7 @@ struct FakeHardware {
   std::string Failing;
   unsigned Grace = 0;
   std::uint64_t Allocated = 0;
+  bool Busy = false; ///< A kernel has not been waited for.
 };
 
 class FakeDeviceTest : public testing::Test {
@@ -27,8 +28,8 @@ protected:
   FakeDeviceTest();
 
   /// The first call starts a runtime with the Chosen settings.
-  bool launch(TestLoop &Marked);
-  const LoopRecord &record() const { return Instance->profile().begin()->second; }
+  bool launch(TestLoop &Marked, bool CallerIsChecked = false);
+  const LoopRecord &record() const { return Instance->profile().Loops.begin()->second; }
   /// Passes if exactly one line has been printed, and it contains \p Part.
   testing::AssertionResult saidOnly(std::string_view Part) const;
 
@@ -36,6 +37,7 @@ protected:
   Settings Chosen;
   std::vector<std::string> Lines;
   std::optional<Runtime> Instance;
+  Residency *Thread = nullptr;
 };
 
 /// 0, 1, 2 and so on.

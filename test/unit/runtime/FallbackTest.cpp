@@ -163,14 +163,15 @@ TEST_F(Fallback, StopsIfADeviceFailsHalfwayThroughItsResults) {
   L.Plan.Promised = true;
   Cuda.Failing = "fetch";
   Cuda.Grace = 3;
-  EXPECT_NE(fatalError().find("part of the loop's results"), std::string::npos);
+  EXPECT_NE(fatalError().find("only copy of some results"), std::string::npos);
 }
 
 TEST_F(Fallback, LogsEachLaunch) {
   Chosen.Log = LogLevel::Launches;
   EXPECT_TRUE(launch(L));
-  EXPECT_TRUE(saidOnly("loop.c:7: launch: cuda:0 (Fake), 4 groups of 32, 400 bytes to the device, "
-                       "400 bytes to the host"));
+  EXPECT_TRUE(saidOnly(
+      "loop.c:7: launch: cuda:0 (Fake), kernel body, 4 groups of 32, 400 bytes to the device, "
+      "400 bytes to the host"));
 }
 
 TEST_F(Fallback, ProfilesAFileWhoseNameIsNotUtf8) {

@@ -1,0 +1,95 @@
+// What checked host code tells the runtime, so that data can stay on a device between launches.
+//
+// Each thread has its own record of what is on the device. Unless noted, these functions are only
+// called while parloop_filter is set. All leave `errno` as it was.
+#ifndef PARLOOP_ABI_COHERENCE_H
+#define PARLOOP_ABI_COHERENCE_H
+
+#include <cstdint>
+
+namespace parloop::abi {
+
+/// Why the host wants some bytes.
+enum class Intent : std::uint8_t {
+  Read,
+  Write,     ///< It may read and write any of them.
+  Overwrite, ///< It is about to write them all, without reading.
+  Discard,   ///< Their object's life begins or ends.
+};
+
+/// The filter has a byte at `(address >> FilterShift) % FilterSize`. If the bit for its intent is
+/// clear, an access of up to MaxFilteredSize bytes from that address needs no call.
+inline constexpr unsigned FilterShift = 12;
+inline constexpr std::uint64_t FilterSize = 1 << 24, MaxFilteredSize = 64;
+constexpr std::uint8_t filterBit(Intent Why) { return Why == Intent::Read ? 1 : 2; }
+
+/// A place in the program, for the profile: its file, line and a cause, as three C strings in a
+/// row. The cause is empty where the call itself tells it.
+using Site = const char *;
+
+/// An access in a nest of loops: Size bytes from each `Address + sum(index * Stride)`, where each
+/// index runs from 0 to Last.
+struct Sweep {
+  static constexpr unsigned MaxLevels = 3;
+
+  std::uint64_t Address, Size;
+  std::uint64_t Why;  ///< An Intent.
+  std::uint64_t Sure; ///< Whether it happens in every iteration.
+  struct Level {
+    std::int64_t Stride;
+    std::uint64_t Last;
+  } Levels[MaxLevels]; ///< The innermost first.
+};
+
+/// A function, and its checked clone, which may be called with data on the device.
+struct Clone {
+  void *Function, *Checked;
+};
+
+} // namespace parloop::abi
+
+// NOLINTBEGIN(readability-identifier-naming): C symbols.
+#pragma GCC visibility push(default)
+extern "C" {
+
+/// Null if this thread has nothing on a device.
+extern __thread const std::uint8_t *parloop_filter [[gnu::tls_model("initial-exec")]];
+
+/// As parloop_launch, but the loop may still be running, and its data stays on the device. Called
+/// at any time.
+int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept;
+
+void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Intent,
+                         parloop::abi::Site Where) noexcept;
+/// A read up to the first zero byte.
+void parloop_host_string(const char *Text, parloop::abi::Site Where) noexcept;
+/// Returns nonzero if the accesses may now happen unchecked, as they always may if all are sure.
+int parloop_host_sweep(const parloop::abi::Sweep *Sweeps, std::uint64_t Count,
+                       parloop::abi::Site Where) noexcept;
+/// Anything may happen next: writes everything back, and forgets it.
+void parloop_host_barrier(parloop::abi::Site Where) noexcept;
+/// Waits for the queued kernels.
+void parloop_host_clock() noexcept;
+
+/// Before a library call on a FILE or a libstdc++ ostream. A barrier unless the stream is ordinary.
+void parloop_host_file(void *File, std::uint64_t Reads, parloop::abi::Site Where) noexcept;
+void parloop_host_ostream(void *Stream, parloop::abi::Site Where) noexcept;
+/// Before a call of \p Function, which allocates, or frees or moves \p Block. A barrier unless it
+/// is the system's own.
+void parloop_host_heap(void *Function, void *Block, std::uint64_t Intent,
+                       parloop::abi::Site Where) noexcept;
+/// Returns what to call in place of an `operator new`, which might throw or run a handler.
+/// \p NoThrow is its `std::nothrow` form, or null. \p Alignment is 0 if it takes none.
+void *parloop_host_new(void *Function, void *NoThrow, std::uint64_t Size, std::uint64_t Alignment,
+                       parloop::abi::Site Where) noexcept;
+
+/// Returns the clone of \p Function, or after a barrier the function itself. Called at any time.
+void *parloop_host_callee(void *Function, parloop::abi::Site Where) noexcept;
+/// Called when a file's code is loaded and unloaded.
+void parloop_add_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;
+void parloop_remove_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;
+}
+#pragma GCC visibility pop
+// NOLINTEND(readability-identifier-naming)
+
+#endif

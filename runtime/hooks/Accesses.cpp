@@ -1,0 +1,126 @@
+// The hooks for the program's own reads and writes.
+#include "runtime/hooks/Hooks.h"
+
+using namespace parloop;
+using namespace parloop::runtime;
+
+static Cause causeOf(abi::Site Where, std::string_view Otherwise) {
+  std::string_view File = Where, Line = Where + File.size() + 1;
+  std::string_view Why = Where + File.size() + Line.size() + 2;
+  std::uint32_t Number = 0;
+  for (char Digit : Line)
+    Number = 10 * Number + (Digit - '0');
+  return {File, Number, Why.empty() ? Otherwise : Why};
+}
+
+static Cause causeOf(abi::Site Where, Intent Why) {
+  return causeOf(Where, Why == Intent::Read ? "host read" : "host write");
+}
+
+static Residency *residentData() { return parloop_filter ? IdleData : nullptr; }
+
+bool parloop::runtime::prepareForHost(ByteRange Range, Intent Why, abi::Site Where) {
+  if (Residency *Data = residentData(); !Data || !Data->concerns(Range, Why))
+    return false;
+  inTurn([&](Residency &Data) { Data.claimAround(Range, Why, causeOf(Where, Why)); });
+  return true;
+}
+
+void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Wish,
+                         abi::Site Where) noexcept {
+  auto Why = static_cast<Intent>(Wish);
+  if (!prepareForHost(rangeOf(Address, Size), Why, Where) && Size <= abi::MaxFilteredSize)
+    if (Residency *Data = residentData())
+      Data->relax(addressOf(Address), Why);
+}
+
+void parloop_host_string(const char *Text, abi::Site Where) noexcept {
+  constexpr std::uint64_t Step = 64;
+  // printf accepts a null string.
+  for (const volatile char *Next = Text; Next;) {
+    prepareForHost(rangeOf(const_cast<const char *>(Next), Step), Intent::Read, Where);
+    for (const volatile char *End = Next + Step; Next != End; ++Next)
+      if (*Next == 0)
+        return;
+  }
+}
+
+void parloop_host_barrier(abi::Site Where) noexcept {
+  if (Residency *Data = residentData(); Data && Data->needsBarrier())
+    inTurn([&](Residency &Data) { Data.barrier(causeOf(Where, "")); });
+}
+
+void parloop_host_clock() noexcept {
+  if (residentData())
+    inTurn([](Residency &Data) { Data.wait(); });
+}
+
+/// From the lowest byte of a sweep to its highest; everything, if that wraps.
+static ByteRange hullOf(const abi::Sweep &S) {
+  ByteRange Hull = {S.Address, 0};
+  bool Wraps = __builtin_add_overflow(S.Address, S.Size, &Hull.End);
+  for (abi::Sweep::Level L : S.Levels) {
+    std::int64_t Distance = 0;
+    Wraps |= __builtin_mul_overflow(L.Stride, L.Last, &Distance);
+    std::uint64_t &Edge = Distance < 0 ? Hull.Begin : Hull.End;
+    Wraps |= __builtin_add_overflow(Edge, Distance, &Edge);
+  }
+  return Wraps ? ByteRange{0, UINT64_MAX} : Hull;
+}
+
+/// Exactly the bytes of a sweep that does not wrap, unless they lie in too many runs.
+static std::optional<RangeSet> runsOf(const abi::Sweep &S, ByteRange Hull) {
+  constexpr std::uint64_t MostRuns = 64;
+  std::vector<ByteRange> Runs = {{Hull.Begin, Hull.Begin + S.Size}};
+  for (abi::Sweep::Level L : S.Levels) {
+    std::uint64_t Stride = L.Stride < 0 ? -static_cast<std::uint64_t>(L.Stride) : L.Stride;
+    std::size_t Count = Runs.size();
+    if (Stride <= Runs[0].size()) {
+      for (ByteRange &Run : Runs)
+        Run.End += Stride * L.Last;
+    } else if (L.Last >= MostRuns / Count) {
+      return std::nullopt;
+    } else {
+      for (std::uint64_t Step = 1; Step <= L.Last; ++Step)
+        for (std::size_t I = 0; I < Count; ++I)
+          Runs.push_back({Runs[I].Begin + Step * Stride, Runs[I].End + Step * Stride});
+    }
+  }
+  return RangeSet(std::move(Runs));
+}
+
+static void claimSweep(const abi::Sweep &S, Intent Why, abi::Site Where) {
+  ByteRange Hull = hullOf(S);
+  if (Residency *Data = residentData(); !Data || !Data->concerns(Hull, Why))
+    return;
+  inTurn([&](Residency &Data) {
+    std::optional<RangeSet> Runs = Hull.End == UINT64_MAX ? std::nullopt : runsOf(S, Hull);
+    if (!Runs)
+      Data.claim(Hull, Why == Intent::Read ? Why : Intent::Write, causeOf(Where, Why));
+    else if (Runs->count() == 1)
+      Data.claimAround(Hull, Why, causeOf(Where, Why));
+    else
+      Data.claim(*Runs, Why, causeOf(Where, Why));
+  });
+}
+
+int parloop_host_sweep(const abi::Sweep *First, std::uint64_t Count, abi::Site Where) noexcept {
+  std::span Sweeps(First, Count);
+  auto IntentOf = [](const abi::Sweep &S) { return static_cast<Intent>(S.Why); };
+  auto IsResident = [&](const abi::Sweep &S) {
+    Residency *Data = residentData();
+    return Data && Data->concerns(hullOf(S), IntentOf(S));
+  };
+  if (std::ranges::none_of(Sweeps, IsResident))
+    return 1;
+
+  // Bytes may be dropped unread only once nothing else in the loop can want them.
+  for (const abi::Sweep &S : Sweeps)
+    if (S.Sure && IntentOf(S) != Intent::Overwrite)
+      claimSweep(S, IntentOf(S), Where);
+  bool InDoubt = std::ranges::any_of(Sweeps, [&](auto &S) { return !S.Sure && IsResident(S); });
+  for (const abi::Sweep &S : Sweeps)
+    if (S.Sure && IntentOf(S) == Intent::Overwrite)
+      claimSweep(S, InDoubt ? Intent::Write : Intent::Overwrite, Where);
+  return !InDoubt;
+}

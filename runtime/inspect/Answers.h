@@ -1,0 +1,44 @@
+#ifndef PARLOOP_RUNTIME_INSPECT_ANSWERS_H
+#define PARLOOP_RUNTIME_INSPECT_ANSWERS_H
+
+#include "runtime/memory/BufferPool.h"
+#include "runtime/memory/Reach.h"
+
+#include <list>
+
+namespace parloop::runtime {
+
+/// What an inspector found for one loop and one set of values.
+struct Answer {
+  const abi::Plan *Plan = nullptr;
+  std::vector<std::uint64_t> Key;
+  /// The rest holds for as long as no byte of Steering changes.
+  bool IsCurrent = false;
+  RangeSet Steering;
+  Reach Needed;
+  Lease PageTable;
+  std::uint64_t PageTableVersion = 0; ///< Of the Placement.
+  /// The changes that spoiled earlier answers. They may have hit mere padding, so the next
+  /// inspection pads its windows short of them.
+  RangeSet Unsteady;
+};
+
+class Answers {
+public:
+  /// Makes an empty one if need be. The reference lasts until the next call, or clear().
+  Answer &find(const abi::Plan &Plan, const std::vector<std::uint64_t> &Key);
+  /// Spoils the answers that depend on \p Changed.
+  void noteChange(const RangeSet &Changed);
+  void clear();
+  bool empty() const { return Recent.empty(); }
+
+  /// Grows whenever an answer is given, spoiled or dropped.
+  std::uint64_t Version = 0;
+
+private:
+  std::list<Answer> Recent; ///< The latest first.
+};
+
+} // namespace parloop::runtime
+
+#endif

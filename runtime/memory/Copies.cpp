@@ -1,0 +1,134 @@
+// How a Residency moves bytes across the bus.
+#include "runtime/Errors.h"
+#include "runtime/memory/Residency.h"
+
+#include <atomic>
+
+namespace parloop::runtime {
+
+/// Calls \p Visit with each part of \p Host that is in \p Twinned, and its place in the twin. The
+/// twin must exist, since several threads come here at once.
+static void forEachTwin(const Segment &S, const RangeSet &Twinned, ByteRange Host, auto Visit) {
+  for (ByteRange Range : Twinned.overlapping(Host)) {
+    ByteRange Part = Range.intersect(Host);
+    Visit(Part, S.Store->twin() + (Part.Begin - S.Origin));
+  }
+}
+
+/// Each piece of an upload is a copy of its own, unless the gap before it may be overwritten. Where
+/// there are very many, as with the edges of a grid, it is faster to send what lies between as
+/// well, even if that must come down first.
+RangeSet Residency::bridges(const RangeSet &Pieces) const {
+  constexpr std::uint64_t LongestGap = 128 << 10;
+  constexpr std::size_t FewPieces = 128;
+  std::vector<ByteRange> Gaps;
+  const Segment *Last = nullptr;
+  std::uint64_t LastEnd = 0;
+  Layout.forEachPart(Pieces, [&](const Segment &S, ByteRange Part) {
+    if (ByteRange Gap = {LastEnd, Part.Begin}; Last == &S && Gap.size() <= LongestGap)
+      Gaps.push_back(Gap);
+    Last = &S;
+    LastEnd = Part.End;
+  });
+  return Gaps.size() > FewPieces ? RangeSet(std::move(Gaps)) & Present : RangeSet();
+}
+
+void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain,
+                       Usage &Used, const Cause &Reason) {
+  // A twin cannot come from the host later, where another thread may be changing the bytes it owns.
+  RangeSet NewTwins = Inexact - Stale - Twinned, Ranges = (Inputs - Present) | NewTwins;
+  if (Ranges.empty())
+    return;
+  RangeSet Between = bridges(Ranges);
+  download(Between, /*KeepsTwins=*/false, Reason.because("scattered upload"));
+  Ranges |= Between;
+  NewTwins |= (Ranges & Twinned) | (Between & Inexact);
+  Layout.forEachPart(NewTwins, [](const Segment &S, ByteRange) { S.Store->twin(); });
+
+  Transfer Route;
+  const Segment *Last = nullptr;
+  std::uint64_t LastEnd = 0;
+  Layout.forEachPart(Ranges, [&](const Segment &S, ByteRange Part) {
+    Route.add(Part, S.buffer(), Part.Begin - S.Origin,
+              /*SpansGap=*/Last == &S && !Present.overlaps(ByteRange{LastEnd, Part.Begin}));
+    Last = &S;
+    LastEnd = Part.End;
+  });
+
+  Home->finish();
+  Stopwatch Timer(Used.Timed, Used.ToDeviceSeconds);
+  try {
+    Home->Copies.upload(Route, [&](ByteRange Host, char *Staged) {
+      if (Certain.contains(Host))
+        copyBytes(Staged, pointerTo(Host.Begin), Host.size());
+      else if (!copyIfReadable(Staged, Host))
+        throw Refusal{"memory that it may reach was unmapped during the launch"};
+      forEachTwin(Layout.overlapping(Host)[0], NewTwins, Host, [&](ByteRange Part, char *Twin) {
+        copyBytes(Twin, Staged + (Part.Begin - Host.Begin), Part.size());
+      });
+    });
+  } catch (...) {
+    forget(Ranges);
+    throw;
+  }
+  addPresent(Ranges);
+  Twinned |= NewTwins;
+  Used.BytesToDevice += Route.bytes();
+  if (CopyRecord *Record = Records.copiesFor(Reason))
+    Record->add(Route.bytes(), 0);
+}
+
+/// Changes none of the sets, which the owner may be reading.
+void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason) {
+  if (Ranges.empty())
+    return;
+  RangeSet Whole = Ranges - Masked;
+  std::map<Usage *, Transfer> Routes;
+  Layout.forEachPart(Ranges, [&](const Segment &S, ByteRange Part) {
+    Routes[S.Store->Writer].add(Part, S.buffer(), Part.Begin - S.Origin, /*SpansGap=*/true);
+  });
+
+  std::atomic<bool> Stored = false;
+  Stager::Mover Store = [&](ByteRange Host, char *Staged) {
+    Stored = true;
+    for (ByteRange Range : Whole.overlapping(Host)) {
+      ByteRange Part = Range.intersect(Host);
+      copyBytes(pointerTo(Part.Begin), Staged + (Part.Begin - Host.Begin), Part.size());
+    }
+    const Segment &S = Layout.overlapping(Host)[0];
+    forEachTwin(S, Masked, Host, [&](ByteRange Part, char *Twin) {
+      const char *New = Staged + (Part.Begin - Host.Begin);
+      storeChanges(pointerTo(Part.Begin), New, Twin, Part.size(), S.Store->Granule);
+      if (KeepsTwins)
+        copyBytes(Twin, New, Part.size());
+    });
+  };
+  Home->finish();
+  try {
+    for (auto &[Used, Route] : Routes) {
+      Stopwatch Timer(Used->Timed, Used->ToHostSeconds);
+      Home->Copies.download(Route, Store);
+      Used->BytesToHost += Route.bytes();
+      if (CopyRecord *Record = Records.copiesFor(Reason))
+        Record->add(0, Route.bytes());
+    }
+  } catch (const DeviceError &Error) {
+    if (Stored)
+      throw Home->lostData(Error.Reason);
+    throw;
+  }
+}
+
+void Residency::download(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason) {
+  RangeSet Wanted = Ranges & Stale;
+  if (Wanted.empty())
+    return;
+  store(Wanted, KeepsTwins, Reason);
+  if (!KeepsTwins)
+    Twinned -= Wanted;
+  Masked -= Wanted;
+  Stale -= Wanted;
+  ++Losses;
+}
+
+} // namespace parloop::runtime

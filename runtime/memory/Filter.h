@@ -1,0 +1,36 @@
+#ifndef PARLOOP_RUNTIME_MEMORY_FILTER_H
+#define PARLOOP_RUNTIME_MEMORY_FILTER_H
+
+#include "parloop/abi/Coherence.h"
+#include "runtime/memory/RangeSet.h"
+
+namespace parloop::runtime {
+
+/// The table that checked code consults before it calls the runtime; see abi/Coherence.h. Distant
+/// pages share a byte, so bits are set eagerly and cleared only when they cause a needless call.
+class Filter {
+public:
+  Filter() = default;
+  Filter(const Filter &) = delete;
+  ~Filter();
+
+  /// Throws std::bad_alloc. Nothing else may be called before it.
+  void open();
+  const std::uint8_t *table() const { return Table; }
+
+  /// Makes accesses of \p Ranges with that intent call the runtime.
+  void mark(const RangeSet &Ranges, abi::Intent Why);
+  /// Clears the bit for \p Address, unless some part of \p Marked still needs it.
+  void relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked);
+  /// If not, no byte of \p Range is marked.
+  bool mayHold(ByteRange Range, abi::Intent Why) const;
+
+private:
+  std::uint8_t *Table = nullptr;
+  /// The stretches of addresses, each as long as the table covers, that have ever been marked.
+  std::vector<std::uint64_t> Laps;
+};
+
+} // namespace parloop::runtime
+
+#endif

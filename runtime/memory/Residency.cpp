@@ -1,0 +1,170 @@
+// The bookkeeping of a Residency. Its copies are in Copies.cpp.
+#include "runtime/memory/Residency.h"
+#include "runtime/Errors.h"
+#include "runtime/HostState.h"
+
+namespace parloop::runtime {
+
+static constexpr ByteRange Everywhere = {0, UINT64_MAX};
+
+/// Enters a device on the host's behalf, when no other device can take over from it.
+static void visit(Accelerator &Home, const auto &Work) {
+  try {
+    ThreadStateGuard Thread;
+    DeviceScope Scope(*Home.Driver);
+    Work();
+  } catch (const DeviceError &Error) {
+    throw Home.lostData(Error.Reason);
+  }
+}
+
+void Residency::forget(const RangeSet &Ranges) {
+  if (!Present.overlaps(Ranges))
+    return;
+  Inspected.noteChange(Ranges);
+  for (RangeSet *Set : {&Masked, &Stale, &Twinned, &Present})
+    *Set -= Ranges;
+  ++Losses;
+  Layout.prune(Ranges.hull(), Present);
+  if (!Present.empty())
+    return;
+  // With nothing present, no barrier or clock will be reported.
+  Shared.forget();
+  Home->finish();
+}
+
+void Residency::claim(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
+  if (!tracked(Why).overlaps(Ranges))
+    return;
+  visit(*Home, [&] {
+    if (Why == Intent::Read || Why == Intent::Write)
+      download(Ranges, /*KeepsTwins=*/Why == Intent::Read, Reason);
+    if (Why == Intent::Read)
+      return;
+    if (CopyRecord *Record = Why == Intent::Discard ? nullptr : Records.copiesFor(Reason))
+      Record->BytesForgotten += (Ranges & Present).bytes();
+    forget(Ranges);
+  });
+}
+
+/// A copy takes about as long to start as to carry 256 KiB. So a few claims take just what they
+/// need, a scan doubles its step, and many scattered claims work up to that size.
+void Residency::claimAround(ByteRange Range, Intent Why, const Cause &Reason) {
+  constexpr std::uint64_t Line = 64, Large = 256 << 10;
+  constexpr unsigned FewMisses = 64;
+  std::span<const ByteRange> Hit = tracked(Why).overlapping(Range);
+  if (Hit.empty())
+    return;
+  if (Why == Intent::Discard || Range.size() >= Large)
+    return claim(Range, Why, Reason);
+
+  std::span<const Segment> Around = Layout.overlapping(Range);
+  ByteRange Limits = Around.front().Host.hull(Around.back().Host);
+  ByteRange Window = Why == Intent::Read ? alignOutwards(Range, Line) : Range;
+  if (++Misses > FewMisses)
+    Window = alignOutwards(Range, Line << std::min((Misses - FewMisses) / 8, 12U));
+  if (Misses > 1 && Hit[0].Begin >= Range.Begin && Hit[0].Begin > Limits.Begin) {
+    auto Before = tracked(Why).overlapping({Limits.Begin, Hit[0].Begin});
+    std::uint64_t Passed = Hit[0].Begin - (Before.empty() ? Limits.Begin : Before.back().End);
+    std::uint64_t Trusted = std::max(Range.size(), Line) << std::min(Misses - 2, 30U);
+    Window.End = std::max(Window.End, Hit[0].Begin + std::min(Passed, Trusted));
+  }
+  if (Why == Intent::Overwrite)
+    claim(Range, Why, Reason);
+  claim(Window.intersect(Limits), Why == Intent::Read ? Why : Intent::Write, Reason);
+}
+
+void Residency::barrier(const Cause &Reason) {
+  LaunchedSinceBarrier = false;
+  Shared.forget();
+  claim(Present - kept(), Intent::Write, Reason);
+}
+
+void Residency::wait() {
+  if (Home && Home->isBusy())
+    visit(*Home, [&] { Home->finish(); });
+}
+
+void Residency::evacuate(const Cause &Reason) {
+  if (!Home || Evacuated || (Present.empty() && Inspected.empty()))
+    return;
+  visit(*Home, [&] {
+    Home->finish();
+    store(Stale, /*KeepsTwins=*/false, Reason);
+    if (CopyRecord *Record = Present.empty() ? nullptr : Records.copiesFor(Reason))
+      Record->BytesForgotten += Present.bytes();
+    Layout.clear();
+    Inspected.clear();
+  });
+  Evacuated = true;
+}
+
+void Residency::resume() {
+  if (!std::exchange(Evacuated, false))
+    return;
+  Present = Stale = Masked = Twinned = {};
+  Shared.forget();
+}
+
+void Residency::release(ByteRange Range, const Cause &Reason) {
+  if (auto Found = std::ranges::find(Kept, Range); Found != Kept.end())
+    Kept.erase(Found);
+  claim(RangeSet(Range) - kept(), Intent::Write, Reason);
+}
+
+void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
+  if (Home != &Target) {
+    evacuate(Reason.because("change of device"));
+    resume();
+    Pages.open();
+    Home = &Target;
+    ++Losses;
+  }
+  Misses = 0;
+  LaunchedSinceBarrier = true;
+}
+
+void Residency::endLaunch(const Cause &Reason) {
+  if (std::exchange(Rearranged, false))
+    visit(*Home, [&] { Layout.prune(Everywhere, Present); });
+  if (Arrivals.empty())
+    return;
+  RangeSet Arrived = std::exchange(Arrivals, {}) & Present;
+  if (!Arrived.empty())
+    claim(Shared.within(Arrived), Intent::Write, Reason.because("shared mapping"));
+}
+
+void Residency::place(ByteRange Hull, std::uint64_t Alignment) {
+  Rearranged = true;
+  Layout.place(*Home, Hull, Alignment, {Present, Twinned});
+}
+
+void Residency::pack(const RangeSet &Runs) {
+  Rearranged = true;
+  Layout.pack(*Home, Runs, {Present, Twinned});
+}
+
+void Residency::addPresent(const RangeSet &Ranges) {
+  RangeSet New = Ranges - Present;
+  Pages.mark(New, Intent::Write);
+  Arrivals |= New;
+  Present |= New;
+}
+
+void Residency::noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsigned Granule,
+                           Usage &Used) {
+  RangeSet All = Exact | Inexact, New = All - Stale;
+  Inspected.noteChange(All);
+  Layout.forEachPart(All, [&](const Segment &S, ByteRange) { S.Store->Writer = &Used; });
+  Layout.forEachPart(Inexact, [&](const Segment &S, ByteRange) {
+    S.Store->Granule = std::min(S.Store->Granule, Granule);
+  });
+  addPresent(New);
+  Pages.mark(New, Intent::Read);
+  Stale |= New;
+  Masked |= New - Exact;
+  Masked -= Exact;
+  Twinned -= Exact;
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,123 @@
+#ifndef PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
+#define PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
+
+#include "runtime/Profile.h"
+#include "runtime/inspect/Answers.h"
+#include "runtime/memory/Filter.h"
+#include "runtime/memory/Mappings.h"
+#include "runtime/memory/Placement.h"
+
+namespace parloop::runtime {
+
+using abi::Intent;
+
+/// What one thread has on a device, byte by byte.
+///
+///   not present   only the host has it
+///   present       both have it
+///   stale         only the device has it; a masked byte may or may not have been written there
+///
+/// No other thread can use those bytes without synchronising, and that is a barrier. Methods that
+/// copy to the host throw FatalError if the device fails, since it holds the only copy.
+class Residency {
+public:
+  explicit Residency(Profile &Records) : Records(Records) {}
+
+  // The owning thread may call these without its turn.
+
+  /// The value for parloop_filter.
+  const std::uint8_t *filter() const { return Present.empty() ? nullptr : Pages.table(); }
+  /// Whether the host must call claim() before it uses \p Range. Something must be present.
+  bool concerns(ByteRange Range, Intent Why) const {
+    return Pages.mayHold(Range, Why) && tracked(Why).overlaps(Range);
+  }
+  /// After a needless call, spares the next access near \p Address one.
+  void relax(std::uint64_t Address, Intent Why) { Pages.relax(Address, Why, tracked(Why)); }
+  bool needsBarrier() const { return LaunchedSinceBarrier; }
+  const RangeSet &present() const { return Present; }
+  const RangeSet &stale() const { return Stale; }
+  /// Null before the first launch.
+  const Accelerator *home() const { return Home; }
+
+  // The host's side.
+
+  /// Makes \p Ranges ready for the host, and copies no other byte.
+  void claim(const RangeSet &Ranges, Intent Why, const Cause &Reason);
+  /// Likewise, but takes more if the host seems to be going through an array piece by piece.
+  void claimAround(ByteRange Range, Intent Why, const Cause &Reason);
+  /// Writes back and forgets all but the Kept ranges.
+  void barrier(const Cause &Reason);
+  /// Waits for the queued kernels.
+  void wait();
+  /// Writes back everything and frees the device's memory. Any thread may call it, in its turn.
+  void evacuate(const Cause &Reason);
+  /// The owner must call this first in each turn.
+  void resume();
+
+  /// The ranges for which the program has taken charge of unchecked code.
+  void keep(ByteRange Range) { Kept.push_back(Range); }
+  void release(ByteRange Range, const Cause &Reason);
+  RangeSet kept() const { return RangeSet(Kept); }
+
+  // A launch's side; the device must have been entered.
+
+  /// Begins an attempt on \p Target, to which data from another device comes through the host.
+  void beginLaunch(Accelerator &Target, const Cause &Reason);
+  /// Ends it, whatever came of it.
+  void endLaunch(const Cause &Reason);
+  void place(ByteRange Hull, std::uint64_t Alignment);
+  void pack(const RangeSet &Runs);
+  const Placement &layout() const { return Layout; }
+  /// Makes \p Inputs present, and prepares \p Inexact for writes to who knows which of its bytes.
+  /// Throws Refusal if a part outside \p Certain is no longer readable.
+  void upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain, Usage &Used,
+              const Cause &Reason);
+  /// A kernel writes all of \p Exact, and whole elements of \p Granule bytes within \p Inexact.
+  void noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsigned Granule, Usage &Used);
+  /// Throws DeviceError if the device fails before any byte is stored.
+  void download(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
+  void forget(const RangeSet &Ranges);
+
+  /// While this stays the same, what a launch has prepared stays prepared.
+  struct State {
+    std::uint64_t Owner = 0, Version = 0;
+    bool operator==(const State &) const = default;
+  };
+  State state() const { return {Identity, Losses + Layout.version() + Inspected.Version}; }
+
+  Answers Inspected;
+
+private:
+  const RangeSet &tracked(Intent Why) const { return Why == Intent::Read ? Stale : Present; }
+  void addPresent(const RangeSet &Ranges);
+  void store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
+  RangeSet bridges(const RangeSet &Pieces) const;
+
+  /// Unlike an address, never reused.
+  static inline std::uint64_t Created = 0;
+  const std::uint64_t Identity = ++Created;
+  Profile &Records;
+  Accelerator *Home = nullptr;
+  Placement Layout;
+
+  /// Masked is part of Stale and of Twinned, and all are part of Present.
+  RangeSet Present, Stale, Masked, Twinned;
+  Filter Pages;
+  /// How often Present or Stale has shrunk.
+  std::uint64_t Losses = 0;
+  /// How often the host has had to claim something since the last launch.
+  unsigned Misses = 0;
+  /// The sets above are out of date, and the host has everything.
+  bool Evacuated = false;
+  bool LaunchedSinceBarrier = false;
+
+  std::vector<ByteRange> Kept;
+  SharedMappings Shared;
+  /// What the current launch has made present.
+  RangeSet Arrivals;
+  bool Rearranged = false;
+};
+
+} // namespace parloop::runtime
+
+#endif
