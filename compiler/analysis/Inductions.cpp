@@ -62,6 +62,27 @@ static abi::Relation relationOf(Op Comparison) {
   }
 }
 
+/// `for (; i < j; ++i, --j)` counts the gap, in steps of two elements.
+static std::optional<Counting> countGap(Builder &B, Op Relation, Induction Low, Induction High) {
+  if (Relation == Op::Gt || Relation == Op::Ge) {
+    std::swap(Low, High);
+    Relation = swapped(Relation);
+  }
+  // Neither may pass the end of its type before they meet.
+  Type Ty = Low.Start->Ty;
+  bool Meets = Relation == Op::Lt ||
+               (Relation == Op::Le && (Ty == Type::Ptr || (isSigned(Ty) && sizeOf(Ty) >= 4)));
+  if (!Meets || !Low.Step->is(Op::Const) || !High.Step->is(Op::Const) ||
+      Low.Step->signedValue() != -High.Step->signedValue() ||
+      (Ty == Type::Ptr ? Low.Step->signedValue() < 1 : !Low.Step->isConst(1)))
+    return std::nullopt;
+  const Expr *Gap = B.wrapping(Op::Sub, B.convert(High.Start, Type::U64), Low.Start);
+  const Expr *Bound =
+      B.select(B.binary(Relation, Low.Start, High.Start),
+               B.binary(Op::Add, Gap, Relation == Op::Le), B.constant(Type::U64, 0));
+  return Counting{B.constant(Type::U64, 0), Bound, B.constant(Type::I64, 2 * Low.Step->Imm)};
+}
+
 std::optional<Counting> findCounting(Builder &B, const Expr *Test,
                                      const MapVector<Var *, LoopHead> &Heads,
                                      const LoopSummary &Summary) {
@@ -69,6 +90,11 @@ std::optional<Counting> findCounting(Builder &B, const Expr *Test,
     return std::nullopt;
   const Expr *Counter = Test->operand(0), *Bound = Test->operand(1);
   Op Relation = Test->Code;
+  DenseMap<const Expr *, Induction> Moves;
+  for (const auto &[V, How] : Summary.Inductions)
+    Moves[Heads.lookup(V).Symbol] = How;
+  if (Moves.contains(Counter) && Moves.contains(Bound))
+    return countGap(B, Relation, Moves.lookup(Counter), Moves.lookup(Bound));
   if (variesIn(Summary, Bound)) {
     std::swap(Counter, Bound);
     Relation = swapped(Relation);
@@ -79,9 +105,6 @@ std::optional<Counting> findCounting(Builder &B, const Expr *Test,
       sizeOf(Counter->operand(0)->Ty) < sizeOf(Counter->Ty))
     Counter = Counter->operand(0);
 
-  DenseMap<const Expr *, Induction> Moves;
-  for (const auto &[V, How] : Summary.Inductions)
-    Moves[Heads.lookup(V).Symbol] = How;
   const Expr *Start =
       B.rewrite(Counter, [&](const Expr *E) { return Moves.contains(E) ? Moves[E].Start : E; });
   const Expr *Next = B.rewrite(Counter, [&](const Expr *E) {
@@ -98,6 +121,21 @@ std::optional<Counting> findCounting(Builder &B, const Expr *Test,
     return Counting{B.convert(Start, Step->Ty), B.convert(Bound, Step->Ty), Step,
                     abi::Relation::Ne};
   return Counting{Start, Bound, Step, relationOf(Relation)};
+}
+
+const Expr *unitTripCount(Builder &B, const Counting &Counts) {
+  auto [Start, Bound, Step, Relation] = Counts;
+  bool Up = Relation == abi::Relation::Lt || Relation == abi::Relation::Le;
+  bool Inclusive = Relation == abi::Relation::Le || Relation == abi::Relation::Ge;
+  // An inclusive loop that could wrap would never end.
+  if (Relation == abi::Relation::Ne || Start->Ty != Bound->Ty || !Step->is(Op::Const) ||
+      Step->signedValue() != (Up ? 1 : -1) ||
+      (Inclusive && !(isSigned(Start->Ty) && sizeOf(Start->Ty) >= 4)))
+    return nullptr;
+  const Expr *Low = Up ? Start : Bound, *High = Up ? Bound : Start;
+  const Expr *Gap = B.wrapping(Op::Sub, B.convert(High, Type::U64), Low);
+  return B.select(B.binary(Inclusive ? Op::Le : Op::Lt, Low, High),
+                  B.binary(Op::Add, Gap, Inclusive), B.constant(Type::U64, 0));
 }
 
 const Expr *tripCount(Builder &B, const Counting &Counts) {

@@ -20,6 +20,9 @@ std::optional<Counting> findCounting(Builder &B, const Expr *Test,
                                      const llvm::MapVector<Var *, LoopHead> &Heads,
                                      const LoopSummary &Summary);
 
+/// The count as plain arithmetic; null unless the counter moves by one and cannot wrap.
+const Expr *unitTripCount(Builder &B, const Counting &Counts);
+
 /// Null unless the host can compute it.
 const Expr *tripCount(Builder &B, const Counting &Counts);
 

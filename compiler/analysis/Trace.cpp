@@ -158,6 +158,23 @@ private:
     forget(List.drop_until([&](const Stmt &S) { return findStmt(S, Jumps); }));
   }
 
+  /// Gives the variables that a loop assigns their values after it.
+  void leave(const Stmt &Loop, const LoopSummary &Summary, auto Assigned) {
+    const Expr *Passes = Summary.Count;
+    if (!Passes && Summary.Counts)
+      Passes = unitTripCount(B, *Summary.Counts);
+    SetVector<Var *> Midway;
+    if (Passes && !Summary.Complete) {
+      const Expr *Fewer = unknown(Type::U64);
+      Passes = B.select(B.binary(Op::Lt, Fewer, Passes), Fewer, Passes);
+      Midway = jumpsTo(Loop.Other, Loop.Label) ? assignedIn(Loop) : assignedIn(Loop.Body);
+    }
+    for (Var *V : Assigned) {
+      bool Known = Passes && Summary.Inductions.contains(V) && !Midway.contains(V);
+      set(V, Known ? inductionAt(B, Summary.Inductions.lookup(V), Passes) : unknown(V->Ty));
+    }
+  }
+
   void loop(const Stmt &S) {
     LoopSummary Summary;
     Summary.IsGrid = S.is(Stmt::Kind::Grid);
@@ -208,10 +225,7 @@ private:
     if (Summary.Complete)
       Summary.Count = Summary.IsGrid ? S.Value : tripCount(B, *Summary.Counts);
 
-    for (Var *V : Heads.keys()) {
-      bool Known = Summary.Count && Summary.Inductions.contains(V);
-      set(V, Known ? inductionAt(B, Summary.Inductions[V], Summary.Count) : unknown(V->Ty));
-    }
+    leave(S, Summary, Heads.keys());
     overwrite(S);
     Result.Loops[S.Label] = std::move(Summary);
   }

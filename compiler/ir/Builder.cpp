@@ -299,7 +299,19 @@ const Expr *Builder::select(const Expr *Condition, const Expr *Then, const Expr 
   return make(Op::Select, Then->Ty, {Condition, Then, Else});
 }
 
+static bool isWidenedFloat(const Expr *E) {
+  return E->is(Op::Convert) && E->Ty == Type::F64 && E->operand(0)->Ty == Type::F32;
+}
+
 const Expr *Builder::call(StringRef Name, Type Ty, ArrayRef<const Expr *> Operands) {
+  // C calls these in double, but they never round.
+  bool IsExact = is_contained<StringRef>({"fabs", "fmin", "fmax", "floor", "ceil", "trunc"}, Name);
+  if (IsExact && all_of(Operands, isWidenedFloat)) {
+    SmallVector<const Expr *, 2> Narrow;
+    for (const Expr *Operand : Operands)
+      Narrow.push_back(Operand->operand(0));
+    return convert(call(Name, Type::F32, Narrow), Ty);
+  }
   Expr Rest;
   Rest.Name = Name;
   return make(Op::Call, Ty, Operands, Rest);

@@ -50,6 +50,8 @@ struct Var {
   unsigned Id = 0; ///< Ascends in order of creation.
   /// The user declared it in the loop, so the printed kernel keeps it.
   bool IsUser = false;
+  /// It is assigned once, and read only where that assignment has just run.
+  bool IsTemporary = false;
   const Expr *Definition = nullptr;
 };
 

@@ -18,7 +18,7 @@ struct Capture {
   /// It is a variable itself, not something that a reference or `this` points to.
   bool IsObject = false;
   bool DeadAfter = false;  ///< The program does not read what the loop leaves in it.
-  bool OnlyInLoop = false; ///< A local array that nothing outside the loop names.
+  bool OnlyInLoop = false; ///< A local array that only this run of the loop names.
   uint64_t Size = 0;       ///< 0 if unknown.
   const Expr *Address = nullptr;
   const Expr *KnownValue = nullptr; ///< The constant that the loop's header gives it.

@@ -32,6 +32,7 @@ enum class Reason : uint8_t {
   // What the user has ruled out.
   StrictOrder,
   StrictMath,
+  StrictFusion,
   FloatEnvironment,
   // Limits.
   TooLarge,

@@ -130,7 +130,7 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
         declares(Parts.Init, V) || (!T.isConstQualified() && !Locals.isReadAfter(Marked.Loop, V));
     C.KnownValue = valueFromHeader(V);
   } else if (Own && T->isArrayType() && Ctx.getBaseElementType(T)->isScalarType()) {
-    C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V);
+    C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V) && !Locals.mayRunAgain(Marked.Loop, V);
   }
   Op Source = ByValue ? Op::SlotAddress : Op::Slot;
   return Known[D->getCanonicalDecl()] = C.Address =

@@ -18,6 +18,10 @@ public:
   /// The address of a literal, or the value of `this` or of a `sizeof`.
   const Expr *expression(const clang::Expr *Source, const void *Identity, llvm::StringRef Name,
                          Type Ty);
+  /// Whether the stub might get OpenMP's private copy of a global that a called function means.
+  bool mayBeShadowed(const clang::VarDecl *V) const {
+    return Locals.uses().hasOpenMP() && Locals.uses().all(V) && !V->getType().isConstQualified();
+  }
 
 private:
   Capture &add(const clang::Expr *Source, llvm::StringRef Name, unsigned Slots);

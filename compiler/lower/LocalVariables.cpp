@@ -55,6 +55,21 @@ void VariableUses::addDirectUses(const Stmt *S) {
   }
 }
 
+void VariableUses::addLengths(QualType T) {
+  for (; !T.isNull() && T->isVariablyModifiedType();
+       T = T->isArrayType() ? T->getAsArrayTypeUnsafe()->getElementType() : T->getPointeeType()) {
+    const auto *Array = dyn_cast_or_null<VariableArrayType>(T->getAsArrayTypeUnsafe());
+    if (!Array)
+      continue;
+    VariableUses Length;
+    Length.add(Array->getSizeExpr());
+    for (auto [V, Count] : Length.All) {
+      InTypes.insert(V);
+      All[V] += Length.escaping(V);
+    }
+  }
+}
+
 void VariableUses::add(const Stmt *Code) {
   if (const auto *Discarded = dyn_cast_or_null<Expr>(Code))
     addDirect(Discarded);
@@ -70,6 +85,27 @@ void VariableUses::add(const Stmt *Code) {
     if (const auto *Call = dyn_cast<CallExpr>(S))
       HiddenJumps |= Call->getCalleeDecl() && Call->getCalleeDecl()->hasAttr<ReturnsTwiceAttr>();
     HiddenJumps |= isa<CXXTryStmt, CoroutineBodyStmt, OMPExecutableDirective>(S);
+    if (const auto *Name =
+            dyn_cast_or_null<DeclRefExpr>(targetOf(S) ? targetOf(S)->IgnoreParens() : nullptr))
+      Assigned.insert(Name->getDecl());
+    if (const auto *Region = dyn_cast<OMPExecutableDirective>(S)) {
+      OpenMP = true;
+      for (const OMPClause *Clause : Region->clauses())
+        llvm::append_range(Pending, Clause->children());
+    }
+    if (const auto *Region = dyn_cast<CapturedStmt>(S))
+      Pending.push_back(Region->getCapturedStmt());
+    if (const auto *Declaration = dyn_cast<DeclStmt>(S))
+      for (const Decl *D : Declaration->decls()) {
+        if (const auto *Alias = dyn_cast<TypedefNameDecl>(D))
+          addLengths(Alias->getUnderlyingType());
+        else if (const auto *Variable = dyn_cast<VarDecl>(D))
+          addLengths(Variable->getType());
+      }
+    if (isa<ExplicitCastExpr, CompoundLiteralExpr, VAArgExpr>(S))
+      addLengths(cast<Expr>(S)->getType());
+    if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(S))
+      addLengths(Size->getTypeOfArgument());
     addDirectUses(S);
     llvm::append_range(Pending, S->children());
   }
@@ -85,7 +121,7 @@ LocalVariables::LocalVariables(const FunctionDecl *Function) : Function(Function
 LocalVariables::~LocalVariables() = default;
 
 bool LocalVariables::isReadAfter(const Stmt *Loop, const VarDecl *V) {
-  if (Uses.hasHiddenJumps())
+  if (Uses.hasHiddenJumps() || Uses.isInType(V))
     return true;
   if (!Analyses) {
     Analyses = std::make_unique<AnalysisDeclContext>(nullptr, Function);
@@ -97,6 +133,29 @@ bool LocalVariables::isReadAfter(const Stmt *Loop, const VarDecl *V) {
   }
   const CFGBlock *Test = LoopTests.lookup(Loop);
   return !Test || Liveness->isLive(Test, V);
+}
+
+bool LocalVariables::mayRunAgain(const Stmt *Loop, const VarDecl *V) const {
+  // Each statement goes with the innermost loop around it.
+  llvm::SmallVector<std::pair<const Stmt *, const Stmt *>> Pending = {
+      {Function->getBody(), nullptr}};
+  const Stmt *AroundLoop = nullptr, *AroundVariable = Loop;
+  while (!Pending.empty()) {
+    auto [S, Around] = Pending.pop_back_val();
+    if (isa<LabelStmt>(S))
+      return true;
+    if (S == Loop)
+      AroundLoop = Around;
+    const auto *Declaration = dyn_cast<DeclStmt>(S);
+    if (Declaration && llvm::is_contained(Declaration->decls(), V))
+      AroundVariable = Around;
+    bool Repeats = isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(S);
+    // What a loop's header declares outlives its iterations.
+    for (const Stmt *Child : S->children())
+      if (Child)
+        Pending.emplace_back(Child, Repeats && !isa<DeclStmt>(Child) ? S : Around);
+  }
+  return Uses.hasHiddenJumps() || AroundLoop != AroundVariable;
 }
 
 } // namespace parloop

@@ -1,6 +1,8 @@
 // Conversions and operators on values.
 #include "compiler/lower/Lowerer.h"
 
+#include "clang/Basic/TargetInfo.h"
+
 using namespace clang;
 
 namespace parloop {
@@ -95,6 +97,13 @@ static Op opOf(BinaryOperatorKind Code) {
 const Expr *Lowerer::floatArithmetic(Op Code, const Expr *L, const Expr *R, FPOptions FP) {
   if (FP.getExceptionMode() != LangOptions::FPE_Ignore)
     refuse(Reason::FloatEnvironment, "");
+  auto IsProduct = [](const Expr *E) { return (E->is(Op::Neg) ? E->operand(0) : E)->is(Op::Mul); };
+  const TargetInfo &Host = Ctx.getTargetInfo();
+  if (K.StrictFP && (Code == Op::Add || Code == Op::Sub) &&
+      (!Host.getTriple().isX86() || Host.hasFeature("fma") || Host.hasFeature("fma4")) &&
+      (FP.allowFPContractAcrossStatement() ||
+       (FP.allowFPContractWithinStatement() && (IsProduct(L) || IsProduct(R)))))
+    refuse(Reason::StrictFusion, "");
   bool Fuse = !K.StrictFP && (Code == Op::Add || Code == Op::Sub) &&
               (FP.allowFPContractWithinStatement() || FP.allowFPContractAcrossStatement());
   auto Signed = [&](const Expr *E) { return Code == Op::Sub ? B.negate(E) : E; };

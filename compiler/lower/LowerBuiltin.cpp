@@ -45,6 +45,8 @@ std::optional<Value> Lowerer::builtin(const CallExpr *E, const FunctionDecl *Cal
     return convert({{B.boolean(false)}, Ctx.BoolTy}, E->getType());
   if (std::optional<Value> Result = memoryFunction(Name, E))
     return Result;
+  if (std::optional<Value> Result = scanningFunction(Name, E))
+    return Result;
   auto IsSupported = [this](const clang::Expr *Argument) {
     return partType(Argument->getType()) && !isShortFloat(Argument->getType());
   };
@@ -79,6 +81,49 @@ std::optional<Value> Lowerer::memoryFunction(StringRef Name, const CallExpr *E) 
     copyBytes(To, From, value(E->getArg(2)).Low, Name == "memmove");
   }
   return Value{To.Address};
+}
+
+std::optional<Value> Lowerer::scanningFunction(StringRef Name, const CallExpr *E) {
+  unsigned Pointers = isOneOf(Name, {"memcmp", "bcmp", "strcmp", "strncmp"}) ? 2 : 1;
+  bool Searches = isOneOf(Name, {"memchr", "char_memchr", "wmemchr"});
+  bool Bounded = Name != "strlen" && Name != "strcmp";
+  if ((Pointers == 1 && !Searches && Name != "strlen") ||
+      E->getNumArgs() != Pointers + Searches + Bounded)
+    return std::nullopt;
+  SmallVector<const Expr *, 3> Arguments;
+  for (const clang::Expr *Argument : E->arguments())
+    Arguments.push_back(hold(value(Argument).Low));
+  QualType Unit = Name == "wmemchr" ? Ctx.getWideCharType() : Ctx.UnsignedCharTy;
+  Value Result = temporaries(E->getType());
+  Var *Position = B.variable("k", Type::U64);
+  unsigned Label = B.label();
+  auto At = [&](unsigned I) { return elementOf(placeAt(Arguments[I], Unit), B.read(Position)); };
+  auto StopIf = [&](const Expr *Condition, const Expr *Answer) {
+    emit(Stmt::branch(Condition,
+                      {Stmt::assign(Result.Low->Variable, B.convert(Answer, Result.Low->Ty)),
+                       Stmt::jump(Stmt::Kind::Break, Label)}));
+  };
+  Stmts Body = nested([&] {
+    const Expr *First = B.convert(load(At(0)).Low, Type::I32);
+    if (Searches)
+      return StopIf(
+          B.binary(Op::Eq, First, B.convert(B.convert(Arguments[1], *partType(Unit)), Type::I32)),
+          At(0).Address);
+    if (Pointers == 2) {
+      const Expr *Second = B.convert(load(At(1)).Low, Type::I32);
+      StopIf(B.binary(Op::Ne, First, Second), B.binary(Op::Sub, First, Second));
+    }
+    if (Name.starts_with("str"))
+      StopIf(B.binary(Op::Eq, First, uint64_t{0}), Pointers == 2 ? First : B.read(Position));
+  });
+  assignTo(Result, {B.constant(Result.Low->Ty, 0)});
+  emit(Stmt::assign(Position, B.constant(Type::U64, 0)));
+  const Expr *GoesOn =
+      Bounded ? B.binary(Op::Lt, B.read(Position), B.convert(Arguments.back(), Type::U64))
+              : B.boolean(true);
+  emit(Stmt::loop(Label, GoesOn, std::move(Body),
+                  {Stmt::assign(Position, B.binary(Op::Add, B.read(Position), 1))}));
+  return Result;
 }
 
 std::optional<Value> Lowerer::bitFunction(StringRef Name, const CallExpr *E) {

@@ -74,6 +74,8 @@ SmallVector<const Expr *> Lowerer::passArguments(const FunctionDecl *Callee,
     Place Object = allocate(Parameter->getType(), Parameter->getName());
     initialize(Object, Arguments[I]);
     Addresses[I] = Object.Address;
+    if (Parameter->getType()->isFunctionPointerType())
+      FirstTargets[Object.Address] = knownFunction(Arguments[I]);
   }
   return Addresses;
 }
@@ -166,12 +168,50 @@ Value Lowerer::callMethod(const CallExpr *E, const CXXMethodDecl *Method, const 
   return inlineCall(Definition, This ? This : Object().Address, Addresses, Result);
 }
 
+const FunctionDecl *Lowerer::knownFunction(const clang::Expr *E) {
+  for (E = unwrap(E); E != unwrap(E->IgnoreImpCasts()) || isa<UnaryOperator>(E);) {
+    const auto *Unary = dyn_cast<UnaryOperator>(E);
+    if (Unary && Unary->getOpcode() != UO_AddrOf && Unary->getOpcode() != UO_Deref)
+      return nullptr;
+    if (Unary &&
+        !(Unary->getOpcode() == UO_Deref ? E : Unary->getSubExpr())->getType()->isFunctionType())
+      return nullptr;
+    E = unwrap(Unary ? Unary->getSubExpr() : E->IgnoreImpCasts());
+  }
+  const auto *Name = dyn_cast<DeclRefExpr>(E);
+  const auto *V = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+  if (!V)
+    return Name ? dyn_cast<FunctionDecl>(Name->getDecl()) : nullptr;
+  const Expr *Address = Current->Addresses.lookup(V);
+  if (!Address) {
+    bool Fixed = V->getType().isConstQualified() && !V->getType().isVolatileQualified() &&
+                 V->hasGlobalStorage() && !V->isWeak() && V->hasInit() &&
+                 V->hasConstantInitialization();
+    const APValue *Constant = Fixed ? V->evaluateValue() : nullptr;
+    return Constant && Constant->isLValue()
+               ? dyn_cast_or_null<FunctionDecl>(
+                     Constant->getLValueBase().dyn_cast<const ValueDecl *>())
+               : nullptr;
+  }
+  if (V->getType()->isFunctionReferenceType())
+    return Functions.lookup(Address);
+  if (!isa<ParmVarDecl>(V) || !V->getType()->isFunctionPointerType())
+    return nullptr;
+  VariableUses Uses;
+  Uses.add(Current->Callee->getBody());
+  return Uses.isAssigned(V) || Uses.escaping(V) || isa<CXXConstructorDecl>(Current->Callee)
+             ? nullptr
+             : FirstTargets.lookup(Address);
+}
+
 Value Lowerer::call(const CallExpr *E, const Place *Result) {
   if (std::string Clause = exitClause(E); !Clause.empty()) {
     emit(K.exit(Clause, Here));
     return {};
   }
   const FunctionDecl *Callee = E->getDirectCallee();
+  if (!Callee && (Callee = knownFunction(E->getCallee())) && Callee->isNoReturn())
+    Callee = nullptr;
   if (!Callee)
     return refuse(Reason::IndirectCall, "a function pointer");
   // Covers std::numeric_limits, built-ins such as __builtin_inf, and literals such as `2.0i`.

@@ -11,7 +11,7 @@ using llvm::SaveAndRestore;
 namespace parloop {
 
 Place Lowerer::materialize(const clang::Expr *E) {
-  Place Temporary = allocate(E->getType().getUnqualifiedType(), "t");
+  Place Temporary = allocate(E->getType().getUnqualifiedType(), "temporary");
   initialize(Temporary, E);
   return Temporary;
 }

@@ -100,6 +100,17 @@ Place Lowerer::variable(const DeclRefExpr *E) {
 
   const auto *V = dyn_cast<VarDecl>(D);
   bool InLoop = !Current->Callee;
+  if (const auto *Function = dyn_cast<FunctionDecl>(D);
+      Function && !Function->isCXXInstanceMember()) {
+    const Expr *Address = Outside.expression(E, D->getCanonicalDecl(), "function", Type::Ptr);
+    Functions[Address] = Function;
+    return placeAt(Address, E->getType());
+  }
+  if (V && !InLoop && Outside.mayBeShadowed(V)) {
+    refuse(Reason::UnsupportedConstruct,
+           "'" + V->getName() + "', which OpenMP may have made private");
+    return unknownPlace(E->getType());
+  }
   // The stub takes the address before the loop, which must not run an initializer.
   bool Reachable = isa<TemplateParamObjectDecl>(D) ||
                    (Binding && (InLoop || Binding->getDeclContext()->isFileContext()) &&

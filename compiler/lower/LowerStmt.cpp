@@ -91,6 +91,15 @@ void Lowerer::statement(const clang::Stmt *S) {
     refuse(Reason::UnsupportedConstruct,
            "a 'goto' that leaves the loop, goes backwards or enters a block");
     return;
+  case clang::Stmt::GCCAsmStmtClass: {
+    // Libraries leave comments in the assembly, and fences for the optimiser.
+    const auto *Asm = cast<GCCAsmStmt>(S);
+    std::string Text = Asm->getAsmString();
+    if (Asm->children().empty() &&
+        (Text.empty() || (Text[0] == '#' && Text.find('\n') == std::string::npos)))
+      return;
+    break;
+  }
   case clang::Stmt::ReturnStmtClass:
     return returnStatement(cast<ReturnStmt>(S));
   default:

@@ -62,6 +62,8 @@ Value Lowerer::value(const clang::Expr *E) {
   if (!Result.Low)
     return temporaries(T);
   // Passes recurse over expressions, so keep them shallow.
+  if (Result.Low->Size > 48 && Result.Low->is(Op::Mul) && !Result.High) // It may yet be fused.
+    return {B.rebuild(Result.Low, {hold(Result.Low->operand(0)), hold(Result.Low->operand(1))})};
   return Result.Low->Size > 48 || Result.High ? hold(Result) : Result;
 }
 

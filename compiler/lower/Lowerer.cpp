@@ -64,6 +64,7 @@ const Expr *Lowerer::hold(const Expr *E, const Twine &Name) {
   if (E->Operands.empty())
     return E;
   Var *Temporary = B.variable(Name, E->Ty);
+  Temporary->IsTemporary = true;
   emit(Stmt::assign(Temporary, E));
   return B.read(Temporary);
 }

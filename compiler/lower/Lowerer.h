@@ -192,6 +192,8 @@ private:
   // LowerCall.cpp
   /// \p Result receives an aggregate.
   Value call(const clang::CallExpr *E, const Place *Result = nullptr);
+  /// The function that \p E surely names or points to, if it has no side effects.
+  const clang::FunctionDecl *knownFunction(const clang::Expr *E);
   Value callMethod(const clang::CallExpr *E, const clang::CXXMethodDecl *Method,
                    const Place *Result);
   /// The definition of \p Callee; refuses if it cannot be inlined.
@@ -205,6 +207,7 @@ private:
 
   // LowerBuiltin.cpp
   std::optional<Value> builtin(const clang::CallExpr *E, const clang::FunctionDecl *Callee);
+  std::optional<Value> scanningFunction(llvm::StringRef Name, const clang::CallExpr *E);
   std::optional<Value> memoryFunction(llvm::StringRef Name, const clang::CallExpr *E);
   std::optional<Value> bitFunction(llvm::StringRef Name, const clang::CallExpr *E);
   std::optional<Value> classification(llvm::StringRef Name, const clang::CallExpr *E);
@@ -226,6 +229,9 @@ private:
   const Expr *ArrayPosition = nullptr;
   const clang::UnaryOperator *DeferredIncrement = nullptr;
   llvm::DenseMap<const clang::OpaqueValueExpr *, Value> OpaqueValues;
+  /// The function at an address, and the one that the pointer at an address was first given.
+  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> Functions;
+  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> FirstTargets;
   unsigned Emitted = 0, SyntaxDepth = 0;
   Outcome Aborted;
 };

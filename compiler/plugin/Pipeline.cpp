@@ -29,6 +29,7 @@ static Outcome checkPrivateMemory(Kernel &K) {
 
 static Outcome tidy(Kernel &K) {
   cleanUp(K);
+  forwardStores(K.B, K.Body);
   return std::nullopt;
 }
 

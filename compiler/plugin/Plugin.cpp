@@ -32,7 +32,7 @@ public:
     for (Decl *D : Group)
       Found.addFrom(D);
     for (FunctionDecl *F : Found.Functions)
-      if (!F->isTemplateInstantiation() && Clang.getASTContext().DeclMustBeEmitted(F)) {
+      if (Clang.getASTContext().DeclMustBeEmitted(F)) {
         Hidden.insert(F);
         HiddenBodies.emplace_back(F, F->getBody());
         F->setBody(nullptr);
@@ -44,15 +44,19 @@ public:
     if (!isActive())
       return;
     Finished = true;
-    Found.addFrom(Ctx.getTranslationUnitDecl());
+    if (hasSeenMark())
+      Found.addFrom(Ctx.getTranslationUnitDecl());
     compileMarkedLoops(Clang, Opts, Found);
     for (FunctionDecl *F : Hidden)
       Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(F));
   }
 
 private:
+  bool hasSeenMark() { return Clang.getPreprocessor().isMacroDefined(MarkedMacro); }
+
+  /// A module keeps its macros to itself, so any template that it exports may have a mark.
   bool isActive() {
-    return Clang.getPreprocessor().isMacroDefined(MarkedMacro) && !Finished &&
+    return (hasSeenMark() || !Clang.getASTContext().local_imports().empty()) && !Finished &&
            !Clang.getDiagnostics().hasUncompilableErrorOccurred();
   }
 

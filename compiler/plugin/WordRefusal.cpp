@@ -74,6 +74,10 @@ static Template templateFor(Reason Why) {
   case Reason::StrictMath:
     return {"strict-fp forbids {0}, which a device may round differently", "it is used here",
             "compute it outside the loop, or build without strict-fp"};
+  case Reason::StrictFusion:
+    return {"strict-fp cannot tell whether the host fuses a multiplication with an addition",
+            "the addition is here",
+            "build with -ffp-contract=off, and call 'fma' where you want it"};
   case Reason::FloatEnvironment:
     return {"floating-point exceptions are observed here, and devices raise none",
             "the arithmetic is here", "turn off FENV_ACCESS and -ffp-exception-behavior for it"};

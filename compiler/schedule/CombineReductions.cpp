@@ -10,7 +10,7 @@ using namespace llvm;
 namespace parloop {
 
 /// Variables that go through the group's memory at one time.
-static constexpr unsigned BatchSize = 8;
+static constexpr unsigned BatchSize = 4;
 
 static SmallVector<Var *> stateOf(const Reduction &R) {
   SmallVector<Var *> State(R.Variables.begin(), R.Variables.end());

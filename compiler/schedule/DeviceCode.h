@@ -66,7 +66,8 @@ void harden(Builder &B, Stmts &List);
 void limitLoops(Builder &B, RuntimeBuffers &Buffers, Stmt &Outermost,
                 const llvm::DenseSet<unsigned> &Counted, unsigned Fuel, const Stmts &GiveUp);
 
-/// The labels of the loops whose length is fixed for the launch.
+/// The labels of the loops that surely end soon enough. With exits, even a fixed bound may be one
+/// that the original loop never gets near.
 llvm::DenseSet<unsigned> countedLoops(Kernel &K);
 
 } // namespace parloop

@@ -1,7 +1,7 @@
 #include "compiler/analysis/Accumulation.h"
 #include "compiler/analysis/Liveness.h"
+#include "compiler/schedule/ContestKeys.h"
 #include "compiler/schedule/Schedule.h"
-#include "compiler/simplify/PromoteScalars.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -34,10 +34,13 @@ public:
   Outcome run() {
     Exposed = exposedIn(Body);
     spellChoicesAsBranches();
-    findKeysOfPositions();
-    walk(Body, [&](Stmt &S) { index(S); });
     std::vector<Cell> Cells = K.Cells;
-    append_range(Cells, Keys);
+    for (const ContestKey &Key : addContestKeys(K)) {
+      Cells.push_back({.Variable = Key.Variable, .Initial = Key.Initial});
+      KeyOwners[Key.Variable] = Key.Owner;
+    }
+    Exposed = exposedIn(Body);
+    walk(Body, [&](Stmt &S) { index(S); });
     for (const Cell &C : Cells)
       Initials[C.Variable] = C.Initial;
     for (const Cell &C : Cells)
@@ -62,40 +65,6 @@ private:
         S.Where = Where;
       }
       Out.push_back(std::move(S));
-    });
-  }
-
-  /// `if (a[i] > a[best]) best = i` keeps `a[best]` in a variable of its own.
-  void findKeysOfPositions() {
-    if (findStmt(Body, [](const Stmt &S) { return S.writesMemory(); }))
-      return;
-    walk(Body, [&](Stmt &S) {
-      if (!S.is(Stmt::Kind::If) || S.Body.size() != 1 || !S.Body[0].is(Stmt::Kind::Assign) ||
-          !isComparison(S.Value->Code))
-        return;
-      Var *Position = S.Body[0].Target;
-      auto Found = find_if(K.Cells, [&](const Cell &C) { return C.Variable == Position; });
-      unsigned Side = mentions(S.Value->operand(1), Position);
-      const Expr *Holder = S.Value->operand(Side), *Candidate = S.Value->operand(1 - Side);
-      if (Found == K.Cells.end() || !Holder->HasLoad || !mentions(Holder, Position) ||
-          !same(B.substitute(Holder, Position, S.Body[0].Value), Candidate))
-        return;
-      const Expr *Initial =
-          B.rewrite(B.substitute(Holder, Position, Found->Initial), [&](const Expr *E) {
-            bool Fixed = E->is(Op::Load) && E->operand(0)->Invariant;
-            return Fixed ? loadOnHost(B, E->Ty, E->operand(0)) : E;
-          });
-      if (contains(Initial, [](const Expr *E) {
-            return E->is(Op::Load) || (E->Operands.empty() && !E->Invariant);
-          }))
-        return;
-      Var *Key = B.variable(Position->Name + "_key", Holder->Ty);
-      Keys.push_back({.Variable = Key, .Initial = Initial});
-      Exposed.set(Key->Id);
-      S.Value = Side ? B.binary(S.Value->Code, Candidate, B.read(Key))
-                     : B.binary(S.Value->Code, B.read(Key), Candidate);
-      S.Body.insert(S.Body.begin(), Stmt::assign(Key, Candidate, S.Body[0].Where));
-      KeyOwners[Key] = Position;
     });
   }
 
@@ -303,7 +272,6 @@ private:
   Builder &B;
   Stmts &Body;
   VarSet Exposed;
-  std::vector<Cell> Keys;
   DenseMap<const Var *, Var *> KeyOwners;
   DenseMap<const Var *, const Expr *> Initials;
   DenseMap<const Var *, SmallSetVector<Stmt *, 4>> Users;

@@ -2,6 +2,9 @@
 #include "compiler/analysis/Dependence.h"
 #include "compiler/schedule/Schedule.h"
 
+#include <map>
+#include <numeric>
+
 using namespace llvm;
 
 namespace parloop {
@@ -91,14 +94,47 @@ static bool mayMeet(ArrayRef<AccessShape> Accesses, const Expr *Count) {
   return any_of(Accesses, Wanders) || findPlainDependence(Accesses, Count);
 }
 
+/// Adopts \p Body if, with updates, it does nothing else to \p Mem.
+static bool tryUpdates(Kernel &K, Stmts Body, const Memory *Mem) {
+  replaceByUpdates(K, Body, Mem);
+  if (!onlyCommutes(Body, Mem))
+    return false;
+  K.Body = std::move(Body);
+  return true;
+}
+
+/// The places of each member, if these look like accesses to an array of records.
+static std::map<int64_t, DenseSet<const Expr *>> byMember(ArrayRef<AccessShape> Accesses) {
+  int64_t RecordSize = 0;
+  for (const AccessShape &A : Accesses)
+    for (const Polynomial::Term &T : A.Offset.terms())
+      if (!T.Factors.empty() && T.Coefficient != INT64_MIN)
+        RecordSize = std::gcd(RecordSize, T.Coefficient);
+  std::map<int64_t, DenseSet<const Expr *>> Members;
+  for (const AccessShape &A : RecordSize ? Accesses : ArrayRef<AccessShape>()) {
+    const auto *Fixed = find_if(A.Offset.terms(), [](const auto &T) { return T.Factors.empty(); });
+    Members[Fixed == A.Offset.terms().end() ? 0 : mod(Fixed->Coefficient, RecordSize)].insert(
+        A.Place->Canonical);
+  }
+  return Members;
+}
+
 Outcome findUpdates(Kernel &K) {
   for (const auto &[Mem, Accesses] : describeAccesses(K, traceKernel(K))) {
-    if (!mayMeet(Accesses, K.loop().Value))
+    if (!mayMeet(Accesses, K.loop().Value) || tryUpdates(K, K.Body, Mem))
       continue;
-    Stmts Attempt = K.Body;
-    replaceByUpdates(K, Attempt, Mem);
-    if (onlyCommutes(Attempt, Mem))
-      K.Body = std::move(Attempt);
+    // Each member may be updated in its own way, as a base of its own. The launch keeps them apart.
+    for (const auto &[Offset, Places] :
+         byMember(Accesses.size() <= 256 ? ArrayRef(Accesses) : ArrayRef<AccessShape>())) {
+      Memory *Member = K.B.memory(Mem->Name, Mem->Space);
+      Member->Address = Mem->Address;
+      Stmts Body = K.Body;
+      rewriteExprs(K.B, Body, [&](const Expr *E) {
+        return Places.contains(E->Canonical) ? K.B.load(E->Ty, E->operand(0), E->Access, Member)
+                                             : E;
+      });
+      tryUpdates(K, std::move(Body), Member);
+    }
   }
   return std::nullopt;
 }

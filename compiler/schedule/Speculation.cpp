@@ -44,7 +44,8 @@ void harden(Builder &B, Stmts &List) {
 DenseSet<unsigned> countedLoops(Kernel &K) {
   DenseSet<unsigned> Counted;
   for (const auto &[Label, Summary] : traceKernel(K).Loops)
-    if (Summary.Count)
+    if (Summary.Count && (K.Exits.empty() || (Summary.Count->is(Op::Const) &&
+                                              Summary.Count->Imm < abi::InspectorFuel)))
       Counted.insert(Label);
   return Counted;
 }

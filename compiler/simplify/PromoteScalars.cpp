@@ -74,7 +74,10 @@ void ScalarPromoter::run() {
       return;
     Candidate &C = Candidates[splitConstantOffset(Address)];
     C.Mixed |= C.Place && sizeOf(C.Place->Ty) != sizeOf(Place->Ty);
-    if (!C.Place || (C.Place->Access.MayAlias && !Place->Access.MayAlias))
+    bool Retypes =
+        C.Place && Place->Ty != Type::Bool &&
+        (C.Place->Ty == Type::Bool || (C.Place->Access.MayAlias && !Place->Access.MayAlias));
+    if (!C.Place || Retypes)
       C.Place = Place;
     C.Written |= Writer != nullptr;
   });

@@ -11,16 +11,16 @@ namespace {
 struct Target {
   /// An invariant pointer or a private object. Null if it has several, or none so far.
   const Expr *Root = nullptr;
-  bool Anywhere = false;     ///< In host memory.
-  bool Private = false;      ///< Some of its roots are private.
-  const Expr *Via = nullptr; ///< The array of pointers that it was loaded from.
+  bool Anywhere = false;           ///< In host memory.
+  const Memory *Private = nullptr; ///< One of its roots that is private.
+  const Expr *Via = nullptr;       ///< The array of pointers that it was loaded from.
 
   bool operator==(const Target &) const = default;
 
   Target join(const Target &Other) const {
     bool Differ = Anywhere || Other.Anywhere || (Root && Other.Root && Root != Other.Root);
-    return {Differ ? nullptr : (Root ? Root : Other.Root), Differ, Private || Other.Private,
-            Via ? Via : Other.Via};
+    return {Differ ? nullptr : (Root ? Root : Other.Root), Differ,
+            Private ? Private : Other.Private, Via ? Via : Other.Via};
   }
 };
 
@@ -62,7 +62,7 @@ private:
       return {baseOf(E)};
     switch (E->Code) {
     case Op::Object:
-      return {E, false, true};
+      return {E, false, E->Mem};
     case Op::Read:
       return Holds.lookup(E->Variable);
     case Op::Field:
@@ -74,7 +74,7 @@ private:
       Target Array = targetOf(E->operand(0));
       if (Array.Private && Array.Root)
         return Holds.lookup(Array.Root->Mem);
-      return {nullptr, true, false, Array.Root ? Array.Root : Array.Via};
+      return {nullptr, true, nullptr, Array.Root ? Array.Root : Array.Via};
     }
     default:
       return {nullptr, true};
@@ -96,7 +96,7 @@ private:
 
   void escape(const Target &Object, Site Where) {
     if (!Refused)
-      Refused = Refusal{Reason::AddressEscapes, Object.Root ? Object.Root->Mem->Name : "", Where};
+      Refused = Refusal{Reason::AddressEscapes, Object.Private->Name, Where};
   }
 
   const Expr *offsetFrom(const Expr *Root, const Expr *Pointer) {

@@ -38,9 +38,32 @@ static void removeJumpsToEnd(Stmts &List, Stmt::Kind Is, unsigned Label, unsigne
   }
 }
 
-static bool isSingleAssignment(const Stmts &List) {
-  return List.size() == 1 && List[0].is(Stmt::Kind::Assign) && !List[0].Target->IsUser &&
-         List[0].Value->Size < 100;
+/// Whether \p List only works out the value of one variable. A choice between pointers is worth
+/// more, since it keeps the objects that they point to in memory.
+static bool givesOneValue(ArrayRef<Stmt> List) {
+  if (List.empty() || !List.back().is(Stmt::Kind::Assign) || List.back().Target->IsUser ||
+      List.back().Value->Size >= 100 || List.size() > (List.back().Target->Ty == Type::Ptr ? 8 : 1))
+    return false;
+  return all_of(List.drop_back(),
+                [](const Stmt &S) { return S.is(Stmt::Kind::Assign) && S.Target->IsTemporary; });
+}
+
+static void appendSelection(Builder &B, const Stmt &S, Stmts &Out) {
+  Var *Target = S.Body.back().Target;
+  const Expr *Condition = S.Value;
+  // The choice of a pointer must outlive changes to what it was chosen by.
+  if (Target->Ty == Type::Ptr && !Condition->Invariant) {
+    Var *Chosen = B.variable("first", Type::Bool);
+    Chosen->IsTemporary = true;
+    Out.push_back(Stmt::assign(Chosen, Condition, S.Where));
+    Condition = B.read(Chosen);
+  }
+  for (auto [Side, Taken] : {std::pair{&S.Body, Condition}, {&S.Other, B.logicalNot(Condition)}})
+    for (const Stmt &Step : ArrayRef(*Side).drop_back())
+      Out.push_back(Stmt::assign(
+          Step.Target, B.select(Taken, Step.Value, B.constant(Step.Value->Ty, 0)), Step.Where));
+  Out.push_back(Stmt::assign(Target, B.select(Condition, S.Body.back().Value, S.Other.back().Value),
+                             S.Where));
 }
 
 static void tidyBranch(Builder &B, Stmt S, Stmts &Out) {
@@ -52,18 +75,9 @@ static void tidyBranch(Builder &B, Stmt S, Stmts &Out) {
   }
   if (S.Body.empty())
     return;
-  if (isSingleAssignment(S.Body) && isSingleAssignment(S.Other) &&
-      S.Body[0].Target == S.Other[0].Target) {
-    Var *Target = S.Body[0].Target;
-    // The choice of a pointer must outlive changes to what it was chosen by.
-    if (Target->Ty == Type::Ptr && !S.Value->Invariant) {
-      Var *Chosen = B.variable("first", Type::Bool);
-      Out.push_back(Stmt::assign(Chosen, S.Value, S.Where));
-      S.Value = B.read(Chosen);
-    }
-    return Out.push_back(
-        Stmt::assign(Target, B.select(S.Value, S.Body[0].Value, S.Other[0].Value), S.Where));
-  }
+  if (givesOneValue(S.Body) && givesOneValue(S.Other) &&
+      S.Body.back().Target == S.Other.back().Target)
+    return appendSelection(B, S, Out);
   // What does not exit goes on after the branch, where it is no longer conditional.
   auto Exits = [](const Stmts &Side) { return Side.size() == 1 && Side[0].is(Stmt::Kind::Exit); };
   if (Exits(S.Other)) {

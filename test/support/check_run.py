@@ -133,7 +133,9 @@ def main() -> int:
 
     shutil.rmtree(args.scratch, ignore_errors=True)
     args.scratch.mkdir(parents=True)
-    checker = Checker(args.source, args.flags, args.scratch, Expectations.read(args.source))
+    own = re.search(r"(?m)^// flags: (.*)", args.source.read_text())
+    flags = [*args.flags, *shlex.split(own[1] if own else "")]
+    checker = Checker(args.source, flags, args.scratch, Expectations.read(args.source))
     clang, driver = ("clang", "cc") if args.source.suffix == ".c" else ("clang++", "c++")
     faults: list[str] = []
     try:
