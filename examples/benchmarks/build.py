@@ -31,18 +31,19 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-SCRIPTS = ("measure.py", "program.py", "report.py", "chart.py")
-
-
-def read_sizes(source: Path) -> dict[str, list[int]]:
-    pattern = r"^// (sizes|small|most for [^:]*): (.*)"
-    lines = re.findall(pattern, source.read_text(), re.MULTILINE)
-    return {key: [int(word) for word in words.split()] for key, words in lines}
 
 
 def with_headers(source: Path) -> set[Path]:
     names = re.findall(r'^#include "(.*)"', source.read_text(), re.MULTILINE)
     return {source}.union(*(with_headers(source.parent / name) for name in names))
+
+
+def describe(source: Path) -> dict[str, Any]:
+    pattern = r"^// (sizes|small|most for [^:]*): (.*)"
+    lines = re.findall(pattern, source.read_text(), re.MULTILINE)
+    sizes = {key: [int(word) for word in words.split()] for key, words in lines}
+    own = [file for file in with_headers(source) if file.parent == source.parent]
+    return {**sizes, "samples": any(" expected(" in file.read_text() for file in own)}
 
 
 @dataclass
@@ -108,7 +109,7 @@ def plan(
 
 def main() -> int:
     sources = sorted(file for file in HERE.glob("workloads/*.cpp") if len(file.suffixes) == 1)
-    workloads = {file.stem: read_sizes(file) for file in sources}
+    workloads = {file.stem: describe(file) for file in sources}
     peers = {f.stem: tomllib.loads(f.read_text()) for f in sorted(HERE.glob("peers/*.toml"))}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -118,6 +119,7 @@ def main() -> int:
     parser.add_argument("--clangxx", required=True, help="the compiler of the plain build")
     parser.add_argument("--offload", type=Path, help="what offload_toolchain.sh made")
     parser.add_argument("--arch", default="sm_90", help="the GPU of the CUDA and offload peers")
+    parser.add_argument("--march", default="native", help="the CPU of the openmp-simd peer")
     only: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "NAME"}
     parser.add_argument("--workload", choices=workloads, help="only these", **only)
     parser.add_argument("--peer", choices=peers, help="only these", **only)
@@ -131,8 +133,8 @@ def main() -> int:
     programs.mkdir(parents=True, exist_ok=True)
     contents.write_text(json.dumps({"arch": args.arch, "workloads": workloads, "peers": peers}))
     carry_libraries(args.parloop, args.clangxx, programs)
-    for script in SCRIPTS:
-        shutil.copy(HERE / script, args.folder)
+    for script in set(HERE.glob("*.py")) - {HERE / "build.py"}:
+        shutil.copy(script, args.folder)
 
     jobs = plan(args, args.workload or list(workloads), {n: peers[n] for n in args.peer or peers})
     with ThreadPoolExecutor(args.jobs) as pool:

@@ -16,6 +16,8 @@ COLOURS = {
     "parloop-cpu": "#cc79a7",
     "plain": "#888888",
 }
+# Their kernels take a thousand times as long, and would squeeze the others into one spot.
+CPU_PEERS = {"openmp", "parloop-cpu", "plain"}
 MEAN = "geometric mean"
 LEFT, TOP, PANEL, GAP, LINE = 200, 96, 340, 40, 20
 WIDTH = LEFT + 2 * (PANEL + GAP)
@@ -73,7 +75,8 @@ def draw_chart(rows: list[Row], gpu: str) -> str:
             parts.append(f'<rect y="{y}" width="100%" height="{LINE}" fill="#f5f5f5"/>')
         parts.append(text(LEFT - 12, y + 14, case, "end", bold=case == MEAN))
     for index, (key, heading) in enumerate(MEASURES.items()):
-        series = {peer: ratios(rows, peer, key, baseline) for peer in peers}
+        hidden = CPU_PEERS if (key, baseline) == ("kernel_seconds", BASELINE) else set()
+        series = {peer: ratios(rows, peer, key, baseline) for peer in peers if peer not in hidden}
         for column in filter(None, series.values()):
             column[MEAN] = geometric_mean(column.values())
         parts += draw_panel(LEFT + index * (PANEL + GAP), heading, cases, series)

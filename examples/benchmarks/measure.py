@@ -3,8 +3,9 @@
 A workload's programs make their inputs and warm up together, are timed one at a time, and check
 their results together. Every call copies its data in and out. Whole times are medians.
 
-parloop's kernel time comes from its profile, in runs of their own, since profiling slows a call.
-The profile holds only totals, so that of a single call is subtracted.
+Kernel times are means over repeats with the data left on the device. parloop's come from its
+profile, in programs of their own, since profiling slows a call. The profile holds only totals, so
+that of a single call is subtracted.
 """
 
 import argparse
@@ -29,7 +30,8 @@ HERE = Path(__file__).resolve().parent
 # The first of these that is quick enough gives the right answer.
 ORACLES = ("plain", "openmp")
 # A peer is not called again once its timed calls have taken this long.
-ENOUGH_SECONDS = 0.25
+ENOUGH_SECONDS = 0.3
+KERNEL_REPEATS = 20
 
 
 def nvidia_gpu() -> str:
@@ -67,11 +69,9 @@ class Trial:
 
         self.row, self.device, self.on_gpu = row, peer.get("device", ""), "runs_on" not in peer
         self.main = start("main", bool(self.device) and not self.on_gpu)
-        self.profiled = [start("once", True), start("often", True)] if self.has_profile() else []
-        self.calls = 0
-
-    def has_profile(self) -> bool:
-        return self.on_gpu and bool(self.device)
+        profiled = self.on_gpu and self.device
+        self.profiled = [start("once", True), start("often", True)] if profiled else []
+        self.kernel_repeats = 0.0
 
     def attempt(self, step: Callable[["Trial"], object]) -> None:
         try:
@@ -86,25 +86,37 @@ class Trial:
         if self.on_gpu:
             self.main.ask("run")
 
-    def time(self, repeats: int) -> None:
-        calls: list[dict[str, float]] = []
-        while len(calls) < repeats and sum(c["whole_seconds"] for c in calls) < ENOUGH_SECONDS:
-            calls.append(self.main.ask("run"))
-        self.calls, figures = len(calls), self.row.figures
-        figures |= {key: median(call[key] for call in calls) for key in calls[0]}
-        if not self.on_gpu:
-            figures["kernel_seconds"] = figures["whole_seconds"]
+    def time_calls(self, repeats: int) -> None:
+        calls: list[float] = []
+        while len(calls) < repeats and sum(calls) < ENOUGH_SECONDS:
+            calls.append(self.main.ask("run")["seconds"])
+        self.row.figures["whole_seconds"] = median(calls)
+
+    def check(self, command: str) -> None:
+        self.main.ask(command)
+        self.row.sampled = int(self.main.ask("sample")["sampled"])
+
+    def time_kernels(self) -> None:
+        figures, command = self.row.figures, f"kernels {KERNEL_REPEATS}"
         if self.profiled:
-            figures["first_seconds"] = min(p.ask("run")["whole_seconds"] for p in self.profiled)
-            for _ in calls:
-                self.profiled[1].ask("run")
+            once, often = self.profiled
+            figures["first_seconds"] = once.ask("run")["seconds"]
+            self.kernel_repeats = often.ask(command)["repeats"]
+        elif self.on_gpu:
+            answer = self.main.ask(command)
+            figures["kernel_seconds"] = answer["seconds"] / answer["repeats"]
+        else:
+            figures["kernel_seconds"] = figures["whole_seconds"]
 
     def conclude(self) -> None:
-        self.row.sampled = int(self.main.ask("sample")["sampled"])
         self.main.finish()
         if self.profiled:
             once, often = (program.device_seconds(self.device) for program in self.profiled)
-            self.row.figures |= {key: (often[key] - once[key]) / self.calls for key in once}
+            self.row.figures |= {
+                "kernel_seconds": (often["kernel"] - once["kernel"]) / self.kernel_repeats,
+                # Its answer is kept while the data is, so only the first call shows its cost.
+                "inspector_seconds": once["inspector"],
+            }
         elif self.device:
             self.main.device_seconds(self.device)
 
@@ -125,26 +137,30 @@ class Bench:
 
         together(trials, Trial.prepare)
         for trial in trials:
-            trial.attempt(lambda trial: trial.time(self.repeats))
-        together(trials[:1], lambda trial: trial.main.ask(f"write {right}"))
-        together(trials[1:], lambda trial: trial.main.ask(f"check {right}"))
+            trial.attempt(lambda trial: trial.time_calls(self.repeats))
+        together(trials[:1], lambda trial: trial.check(f"write {right}"))
+        together(trials[1:], lambda trial: trial.check(f"check {right}"))
+        for trial in trials:
+            trial.attempt(Trial.time_kernels)
         together(trials, Trial.conclude)
         oracle = trials[0].row
         if oracle.peer not in ORACLES and not oracle.sampled and not oracle.fault:
             oracle.fault = f"nothing to check it against: build {' or '.join(ORACLES)}"
 
-    def rows(self, workload: str, size: int, limits: dict[str, list[int]]) -> list[Row]:
+    def rows(self, workload: str, size: int, facts: dict[str, Any]) -> list[Row]:
         built = [name for name in self.peers if (HERE / f"programs/{workload}.{name}").exists()]
         quick = [
             name
             for name in built
-            if size <= limits.get(f"most for {self.peers[name].get('runs_on')}", [size])[0]
+            if size <= facts.get(f"most for {self.peers[name].get('runs_on')}", [size])[0]
         ]
         wanted = [name for name in self.chosen if name in built]
         if not wanted:
             return []
         print(f"{workload} {size}", file=sys.stderr)
-        oracle = [name for name in ORACLES if name in quick][:1]
+        # A workload that can check a sample by itself need not wait for OpenMP.
+        needed = {"plain", *wanted} if facts["samples"] else set(ORACLES)
+        oracle = [name for name in ORACLES if name in quick and name in needed][:1]
         rows = [
             Row(workload, size, name, too_slow=name not in quick)
             for name in dict.fromkeys(oracle + wanted)

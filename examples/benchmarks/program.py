@@ -53,5 +53,5 @@ class Program:
         runs = sum((Counter(loop["runs"]) for loop in loops), Counter[str]())
         if set(runs) != {device}:
             raise Failure(f"it did not run only on {device}: {dict(runs)}")
-        keys = ("kernel_seconds", "inspector_seconds")
-        return {key: sum(loop[key] for loop in loops) for key in keys}
+        parts = ("kernel", "inspector")
+        return {part: sum(loop[f"{part}_seconds"] for loop in loops) for part in parts}

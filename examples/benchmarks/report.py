@@ -45,6 +45,10 @@ def ratios(rows: list[Row], peer: str, key: str, baseline: str = BASELINE) -> di
     }
 
 
+def multiple(ratio: float) -> str:
+    return f"({ratio:.2f})" if ratio < 100 else f"({ratio:.0f})"
+
+
 def format_table(headings: Sequence[str], body: Sequence[Sequence[str]]) -> str:
     widths = [max(2, *map(len, column)) for column in zip(headings, *body, strict=True)]
     rule = ["-" * (width - 1) + ":" for width in widths]
@@ -54,18 +58,20 @@ def format_table(headings: Sequence[str], body: Sequence[Sequence[str]]) -> str:
 
 
 def format_times(rows: list[Row], key: str) -> str:
-    peers = list(dict.fromkeys(row.peer for row in rows))
+    peers = sorted({row.peer for row in rows}, key=lambda peer: (peer != "plain", peer))
     relative = {peer: ratios(rows, peer, key) for peer in peers}
     cells = {(row.case, row.peer): row.milliseconds(key) for row in rows}
     for peer in set(peers) - {BASELINE}:
         for case, ratio in relative[peer].items():
-            cells[case, peer] += f" ({ratio:.2f})"
+            cells[case, peer] += f" {multiple(ratio)}"
     cases = dict.fromkeys(row.case for row in rows)
     body = [[case, *(cells.get((case, peer), "") for peer in peers)] for case in cases]
     if any(relative.values()):
         columns = [list(column.values()) for column in relative.values()]
-        body.append(["geometric mean", *(f"({geometric_mean(c):.2f})" if c else "" for c in columns)])
-        body.append(["worst", *(f"({max(c):.2f})" if c else "" for c in columns)])
+        body.append(
+            ["geometric mean", *(multiple(geometric_mean(c)) if c else "" for c in columns)]
+        )
+        body.append(["worst", *(multiple(max(c)) if c else "" for c in columns)])
         body.append(["cases compared", *(str(len(c)) for c in columns)])
     title = f"{MEASURES[key]}: ms (and as a multiple of {BASELINE}'s)"
     return f"{title}\n\n{format_table(['', *peers], body)}"
@@ -112,7 +118,9 @@ def format_report(rows: list[Row]) -> str:
     parts = [
         *(format_times(rows, key) for key in MEASURES),
         format_rates(rows),
-        format_extra(rows, "Inspectors, apart from the kernels: ms", "inspector_seconds"),
+        format_extra(
+            rows, "Inspectors in a first call, apart from the kernels: ms", "inspector_seconds"
+        ),
         format_extra(rows, "A program's first call, which starts the driver: ms", "first_seconds"),
         format_checks(rows),
     ]

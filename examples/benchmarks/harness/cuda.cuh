@@ -23,33 +23,29 @@ public:
   ~Buffer() { cudaFree(data); }
 
   T *get() const { return data; }
-  void upload(const T *from) { copy(data, from); }
-  void download(T *to) const { copy(to, data); }
+  void upload(const T *from) { require(cudaMemcpy(data, from, bytes, cudaMemcpyHostToDevice)); }
+  void download(T *to) const { require(cudaMemcpy(to, data, bytes, cudaMemcpyDeviceToHost)); }
 
 private:
-  void copy(T *to, const T *from) const {
-    require(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-    // An upload may return before it has arrived, and the rest would count as kernel time.
-    require(cudaDeviceSynchronize());
-  }
-
   T *data = nullptr;
   std::size_t bytes;
 };
 
-/// Adds the time that the device spends on whatever \p launch queues.
+/// Times whatever \p launch queues between two events, as parloop's profile does.
 template <class Function> void time_kernels(Function launch) {
   cudaEvent_t start, stop;
   require(cudaEventCreate(&start));
   require(cudaEventCreate(&stop));
-  require(cudaEventRecord(start));
-  launch();
-  require(cudaGetLastError());
-  require(cudaEventRecord(stop));
-  require(cudaEventSynchronize(stop));
-  float milliseconds = 0;
-  require(cudaEventElapsedTime(&milliseconds, start, stop));
-  kernel_seconds += milliseconds / 1e3;
+  for (Repeats repeats; repeats.next();) {
+    require(cudaEventRecord(start));
+    launch();
+    require(cudaGetLastError());
+    require(cudaEventRecord(stop));
+    require(cudaEventSynchronize(stop));
+    float milliseconds = 0;
+    require(cudaEventElapsedTime(&milliseconds, start, stop));
+    Repeats::device_seconds += milliseconds / 1e3;
+  }
   require(cudaEventDestroy(start));
   require(cudaEventDestroy(stop));
 }

@@ -15,7 +15,9 @@
 // It answers each with a line of JSON.
 //
 //   describe     what the workload says of itself
-//   run          calls run() and gives the times
+//   run          calls run() and gives its time
+//   kernels N    runs the kernels once, and then up to N times more with the data left in place.
+//                That may spoil the result
 //   write FILE   saves the result
 //   check FILE   compares the result with a saved one
 //   sample       compares some of the result with expected()
@@ -36,8 +38,31 @@
 
 namespace bench {
 
-/// Filled in during a call by the peers that drive a device themselves.
-inline double kernel_seconds = 0;
+/// `for (Repeats repeats; repeats.next();)` goes round once, and again as `kernels N` asks.
+/// A launch just after a long copy takes up to 0.1 ms more, so the first round is not counted.
+class Repeats {
+public:
+  static inline int wanted = 0, done = 0;
+  /// The CUDA peer adds to `device_seconds`; the others have only the host's clock.
+  static inline double host_seconds = 0, device_seconds = 0;
+
+  bool next() {
+    if (++round == 0)
+      return true;
+    if (round == 1) {
+      start = Clock::now();
+      device_seconds = 0;
+    }
+    done = round - 1;
+    host_seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    return done < wanted && (done == 0 || host_seconds < 0.1);
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start;
+  int round = -1;
+};
 
 [[noreturn]] inline void fail(const std::string &message) {
   std::fprintf(stderr, "error: %s\n", message.c_str());
@@ -136,9 +161,18 @@ template <class Workload> void obey(Workload &workload, const std::string &comma
       flops = workload.flops();
     std::printf(R"({"bytes": %.0f, "flops": %.0f})", traffic, flops);
   } else if (command == "run") {
-    kernel_seconds = 0;
-    double whole = seconds([&] { workload.run(); });
-    std::printf(R"({"whole_seconds": %.9f, "kernel_seconds": %.9f})", whole, kernel_seconds);
+    Repeats::wanted = 0;
+    std::printf(R"({"seconds": %.9f})", seconds([&] { workload.run(); }));
+  } else if (command.starts_with("kernels ")) {
+    Repeats::wanted = std::stoi(command.substr(8));
+#ifdef PEER
+    workload.run(); // It repeats its kernels itself, between its copies.
+#else
+    for (Repeats repeats; repeats.next();)
+      workload.run();
+#endif
+    std::printf(R"({"repeats": %d, "seconds": %.9f})", Repeats::done,
+                Repeats::device_seconds ? Repeats::device_seconds : Repeats::host_seconds);
   } else if (command.starts_with("write ")) {
     write(workload.result(), command.substr(6));
     std::printf("{}");

@@ -1,6 +1,7 @@
 // The prices of European call options.
 // sizes: 50000000
 // small: 10007
+// most for one core: 10000000
 #include "../harness/harness.h"
 
 struct BlackScholes {

@@ -5,7 +5,6 @@
 void black_scholes(int n, const float *spot, const float *strike, const float *years, float *call) {
   constexpr float rate = BlackScholes::rate, volatility = BlackScholes::volatility;
   OMP_DATA(map(to : spot[:n], strike[:n], years[:n]) map(from : call[:n])) {
-    bench::KernelTimer timer;
     OMP_FOR()
     for (int i = 0; i < n; ++i) {
       float spread = volatility * std::sqrt(years[i]);

@@ -4,7 +4,6 @@
 
 void solve(int n, const double *b, double *x, double *r, double *p, double *q) {
   OMP_DATA(map(to : b[:n * n]) map(from : x[:n * n]) map(alloc : r[:n * n], p[:n * n], q[:n * n])) {
-    bench::KernelTimer timer;
     double rr = 0;
     OMP_FOR(reduction(+ : rr))
     for (int i = 0; i < n * n; ++i) {

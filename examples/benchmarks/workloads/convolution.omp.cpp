@@ -5,7 +5,6 @@
 void convolution(int n, const float *filter, const float *in, float *out) {
   constexpr int radius = Convolution::radius, width = Convolution::width;
   OMP_DATA(map(to : filter[:width * width], in[:n * n]) map(from : out[:n * n])) {
-    bench::KernelTimer timer;
     OMP_NEST(2)
     for (int y = 0; y < n; ++y)
       for (int x = 0; x < n; ++x) {

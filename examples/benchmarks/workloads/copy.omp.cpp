@@ -4,7 +4,6 @@
 
 void copy(int n, const float *in, float *out) {
   OMP_DATA(map(to : in[:n]) map(from : out[:n])) {
-    bench::KernelTimer timer;
     OMP_FOR()
     for (int i = 0; i < n; ++i)
       out[i] = in[i];

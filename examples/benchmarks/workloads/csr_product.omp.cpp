@@ -5,7 +5,6 @@
 void csr_product(int n, const int *start, const int *column, const float *value, const float *x,
                  float *y) {
   OMP_DATA(map(to : start[:n + 1], column[:start[n]], value[:start[n]], x[:n]) map(from : y[:n])) {
-    bench::KernelTimer timer;
     OMP_FOR()
     for (int row = 0; row < n; ++row) {
       float sum = 0;

@@ -5,7 +5,6 @@
 double dot(int n, const double *x, const double *y) {
   double sum = 0;
   OMP_DATA(map(to : x[:n], y[:n])) {
-    bench::KernelTimer timer;
     OMP_FOR(reduction(+ : sum))
     for (int i = 0; i < n; ++i)
       sum += x[i] * y[i];

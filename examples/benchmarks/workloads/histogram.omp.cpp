@@ -1,3 +1,5 @@
+// Clang vectorises the increments under `simd` as if no two met, and loses counts.
+#undef SIMD
 #include "../harness/openmp.h"
 
 #include "histogram.cpp"
@@ -6,7 +8,6 @@ void histogram(int n, const std::uint8_t *pixels, int *counts) {
   constexpr int levels = Histogram::levels;
   std::fill_n(counts, levels, 0);
   OMP_DATA(map(to : pixels[:n]) map(tofrom : counts[:levels])) {
-    bench::KernelTimer timer;
 #ifdef OFFLOAD
     // A reduction clause would give every thread a copy of the counts; this gives every team one.
     constexpr int chunk = 1 << 16;

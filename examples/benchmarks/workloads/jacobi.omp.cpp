@@ -12,7 +12,6 @@ void sweep(int n, const float *in, float *out) {
 
 void jacobi(int n, const float *start, float *grid, float *other) {
   OMP_DATA(map(to : start[:n * n]) map(from : grid[:n * n]) map(alloc : other[:n * n])) {
-    bench::KernelTimer timer;
     OMP_FOR()
     for (int i = 0; i < n * n; ++i)
       grid[i] = other[i] = start[i];

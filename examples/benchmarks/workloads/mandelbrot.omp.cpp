@@ -4,7 +4,6 @@
 
 void mandelbrot(int n, int *image) {
   OMP_DATA(map(from : image[:n * n])) {
-    bench::KernelTimer timer;
 #ifdef OFFLOAD
     OMP_NEST(2)
 #else

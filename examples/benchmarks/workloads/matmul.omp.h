@@ -6,7 +6,6 @@
 
 template <class T> void matmul(int n, const T *a, const T *b, T *c) {
   OMP_DATA(map(to : a[:n * n], b[:n * n]) map(from : c[:n * n])) {
-    bench::KernelTimer timer;
     OMP_NEST(2)
     for (int i = 0; i < n; ++i)
       for (int j = 0; j < n; ++j) {

@@ -4,7 +4,6 @@
 
 void matvec(int n, const float *a, const float *x, float *y) {
   OMP_DATA(map(to : a[:n * n], x[:n]) map(from : y[:n])) {
-    bench::KernelTimer timer;
     OMP_ROWS
     for (int i = 0; i < n; ++i) {
       float sum = 0;

@@ -1,6 +1,7 @@
 // y = Aᵀ x, with A stored by rows.
 // sizes: 14000
 // small: 203
+// most for one core: 7000
 #include "../harness/harness.h"
 
 struct MatvecTransposed {

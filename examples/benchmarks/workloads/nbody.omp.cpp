@@ -4,7 +4,6 @@
 
 void nbody(int n, const NBody::Body *bodies, float *pull) {
   OMP_DATA(map(to : bodies[:n]) map(from : pull[:3 * n])) {
-    bench::KernelTimer timer;
     OMP_FOR()
     for (int i = 0; i < n; ++i) {
       float ax = 0, ay = 0, az = 0;

@@ -4,7 +4,6 @@
 
 void stencil_2d(int n, const float *in, float *out) {
   OMP_DATA(map(to : in[:n * n]) map(tofrom : out[:n * n])) {
-    bench::KernelTimer timer;
     OMP_NEST(2)
     for (int y = 1; y < n - 1; ++y)
       for (int x = 1; x < n - 1; ++x)

@@ -4,7 +4,6 @@
 
 void stencil_3d(int n, const float *in, float *out) {
   OMP_DATA(map(to : in[:n * n * n]) map(tofrom : out[:n * n * n])) {
-    bench::KernelTimer timer;
     OMP_NEST(3)
     for (int z = 1; z < n - 1; ++z)
       for (int y = 1; y < n - 1; ++y)

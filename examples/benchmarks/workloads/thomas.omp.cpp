@@ -7,7 +7,6 @@ void thomas(int n, const float *lower, const float *diagonal, const float *upper
   constexpr int m = Thomas::m;
   [[maybe_unused]] int all = n * m;
   OMP_DATA(map(to : lower[:all], diagonal[:all], upper[:all], right[:all]) map(from : x[:all])) {
-    bench::KernelTimer timer;
     OMP_FOR()
     for (int system = 0; system < n; ++system) {
       int at = system * m;

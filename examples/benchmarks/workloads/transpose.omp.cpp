@@ -4,7 +4,6 @@
 
 void transpose(int n, const float *in, float *out) {
   OMP_DATA(map(to : in[:n * n]) map(from : out[:n * n])) {
-    bench::KernelTimer timer;
     OMP_NEST(2)
     for (int i = 0; i < n; ++i)
       for (int j = 0; j < n; ++j)

@@ -4,7 +4,6 @@
 
 void triad(int n, float scale, const float *b, const float *c, float *a) {
   OMP_DATA(map(to : b[:n], c[:n]) map(from : a[:n])) {
-    bench::KernelTimer timer;
     OMP_FOR()
     for (int i = 0; i < n; ++i)
       a[i] = b[i] + scale * c[i];
