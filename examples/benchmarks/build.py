@@ -56,7 +56,8 @@ class Job:
     inputs: set[Path]
 
     def is_stale(self) -> bool:
-        newest = max(file.stat().st_mtime for file in self.inputs)
+        # Not st_mtime, which stays old when `cp -a` or a package puts another plugin in place.
+        newest = max(file.stat().st_ctime for file in self.inputs)
         return any(not file.exists() or file.stat().st_mtime < newest for file in self.programs)
 
     def run(self) -> bool:
