@@ -9,8 +9,8 @@ add_library(parloop-check OBJECT ${sources})
 
 # Everything but the entry points, for the library, the command and the tests.
 file(GLOB sources CONFIGURE_DEPENDS
-     *.cpp cuda/*.cpp device/*.cpp inspect/*.cpp memory/*.cpp opencl/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/Entry\\.cpp$")
+     *.cpp choice/*.cpp cpu/*.cpp cuda/*.cpp device/*.cpp inspect/*.cpp memory/*.cpp opencl/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(Entry|cpu/Helpers)\\.cpp$")
 add_library(parloop-runtime-core STATIC ${sources} $<TARGET_OBJECTS:parloop-check>)
 target_include_directories(parloop-runtime-core SYSTEM PRIVATE ${PARLOOP_OPENCL_INCLUDEDIR})
 target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
@@ -19,7 +19,7 @@ target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LI
 # With a private C++ library and unwinder, it suits programs in C or on libc++, and never calls a
 # program's own operator new. It is never unloaded, since its threads and exit handlers remain.
 file(GLOB hooks CONFIGURE_DEPENDS hooks/*.cpp)
-add_library(parloop-runtime SHARED Entry.cpp ${hooks})
+add_library(parloop-runtime SHARED Entry.cpp cpu/Helpers.cpp ${hooks})
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(parloop-runtime PROPERTIES OUTPUT_NAME parloop LINK_DEPENDS ${exports})
 target_link_libraries(parloop-runtime PRIVATE parloop-runtime-core)

@@ -19,6 +19,8 @@ static pthread_mutex_t Mutex = PTHREAD_MUTEX_INITIALIZER;
 static Runtime *Instance;
 static bool IsForkedChild, InheritedDriver;
 static unsigned WatchedSetups;
+/// Whether some thread has its turn. Only a hint.
+static std::atomic<bool> Busy;
 static pthread_key_t ThreadKey;
 static thread_local bool HoldsMutex;
 static thread_local Residency *ThreadData;
@@ -37,6 +39,7 @@ public:
     IdleData = nullptr;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
     pthread_mutex_lock(&Mutex);
+    Busy.store(true, std::memory_order_relaxed);
     if (ThreadData)
       ThreadData->resume();
   }
@@ -45,6 +48,7 @@ public:
     if (ThreadData)
       ThreadData->resume();
     parloop_filter = ThreadData ? ThreadData->filter() : nullptr;
+    Busy.store(false, std::memory_order_relaxed);
     pthread_mutex_unlock(&Mutex);
     pthread_setcancelstate(Cancellation, nullptr);
     IdleData = ThreadData;
@@ -73,6 +77,7 @@ static void startAfreshInChild() {
   IdleData = ThreadData = nullptr;
   parloop_filter = nullptr;
   WatchedSetups = 0;
+  Busy = false;
   pthread_mutex_init(&Mutex, nullptr);
 }
 
@@ -134,6 +139,8 @@ static void noteThreadEnd(void *) {
   if (!HoldsMutex)
     Mine.emplace();
   try {
+    if (Instance && !IsForkedChild)
+      Instance->reportUnusedExceptions();
     if (Instance)
       writeProfile(Instance->profile(), Instance->settings().ProfilePath, IsForkedChild);
     else
@@ -176,6 +183,9 @@ static bool launchInTurn(const char *Plan, std::uint64_t *Slots, bool CallerIsCh
 }
 
 static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) noexcept {
+  if (!parloop_filter &&
+      choice::Shortcut::applies(Plan, Slots, Busy.load(std::memory_order_relaxed)))
+    return 0;
   // A signal handler has interrupted a launch, and can safely do no more than run its own loop.
   if (HoldsMutex)
     return 0;

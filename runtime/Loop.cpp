@@ -114,6 +114,10 @@ std::vector<std::uint64_t> Loop::valuesOf(std::span<const abi::NodeId> Nodes) co
   return Result;
 }
 
+bool Loop::isChecked() const {
+  return std::ranges::any_of(Recent, [&](const Verdict &V) { return hasValues(Inputs, V.Key); });
+}
+
 Verdict &Loop::check() {
   constexpr std::size_t MostRemembered = 16;
   auto Known =

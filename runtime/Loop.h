@@ -3,6 +3,7 @@
 
 #include "runtime/Profile.h"
 #include "runtime/Variants.h"
+#include "runtime/choice/Shortcut.h"
 #include "runtime/memory/Residency.h"
 
 #include <list>
@@ -49,6 +50,8 @@ public:
   }
   /// For the current Values. The reference lasts until the next call.
   Verdict &check();
+  /// Whether check() already has its answer.
+  bool isChecked() const;
   /// Gives the cells their values after the loop, from the setup and the \p Status buffer.
   void storeOutputs(std::span<const std::uint64_t> Status, Residency &Data) const;
 
@@ -65,6 +68,11 @@ public:
   LoopRecord &Record;
   std::vector<std::uint64_t> Values;
   std::map<const Accelerator *, Kernels> Built;
+  DeviceChoice Device;
+  // For `auto`.
+  choice::History Past;
+  choice::Shortcut *Quick = nullptr;
+  bool SuitsNoGpu = false;
 
 private:
   std::vector<abi::NodeId> Inputs;

@@ -49,8 +49,12 @@ std::string formatProfile(const Profile &Records) {
     Entry["line"] = Place.second;
     for (Backend Kind : AllBackends)
       Entry["runs"][nameOf(Kind)] = Record.Runs[static_cast<unsigned>(Kind)];
-    Entry["runs"]["cpu"] = 0;
+    Entry["runs"]["cpu"] = Record.CpuRuns;
     Entry["runs"]["sequential"] = Record.SequentialRuns;
+    Entry["choices"] = Json::object();
+    for (unsigned Reason = 0; Reason < choice::WhyCount; ++Reason)
+      if (std::uint64_t Count = Record.Choices[Reason])
+        Entry["choices"][describe(static_cast<choice::Why>(Reason))] = Count;
     Entry["inspections"] = Record.Inspections;
     Entry["bytes_to_device"] = Used.BytesToDevice;
     Entry["bytes_to_host"] = Used.BytesToHost;

@@ -2,6 +2,7 @@
 #define PARLOOP_RUNTIME_PROFILE_H
 
 #include "runtime/Usage.h"
+#include "runtime/choice/Chooser.h"
 #include "runtime/device/Device.h"
 
 #include <map>
@@ -11,7 +12,9 @@ namespace parloop::runtime {
 /// What has happened to the loop on one source line, in all its instantiations.
 struct LoopRecord {
   std::array<std::uint64_t, AllBackends.size()> Runs = {};
-  std::uint64_t SequentialRuns = 0;
+  std::uint64_t CpuRuns = 0, SequentialRuns = 0;
+  /// How often `auto` has had each reason.
+  std::array<std::uint64_t, choice::WhyCount> Choices = {};
   std::uint64_t Inspections = 0; ///< How often its inspector kernel has run.
   Usage Used;
   // Each of these messages appears once.

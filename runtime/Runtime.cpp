@@ -63,7 +63,25 @@ Loop *Runtime::findLoop(const char *EncodedPlan) {
   abi::Plan Plan = abi::decode(EncodedPlan);
   LoopRecord &Record = Records.Loops[{Plan.File, Plan.Line}];
   Record.Used.Timed = !Chosen.ProfilePath.empty();
-  return &Loops.try_emplace(Id, std::move(Plan), Record).first->second;
+  Loop &New = Loops.try_emplace(Id, std::move(Plan), Record).first->second;
+  New.Device = Chosen.Device;
+  for (const LoopDevice &Exception : Chosen.Exceptions)
+    if (Exception.matches(New.Plan.File, New.Plan.Line))
+      New.Device = Exception.Device;
+  // The log and the profile must see every launch.
+  if (New.Device.isAuto() && Chosen.Log != LogLevel::Launches && !Record.Used.Timed)
+    New.Quick = choice::Shortcut::add(abi::readHeader(EncodedPlan), New.Plan);
+  return &New;
+}
+
+void Runtime::reportUnusedExceptions() const {
+  for (const LoopDevice &Exception : Chosen.Exceptions)
+    if (Chosen.Log != LogLevel::Off && std::ranges::none_of(Records.Loops, [&](const auto &Entry) {
+          return Exception.matches(Entry.first.first, Entry.first.second);
+        }))
+      Print(concat("parloop: warning: PARLOOP_DEVICE names ", Exception.File,
+                   Exception.Line != 0 ? concat(":", Exception.Line) : "",
+                   ", but no loop there was launched"));
 }
 
 const std::vector<std::unique_ptr<Accelerator>> &Runtime::devicesOf(Backend Kind) {
@@ -71,11 +89,12 @@ const std::vector<std::unique_ptr<Accelerator>> &Runtime::devicesOf(Backend Kind
   return Devices.of(Kind);
 }
 
-Accelerator &Runtime::namedDevice(Backend Kind) {
-  if (const auto &List = devicesOf(Kind); Chosen.Device.Index < List.size())
-    return *List[Chosen.Device.Index];
+Accelerator &Runtime::namedDevice(const DeviceChoice &Wanted) {
+  Backend Kind = Wanted.Named.value_or(Backend::Cuda);
+  if (const auto &List = devicesOf(Kind); Wanted.Index < List.size())
+    return *List[Wanted.Index];
   throw FatalError{concat("parloop: error: PARLOOP_DEVICE asks for ", nameOf(Kind), ":",
-                          Chosen.Device.Index, ", which is not there; the devices are:\n",
+                          Wanted.Index, ", which is not there; the devices are:\n",
                           Devices.describe("  "))};
 }
 
@@ -193,14 +212,8 @@ void Runtime::runOn(Accelerator &Target, const Request &Call) {
 }
 
 void Runtime::announce(Loop &Marked, const Accelerator &Target, const Detours &Passed) {
-  bool Surprising = Passed.DeviceFailed || (!Chosen.Device.Named && !Target.Driver->Info.IsGpu);
-  if (!Surprising ||
-      std::exchange(Passed.DeviceFailed ? Marked.Record.ToldNextDevice : ToldNoGpu, true))
-    return;
-  warn(Marked,
-       Passed.DeviceFailed
-           ? concat("loop runs on ", describe(Target), " instead: ", Passed.Problems)
-           : concat("no GPU was found, so loops run on ", describe(Target), "; ", Passed.Problems));
+  if (Passed.DeviceFailed && !std::exchange(Marked.Record.ToldNextDevice, true))
+    warn(Marked, concat("loop runs on ", describe(Target), " instead: ", Passed.Problems));
 }
 
 bool Runtime::tryDevice(Accelerator &Target, const Request &Call, Detours &Passed) {
@@ -219,32 +232,58 @@ bool Runtime::tryDevice(Accelerator &Target, const Request &Call, Detours &Passe
   try {
     announce(Marked, Target, Passed);
     if (Chosen.Log == LogLevel::Launches)
-      logLaunch(Marked, concat(describe(Target), ", kernel ", Ran.Signature->Name, ", ",
-                               describeGrid(Ran.Threads), ", ",
-                               After.BytesToDevice - Before.BytesToDevice, " bytes to the device, ",
-                               After.BytesToHost - Before.BytesToHost, " bytes to the host"));
+      logLaunch(Marked,
+                concat(describe(Target), ", kernel ", Ran.Signature->Name, ", ",
+                       describeGrid(Ran.Threads), ", ", After.BytesToDevice - Before.BytesToDevice,
+                       " bytes to the device, ", After.BytesToHost - Before.BytesToHost,
+                       " bytes to the host", Because));
   } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
     // The results are stored, so the original loop must not run.
   }
   return true;
 }
 
-/// Tries the devices in order of preference.
-bool Runtime::offer(const Request &Call) {
+bool Runtime::runOnNamed(Accelerator &Target, const Request &Call) {
+  Detours Passed;
+  return tryDevice(Target, Call, Passed) || runSequentially(Call.Marked, Passed.Problems);
+}
+
+/// Tries them in order of preference.
+bool Runtime::offerToGpus(const Request &Call) {
   Loop &Marked = Call.Marked;
   Detours Passed;
-  if (std::optional<Backend> Named = Chosen.Device.Named)
-    return tryDevice(namedDevice(*Named), Call, Passed) || runSequentially(Marked, Passed.Problems);
+  bool MayRecover = false;
   for (Backend Kind : AllBackends) {
-    if (Exiting && !Devices.isLoaded(Kind))
+    if (!mayHaveGpu(Kind))
       continue;
-    for (const auto &Target : devicesOf(Kind))
+    for (const auto &Target : devicesOf(Kind)) {
+      if (!Target->Driver->Info.IsGpu) {
+        Passed.note(Target->Label, "not a GPU, so it is used only when named");
+        continue;
+      }
       if (tryDevice(*Target, Call, Passed))
         return true;
+      MayRecover |= Marked.Built[Target.get()].Failure.empty();
+    }
     if (Devices.of(Kind).empty())
       Passed.note(nameOf(Kind), Devices.problemOf(Kind));
   }
-  return runSequentially(Marked, Passed.Problems);
+  if (Marked.Plan.Native.Failure.empty()) {
+    // After a lack of memory, the GPU must earn another try.
+    Marked.SuitsNoGpu = !MayRecover;
+    Marked.Past.Traffic = 2;
+    if (Passed.DeviceFailed && !std::exchange(Marked.Record.ToldNextDevice, true))
+      warn(Marked, concat("loop runs on cpu instead: ", Passed.Problems));
+  }
+  GpuProblems = std::move(Passed.Problems);
+  return false;
+}
+
+bool Runtime::runAsAsked(Loop &Marked) {
+  ++Marked.Record.SequentialRuns;
+  if (Chosen.Log == LogLevel::Launches)
+    logLaunch(Marked, "sequential: PARLOOP_DEVICE asks for it");
+  return false;
 }
 
 bool Runtime::launch(const char *EncodedPlan, std::uint64_t *Slots, Residency &Data,
@@ -271,26 +310,27 @@ bool Runtime::decide(Loop &Marked, std::uint64_t *Slots, Residency &Data, bool C
   bool Counted = Marked.evaluate(Slots, Data);
   if (Counted && Marked.iterations() == 0)
     return false;
-  if (Chosen.Device.Sequential) {
-    ++Marked.Record.SequentialRuns;
-    if (Chosen.Log == LogLevel::Launches)
-      logLaunch(Marked, "sequential: PARLOOP_DEVICE asks for it");
-    return false;
-  }
-  if (InheritedDriver)
-    return runSequentially(Marked, "this process was forked after a device driver had started");
+  const DeviceChoice &Wanted = Marked.Device;
+  if (Wanted.Sequential)
+    return runAsAsked(Marked);
+  Because.clear();
   // A missing device stops the program, even if this launch would not have used it.
-  if (std::optional<Backend> Named = Chosen.Device.Named)
-    namedDevice(*Named);
+  if (Wanted.Named && !InheritedDriver)
+    namedDevice(Wanted);
   if (!Counted)
     return runSequentially(Marked, "a loop counter would wrap around or never reach its bound");
   if (const char *Mode = Marked.ComputesFloats ? unusualFloatMode(Marked.Plan.FastMath) : nullptr)
     return runSequentially(Marked, Mode);
 
   try {
-    Verdict &Checked = Marked.check();
-    return Checked.Refusal.empty() ? offer({Marked, Checked, Data, CallerIsChecked})
-                                   : runSequentially(Marked, Checked.Refusal);
+    if (Wanted.isAuto())
+      return runWhereFastest(Marked, Slots, Data, CallerIsChecked);
+    Request Call = {Marked, Marked.check(), Data, CallerIsChecked, Slots};
+    if (!Call.Checked.Refusal.empty())
+      return runSequentially(Marked, Call.Checked.Refusal);
+    if (!Wanted.Named)
+      return Wanted.Cpu ? runOnCpu(Call, std::nullopt) : runAnywhere(Call);
+    return InheritedDriver ? runInChild(Call) : runOnNamed(namedDevice(Wanted), Call);
   } catch (const Refusal &Refused) {
     return runSequentially(Marked, Refused.Reason);
   } catch (const std::bad_alloc &) {

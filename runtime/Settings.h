@@ -2,6 +2,7 @@
 #ifndef PARLOOP_RUNTIME_SETTINGS_H
 #define PARLOOP_RUNTIME_SETTINGS_H
 
+#include "runtime/cpu/Processors.h"
 #include "runtime/device/Device.h"
 
 #include <optional>
@@ -11,10 +12,24 @@
 namespace parloop::runtime {
 
 struct DeviceChoice {
-  bool Sequential = false;
-  /// Empty for `auto` and `sequential`.
+  bool Sequential = false, Cpu = false;
+  /// For tests: each launch goes to any device at all. Index is the seed.
+  bool Random = false;
+  /// Set for an accelerator.
   std::optional<Backend> Named;
   unsigned Index = 0;
+
+  bool isAuto() const { return !Sequential && !Cpu && !Random && !Named; }
+};
+
+/// The device of the loops in one file, or on one line of it.
+struct LoopDevice {
+  /// The end of the path, in whole names.
+  std::string File;
+  unsigned Line = 0;
+  DeviceChoice Device;
+
+  bool matches(std::string_view Path, unsigned At) const;
 };
 
 enum class LogLevel : std::uint8_t { Off, Warn, Launches };
@@ -28,10 +43,15 @@ struct Settings {
   /// Empty for no profile.
   std::string ProfilePath;
   Tuning Effort = Tuning::Auto;
+  /// The last that matches a loop takes the place of Device.
+  std::vector<LoopDevice> Exceptions = {};
+  cpu::Options Cpu = {};
 };
 
 // These throw a FatalError that lists the valid values. An empty value means the default.
 DeviceChoice parseDevice(std::string_view Value);
+/// A list such as `cuda,solver.cpp:42=cpu`.
+void parseDevices(std::string_view Value, Settings &Into);
 LogLevel parseLogLevel(std::string_view Value);
 Tuning parseTuning(std::string_view Value);
 Settings readSettings();

@@ -21,12 +21,13 @@ static constexpr StringLiteral Tidy = "sroa,early-cse,simplifycfg";
 static constexpr StringLiteral Prepare =
     "instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,"
-    "loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
+    "loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,"
     "simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),adce";
 static constexpr StringLiteral Vectorize =
-    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg<no-keep-loops>,slp-vectorizer,"
-    "vector-combine,early-cse,loop-mssa(licm)";
+    "loop-vectorize,loop-load-elim,instcombine<no-verify-fixpoint>,simplifycfg<no-keep-loops>,slp-"
+    "vectorizer,"
+    "vector-combine,early-cse,loop-unroll<O2>,loop-mssa(licm)";
 
 Expected<std::unique_ptr<TargetMachine>> createMachine(const Triple &Host) {
   std::string Problem;
@@ -37,6 +38,14 @@ Expected<std::unique_ptr<TargetMachine>> createMachine(const Triple &Host) {
   Options.FunctionSections = Options.DataSections = true;
   return std::unique_ptr<TargetMachine>(Found->createTargetMachine(
       Host, "", "", Options, Reloc::PIC_, std::nullopt, CodeGenOptLevel::Default));
+}
+
+void guardOriginalLoops(PassBuilder &Builder) {
+  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+    GuardVectorizer Guard;
+    Guard.IsForOriginals = true;
+    Passes.addPass(std::move(Guard));
+  });
 }
 
 static void optimise(Module &Routines, TargetMachine &Machine) {

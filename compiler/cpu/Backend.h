@@ -7,6 +7,7 @@
 
 namespace llvm {
 class Module;
+class PassBuilder;
 class TargetMachine;
 class Triple;
 } // namespace llvm
@@ -17,6 +18,9 @@ namespace parloop::cpu {
 inline constexpr llvm::StringLiteral PlainAttribute = "parloop-plain";
 
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine(const llvm::Triple &Host);
+
+/// Keeps the vectoriser from miscompiling the original loops too, which `auto` may well run.
+void guardOriginalLoops(llvm::PassBuilder &Builder);
 
 /// Optimises \p Routines, whatever the user's own -O level, and prints them.
 llvm::Expected<std::string> emitAssembly(llvm::Module &Routines, llvm::TargetMachine &Machine);

@@ -55,6 +55,10 @@ static void addCosts(Context &C, ArrayRef<Stmt> List, unsigned Owner) {
                           : S.is(Stmt::Kind::If)   ? 8
                           : S.Place                ? 3
                                                    : 0;
+    auto Count = [&](const Expr *E) { Costs[Inner].Visits += E->Access.Number != 0; };
+    walkOperands(S, Count);
+    if (S.Place)
+      Count(S.Place);
     // A chain of additions waits for each one.
     if (S.is(Stmt::Kind::Assign) && isFloat(S.Value->Ty) && mentions(S.Value, S.Target))
       Costs[Inner].Ticks += 16;

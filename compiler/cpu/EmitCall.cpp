@@ -36,7 +36,7 @@ CallInst *Emitter::pureCall(const Twine &Name, llvm::Type *Result, ArrayRef<Valu
   auto *Declared = cast<Function>(Callee.getCallee());
   Declared->setDoesNotAccessMemory();
   for (Attribute::AttrKind Kind :
-       {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoBuiltin, Attribute::Speculatable})
+       {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Speculatable})
     Declared->addFnAttr(Kind);
   return IR.CreateCall(Callee, Operands);
 }

@@ -4,30 +4,32 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
 namespace parloop::cpu {
 
-static bool areTrusted(ArrayRef<const SCEVPredicate *> Tests) {
-  return all_of(Tests, [](const SCEVPredicate *Test) {
+static bool areTrusted(ArrayRef<const SCEVPredicate *> Tests, bool Lenient) {
+  return all_of(Tests, [Lenient](const SCEVPredicate *Test) {
     const auto *Wrap = dyn_cast<SCEVWrapPredicate>(Test);
-    return Wrap && Wrap->getExpr()->getType()->isIntegerTy(32);
+    unsigned Bits = Wrap ? Wrap->getExpr()->getType()->getScalarSizeInBits() : 0;
+    return Bits == 32 || (Lenient && (Bits == 0 || Bits > 32));
   });
 }
 
-static bool countsSafely(Loop &L, ScalarEvolution &Evolution) {
+static bool countsSafely(Loop &L, ScalarEvolution &Evolution, bool Lenient) {
   SmallVector<const SCEVPredicate *> Tests;
   Evolution.getPredicatedSymbolicMaxBackedgeTakenCount(&L, Tests);
   for (PHINode &Phi : L.getHeader()->phis())
     if (Evolution.isSCEVable(Phi.getType()))
       Evolution.convertSCEVToAddRecWithPredicates(Evolution.getSCEV(&Phi), &L, Tests);
-  return areTrusted(Tests);
+  return areTrusted(Tests, Lenient);
 }
 
-static void guard(Loop &L, LoopInfo &Loops, ScalarEvolution &Evolution) {
-  if (!countsSafely(L, Evolution))
+static void guard(Loop &L, LoopInfo &Loops, ScalarEvolution &Evolution, bool Lenient) {
+  if (!countsSafely(L, Evolution, Lenient))
     return addStringMetadataToLoop(&L, "llvm.loop.isvectorized", 1);
   LoopBlocksRPO Order(&L);
   Order.perform(&Loops);
@@ -47,7 +49,7 @@ static void guard(Loop &L, LoopInfo &Loops, ScalarEvolution &Evolution) {
         Evolution.convertSCEVToAddRecWithPredicates(Evolution.getSCEV(Address), &L, Tests);
     if (!Moves || Moves->getLoop() != &L)
       continue;
-    if (!areTrusted(Tests)) {
+    if (!areTrusted(Tests, Lenient)) {
       Access->replaceUsesOfWith(Address, IRBuilder<>(Access).CreateFreeze(Address));
       continue;
     }
@@ -59,16 +61,22 @@ static void guard(Loop &L, LoopInfo &Loops, ScalarEvolution &Evolution) {
     Strided |= Bytes && Bytes->getAPInt().abs().ugt(
                             Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)));
   }
-  if (FollowsStore && Strided)
+  if (FollowsStore && Strided && !Lenient)
     for (Instruction *Access : Accesses)
       Access->setMetadata(LLVMContext::MD_access_group, nullptr);
 }
 
 PreservedAnalyses GuardVectorizer::run(Function &F, FunctionAnalysisManager &Analyses) {
+  auto Launches = [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && Call->getCalledOperand()->getName().starts_with("parloop_launch");
+  };
+  if (IsForOriginals && none_of(instructions(F), Launches))
+    return PreservedAnalyses::all();
   LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
   for (Loop *L : Loops.getLoopsInPreorder())
     if (L->isInnermost())
-      guard(*L, Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F));
+      guard(*L, Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F), IsForOriginals);
   PreservedAnalyses Kept;
   Kept.preserveSet<CFGAnalyses>();
   return Kept;

@@ -14,6 +14,10 @@ namespace parloop::cpu {
 /// It also moves strided accesses past each other to join them. In a loop that is marked parallel
 /// it has not looked for the dependences within an iteration, so there the mark is removed.
 struct GuardVectorizer : llvm::PassInfoMixin<GuardVectorizer> {
+  /// For the user's own code, where it looks only at the functions that have marked loops, and only
+  /// for indices of less than 32 bits.
+  bool IsForOriginals = false;
+
   llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 };
 

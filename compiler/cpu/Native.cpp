@@ -57,6 +57,8 @@ public:
     F->setDoesNotThrow();
     F->setUWTableKind(UWTableKind::Async);
     F->addParamAttr(0, Attribute::getWithDereferenceableBytes(Ctx, sizeof(abi::Task)));
+    // Or LLVM would make intrinsics of library calls, and forget their vector forms.
+    F->addFnAttr("no-builtins");
     F->addFnAttr("probe-stack", "inline-asm");
     if (Plain)
       F->addFnAttr(PlainAttribute);

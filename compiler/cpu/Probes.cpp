@@ -3,6 +3,7 @@
 // Both probes are the loop cut down to its exits and addresses. The survey only keeps the range of
 // each access, which is quick and usually enough. The inspection shows the runtime every address.
 #include "compiler/analysis/Dependence.h"
+#include "compiler/analysis/Liveness.h"
 #include "compiler/cpu/Schedule.h"
 #include "compiler/schedule/DeviceCode.h"
 
@@ -93,6 +94,71 @@ static void track(Context &C, const Expr *Place, const Expr *Offset, Stmts &Befo
   }
 }
 
+/// Gives \p Loop back its test, which slicing has put into the body with the loads that it needs.
+static void restoreTest(Builder &B, Stmt &Loop, Stmts &Before) {
+  SetVector<Var *> Varying = assignedIn(Loop);
+  while (Loop.Value->isConst(1) && !Loop.Body.empty()) {
+    Stmt First = Loop.Body.front();
+    auto SetsTarget = [&](const Stmt &S) { return S.Target == First.Target; };
+    if (First.is(Stmt::Kind::Assign) && !findStmt(ArrayRef(Loop.Body).drop_front(), SetsTarget) &&
+        !findStmt(Loop.Other, SetsTarget) &&
+        none_of(Varying, [&](const Var *V) { return mentions(First, V); })) {
+      Varying.remove(First.Target);
+      Before.push_back(std::move(First));
+    } else if (First.is(Stmt::Kind::If) && First.Other.empty() && First.Body.size() == 1 &&
+               First.Body[0].is(Stmt::Kind::Break) && First.Body[0].Label == Loop.Label) {
+      Loop.Value = B.logicalNot(First.Value);
+    } else {
+      return;
+    }
+    Loop.Body.erase(Loop.Body.begin());
+  }
+}
+
+/// The rows of a sparse matrix are too short for vectors, but each starts where the last one ended.
+/// So if the loop that ends \p Grid needs only its own counter, it runs once for many rows.
+/// \p Before assigns the variables that gather the survey's results.
+static void joinRows(Builder &B, Stmt &Grid, Stmts &Before, Stmts &After) {
+  Stmts &Rows = Grid.Body;
+  if (Rows.empty() || !Rows.back().is(Stmt::Kind::Loop))
+    return;
+  Stmt Loop = Rows.back();
+  Stmts Joined(Rows.begin(), Rows.end() - 1);
+  restoreTest(B, Loop, Joined);
+  Var *Counter = Loop.Value->is(Op::Lt) ? Loop.Value->operand(0)->Variable : nullptr;
+  if (!Counter || !isInteger(Counter->Ty) || Loop.Other.size() != 1 ||
+      Loop.Other[0].Target != Counter ||
+      Loop.Other[0].Value != B.binary(Op::Add, B.read(Counter), 1) ||
+      findStmt(Loop.Body,
+               [&](const Stmt &S) { return S.isJump() || S.Place || S.Target == Counter; }))
+    return;
+  const Expr *At = B.read(Counter), *End = Loop.Value->operand(1);
+  SetVector<Var *> Results = assignedIn(Before), Inner = assignedIn(Loop);
+  VarSet Needed = exposedIn(Loop.Body);
+  bool ReadsPrivate = false;
+  walkAccesses(Loop, [&](const Expr *Place, const Stmt *) {
+    ReadsPrivate |= !Place->Mem->holdsProgramData();
+  });
+  if (ReadsPrivate || any_of(Inner, [&](const Var *V) { return mentions(End, V); }) ||
+      any_of(assignedIn(Grid),
+             [&](Var *V) { return V != Counter && Needed.test(V->Id) && !Results.contains(V); }))
+    return;
+
+  Var *From = B.variable("from", Counter->Ty), *To = B.variable("to", Counter->Ty);
+  Var *Each = B.variable(Counter->Name, Counter->Ty);
+  rewriteExprs(B, Loop.Body, [&](const Expr *E) { return E == At ? B.read(Each) : E; });
+  Stmts Run;
+  appendCountedLoop(B, Run, Each, B.read(From), B.read(To), B.constant(Each->Ty, 1), Loop.Body);
+  After.insert(After.begin(), Run.begin(), Run.end());
+  Run.push_back(Stmt::assign(From, At));
+  Joined.push_back(
+      Stmt::branch(Loop.Value, {Stmt::branch(B.binary(Op::Ne, At, B.read(To)), std::move(Run)),
+                                Stmt::assign(To, End)}));
+  for (Var *V : {From, To})
+    Before.push_back(Stmt::assign(V, B.constant(V->Ty, 0)));
+  Rows = std::move(Joined);
+}
+
 static Routine buildSurvey(Context &C) {
   Kernel &K = C.K;
   bool WritesCells = any_of(K.Cells, [&](const Cell &Written) {
@@ -120,6 +186,8 @@ static Routine buildSurvey(Context &C) {
       Offset = Out.back().Value;
     track(C, S.Place, Offset, Before, Out, After);
   });
+  if (!MayRunAway)
+    joinRows(C.B, Body[0], Before, After);
   finish(C, Body, MayRunAway);
   append(Before, std::move(Body));
   append(Before, std::move(After));

@@ -1,5 +1,6 @@
 #include "compiler/plugin/LoopCompiler.h"
 
+#include "compiler/cpu/Backend.h"
 #include "compiler/host/LaunchStub.h"
 #include "compiler/lower/Lower.h"
 #include "compiler/plugin/Wording.h"
@@ -131,6 +132,8 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
       Launches.emplace_back(&Marked, std::move(*L));
     }
   }
+  if (!Launches.empty())
+    Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(cpu::guardOriginalLoops);
   // Only now, since a loop may call a function that has another.
   StubBuilder Stubs(Clang.getASTContext());
   for (const auto &[Marked, L] : Launches) {

@@ -1,6 +1,7 @@
 #include "runtime/device/DeviceList.h"
 #include "runtime/Errors.h"
 #include "runtime/HostState.h"
+#include "runtime/cpu/Cpu.h"
 
 namespace parloop::runtime {
 
@@ -42,7 +43,8 @@ std::string DeviceList::describe(std::string_view Indent) {
     if (of(Kind).empty())
       Table += Row(nameOf(Kind), "none: " + problemOf(Kind)) + '\n';
   }
-  return Table + Row("sequential", "the original loop");
+  return Table + Row("cpu", cpu::Cpu({}).describe()) + '\n' +
+         Row("sequential", "the original loop");
 }
 
 } // namespace parloop::runtime

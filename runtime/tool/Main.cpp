@@ -13,7 +13,10 @@ Commands:
   --version   show the version
 
 Compile with parloop-cc or parloop-c++. Compiled programs read these variables:
-  PARLOOP_DEVICE    auto (default), cuda[:N], opencl[:N] or sequential
+  PARLOOP_DEVICE    auto (default), cuda[:N], opencl[:N], cpu or sequential;
+                    for one loop, add ,FILE:LINE=DEVICE
+  PARLOOP_THREADS   how many threads cpu uses; by default, all that the process may
+  PARLOOP_CPU       the widest instructions that cpu uses: baseline, avx2 or avx512
   PARLOOP_LOG       off, warn (default) or launches
   PARLOOP_PROFILE   a file for a JSON profile; %p stands for the process id)";
 
@@ -21,11 +24,11 @@ static std::string listDevices() {
   // Never destroyed, as in a program: drivers are not safe to call at exit.
   static auto &Devices = *new DeviceList(findInstalledDevices);
   std::string Table = Devices.describe("");
-  for (Backend Kind : AllBackends)
-    if (!Devices.of(Kind).empty())
-      return concat(Table, "\n\nPARLOOP_DEVICE=auto uses ", Devices.of(Kind)[0]->Label, ".");
-  return concat(Table, "\n\nPARLOOP_DEVICE=auto runs the original loops. Install NVIDIA's driver "
-                       "or an OpenCL one (for the CPU, pocl-opencl-icd).");
+  std::string Best = " and cpu; it found no GPU.";
+  for (Backend Kind : {Backend::OpenCL, Backend::Cuda})
+    if (!Devices.of(Kind).empty() && Devices.of(Kind)[0]->Driver->Info.IsGpu)
+      Best = concat(", cpu and ", Devices.of(Kind)[0]->Label, ".");
+  return concat(Table, "\n\nPARLOOP_DEVICE=auto chooses between the original loop", Best);
 }
 
 static int usageError(std::string_view Problem) {

@@ -87,10 +87,11 @@ struct NativeLevel {
 /// One loop of the nest, for guessing how long the original takes. Inner loops come later.
 struct LoopCost {
   std::uint32_t Parent = 0;
-  std::uint32_t Trips = 0; ///< An index into NativePlan::Arguments, for an I64.
-  std::uint32_t Ticks = 0; ///< Of an iteration, less its inner loops.
+  std::uint32_t Trips = 0;  ///< An index into NativePlan::Arguments, for an I64.
+  std::uint32_t Ticks = 0;  ///< Of an iteration, less its inner loops.
+  std::uint32_t Visits = 0; ///< Likewise, its accesses to program data.
 
-  void fields(auto &&Visit) { Visit(Parent, Trips, Ticks); }
+  void fields(auto &&Visit) { Visit(Parent, Trips, Ticks, Visits); }
 };
 
 inline constexpr std::uint64_t TicksPerNanosecond = 32;

@@ -129,10 +129,10 @@ TEST_F(Fallback, PassesOverADeviceWithoutDouble) {
   EXPECT_TRUE(saidOnly("runs on opencl:0 (Fake) instead: cuda:0: the device has no double"));
 }
 
-TEST_F(Fallback, SaysThatThereIsNoGpu) {
+TEST_F(Fallback, UsesADriverForTheCpuOnlyWhenItIsNamed) {
   Cuda.Installed = OpenCL.Info.IsGpu = false;
-  EXPECT_TRUE(launch(L) && launch(L));
-  EXPECT_TRUE(saidOnly("no GPU was found"));
+  EXPECT_FALSE(launch(L) || launch(L));
+  EXPECT_TRUE(saidOnly("opencl:0: not a GPU"));
 }
 
 TEST_F(Fallback, SaysThatThereIsNoDriver) {
@@ -212,7 +212,7 @@ TEST(Settings, ForgiveCaseAndSpaces) {
 
 TEST(Settings, RejectMistypedValues) {
   for (const char *Value :
-       {"gpu", "cpu", "cuda:", "cuda:-1", "cuda:1x", "auto:0", "cuda:9999999999"})
+       {"gpu", "cpu:0", "cuda:", "cuda:-1", "cuda:1x", "auto:0", "cuda:9999999999"})
     EXPECT_THROW(parseDevice(Value), FatalError) << Value;
   EXPECT_THROW(parseLogLevel("on"), FatalError);
 }

@@ -185,7 +185,6 @@ INSTANTIATE_TEST_SUITE_P(, Process, testing::Values("opencl", "cuda"),
 
 TEST(Library, StopsAtAMistypedDevice) {
   expectExit("gpu", [] { increment(); }, 1, "valid values are auto, cuda");
-  expectExit("cpu", [] { increment(); }, 1, "no native CPU back end");
 }
 
 TEST(Library, ListsTheDevicesIfTheNamedOneIsMissing) {

@@ -1,0 +1,55 @@
+#ifndef PARLOOP_RUNTIME_CPU_CPU_H
+#define PARLOOP_RUNTIME_CPU_CPU_H
+
+#include "runtime/cpu/Job.h"
+#include "runtime/cpu/Processors.h"
+
+namespace parloop::runtime::cpu {
+
+/// How a launch ran.
+struct Report {
+  unsigned Threads = 1;
+  std::uint64_t Chunks = 1;
+  InstructionSet Set = InstructionSet::Baseline;
+  /// Threads had to be started, so its time says little of the next.
+  bool Grew = false;
+  /// Nothing has run.
+  bool Declined = false;
+  std::uint64_t Ticks = 0;
+  double ProbeSeconds = 0;
+};
+
+/// The `cpu` device: runs loops in place, and has finished when it returns.
+class Cpu {
+public:
+  explicit Cpu(Options Chosen);
+
+  /// Leaves the results in \p Status, which has Plan.StatusWords words. If it throws, a Refusal or
+  /// std::bad_alloc, no byte of the program has changed. Requires the default floating-point
+  /// environment.
+  Report run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
+             const std::uint64_t *Slots, std::span<std::uint64_t> Status, bool MayDecline);
+
+  /// The most threads that a launch gets.
+  unsigned threads() { return team().size(); }
+  std::string describe();
+
+private:
+  Team &team();
+  unsigned sharersFor(std::uint64_t Ticks);
+  void prepare(Job &Launch);
+  Report execute(Job &Launch);
+
+  Options Chosen;
+  InstructionSet Set;
+  std::optional<Team> Threads;
+  /// For launches too small to be worth finding out how many processors there are.
+  Team Alone = {1, false};
+  /// The work so far that wanted more threads than had been started.
+  std::uint64_t UnsharedTicks = 0;
+  std::vector<std::uint64_t> Arguments, Bases, Records;
+};
+
+} // namespace parloop::runtime::cpu
+
+#endif

@@ -1,0 +1,36 @@
+#ifndef PARLOOP_RUNTIME_CPU_PROBE_H
+#define PARLOOP_RUNTIME_CPU_PROBE_H
+
+#include "runtime/cpu/Job.h"
+
+namespace parloop::runtime::cpu {
+
+enum class Probing : std::uint8_t { Needless, Passed, Declined };
+
+/// Settles what the launch check could not, by the cheapest means that will do: the types of the
+/// accesses, their ranges over the loop, their ranges in each iteration, or every address.
+///
+/// Ensures: unless it declines, the loop takes no exit, reads nothing unreadable, and no two
+///          iterations conflict. Launch.Hulls is as tight as the probes have made it.
+/// Refuses: otherwise.
+Probing probe(Job &Launch, bool MaySurvey);
+
+/// What an inspection is to watch of one access.
+struct Watch {
+  bool Shadowed = false;
+  /// Cells that it must not touch.
+  std::vector<ByteRange> Forbidden;
+};
+
+/// The last of those means.
+void inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches);
+
+/// Chunks of the marked loop for a probe, and the range of one of them.
+std::uint64_t probeChunks(const Job &Launch);
+abi::Task probeTask(const Job &Launch, std::uint64_t Chunk, std::uint64_t &Stop);
+/// Keeps the first Stop.
+void raiseStop(std::uint64_t &Stop, std::uint64_t Raised);
+
+} // namespace parloop::runtime::cpu
+
+#endif
