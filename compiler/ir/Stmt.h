@@ -38,8 +38,9 @@ struct Stmt {
 
   Kind Is = Kind::Block;
   Combiner Combine = Combiner::Add;
-  bool Unrolled = false; ///< Loop: the device's compiler is to unroll it.
-  uint8_t Lanes = 1;     ///< Store: it copies this many elements at once, all aligned.
+  /// Loop: what the device's compiler is told.
+  enum class Unroll : uint8_t { AsItLikes, Fully, Never } Unrolling = Unroll::AsItLikes;
+  uint8_t Lanes = 1; ///< Store: it copies this many elements at once, all aligned.
   unsigned Label = 0;
   unsigned Number = 0;
   Var *Target = nullptr;

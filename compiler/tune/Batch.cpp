@@ -1,29 +1,24 @@
 #include "compiler/tune/Batch.h"
 
 #include "compiler/analysis/Accumulation.h"
-#include "compiler/analysis/Polynomial.h"
 #include "compiler/simplify/Simplify.h"
 
 using namespace llvm;
 
 namespace parloop {
 
-static constexpr unsigned MaxBatchCost = 400;
-
-void appendWideCopy(Builder &B, Stmts &List, const Expr *To, const Expr *From, unsigned Count) {
-  unsigned Size = sizeOf(To->Ty), Lanes = std::min(Count, WideBytes / Size);
-  for (uint64_t Done = 0; Done < Count; Done += Lanes) {
-    auto Moved = [&](const Expr *Place) {
-      return B.rebuild(Place, B.binary(Op::Add, Place->operand(0), Done * Size));
-    };
-    List.push_back(Stmt::store(Moved(To), Moved(From)));
-    List.back().Lanes = Lanes;
-  }
-}
+static constexpr unsigned MaxBatchCost = 1000;
 
 Batch::Batch(Builder &B, Var *Index, ArrayRef<Stmt> Body, const Formulas &Outside,
              ArrayRef<Var *> Results)
-    : B(B), Index(Index), Body(Body), Results(Results), Accesses(accessesIn(Body, Outside)) {}
+    : B(B), Index(Index), Body(Body), Results(Results), Accesses(accessesIn(Body, Outside)) {
+  // A load that is made anyway may as well serve those of the same place under a branch.
+  for (LoopAccess &A : Accesses)
+    A.Always |= !A.Writer && any_of(Accesses, [&](const LoopAccess &Other) {
+      return Other.Always && Other.Offset == A.Offset && Other.Place->Mem == A.Place->Mem &&
+             Other.Place->Ty == A.Place->Ty;
+    });
+}
 
 bool Batch::moves(const LoopAccess &A) const { return A.Offset && mentions(A.Offset, Index); }
 
@@ -48,60 +43,6 @@ bool Batch::mergesUpdates() const {
   return any_of(Accesses, [this](const LoopAccess &A) { return canMerge(A); });
 }
 
-/// A condition for the host under which \p Divisor, a power of two up to 256, divides \p E whatever
-/// its variables hold. No conversion changes an integer modulo 256.
-static const Expr *whenDivisible(Builder &B, const Expr *E, unsigned Divisor) {
-  const Expr *Fixed = B.constant(Type::U64, 0), *Bits = Fixed;
-  Polynomial Whole = Polynomial::likely(E);
-  for (const Polynomial::Term &T : Whole.terms()) {
-    if (T.Coefficient % Divisor == 0)
-      continue;
-    const Expr *Product = B.constant(Type::U64, T.Coefficient);
-    for (const Expr *Factor : T.Factors)
-      if (Factor->Invariant)
-        Product = B.binary(Op::Mul, Product, B.convert(Factor, Type::U64));
-    if (all_of(T.Factors, [](const Expr *Factor) { return Factor->Invariant; }))
-      Fixed = B.binary(Op::Add, Fixed, Product);
-    else if (Product->is(Op::Const))
-      return B.boolean(false);
-    else
-      Bits = B.binary(Op::Or, Bits, Product);
-  }
-  return B.binary(Op::Eq, B.binary(Op::And, B.binary(Op::Or, Bits, Fixed), Divisor - 1),
-                  uint64_t{0});
-}
-
-/// The one factor of \p E that holds \p Index, if its coefficient is \p Coefficient.
-static const Expr *soleFactor(const Expr *E, const Var *Index, int64_t Coefficient) {
-  const Expr *Found = nullptr;
-  Polynomial Whole = Polynomial::exact(E);
-  for (const Polynomial::Term &T : Whole.terms()) {
-    if (none_of(T.Factors, [Index](const Expr *Factor) { return mentions(Factor, Index); }))
-      continue;
-    if (Found || T.Factors.size() != 1 || T.Coefficient != Coefficient)
-      return nullptr;
-    Found = T.Factors[0];
-  }
-  return Found;
-}
-
-// A 32-bit subscript may wrap, but not within a batch that starts at a multiple of its width.
-const Expr *Batch::whenWide(const LoopAccess &A, unsigned Width) const {
-  unsigned Size = sizeOf(A.Place->Ty), Bytes = std::min(WideBytes, Width * Size);
-  const Expr *Subscript = soleFactor(A.Offset, Index, Size);
-  if (Subscript && Subscript->is(Op::Convert) && sizeOf(Subscript->operand(0)->Ty) == 4 &&
-      isInteger(Subscript->operand(0)->Ty))
-    Subscript = Subscript->operand(0);
-  if (!Subscript || soleFactor(Subscript, Index, 1) != B.read(Index))
-    return B.boolean(false);
-  auto AtStart = [&](const Expr *E) { return B.substitute(E, Index, B.constant(Index->Ty, 0)); };
-  const Expr *Start = whenDivisible(B, AtStart(Subscript), Width);
-  const Expr *Offset = whenDivisible(B, AtStart(A.Offset), Bytes);
-  if (Start->isConst(0) || Offset->isConst(0))
-    return B.boolean(false);
-  return B.logicalAnd(B.logicalAnd(Start, Offset), whenDivisible(B, A.Place->Mem->Address, Bytes));
-}
-
 unsigned Batch::affordable(unsigned Wanted) const {
   if (findStmt(Body, [](const Stmt &S) { return S.isLoop(); }))
     return 1;
@@ -110,88 +51,141 @@ unsigned Batch::affordable(unsigned Wanted) const {
   return Wanted;
 }
 
-// An access that stays narrow would have its threads a whole batch apart.
-unsigned Batch::wideWidth() const {
+bool Batch::isAligned(const LoopAccess &A, Packing How) const {
+  return !whenAligned(B, A, Index, How.Width, How.Phase)->isConst(0);
+}
+
+// An access that stayed narrow would have its threads a whole batch apart. Loads beside an aligned
+// one, as in a stencil, find most of their elements in it.
+Batch::Packing Batch::packing(bool MayShift) const {
   unsigned Smallest = WideBytes;
   for (const LoopAccess &A : Accesses)
     if (moves(A))
       Smallest = std::min(Smallest, sizeOf(A.Place->Ty));
-  unsigned Width = affordable(WideBytes / Smallest);
-  bool AllWide = all_of(Accesses, [&](const LoopAccess &A) {
-    return !moves(A) || ((canLoadEarly(A) || canStoreLate(A)) && !whenWide(A, Width)->isConst(0));
-  });
-  return AllWide ? Width : 1;
+  for (Packing How = {affordable(WideBytes / Smallest), 0}; How.Phase < (MayShift ? How.Width : 1);
+       ++How.Phase) {
+    auto Fits = [&](const LoopAccess &A) {
+      auto Serves = [&](const LoopAccess &Other) {
+        return canLoadEarly(Other) && isAligned(Other, How) && leadOver(B, A, Other, Index);
+      };
+      return !moves(A) || (canStoreLate(A) && isAligned(A, How)) ||
+             (canLoadEarly(A) && (isAligned(A, How) || any_of(Accesses, Serves)));
+    };
+    if (all_of(Accesses, Fits))
+      return How;
+  }
+  return {};
 }
 
 Stmts Batch::one(const Expr *At) const {
   Stmts List = {Stmt::assign(Index, B.convert(At, Index->Ty))};
   List.insert(List.end(), Body.begin(), Body.end());
   propagateValues(B, List);
+  removeDeadCode(List, Results, 0);
   return freshCopy(B, List, Results);
 }
 
+const Expr *Batch::placeAt(const LoopAccess &A, const Expr *Iteration) const {
+  return B.rebuild(A.Place, B.substitute(A.Offset, Index, B.convert(Iteration, Index->Ty)));
+}
+
+Memory *Batch::partFor(const LoopAccess &A, unsigned Width) const {
+  return B.memory(A.Place->Mem->Name + "_part", Memory::Kind::Private,
+                  1ULL * Width * sizeOf(A.Place->Ty));
+}
+
 Stmts Batch::strided(const Expr *First, unsigned Width, const Expr *Stride) const {
-  return build(First, Width, Stride, nullptr);
-}
-
-Stmts Batch::wide(const Expr *First, unsigned Width, const Expr *&Applies) const {
-  return build(First, Width, B.constant(First->Ty, 1), &Applies);
-}
-
-Stmts Batch::build(const Expr *First, unsigned Width, const Expr *Stride,
-                   const Expr **Applies) const {
   Var *Lane = B.variable("u", First->Ty);
-  const Expr *At =
-      B.convert(B.binary(Op::Add, First, B.binary(Op::Mul, B.read(Lane), Stride)), Index->Ty);
-  auto PlaceAt = [&](const LoopAccess &A, const Expr *Iteration) {
-    return B.rebuild(A.Place, B.substitute(A.Offset, Index, B.convert(Iteration, Index->Ty)));
-  };
-  Stmts Before, Gather, After, Inner = {Stmt::assign(Index, At)};
-  Inner.insert(Inner.end(), Body.begin(), Body.end());
-  DenseMap<const Expr *, const Expr *> Replacements, Loaded;
-  DenseMap<const Expr *, Var *> Merged;
-  std::vector<Var *> Kept = Results;
-
+  const Expr *At = B.binary(Op::Add, First, B.binary(Op::Mul, B.read(Lane), Stride));
+  Parts Held;
+  DenseMap<const Expr *, Memory *> Loaded;
+  Stmts Gather, List;
   for (const LoopAccess &A : Accesses) {
-    Type Ty = A.Place->Ty;
-    if (canMerge(A)) {
-      Kept.push_back(Merged[A.Place] = B.variable(A.Place->Mem->Name + "_share", Ty));
-      Before.push_back(Stmt::assign(Kept.back(), identityOf(B, A.Writer->Combine, Ty)));
-      Stmt &Update = After.emplace_back(*A.Writer);
-      Update.Place = PlaceAt(A, First);
-      Update.Value = B.read(Kept.back());
+    if (!canLoadEarly(A))
+      continue;
+    Memory *&Part = Loaded[placeAt(A, At)->Canonical];
+    if (!Part) {
+      Part = partFor(A, Width);
+      Gather.push_back(Stmt::store(B.element(A.Place->Ty, Part, B.read(Lane)), placeAt(A, At)));
     }
-    if (!canLoadEarly(A) && !(Applies && canStoreLate(A)))
-      continue;
-    const Expr *Same = PlaceAt(A, At)->Canonical;
-    if (!A.Writer && (Replacements[A.Place] = Loaded.lookup(Same)))
-      continue;
-    Memory *Part =
-        B.memory(A.Place->Mem->Name + "_part", Memory::Kind::Private, 1ULL * Width * sizeOf(Ty));
-    const Expr *Element = Loaded[Same] = Replacements[A.Place] = B.element(Ty, Part, B.read(Lane));
-    if (!Applies) {
-      Gather.push_back(Stmt::store(Element, PlaceAt(A, At)));
-      continue;
-    }
-    *Applies = B.logicalAnd(*Applies, whenWide(A, Width));
-    const Expr *Start = B.element(Ty, Part, B.constant(Type::I32, 0));
-    A.Writer ? appendWideCopy(B, After, PlaceAt(A, First), Start, Width)
-             : appendWideCopy(B, Before, Start, PlaceAt(A, First), Width);
+    Held[A.Place] = Part;
   }
+  if (!Gather.empty())
+    appendUnrolled(B, List, Lane, Width, std::move(Gather));
+  compute(List, First, Width, Stride, Held);
+  return List;
+}
 
-  for (Stmt &S : Inner)
-    if (Var *Share = Merged.lookup(S.Place))
-      S = Stmt::assign(Share, combine(B, S.Combine, B.read(Share), S.Value));
-  rewriteExprs(B, Inner, [&](const Expr *E) { return Replacements.lookup_or(E, E); });
+Stmts Batch::wide(const Expr *First, Packing How, const Expr *&Applies) const {
+  Parts Held;
+  Stmts List, Stores;
+  auto Element = [&](const LoopAccess &A, int64_t Lane) {
+    return B.element(A.Place->Ty, Held[A.Place], B.constant(Type::I32, Lane));
+  };
+  SmallVector<const LoopAccess *> Aligned;
+  auto Beside = [&](const LoopAccess &A, int64_t Lane) -> const Expr * {
+    for (const LoopAccess *Other : Aligned) {
+      std::optional<int64_t> Lead = leadOver(B, A, *Other, Index);
+      if (Lead && *Lead >= -Lane && *Lead < How.Width - Lane)
+        return Element(*Other, Lane + *Lead);
+    }
+    return nullptr;
+  };
+  for (const LoopAccess &A : Accesses) {
+    if (!moves(A) || !isAligned(A, How) || (!A.Writer && Beside(A, 0) && Beside(A, How.Width - 1)))
+      continue;
+    Held[A.Place] = partFor(A, How.Width);
+    Applies = B.logicalAnd(Applies, whenAligned(B, A, Index, How.Width, How.Phase));
+    if (A.Writer) {
+      appendWideCopy(B, Stores, placeAt(A, First), Element(A, 0), How.Width);
+    } else {
+      appendWideCopy(B, List, Element(A, 0), placeAt(A, First), How.Width);
+      Aligned.push_back(&A);
+    }
+  }
+  for (const LoopAccess &A : Accesses) {
+    if (!moves(A) || Held.contains(A.Place))
+      continue;
+    const auto *Same =
+        find_if(Aligned, [&](auto *Other) { return leadOver(B, A, *Other, Index) == 0; });
+    Memory *Part = Same == Aligned.end() ? partFor(A, How.Width) : Held[(*Same)->Place];
+    Held[A.Place] = Part;
+    for (unsigned Lane = 0; Same == Aligned.end() && Lane < How.Width; ++Lane) {
+      const Expr *Found = Beside(A, Lane);
+      List.push_back(Stmt::store(Element(A, Lane),
+                                 Found ? Found : placeAt(A, B.binary(Op::Add, First, Lane))));
+    }
+  }
+  compute(List, First, How.Width, B.constant(First->Ty, 1), Held);
+  append(List, std::move(Stores));
+  return List;
+}
+
+void Batch::compute(Stmts &List, const Expr *First, unsigned Width, const Expr *Stride,
+                    const Parts &Held) const {
+  Var *Lane = B.variable("u", First->Ty);
+  const Expr *At = B.binary(Op::Add, First, B.binary(Op::Mul, B.read(Lane), Stride));
+  Stmts After, Inner = {Stmt::assign(Index, B.convert(At, Index->Ty))};
+  Inner.insert(Inner.end(), Body.begin(), Body.end());
+  std::vector<Var *> Kept = Results;
+  for (const LoopAccess &A : Accesses) {
+    if (!canMerge(A))
+      continue;
+    Var *Share = Kept.emplace_back(B.variable(A.Place->Mem->Name + "_share", A.Place->Ty));
+    Stmt &Update = After.emplace_back(*A.Writer);
+    List.push_back(Stmt::assign(Share, identityOf(B, Update.Combine, Share->Ty)));
+    Inner[1 + (A.Writer - Body.data())] =
+        Stmt::assign(Share, combine(B, Update.Combine, B.read(Share), Update.Value));
+    Update.Place = placeAt(A, First);
+    Update.Value = B.read(Share);
+  }
+  rewriteExprs(B, Inner, [&](const Expr *E) {
+    return Held.contains(E) ? B.element(E->Ty, Held.lookup(E), B.read(Lane)) : E;
+  });
   propagateValues(B, Inner);
   removeDeadCode(Inner, Kept, 0);
-  if (!Gather.empty()) {
-    appendUnrolled(B, Before, Lane, Width, std::move(Gather));
-    Before = freshCopy(B, Before, Kept);
-  }
-  appendUnrolled(B, Before, Lane, Width, freshCopy(B, Inner, Kept));
-  append(Before, std::move(After));
-  return Before;
+  appendUnrolled(B, List, Lane, Width, freshCopy(B, Inner, Kept));
+  append(List, std::move(After));
 }
 
 } // namespace parloop

@@ -1,11 +1,9 @@
 #ifndef PARLOOP_COMPILER_TUNE_BATCH_H
 #define PARLOOP_COMPILER_TUNE_BATCH_H
 
-#include "compiler/tune/Nest.h"
+#include "compiler/tune/Alignment.h"
 
 namespace parloop {
-
-inline constexpr unsigned WideBytes = 16;
 
 /// Runs several iterations of a loop in one thread, with all their loads issued first.
 ///
@@ -21,8 +19,13 @@ public:
   Batch(Builder &B, Var *Index, llvm::ArrayRef<Stmt> Body, const Formulas &Outside,
         llvm::ArrayRef<Var *> Results);
 
-  /// How many consecutive iterations fill wide accesses; 1 if the accesses do not lend themselves.
-  unsigned wideWidth() const;
+  /// Batches of Width consecutive iterations, which start Phase before a multiple of Width.
+  struct Packing {
+    unsigned Width = 1, Phase = 0;
+  };
+
+  /// One that makes the accesses wide; of width 1 if they do not lend themselves.
+  Packing packing(bool MayShift) const;
   /// \p Wanted, or less where the code would grow too long.
   unsigned affordable(unsigned Wanted) const;
   /// Whether some update goes to one place in all iterations, so that a batch makes it once.
@@ -32,16 +35,21 @@ public:
   Stmts one(const Expr *At) const;
   /// The iterations `First + u * Stride`.
   Stmts strided(const Expr *First, unsigned Width, const Expr *Stride) const;
-  /// The iterations from \p First, a multiple of \p Width. Adds what that needs to \p Applies.
-  Stmts wide(const Expr *First, unsigned Width, const Expr *&Applies) const;
+  /// The iterations from \p First. Adds the alignment that they need to \p Applies.
+  Stmts wide(const Expr *First, Packing How, const Expr *&Applies) const;
 
 private:
   bool moves(const LoopAccess &A) const;
   bool canLoadEarly(const LoopAccess &A) const;
   bool canStoreLate(const LoopAccess &A) const;
   bool canMerge(const LoopAccess &A) const;
-  const Expr *whenWide(const LoopAccess &A, unsigned Width) const;
-  Stmts build(const Expr *First, unsigned Width, const Expr *Stride, const Expr **Applies) const;
+  bool isAligned(const LoopAccess &A, Packing How) const;
+  const Expr *placeAt(const LoopAccess &A, const Expr *Iteration) const;
+  Memory *partFor(const LoopAccess &A, unsigned Width) const;
+  /// For an access, the private array that holds its element of each iteration.
+  using Parts = llvm::DenseMap<const Expr *, Memory *>;
+  void compute(Stmts &List, const Expr *First, unsigned Width, const Expr *Stride,
+               const Parts &Held) const;
 
   Builder &B;
   Var *Index;
@@ -49,9 +57,6 @@ private:
   std::vector<Var *> Results;
   std::vector<LoopAccess> Accesses;
 };
-
-/// Copies \p Count elements, in as few aligned pieces as there can be.
-void appendWideCopy(Builder &B, Stmts &List, const Expr *To, const Expr *From, unsigned Count);
 
 } // namespace parloop
 

@@ -9,7 +9,7 @@ namespace parloop {
 
 /// Gives each thread several iterations of a short body, and each group its own copy of the start
 /// of any array that is updated at scattered places.
-std::optional<Variant> spreadIterations(Kernel &K, const Nest &N);
+std::optional<Variant> spreadIterations(Kernel &K, const Nest &N, bool WideAccesses);
 
 /// Gives each iteration a team of threads, which share its inner loops.
 ///

@@ -137,7 +137,7 @@ Stmts freshCopy(Builder &B, ArrayRef<Stmt> List, ArrayRef<Var *> Results) {
 void appendUnrolled(Builder &B, Stmts &List, Var *Counter, unsigned Count, Stmts Body) {
   appendCountedLoop(B, List, Counter, B.constant(Counter->Ty, 0), B.constant(Counter->Ty, Count),
                     B.constant(Counter->Ty, 1), std::move(Body));
-  List.back().Unrolled = true;
+  List.back().Unrolling = Stmt::Unroll::Fully;
 }
 
 const Expr *workItem(Builder &B, StringRef Function, unsigned Dimension) {

@@ -33,13 +33,16 @@ static unsigned levelToBatch(Kernel &K, const Nest &N) {
 
 /// The body of a thread that takes a batch of \p Own, and the number of such threads.
 static std::pair<Stmts, const Expr *> batchLevel(Kernel &K, const Nest &N, const Nest::Level &Own,
-                                                 const Expr *Thread, Variant &V, unsigned &Width) {
+                                                 bool IsWide, const Expr *Thread, Variant &V,
+                                                 unsigned &Width) {
   Builder &B = K.B;
   Batch Iterations(B, Own.Index, N.Body, Formulas(B), K.liveOut());
   const Expr *Count = B.convert(Own.Count, Type::U32);
-  bool IsAlone = N.Levels.size() == 1, IsWide = IsAlone && Iterations.wideWidth() > 1;
-  Width = IsWide ? Iterations.wideWidth()
-                 : Iterations.affordable(Iterations.mergesUpdates() ? MergingWidth : UsualWidth);
+  Batch::Packing How = {
+      Iterations.affordable(Iterations.mergesUpdates() ? MergingWidth : UsualWidth)};
+  if (IsWide)
+    How = Iterations.packing(/*MayShift=*/true);
+  Width = How.Width;
   if (Width == 1)
     return {Iterations.one(Thread), Count};
   V.Techniques.push_back(formatv("{0} iterations a thread", Width));
@@ -49,38 +52,47 @@ static std::pair<Stmts, const Expr *> batchLevel(Kernel &K, const Nest &N, const
     V.Techniques.emplace_back("merged updates");
 
   // With narrow accesses, the threads of a warp stay side by side.
-  unsigned Stride = IsAlone && !IsWide ? WarpSize : 1, Span = Stride * Width;
-  Var *First = B.variable("first", Type::U32), *Rest = B.variable("rest", Type::U32);
-  const Expr *Start = B.binary(Op::Mul, B.binary(Op::Div, Thread, Stride), Span);
+  unsigned Stride = N.Levels.size() == 1 && !IsWide ? WarpSize : 1, Span = Stride * Width;
+  Var *First = B.variable("first", Type::U32), *Skip = B.variable("skip", Type::U32);
+  const Expr *Start =
+      B.binary(Op::Sub, B.binary(Op::Mul, B.binary(Op::Div, Thread, Stride), Span), How.Phase);
   if (Stride > 1)
     Start = B.binary(Op::Add, Start, B.binary(Op::Rem, Thread, Stride));
-  Stmts Tail;
-  appendCountedLoop(B, Tail, Rest, B.read(First), Count, B.constant(Type::U32, Stride),
-                    Iterations.one(B.read(Rest)));
-  Stmts Whole = IsWide ? Iterations.wide(B.read(First), Width, V.Applies)
+  // An iteration before the first wraps around, and so is beyond the count too.
+  auto Exists = [&](const Expr *Iteration) { return B.binary(Op::Lt, Iteration, Count); };
+  const Expr *Rest = B.binary(Op::Add, B.read(First), B.read(Skip));
+  Stmts Edge;
+  appendCountedLoop(B, Edge, Skip, B.constant(Type::U32, 0), B.constant(Type::U32, Span),
+                    B.constant(Type::U32, Stride),
+                    {Stmt::branch(Exists(Rest), Iterations.one(Rest))});
+  Edge.back().Unrolling = Stmt::Unroll::Never;
+  Stmts Whole = IsWide ? Iterations.wide(B.read(First), How, V.Applies)
                        : Iterations.strided(B.read(First), Width, B.constant(Type::U32, Stride));
-  const Expr *Fits = B.binary(Op::Lt, B.binary(Op::Add, B.read(First), Span - Stride), Count);
-  const Expr *Spans = B.binary(Op::Div, B.binary(Op::Add, Count, Span - 1), Span);
-  return {{Stmt::assign(First, Start), Stmt::branch(Fits, std::move(Whole), std::move(Tail))},
+  const Expr *Fits = B.logicalAnd(How.Phase ? Exists(B.read(First)) : B.boolean(true),
+                                  Exists(B.binary(Op::Add, B.read(First), Span - Stride)));
+  const Expr *Spans = B.binary(Op::Div, B.binary(Op::Add, Count, How.Phase + Span - 1), Span);
+  return {{Stmt::assign(First, Start), Stmt::branch(Fits, std::move(Whole), std::move(Edge))},
           B.binary(Op::Mul, Spans, Stride)};
 }
 
-std::optional<Variant> spreadIterations(Kernel &K, const Nest &Original) {
+std::optional<Variant> spreadIterations(Kernel &K, const Nest &Original, bool WideAccesses) {
   Builder &B = K.B;
   Variant V;
-  V.Suffix = "_spread";
+  V.Suffix = WideAccesses ? "_wide" : "_spread";
   V.Applies = Original.Applies;
   Nest N = Original;
   Stmts Before, After;
   if (keepBinsInGroup(K, N.Body, Before, After, V.Applies))
     V.Techniques.emplace_back("a copy of the bins for each group");
 
-  unsigned Batched = levelToBatch(K, N), Levels = N.Levels.size();
+  unsigned Levels = N.Levels.size(), Batched = levelToBatch(K, N);
+  if (WideAccesses && !Batch(B, N.Levels[Batched].Index, N.Body, Formulas(B), {}).mergesUpdates())
+    Batched = Levels - 1;
   V.Launch.Steps.assign(Levels, 1);
   Var *Thread = B.variable("thread", Type::U32);
   auto [Body, Threads] =
-      batchLevel(K, N, N.Levels[Batched], B.read(Thread), V, V.Launch.Steps[Batched]);
-  if (V.Techniques.empty())
+      batchLevel(K, N, N.Levels[Batched], WideAccesses, B.read(Thread), V, V.Launch.Steps[Batched]);
+  if (V.Techniques.empty() || (WideAccesses && V.Launch.Steps[Batched] == 1))
     return std::nullopt;
   for (unsigned Level = Levels; Level-- > 0;) {
     auto [Index, Count] = N.Levels[Level];

@@ -14,7 +14,8 @@ namespace parloop {
 
 /// A loop that is known to be shorter is better unrolled.
 static constexpr uint64_t MinSharedCount = 16;
-static constexpr unsigned NarrowWidth = 4;
+/// How many narrow loads a thread has under way. A team down a column has fewer threads.
+static constexpr unsigned RowWidth = 4, ColumnWidth = 8;
 
 namespace {
 
@@ -263,20 +264,22 @@ private:
           B.label(), B.binary(Op::Lt, B.binary(Op::Add, B.read(Next), Reach), Count),
           std::move(Inner), {Stmt::assign(Next, B.binary(Op::Add, B.read(Next), Step))}));
     };
-    if (unsigned Width = WideLoads ? Iterations.wideWidth() : 1; Width > 1) {
+    if (unsigned Width = WideLoads ? Iterations.packing(/*MayShift=*/false).Width : 1; Width > 1) {
       V.Launch.Width = std::max(V.Launch.Width, Width);
       Loops.push_back(Stmt::assign(Next, B.binary(Op::Mul, Own, Width)));
       AddLoop(B.constant(Ty, Width - 1), B.binary(Op::Mul, Team, Width),
-              Iterations.wide(B.read(Next), Width, V.Applies));
+              Iterations.wide(B.read(Next), {Width, 0}, V.Applies));
       Loops.push_back(
           Stmt::assign(Next, B.binary(Op::Add, B.binary(Op::And, Count, -uint64_t{Width}), Own)));
     } else {
       Loops.push_back(Stmt::assign(Next, Own));
-      if (unsigned Unroll = Iterations.affordable(NarrowWidth); Unroll > 1)
+      if (unsigned Unroll = Iterations.affordable(AlongRows ? RowWidth : ColumnWidth); Unroll > 1)
         AddLoop(B.binary(Op::Mul, Team, Unroll - 1), B.binary(Op::Mul, Team, Unroll),
                 Iterations.strided(B.read(Next), Unroll, Team));
     }
     AddLoop(B.constant(Ty, 0), Team, Iterations.one(B.read(Next)));
+    for (Stmt &S : Loops)
+      S.Unrolling = Stmt::Unroll::Never;
     for (Stmt &S : Loops)
       emit(std::move(S), false);
     for (auto [Sum, Combine] : How.Sums)

@@ -12,9 +12,7 @@ using namespace llvm;
 
 namespace parloop {
 
-static constexpr unsigned Side = abi::TileGroupSide, Depth = 8;
-/// A thread's rows come in runs of this many, which is one wide load of floats.
-static constexpr unsigned Run = 4;
+static constexpr unsigned Side = abi::TileGroupSide;
 static constexpr unsigned MaxCarriedBytes = 32, MaxStagedBytes = 32'768, MaxStepCost = 60;
 
 namespace {
@@ -102,7 +100,11 @@ private:
         Bytes += sizeOf(V->Ty);
       }
     }
-    Lanes = Bytes <= 4 ? 2 * Run : Run;
+    Lanes = Bytes <= 8 ? 8 : 4;
+    if (Bytes == 8 && Carried.size() == 1) {
+      Run = 2;
+      Depth = 4;
+    }
     for (auto &[V, Array] : Carried)
       Array =
           B.memory(V->Name + "_tile", Memory::Kind::Private, 1ULL * Lanes * Lanes * sizeOf(V->Ty));
@@ -239,6 +241,7 @@ private:
     Var *Step = B.variable("step", Type::U32), *LastStep = B.variable("step", Type::U32);
     appendUnrolled(B, Full, Step, Depth, oneStep(Step));
     appendCountedLoop(B, Rest, LastStep, number(0), Left, number(1), oneStep(LastStep));
+    Rest.back().Unrolling = Stmt::Unroll::Never;
     Round.push_back(Stmt::branch(B.binary(Op::Ge, Left, Depth), std::move(Full), std::move(Rest)));
 
     Stmts List = fetch(number(0));
@@ -259,7 +262,8 @@ private:
   const Stmt &Loop;
   ArrayRef<Nest::Level> Axes;
   ArrayRef<Stmt> Prologue, Epilogue;
-  unsigned Lanes = Run;
+  /// A thread has Lanes rows and columns, in runs of one wide load. Depth steps are staged at once.
+  unsigned Lanes = 4, Run = 4, Depth = 8;
   Var *Corner[2] = {B.variable("top", Type::U32), B.variable("left", Type::U32)};
   Var *Lane[2] = {B.variable("u", Type::U32), B.variable("v", Type::U32)};
   Var *Done = B.variable("done", Type::U32);
@@ -274,7 +278,7 @@ private:
 std::optional<Variant> tileContraction(Kernel &K, const Nest &N) {
   auto Loop = find_if(N.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Grid); });
   if (N.Levels.size() < 2 || N.Active || !K.Reductions.empty() || Loop == N.Body.end() ||
-      !Loop->Value->Invariant || (Loop->Value->is(Op::Const) && Loop->Value->Imm < Depth))
+      !Loop->Value->Invariant || (Loop->Value->is(Op::Const) && Loop->Value->Imm < 8))
     return std::nullopt;
   // Everything is there once for each result, and threads beyond the edge run it too.
   ArrayRef<Stmt> UpToEnd(N.Body.data(), &*Loop + 1);

@@ -23,12 +23,14 @@ std::vector<Variant> tuneKernel(Kernel &K) {
   Nest Plain = flattenGrid(K), Indexed = Plain;
   indexInnerLoops(K, Indexed);
   promoteElements(K, Indexed);
-  if (!Add(tileContraction(K, Indexed))) {
-    Add(formTeams(K, Indexed, /*WideLoads=*/true));
-    Add(formTeams(K, Indexed, /*WideLoads=*/false));
-  }
-  if (Variants.empty())
-    Add(spreadIterations(K, Plain));
+  Add(tileContraction(K, Indexed));
+  Add(formTeams(K, Indexed, /*WideLoads=*/true));
+  Add(formTeams(K, Indexed, /*WideLoads=*/false));
+  if (!Variants.empty())
+    return Variants;
+  // A flat loop is nearly always aligned, but a row's length is the user's choice.
+  if (!Add(spreadIterations(K, Plain, /*WideAccesses=*/true)) || Plain.Levels.size() > 1)
+    Add(spreadIterations(K, Plain, /*WideAccesses=*/false));
   return Variants;
 }
 

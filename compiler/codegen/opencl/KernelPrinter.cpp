@@ -177,8 +177,8 @@ private:
 
   void loop(const Stmt &S, StringRef Start) {
     bool StepsInHeader = all_of(S.Other, isSimple);
-    if (S.Unrolled)
-      line("#pragma unroll");
+    if (S.Unrolling != Stmt::Unroll::AsItLikes)
+      line(S.Unrolling == Stmt::Unroll::Fully ? "#pragma unroll" : "#pragma unroll 1");
     if (S.is(Stmt::Kind::Grid)) {
       std::string Index = Exprs.nameOf(S.Target);
       line(formatv("for ({3} {0} = get_global_id({1}); {0} < {2}; {0} += get_global_size({1})) {{",
