@@ -81,8 +81,7 @@ Lease Launch::filled(std::span<const std::byte> Bytes) {
 
 std::uint32_t Launch::readStatus() {
   StatusWords.resize(std::max(Plan.StatusWords, 1U));
-  Target.finish();
-  Target.Copies.read(*Status, std::as_writable_bytes(std::span(StatusWords)));
+  Target.finishAndRead(*Status, std::as_writable_bytes(std::span(StatusWords)));
   return static_cast<std::uint32_t>(StatusWords[0]);
 }
 
@@ -104,8 +103,15 @@ void Launch::consultInspector(Answer &Known) {
     Known.PageTable = {};
     PageTable = {};
   }
-  arrange();
-  Memory.uploadInputs(Needed);
+  try {
+    arrange();
+    Memory.uploadInputs(Needed);
+  } catch (const Refusal &) {
+    // Some padding has been unmapped since, and a new inspection would do without it.
+    Known.IsCurrent = false;
+    ++Data.Inspected.Version;
+    throw;
+  }
   // Only now is all the steering present, so that any change to it will be noticed.
   if (!std::exchange(Known.IsCurrent, true))
     ++Data.Inspected.Version;

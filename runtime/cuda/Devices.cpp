@@ -13,9 +13,11 @@ namespace {
 
 class CudaChannel final : public Channel {
 public:
-  CudaChannel(const Api &Cu, std::uint64_t Size) : Cu(Cu) {
+  /// Without a \p Shared stream, it makes one of its own.
+  CudaChannel(const Api &Cu, std::uint64_t Size, Handle Shared) : Cu(Cu), Stream(Shared) {
     Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
-    Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
+    if (!Stream)
+      Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
   }
 
   char *data() override { return static_cast<char *>(Pinned); }
@@ -110,8 +112,8 @@ public:
 
   void release(Buffer Memory) noexcept override { Cu.MemFree(Memory.Handle); }
 
-  std::unique_ptr<Channel> openChannel(std::uint64_t Size) override {
-    return std::make_unique<CudaChannel>(Cu, Size);
+  std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
+    return std::make_unique<CudaChannel>(Cu, Size, FollowsQueue ? Stream : nullptr);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {

@@ -32,6 +32,26 @@ void Accelerator::finish() {
   Unconfirmed = false;
 }
 
+void Accelerator::finishAndRead(Buffer From, std::span<std::byte> Bytes) {
+  constexpr std::uint64_t Small = 4096;
+  if (Bytes.size() > Small) {
+    finish();
+    return Copies.read(From, Bytes);
+  }
+  try {
+    if (!Results)
+      Results = Driver->openChannel(Small, /*FollowsQueue=*/true);
+    Results->startFetch(From, 0, Bytes.size());
+    Results->wait();
+  } catch (const DeviceError &) {
+    // The fault may lie with an earlier kernel.
+    finish();
+    throw;
+  }
+  finish();
+  copyBytes(reinterpret_cast<char *>(Bytes.data()), Results->data(), Bytes.size());
+}
+
 FatalError Accelerator::lostData(std::string_view Reason) const {
   return {concat("parloop: error: ", Label,
                  " failed while it held the only copy of some results: ", Reason),

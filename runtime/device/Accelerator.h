@@ -28,6 +28,8 @@ public:
   /// Waits for the queue, as every copy across the bus must. If that fails after noteUnconfirmed(),
   /// throws FatalError.
   void finish();
+  /// Likewise, and reads the start of a buffer, all in one wait.
+  void finishAndRead(Buffer From, std::span<std::byte> Bytes);
   bool isBusy() const { return Queued != 0; }
   /// How many commands there have been since the last wait.
   std::uint64_t queued() const { return Queued; }
@@ -46,6 +48,7 @@ public:
   std::string Failure;
 
 private:
+  std::unique_ptr<Channel> Results;
   std::uint64_t Queued = 0;
   bool Unconfirmed = false;
 };

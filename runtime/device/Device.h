@@ -61,7 +61,7 @@ struct Grid {
 };
 
 /// Host memory that the device reaches at full speed, and one copy at a time to or from its start.
-/// Different threads may use different channels of a GPU at once. Copies do not wait for kernels.
+/// Different threads may use different channels of a GPU at once.
 class Channel {
 public:
   virtual ~Channel() = default;
@@ -89,7 +89,8 @@ public:
 
   virtual Buffer allocate(std::uint64_t Size) = 0;
   virtual void release(Buffer Memory) noexcept = 0;
-  virtual std::unique_ptr<Channel> openChannel(std::uint64_t Size) = 0;
+  /// Its copies wait for the queue only if it \p FollowsQueue.
+  virtual std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue = false) = 0;
 
   // These three are queued, and run in order.
   /// \p Size is a multiple of 4.

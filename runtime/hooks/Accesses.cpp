@@ -17,13 +17,8 @@ static Cause causeOf(abi::Site Where, Intent Why) {
   return causeOf(Where, Why == Intent::Read ? "host read" : "host write");
 }
 
-static Residency *residentData() { return parloop_filter ? IdleData : nullptr; }
-
-bool parloop::runtime::prepareForHost(ByteRange Range, Intent Why, abi::Site Where) {
-  if (Residency *Data = residentData(); !Data || !Data->concerns(Range, Why))
-    return false;
+void parloop::runtime::claimForHost(ByteRange Range, Intent Why, abi::Site Where) {
   inTurn([&](Residency &Data) { Data.claimAround(Range, Why, causeOf(Where, Why)); });
-  return true;
 }
 
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Wish,
@@ -43,6 +38,13 @@ void parloop_host_string(const char *Text, abi::Site Where) noexcept {
       if (*Next == 0)
         return;
   }
+}
+
+void parloop_host_clearing(std::uint64_t Address, std::uint64_t Why, std::uint64_t *Ends) noexcept {
+  Residency *Data = residentData();
+  ByteRange Clear = Data ? Data->tracked(static_cast<Intent>(Why)).gapAround(Address) : ByteRange();
+  Ends[0] = Clear.Begin;
+  Ends[1] = Clear.End;
 }
 
 void parloop_host_barrier(abi::Site Where) noexcept {

@@ -40,6 +40,17 @@ struct Table {
 
 } // namespace
 
+static_assert(sizeof(Slot) == sizeof(abi::Clone));
+
+// NOLINTNEXTLINE(readability-identifier-naming): a C symbol.
+const abi::Clone *parloop_recent_clones[abi::RecentClones];
+
+static void noteRecent(const void *Function, const void *Pair) {
+  std::size_t Index = (addressOf(Function) >> abi::RecentCloneShift) % abi::RecentClones;
+  std::atomic_ref(parloop_recent_clones[Index])
+      .store(static_cast<const abi::Clone *>(Pair), std::memory_order_release);
+}
+
 static std::atomic<Table *> Registry;
 static std::mutex Changing;
 
@@ -81,6 +92,8 @@ void parloop_add_clones(const abi::Clone *Clones, std::uint64_t Count) noexcept 
 /// Takes no lock, since a forked child comes here at exit; the loader already lets only one thread
 /// load or unload.
 void parloop_remove_clones(const abi::Clone *Clones, std::uint64_t Count) noexcept {
+  for (abi::Clone Pair : std::span(Clones, Count))
+    noteRecent(Pair.Function, nullptr);
   for (Table *Current = Registry; Current; Current = Current->Previous)
     for (abi::Clone Pair : std::span(Clones, Count))
       Current->find(Pair.Function).Checked.compare_exchange_strong(Pair.Checked, nullptr);
@@ -90,9 +103,12 @@ void *parloop_host_callee(void *Function, abi::Site Where) noexcept {
   if (const Table *Current = Registry.load(std::memory_order_acquire)) {
     const Slot &Place = Current->find(Function);
     // An empty slot may be filled for another function at any moment.
-    if (Place.Function.load(std::memory_order_acquire) == Function)
-      if (void *Checked = Place.Checked.load(std::memory_order_relaxed))
+    if (Place.Function.load(std::memory_order_acquire) == Function) {
+      if (void *Checked = Place.Checked.load(std::memory_order_relaxed)) {
+        noteRecent(Function, &Place);
         return Checked;
+      }
+    }
   }
   if (parloop_filter)
     parloop_host_barrier(Where);

@@ -11,8 +11,17 @@ inline ByteRange rangeOf(const void *Address, std::uint64_t Size) {
   return {Begin, Begin + std::min(Size, UINT64_MAX - Begin)};
 }
 
+inline Residency *residentData() { return parloop_filter ? IdleData : nullptr; }
+
+void claimForHost(ByteRange Range, Intent Why, abi::Site Where);
+
 /// Makes \p Range ready for the host. Returns false if it already was.
-bool prepareForHost(ByteRange Range, Intent Why, abi::Site Where);
+inline bool prepareForHost(ByteRange Range, Intent Why, abi::Site Where) {
+  if (Residency *Data = residentData(); !Data || !Data->concerns(Range, Why))
+    return false;
+  claimForHost(Range, Why, Where);
+  return true;
+}
 
 } // namespace parloop::runtime
 

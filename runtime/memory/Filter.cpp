@@ -50,11 +50,4 @@ void Filter::relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marke
   Table[Index] &= ~abi::filterBit(Why);
 }
 
-bool Filter::mayHold(ByteRange Range, abi::Intent Why) const {
-  if (Range.size() > 1U << FilterShift)
-    return true;
-  auto BitsOf = [&](std::uint64_t Address) { return Table[(Address >> FilterShift) % FilterSize]; };
-  return (BitsOf(Range.Begin) | BitsOf(Range.End - 1)) & abi::filterBit(Why);
-}
-
 } // namespace parloop::runtime

@@ -23,7 +23,13 @@ public:
   /// Clears the bit for \p Address, unless some part of \p Marked still needs it.
   void relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked);
   /// If not, no byte of \p Range is marked.
-  bool mayHold(ByteRange Range, abi::Intent Why) const;
+  bool mayHold(ByteRange Range, abi::Intent Why) const {
+    auto BitsOf = [&](std::uint64_t Address) {
+      return Table[(Address >> abi::FilterShift) % abi::FilterSize];
+    };
+    return Range.size() > 1U << abi::FilterShift ||
+           (BitsOf(Range.Begin) | BitsOf(Range.End - 1)) & abi::filterBit(Why);
+  }
 
 private:
   std::uint8_t *Table = nullptr;

@@ -47,6 +47,13 @@ bool RangeSet::contains(ByteRange Range) const {
   return Range.empty() || (!Near.empty() && Near[0].contains(Range));
 }
 
+ByteRange RangeSet::gapAround(std::uint64_t Address) const {
+  auto Next = std::partition_point(begin(), end(), [&](auto R) { return R.End <= Address; });
+  if (Next != end() && Next->Begin <= Address)
+    return {};
+  return {Next == begin() ? 0 : Next[-1].End, Next == end() ? UINT64_MAX : Next->Begin};
+}
+
 RangeSet RangeSet::operator&(const RangeSet &Other) const {
   if (Other.count() < count())
     return Other & *this;

@@ -27,6 +27,8 @@ public:
   bool overlaps(ByteRange Range) const { return !overlapping(Range).empty(); }
   bool overlaps(const RangeSet &Other) const;
   bool contains(ByteRange Range) const;
+  /// The widest range that holds \p Address and no member; empty if there is none.
+  ByteRange gapAround(std::uint64_t Address) const;
 
   RangeSet &operator|=(const RangeSet &Other);
   friend RangeSet operator|(RangeSet A, const RangeSet &B) { return A |= B; }

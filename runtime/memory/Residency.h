@@ -36,6 +36,8 @@ public:
   bool needsBarrier() const { return LaunchedSinceBarrier; }
   const RangeSet &present() const { return Present; }
   const RangeSet &stale() const { return Stale; }
+  /// The bytes that the host must claim first.
+  const RangeSet &tracked(Intent Why) const { return Why == Intent::Read ? Stale : Present; }
   /// Null before the first launch.
   const Accelerator *home() const { return Home; }
 
@@ -88,7 +90,6 @@ public:
   Answers Inspected;
 
 private:
-  const RangeSet &tracked(Intent Why) const { return Why == Intent::Read ? Stale : Present; }
   void addPresent(const RangeSet &Ranges);
   void store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
   RangeSet bridges(const RangeSet &Pieces) const;

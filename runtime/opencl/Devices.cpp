@@ -170,7 +170,7 @@ public:
 
   void release(Buffer Memory) noexcept override { Cl.ReleaseMemObject(memoryOf(Memory)); }
 
-  std::unique_ptr<Channel> openChannel(std::uint64_t Size) override {
+  std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool) override {
     return std::make_unique<OpenCLChannel>(Cl, Context, Queue, Size);
   }
 

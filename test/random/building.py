@@ -10,9 +10,13 @@ from pathlib import Path
 from cases import INPUTS, Case, Program, render
 from loops.generate import generate as generate_loop
 from processes import Result, run
+from programs.generate import generate as generate_program
 
 # Each takes a seed and whether to write C++.
-GENERATORS: dict[str, Callable[[int, bool], Case]] = {"loops": generate_loop}
+GENERATORS: dict[str, Callable[[int, bool], Case]] = {
+    "loops": generate_loop,
+    "programs": generate_program,
+}
 
 PROBE_FLAGS = ["-fsanitize-coverage=func,trace-loads,trace-stores", "-fno-sanitize-link-runtime"]
 PROBE_FLAGS += ["-DPROBE", "-include", str(INPUTS / "probe.h"), "probe.o"]

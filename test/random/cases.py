@@ -18,6 +18,7 @@ class Case:
 
     seed: int
     lines: list[str]
+    prelude: str = ""  # A file in Inputs that the cases of a program share.
     # From the reference build.
     checksum: str = ""
     verdict: str = ""  # See probeVerdict.
@@ -45,8 +46,9 @@ def render(cases: list[Case], probe: bool = False) -> tuple[str, dict[str, int]]
     """A stand-alone source file, and the value for Program.marked."""
     lines, marked = (INPUTS / "harness.h").read_text().splitlines(), {}
     for case in cases:
-        lines.append("")
-        for line in case.lines:
+        shared = case.prelude and case is cases[0]
+        prelude = (INPUTS / case.prelude).read_text().splitlines() if shared else []
+        for line in [*prelude, "", *case.lines]:
             if probe or not line.startswith("@"):
                 lines.append(line.removeprefix("@"))
             if "[[parallel]]" in line:

@@ -8,7 +8,7 @@
 
 struct Jacobi {
   static constexpr double tolerance = 1e-5;
-  static constexpr int sweeps = 100;
+  static constexpr int sweeps = 200;
   int n;
   std::vector<float> start, grid;
 

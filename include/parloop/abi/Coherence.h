@@ -46,6 +46,9 @@ struct Clone {
   void *Function, *Checked;
 };
 
+/// A recent answer for a function may be at `(address >> RecentCloneShift) % RecentClones`.
+inline constexpr unsigned RecentCloneShift = 4, RecentClones = 512;
+
 } // namespace parloop::abi
 
 // NOLINTBEGIN(readability-identifier-naming): C symbols.
@@ -66,6 +69,9 @@ void parloop_host_string(const char *Text, parloop::abi::Site Where) noexcept;
 /// Returns nonzero if the accesses may now happen unchecked, as they always may if all are sure.
 int parloop_host_sweep(const parloop::abi::Sweep *Sweeps, std::uint64_t Count,
                        parloop::abi::Site Where) noexcept;
+/// Stores the ends of the widest range around \p Address that needs no call until the next launch.
+void parloop_host_clearing(std::uint64_t Address, std::uint64_t Intent,
+                           std::uint64_t *Ends) noexcept;
 /// Anything may happen next: writes everything back, and forgets it.
 void parloop_host_barrier(parloop::abi::Site Where) noexcept;
 /// Waits for the queued kernels.
@@ -85,6 +91,8 @@ void *parloop_host_new(void *Function, void *NoThrow, std::uint64_t Size, std::u
 
 /// Returns the clone of \p Function, or after a barrier the function itself. Called at any time.
 void *parloop_host_callee(void *Function, parloop::abi::Site Where) noexcept;
+/// Spares most calls of that. Entries may be null, and are read atomically.
+extern const parloop::abi::Clone *parloop_recent_clones[parloop::abi::RecentClones];
 /// Called when a file's code is loaded and unloaded.
 void parloop_add_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;
 void parloop_remove_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;

@@ -133,7 +133,8 @@ private:
 /// Copies as late as it may, so that a missing wait shows.
 class FakeChannel final : public Channel {
 public:
-  FakeChannel(FakeHardware &Hardware, std::uint64_t Size) : Hardware(Hardware), Staged(Size) {}
+  FakeChannel(FakeHardware &Hardware, std::uint64_t Size, bool FollowsQueue)
+      : Hardware(Hardware), FollowsQueue(FollowsQueue), Staged(Size) {}
 
   char *data() override { return Staged.data(); }
   void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
@@ -155,11 +156,12 @@ private:
     return bytesOf(Memory.Handle).data() + Offset;
   }
   void start(char *To, const char *From, std::uint64_t Size) {
-    EXPECT_FALSE(Pending || Hardware.Busy);
+    EXPECT_FALSE(Pending || (Hardware.Busy && !FollowsQueue));
     Pending = [=] { std::memcpy(To, From, Size); };
   }
 
   FakeHardware &Hardware;
+  bool FollowsQueue;
   Bytes Staged;
   std::function<void()> Pending;
 };
@@ -190,9 +192,9 @@ public:
     Hardware.Allocated -= Memory.Size;
     bytesOf(Memory.Handle) = Bytes();
   }
-  std::unique_ptr<Channel> openChannel(std::uint64_t Size) override {
+  std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
     call(Hardware, "openChannel");
-    return std::make_unique<FakeChannel>(Hardware, Size);
+    return std::make_unique<FakeChannel>(Hardware, Size, FollowsQueue);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {

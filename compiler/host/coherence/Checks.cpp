@@ -1,0 +1,323 @@
+#include "compiler/host/coherence/Checks.h"
+
+#include "compiler/host/coherence/Sweeps.h"
+
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace parloop::coherence {
+
+AttributeList withoutMemoryClaims(LLVMContext &Context, AttributeList Attributes,
+                                  unsigned Parameters) {
+  AttributeMask Claims;
+  for (Attribute::AttrKind Kind :
+       {Attribute::Memory, Attribute::NoSync, Attribute::NoFree, Attribute::NoCallback,
+        Attribute::WillReturn, Attribute::Speculatable, Attribute::Builtin, Attribute::AllocKind,
+        Attribute::AllocatedPointer, Attribute::NoAlias, Attribute::Captures, Attribute::ReadNone,
+        Attribute::ReadOnly, Attribute::WriteOnly, Attribute::Writable, Attribute::Initializes,
+        Attribute::DeadOnUnwind, Attribute::DeadOnReturn})
+    Claims.addAttribute(Kind);
+  Claims.addAttribute("alloc-family");
+  Attributes = Attributes.removeFnAttributes(Context, Claims).removeRetAttributes(Context, Claims);
+  for (unsigned Index = 0; Index < Parameters; ++Index)
+    Attributes = Attributes.removeParamAttributes(Context, Index, Claims);
+  return Attributes;
+}
+
+namespace {
+
+class Checker {
+public:
+  Checker(Function &F, const CloneSet &Clones, EffectAnalysis &Analysis, HookBuilder &B)
+      : F(F), Clones(Clones), Analysis(Analysis), B(B) {}
+
+  void run(bool StartsResident);
+
+private:
+  Instruction *surveyFrame();
+  void joinNeighbours(Pending &Unchecked);
+  void act(Instruction &I, const Effects &E);
+  void redirect(CallBase &Call, Value *Callee);
+  void allocate(CallBase &Call, const Effects &E);
+  void guardNew(CallBase &Call);
+  void passStaticGuard(LoadInst &Test);
+  void discardStackUpTo(Value *Top);
+
+  Function &F;
+  const CloneSet &Clones;
+  EffectAnalysis &Analysis;
+  HookBuilder &B;
+  /// The fixed parts of the frame that a launch could use.
+  SmallVector<Touch> Frame;
+  bool GrowsStack = false;
+};
+
+} // namespace
+
+static std::string describeCall(const CallBase &Call) {
+  if (Call.isInlineAsm())
+    return "inline assembly";
+  const Value *Callee = Call.getCalledOperand();
+  return isa<GlobalValue>(Callee) ? "unknown call to " + displayName(*Callee)
+                                  : "unknown call through a pointer";
+}
+
+static std::string describeBarrier(const Instruction &I) {
+  if (I.isAtomic() || I.isVolatile())
+    return I.isAtomic() ? "atomic operation" : "volatile access";
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return describeCall(*Call);
+  return isa<ResumeInst>(I) ? "exception" : "unknown access";
+}
+
+/// Gathers the fixed allocas at the top, where splitting the block leaves them fixed. Returns the
+/// instruction after them.
+Instruction *Checker::surveyFrame() {
+  const DataLayout &Layout = F.getDataLayout();
+  for (Argument &Parameter : F.args())
+    if (Type *Copied = Parameter.getParamByValType())
+      Frame.push_back({&Parameter, B.getInt64(Layout.getTypeAllocSize(Copied)), Intent::Discard});
+  Instruction *First = nullptr;
+  for (Instruction &I : make_early_inc_range(F.getEntryBlock())) {
+    auto *Slot = dyn_cast<AllocaInst>(&I);
+    if (!Slot || !Slot->isStaticAlloca()) {
+      First = First ? First : &I;
+      continue;
+    }
+    if (First)
+      Slot->moveBefore(First->getIterator());
+    if (!Analysis.escapes(Slot))
+      continue;
+    B.SetInsertPoint(Slot);
+    Value *Size = B.CreateTypeSize(B.getInt64Ty(), *Slot->getAllocationSize(Layout));
+    Frame.push_back({Slot, Size, Intent::Discard});
+  }
+  return First;
+}
+
+/// Lets one check stand for the nearby accesses that follow it, such as the fields of a structure.
+void Checker::joinNeighbours(Pending &Unchecked) {
+  struct Leader {
+    Touch *Check;
+    Instruction *At;
+    int64_t Offset, Size;
+  };
+  SmallDenseMap<Value *, Leader> Leaders;
+  BasicBlock *Block = nullptr;
+  for (auto &[I, E] : Unchecked) {
+    if (std::exchange(Block, I->getParent()) != I->getParent() || E.Does != Action::None)
+      Leaders.clear();
+    if (!isa<LoadInst, StoreInst>(I) || E.Touches.empty())
+      continue;
+    Touch &T = E.Touches[0];
+    APInt Distance(64, 0);
+    Value *Base = T.Address->stripAndAccumulateConstantOffsets(F.getDataLayout(), Distance, true);
+    if (!Distance.isSignedIntN(48))
+      continue;
+    Leader Own = {&T, I, Distance.getSExtValue(), cast<ConstantInt>(T.Size)->getSExtValue()};
+    auto [Found, IsFirst] = Leaders.try_emplace(Base, Own);
+    Leader &Earlier = Found->second;
+    int64_t Begin = std::min(Earlier.Offset, Own.Offset);
+    int64_t Size = std::max(Earlier.Offset + Earlier.Size, Own.Offset + Own.Size) - Begin;
+    if (IsFirst || Size > static_cast<int64_t>(abi::MaxFilteredSize)) {
+      Earlier = Own;
+      continue;
+    }
+    Touch &Joint = *Earlier.Check;
+    B.SetInsertPoint(Earlier.At);
+    if (Begin != Earlier.Offset)
+      Joint.Address = B.CreatePtrAdd(Joint.Address, B.getInt64(Begin - Earlier.Offset));
+    Joint.Size = B.getInt64(Size);
+    if (Joint.Why != Intent::Read || T.Why != Intent::Read)
+      Joint.Why = Intent::Write;
+    Earlier.Offset = Begin;
+    Earlier.Size = Size;
+    E.Touches.clear();
+  }
+}
+
+void Checker::redirect(CallBase &Call, Value *Callee) {
+  Call.setCalledOperand(Callee);
+  Call.setAttributes(withoutMemoryClaims(F.getContext(), Call.getAttributes(), Call.arg_size()));
+  for (unsigned Kind :
+       {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias, LLVMContext::MD_tbaa,
+        LLVMContext::MD_access_group, LLVMContext::MD_callees, LLVMContext::MD_prof})
+    Call.setMetadata(Kind, nullptr);
+  if (auto *Plain = dyn_cast<CallInst>(&Call); Plain && (!Frame.empty() || GrowsStack))
+    Plain->setTailCall(false);
+}
+
+/// A generous copy may have taken in the new block while it was free.
+void Checker::allocate(CallBase &Call, const Effects &E) {
+  B.SetInsertPoint(Call.getNextNode());
+  B.ifResident([&] {
+    Value *Size = B.CreateSelect(B.CreateIsNull(&Call), B.getInt64(0), B.word(E.Size));
+    Size = E.Count ? B.CreateMul(Size, B.word(E.Count)) : Size;
+    return B.hook("parloop_host_access", {&Call, Size, B.word(Intent::Discard), B.site()});
+  });
+  B.SetInsertPoint(&Call);
+}
+
+void Checker::guardNew(CallBase &Call) {
+  Value *Original = Call.getCalledOperand();
+  std::string Name = (Original->getName() + "RKSt9nothrow_t").str();
+  Module &M = *F.getParent();
+  Value *NoThrow = M.getNamedValue(Name);
+  if (!NoThrow) {
+    SmallVector<Type *> Parameters(Call.getFunctionType()->params());
+    Parameters.push_back(B.getPtrTy());
+    NoThrow = Function::Create(FunctionType::get(B.getPtrTy(), Parameters, false),
+                               GlobalValue::ExternalWeakLinkage, Name, M);
+  }
+  Value *Alignment = Call.arg_size() == 2 ? Call.getArgOperand(1) : B.getInt64(0);
+  auto Ask = [&] {
+    return B.hook("parloop_host_new",
+                  {Original, NoThrow, Call.getArgOperand(0), Alignment, B.site(describeCall(Call))},
+                  B.getPtrTy());
+  };
+  redirect(Call, B.ifResident(Ask, Original));
+}
+
+/// The test synchronises with the thread that initialised the variable, but only until this thread
+/// has seen it succeed once.
+void Checker::passStaticGuard(LoadInst &Test) {
+  auto *Seen = new GlobalVariable(*F.getParent(), B.getInt8Ty(), /*isConstant=*/false,
+                                  GlobalValue::InternalLinkage, B.getInt8(0), "parloop.seen");
+  Seen->setThreadLocal(true);
+  B.ifResident([&] {
+    Value *Flag = B.CreateThreadLocalAddress(Seen);
+    return B.rarely(B.CreateIsNull(B.CreateLoad(B.getInt8Ty(), Flag)), [&] {
+      B.CreateStore(B.Insert(Test.clone()), Flag);
+      return B.hook("parloop_host_barrier", {B.site("first use of a static variable")});
+    });
+  });
+}
+
+void Checker::discardStackUpTo(Value *Top) {
+  Value *Bottom = B.CreateStackSave();
+  B.check({Bottom, B.CreatePtrDiff(B.getInt8Ty(), Top, Bottom), Intent::Discard});
+}
+
+void Checker::act(Instruction &I, const Effects &E) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  auto Tell = [&](StringRef Hook, SmallVector<Value *> Arguments) {
+    Arguments.push_back(B.site(describeCall(*Call)));
+    B.ifResident([&] { return B.hook(Hook, Arguments); });
+  };
+  Module &M = *F.getParent();
+  switch (E.Does) {
+  case Action::None:
+    return;
+  case Action::Launch:
+    return redirect(
+        *Call,
+        M.getOrInsertFunction("parloop_launch_checked", Call->getFunctionType()).getCallee());
+  case Action::LocalCall:
+    return redirect(*Call, Clones.CloneOf.lookup(localCallee(*Call)));
+  case Action::DynamicCall:
+    return redirect(*Call, B.findClone(Call->getCalledOperand(), describeCall(*Call)));
+  case Action::Barrier:
+    return B.barrier(describeBarrier(I));
+  case Action::StaticGuard:
+    return passStaticGuard(cast<LoadInst>(I));
+  case Action::Clock:
+    B.ifResident([&] { return B.hook("parloop_host_clock", {}); });
+    return;
+  case Action::WriteFile:
+  case Action::ReadFile:
+    return Tell("parloop_host_file",
+                {E.Subject
+                     ? E.Subject
+                     : B.CreateLoad(B.getPtrTy(), M.getOrInsertGlobal("stdout", B.getPtrTy())),
+                 B.getInt64(E.Does == Action::ReadFile)});
+  case Action::WriteStream:
+    return Tell("parloop_host_ostream", {E.Subject});
+  case Action::Allocate:
+    allocate(*Call, E);
+    return Tell("parloop_host_heap",
+                {Call->getCalledOperand(),
+                 E.Subject ? E.Subject : ConstantPointerNull::get(B.getPtrTy()),
+                 B.word(Intent::Write)});
+  case Action::Free:
+    return Tell("parloop_host_heap",
+                {Call->getCalledOperand(), E.Subject, B.word(Intent::Discard)});
+  case Action::New:
+    return guardNew(*Call);
+  case Action::GrowStack: {
+    auto &Slot = cast<AllocaInst>(I);
+    B.SetInsertPoint(Slot.getNextNode());
+    TypeSize Element = F.getDataLayout().getTypeAllocSize(Slot.getAllocatedType());
+    return B.check(
+        {&Slot, B.CreateTypeSize(B.getInt64Ty(), Element), Intent::Discard, Slot.getArraySize()});
+  }
+  case Action::ShrinkStack:
+    if (GrowsStack)
+      discardStackUpTo(E.Subject);
+    return;
+  }
+}
+
+static bool hasLifetime(Value *Slot) { return any_of(Slot->users(), IsaPred<LifetimeIntrinsic>); }
+
+void Checker::run(bool StartsResident) {
+  if (!F.hasOptNone())
+    normalizeLoops(F);
+  Instruction *First = surveyFrame();
+  Pending Unchecked;
+  SmallVector<ReturnInst *> Returns;
+  for (Instruction &I : instructions(F)) {
+    if (Effects E = Analysis.of(I); !E.empty()) {
+      GrowsStack |= E.Does == Action::GrowStack;
+      Unchecked[&I] = std::move(E);
+    }
+    if (auto *Return = dyn_cast<ReturnInst>(&I))
+      Returns.push_back(Return);
+  }
+  // A fixed point before all other checks, which the steps below will not move or erase.
+  B.SetInsertPoint(First);
+  Value *Filter = StartsResident ? B.loadFilter() : nullptr;
+  Instruction *Entry = B.CreateStackSave();
+
+  if (!F.hasOptNone()) {
+    auto MayLaunch = [&](Instruction &I, Action Does) {
+      return Does == Action::Launch || Does == Action::DynamicCall ||
+             (Does == Action::LocalCall &&
+              Clones.Launching.contains(localCallee(cast<CallBase>(I))));
+    };
+    hoistChecks(F, Unchecked, MayLaunch, B);
+    joinNeighbours(Unchecked);
+  }
+
+  // Backwards, so that each split moves few instructions.
+  for (auto &[I, E] : reverse(Unchecked)) {
+    B.SetInsertPoint(I);
+    for (const Touch &T : E.Touches)
+      B.check(T, Filter ? Filter : E.Filter);
+    act(*I, E);
+  }
+  for (ReturnInst *Return : Returns) {
+    B.SetInsertPoint(Return);
+    for (const Touch &T : Frame)
+      B.check(T, Filter);
+    if (GrowsStack)
+      discardStackUpTo(Entry);
+  }
+  // Calls write the stack unchecked, so a generous copy of it may have gone stale.
+  B.SetInsertPoint(Entry);
+  for (const Touch &T : Frame)
+    if (!hasLifetime(T.Address))
+      B.check(T, Filter);
+  if (Entry->use_empty())
+    Entry->eraseFromParent();
+}
+
+void addChecks(Function &Clone, bool StartsResident, const CloneSet &Clones,
+               EffectAnalysis &Analysis, HookBuilder &B) {
+  Checker(Clone, Clones, Analysis, B).run(StartsResident);
+}
+
+} // namespace parloop::coherence
