@@ -27,9 +27,9 @@ show "$build/bin/parloop-c++" -O2 --explain --print-kernel "$source" -o "$progra
 step "The devices on this machine"
 devices=$(show "$build/bin/parloop" devices)
 echo "$devices"
-# Named, because `auto` may rightly prefer the plain loop to a driver that only uses the CPU.
-if grep -q '^ *cuda:[0-9]' <<<"$devices"; then device=cuda; else device=opencl; fi
-device=${PARLOOP_DEVICE:-$device}
+# Named, because `auto` rightly leaves a GPU alone in a program that ends before it could start.
+gpu=$(awk '/^(cuda|opencl):[0-9].*\(GPU,/ { print $1; exit }' <<<"$devices")
+device=${PARLOOP_DEVICE:-${gpu:-cpu}}
 
 step "Running it; each launch names its device"
 ours=$(show env PARLOOP_DEVICE="$device" PARLOOP_LOG=launches "$program")
@@ -41,5 +41,3 @@ plain=$(show "$program-plain")
 step "Result"
 printf '%-24s %s\n' "plain build:" "$plain" "parloop on $device:" "$ours"
 awk '{ exit ($2 - $7) ^ 2 > (1e-4 * $2) ^ 2 }' <<<"$plain $ours" || die "the results differ"
-[[ $device == cuda* ]] ||
-  echo "If the device above is PoCL, it used the CPU: that shows the loop works, not its speed."

@@ -174,6 +174,17 @@ Value *Emitter::selection(const Expr *E) {
   return Chosen;
 }
 
+/// `(long)(i - n)` as `(long)i - (long)n`, in which LLVM can see how a subscript moves.
+static const Expr *widened(Builder &B, const Expr *E) {
+  const Expr *Sum = E->operand(0);
+  if (E->Ty != Type::I64 || Sum->Ty != Type::I32 || Sum->HasLoad ||
+      !(Sum->is(Op::Add) || Sum->is(Op::Sub)))
+    return nullptr;
+  const Expr *Wide =
+      B.binary(Sum->Code, B.convert(Sum->operand(0), E->Ty), B.convert(Sum->operand(1), E->Ty));
+  return Wide->is(Sum->Code) ? Wide : nullptr;
+}
+
 Value *Emitter::value(const Expr *E) {
   switch (E->Code) {
   case Op::Const:
@@ -195,6 +206,8 @@ Value *Emitter::value(const Expr *E) {
   case Op::Not:
     return IR.CreateNot(value(E->operand(0)));
   case Op::Convert:
+    if (const Expr *Wide = widened(C.B, E))
+      return binary(Wide);
     return convert(value(E->operand(0)), E->operand(0)->Ty, E->Ty);
   case Op::Bitcast:
     return IR.CreateBitCast(value(E->operand(0)), typeOf(E->Ty));

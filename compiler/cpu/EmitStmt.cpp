@@ -117,6 +117,14 @@ bool Emitter::isPlainSum(const Expr *Old) const {
     return false;
   if (Old->Mem && any_of(assignedIn(*InnermostLoop), [&](Var *V) { return mentions(Old, V); }))
     return false;
+  // The rows of a sparse matrix are short, and a gather is little faster than its loads.
+  auto Gathers = [](const Expr *E) {
+    return E->is(Op::Load) && E->Mem->Space == Memory::Kind::Host && E->operand(0)->HasLoad;
+  };
+  if (InnermostLoop->Label != C.K.Label && findStmt(InnermostLoop->Body, [&](const Stmt &S) {
+        return S.Value && contains(S.Value, Gathers);
+      }))
+    return false;
   auto IsOld = [Old](const Expr *E) { return Old->Mem ? E->Mem == Old->Mem : E == Old; };
   std::optional<Combiner> Common;
   return !findStmt(*InnermostLoop, [&](const Stmt &S) {

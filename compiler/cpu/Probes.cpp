@@ -194,6 +194,19 @@ static Routine buildSurvey(Context &C) {
   return {std::move(Before)};
 }
 
+/// \p Probe has the loops that only steering reads control.
+static bool isHarmless(Kernel &K, ArrayRef<Stmt> Probe) {
+  return !findStmt(K.Body, [&](const Stmt &S) {
+    bool Harms =
+        S.isLoop() && !findStmt(Probe, [&](const Stmt &Own) { return Own.Label == S.Label; });
+    Harms |= S.Place && !S.Place->Mem->holdsProgramData();
+    walkOperands(S, [&](const Expr *E) {
+      Harms |= (E->is(Op::Div) || E->is(Op::Rem)) && isInteger(E->Ty) && !E->operand(1)->Invariant;
+    });
+    return Harms;
+  });
+}
+
 void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
   Kernel &K = C.K;
   Builder &B = C.B;
@@ -204,6 +217,7 @@ void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
   auto [Body, VisitsMore] = sliceToVisits(K, true, [](const Expr *) { return true; });
   C.Plan.ProbesFaithfully = !K.Speculates && !VisitsMore;
   forEachSteeringRead(Body, [&](const Expr *Place) { entryOf(C, Place).Steers = true; });
+  C.Plan.IsHarmless = isHarmless(K, Body);
   withdrawLiberties(C, Body);
 
   const Expr *Iteration = B.read(Body[0].Target);

@@ -261,7 +261,7 @@ Routine buildFast(Context &C) {
     if (Level.Independent && !Updates)
       R.ParallelLoops.insert(Grid->Label);
   }
-  if (Understood && !Updates && C.K.Reductions.empty() && C.K.Exits.empty())
+  if (Understood && !Updates && C.K.Reductions.empty())
     tileLevels(C, R);
   rangeGrids(C, R.Body, [&](unsigned Level) { return C.Plan.Levels[Level].Ranged; });
   keepRecord(C, R.Body);

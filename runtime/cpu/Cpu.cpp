@@ -2,7 +2,6 @@
 #include "runtime/Text.h"
 #include "runtime/cpu/Copies.h"
 #include "runtime/cpu/Partition.h"
-#include "runtime/cpu/Probe.h"
 #include "runtime/memory/HostMemory.h"
 
 #include <chrono>
@@ -15,6 +14,8 @@ static constexpr std::uint64_t ThreadTicks = 4 * Microsecond, StartTicks = 200 *
                                ChunkTicks = 4 * Microsecond;
 /// Of a reduction, whose chunks must not depend on the threads if its bits are not to.
 static constexpr std::uint64_t MostRecords = 1024;
+/// The data of this many accesses fits the second cache.
+static constexpr std::uint64_t CachedVisits = 1 << 16;
 
 static std::uint64_t total(const abi::NativePlan &Plan, const std::uint64_t *Values,
                            std::uint32_t abi::LoopCost::*Each) {
@@ -116,7 +117,7 @@ static std::uint64_t wantedChunks(const Job &Launch, std::span<const abi::Native
   return Launch.Sharers * std::clamp<std::uint64_t>(Affordable / 4 / Launch.Sharers, 1, Most);
 }
 
-Report Cpu::execute(Job &Launch) {
+Report Cpu::execute(Job &Launch, const Follower &Follow) {
   const abi::NativePlan &Plan = Launch.Plan.Native;
   InstructionSet Used = assumptionsHold(Launch) ? Set : InstructionSet::Baseline;
   std::optional<Copies> Private;
@@ -137,7 +138,10 @@ Report Cpu::execute(Job &Launch) {
   std::span<const abi::NativeLevel> Levels = Plan.Levels;
   if (Used == InstructionSet::Baseline)
     Levels = MarkedLoopOnly;
-  Partition Boxes(Launch.Common.End, Levels, wantedChunks(Launch, Levels));
+  std::uint64_t Wanted = wantedChunks(Launch, Levels);
+  if (Follow && Plan.RecordWords == 0)
+    Wanted = std::max(Wanted, estimateVisits(Plan, Launch.Values.data()) / CachedVisits);
+  Partition Boxes(Launch.Common.End, Levels, Wanted);
   Records.resize(Boxes.chunks() * Plan.RecordWords);
   Launch.Threads.share(Launch.Sharers, Boxes.chunks(), [&](unsigned Thread, std::uint64_t Chunk) {
     abi::Task Call = Launch.Common;
@@ -145,6 +149,8 @@ Report Cpu::execute(Job &Launch) {
     if (Private)
       Call.Bases = Private->basesOf(Thread);
     Boxes.run(Chunk, Code, Call);
+    if (Follow)
+      Follow(Thread, Call);
   });
   if (Private)
     Private->merge();
@@ -158,18 +164,21 @@ Report Cpu::run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, co
   std::uint64_t Ticks = estimateTicks(Plan.Native, Values.data());
   // A loop of unknown length may be far longer than the guess.
   unsigned Sharers = sharersFor(Plan.Native.Uneven ? 4 * Ticks : Ticks);
-  Job Launch = {Plan,    Values, Found,     Code, Sharers == 1 ? Alone : team(),
-                Sharers, Ticks,  MayDecline};
+  Job Launch = {Plan,    Values,  Found, Code,      Sharers == 1 ? Alone : team(),
+                Scratch, Sharers, Ticks, MayDecline};
   unsigned Started = Launch.Threads.started();
   prepare(Launch);
   using Clock = std::chrono::steady_clock;
   Clock::time_point Start = Code.Inspect ? Clock::now() : Clock::time_point();
-  Probing Outcome = probe(Launch, Set != InstructionSet::Baseline);
+  Report Result;
+  Probing Outcome = probe(Launch, Set != InstructionSet::Baseline,
+                          [&](const Follower &Follow) { Result = execute(Launch, Follow); });
   if (Outcome == Probing::Declined)
     return {.Declined = true};
   std::chrono::duration<double> Probed =
       (Outcome == Probing::Passed ? Clock::now() : Start) - Start;
-  Report Result = execute(Launch);
+  if (Outcome != Probing::Ran)
+    Result = execute(Launch, nullptr);
   Result.Ticks = Ticks;
   Result.ProbeSeconds = Probed.count();
   Result.Grew = Launch.Threads.started() != Started;

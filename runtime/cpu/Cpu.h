@@ -1,7 +1,7 @@
 #ifndef PARLOOP_RUNTIME_CPU_CPU_H
 #define PARLOOP_RUNTIME_CPU_CPU_H
 
-#include "runtime/cpu/Job.h"
+#include "runtime/cpu/Probe.h"
 #include "runtime/cpu/Processors.h"
 
 namespace parloop::runtime::cpu {
@@ -38,7 +38,7 @@ private:
   Team &team();
   unsigned sharersFor(std::uint64_t Ticks);
   void prepare(Job &Launch);
-  Report execute(Job &Launch);
+  Report execute(Job &Launch, const Follower &Follow);
 
   Options Chosen;
   InstructionSet Set;
@@ -48,6 +48,7 @@ private:
   /// The work so far that wanted more threads than had been started.
   std::uint64_t UnsharedTicks = 0;
   std::vector<std::uint64_t> Arguments, Bases, Records;
+  ScratchMemory Scratch;
 };
 
 } // namespace parloop::runtime::cpu

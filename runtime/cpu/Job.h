@@ -3,6 +3,7 @@
 
 #include "runtime/check/Check.h"
 #include "runtime/cpu/Team.h"
+#include "runtime/memory/HostMemory.h"
 
 #include <optional>
 
@@ -20,6 +21,7 @@ struct Job {
   const Findings &Found;
   const abi::NativeCode &Code;
   Team &Threads;
+  ScratchMemory &Scratch;
   /// How many of them the work is worth.
   unsigned Sharers = 1;
   std::uint64_t Ticks = 0;

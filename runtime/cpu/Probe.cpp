@@ -2,6 +2,7 @@
 #include "runtime/Errors.h"
 #include "runtime/Reasons.h"
 #include "runtime/memory/HostMemory.h"
+#include "runtime/memory/RangeSet.h"
 
 namespace parloop::runtime::cpu {
 
@@ -54,7 +55,7 @@ public:
   explicit Prober(Job &Launch)
       : Launch(Launch), Plan(Launch.Plan), Traits(Plan.Native.Accesses), Hulls(Launch.Hulls) {}
 
-  Probing run(bool MaySurvey);
+  Probing run(bool MaySurvey, const std::function<void(const Follower &)> &Execute);
 
 private:
   bool writes(std::size_t A) const { return Plan.Accesses[A].Kind != AccessKind::Read; }
@@ -67,6 +68,8 @@ private:
   bool canSpeculate() const;
   ByteRange surveyed(std::size_t A, const std::uint64_t *Record) const;
   void survey();
+  RangeSet undoableWrites() const;
+  bool runAndSurvey(const RangeSet &Written, const std::function<void(const Follower &)> &Execute);
   bool areIterationsApart();
   void inspect();
 
@@ -168,6 +171,67 @@ void Prober::survey() {
   }
 }
 
+/// Empty unless the loop is sure to write just these few bytes, whatever the doubtful reads find.
+RangeSet Prober::undoableWrites() const {
+  if (!Plan.Native.ProbesFaithfully || !Plan.Native.IsHarmless ||
+      (Plan.Grid.size() > 1 && Plan.Native.Levels[1].Ranged) || Plan.Native.Levels[0].Tile != 0)
+    return {};
+  RangeSet Written;
+  for (std::size_t A = 0; A < Traits.size(); ++A) {
+    const Footprint &Print = Launch.Found.Footprints[A];
+    if (writes(A) && Plan.Accesses[A].Kind == AccessKind::Write && Hulls[A] && Print.Exact &&
+        Print.Dimensions.empty())
+      Written |= Print.Hull;
+    else if (writes(A) || (Traits[A].Steers && !isUnwritten(A)))
+      return {};
+  }
+  bool IsCheap = Written.bytes() <= estimateVisits(Plan.Native, Launch.Values.data()) / 4;
+  return IsCheap ? Written : RangeSet();
+}
+
+/// Returns false, with the loop undone, if the survey leaves a doubt.
+bool Prober::runAndSurvey(const RangeSet &Written,
+                          const std::function<void(const Follower &)> &Execute) {
+  constexpr std::uint64_t Piece = 64 << 10, Padding = 16;
+  std::uint64_t Accesses = Traits.size(), Stop = abi::Finished;
+  std::vector<std::uint64_t> Records(Launch.Sharers * (2 * Accesses + Padding));
+  std::vector<ByteRange> Seen(Launch.Sharers * (Accesses + Padding));
+  char *Saved = Launch.Scratch.reserve(Written.bytes());
+  auto Copy = [&](bool Restores) {
+    char *Next = Saved;
+    for (ByteRange Run : Written) {
+      std::uint64_t Pieces = (Run.size() + Piece - 1) / Piece;
+      Launch.Threads.share(Launch.Sharers, Pieces, [&](unsigned, std::uint64_t Number) {
+        char *Own = pointerTo(Run.Begin + Number * Piece), *Kept = Next + Number * Piece;
+        copyBytes(Restores ? Own : Kept, Restores ? Kept : Own,
+                  std::min(Piece, Run.size() - Number * Piece));
+      });
+      Next += Run.size();
+    }
+  };
+  Copy(false);
+  Execute([&](unsigned Thread, abi::Task Ran) {
+    Ran.Record = Records.data() + Thread * (2 * Accesses + Padding);
+    Ran.Status = &Stop;
+    raiseStop(Stop, Launch.Code.Survey(&Ran));
+    for (std::size_t A = 0; A < Accesses; ++A)
+      if (ByteRange &Own = Seen[Thread * (Accesses + Padding) + A]; Traits[A].Surveyed)
+        Own = Own.hull(surveyed(A, Ran.Record));
+  });
+  for (std::size_t A = 0; A < Accesses && Stop == abi::Finished; ++A) {
+    ByteRange Hull;
+    for (unsigned Thread = 0; Thread < Launch.Sharers; ++Thread)
+      Hull = Hull.hull(Seen[Thread * (Accesses + Padding) + A]);
+    if (Traits[A].Surveyed && !writes(A))
+      Hulls[A] = Hull;
+  }
+  bool Passed = std::ranges::all_of(Doubts, [this](const Doubt &D) { return isSettled(D); });
+  if (!Passed)
+    Copy(true);
+  Launch.Scratch.trim();
+  return Passed;
+}
+
 /// Whether a span of each sorted list overlap, in different iterations unless \p Ever.
 static bool meet(std::span<const Span> A, std::span<const Span> B, bool Ever) {
   // Of the spans so far: the one that ends last, and the last end in any other iteration.
@@ -245,7 +309,7 @@ void Prober::inspect() {
   inspectEveryAddress(Launch, Watches);
 }
 
-Probing Prober::run(bool MaySurvey) {
+Probing Prober::run(bool MaySurvey, const std::function<void(const Follower &)> &Execute) {
   for (const Conflict &C : Launch.Found.Conflicts) {
     auto Updates = [&](std::size_t A) { return Plan.Accesses[A].Kind == AccessKind::Update; };
     Doubt D = {C.First, C.Second, C.IsCell || Updates(C.First) || Updates(C.Second)};
@@ -267,6 +331,10 @@ Probing Prober::run(bool MaySurvey) {
     throw Refusal{"its iterations may depend on each other"};
   if (Launch.MayDecline && Launch.Sharers == 1)
     return Probing::Declined;
+
+  if (RangeSet Written = undoableWrites(); MaySurvey && !Written.empty())
+    if (runAndSurvey(Written, Execute))
+      return Probing::Ran;
 
   std::vector<Doubt> Conflicts = Doubts;
   if (MaySurvey && canSurvey()) {
@@ -290,6 +358,8 @@ Probing Prober::run(bool MaySurvey) {
   return Probing::Passed;
 }
 
-Probing probe(Job &Launch, bool MaySurvey) { return Prober(Launch).run(MaySurvey); }
+Probing probe(Job &Launch, bool MaySurvey, const std::function<void(const Follower &)> &Execute) {
+  return Prober(Launch).run(MaySurvey, Execute);
+}
 
 } // namespace parloop::runtime::cpu

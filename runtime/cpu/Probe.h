@@ -3,9 +3,14 @@
 
 #include "runtime/cpu/Job.h"
 
+#include <functional>
+
 namespace parloop::runtime::cpu {
 
-enum class Probing : std::uint8_t { Needless, Passed, Declined };
+enum class Probing : std::uint8_t { Needless, Passed, Ran, Declined };
+
+/// Called by the thread that has just run a range of the marked loop.
+using Follower = std::function<void(unsigned Thread, abi::Task Ran)>;
 
 /// Settles what the launch check could not, by the cheapest means that will do: the types of the
 /// accesses, their ranges over the loop, their ranges in each iteration, or every address.
@@ -13,7 +18,10 @@ enum class Probing : std::uint8_t { Needless, Passed, Declined };
 /// Ensures: unless it declines, the loop takes no exit, reads nothing unreadable, and no two
 ///          iterations conflict. Launch.Hulls is as tight as the probes have made it.
 /// Refuses: otherwise.
-Probing probe(Job &Launch, bool MaySurvey);
+///
+/// Where it can undo the loop cheaply, it has \p Execute run it at once, and surveys each chunk
+/// while its indices are still in the cache.
+Probing probe(Job &Launch, bool MaySurvey, const std::function<void(const Follower &)> &Execute);
 
 /// What an inspection is to watch of one access.
 struct Watch {

@@ -65,6 +65,7 @@ def execute(folder: Path, program: Program, cases: list[Case], device: str) -> l
         settings = {
             "PARLOOP_DEVICE": device,
             "PARLOOP_LOG": "warn",
+            "PARLOOP_THREADS": os.environ.get("PARLOOP_THREADS", "3"),  # Even for small loops.
             "PARLOOP_PROFILE": str(path),
             "LD_LIBRARY_PATH": libraries,
             # No kernel is seen twice, so a lasting cache would only fill the disk.

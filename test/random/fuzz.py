@@ -82,7 +82,8 @@ def conclude(args: argparse.Namespace, outcomes: Iterable[Outcome]) -> int:
         report.show()
     if not report.counts:
         sys.exit("nothing was checked")
-    if short := [device for device in args.device if report.share(device) < args.min_parallel]:
+    named = [device for device in args.device if not device.startswith(("auto", "random"))]
+    if short := [device for device in named if report.share(device) < args.min_parallel]:
         sys.exit(f"under {args.min_parallel}% ran in parallel on {', '.join(short)}")
     return 1 if report.failures else 0
 

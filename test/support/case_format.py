@@ -31,10 +31,11 @@ class CaseFormat(lit.formats.ShTest):  # type: ignore[misc]
 
     def execute(self, test: Any, lit_config: Any) -> Any:
         if isinstance(test, GpuTest):
-            options = "--build 'cuda -O2' --build 'cuda -O0 -g --math=libclc'"
+            options = "--build 'cuda,auto,random -O2' --build 'cuda -O0 -g --math=libclc'"
         else:
             # In one test, so that the second build finds its kernels in the driver's cache.
             checker = "oclgrind" if lit_config.params.get("oclgrind") == "all" else "oclgrind-small"
-            options = f"--build 'opencl,sequential,{checker} -O2' --build 'opencl -O0 -g'"
+            first = f"opencl,sequential,{checker},cpu,cpu-baseline,auto,random"
+            options = f"--build '{first} -O2' --build 'opencl,cpu-avx2 -O0 -g'"
         command = f"%check-run {options} '%s'"
         return lit.TestRunner.executeShTest(test, lit_config, False, preamble_commands=[command])

@@ -6,6 +6,7 @@ Each --build compiles the program once and runs it on the devices named; the def
 'opencl,sequential -O2'. It must print what the plain build prints, and meet the markers that
 expectations.py describes. Besides the values of PARLOOP_DEVICE, a device may be 'oclgrind', which
 finds races and stray accesses, or, after 'opencl', 'oclgrind-small', which skips large programs.
+'cpu-baseline' and 'cpu-avx2' are 'cpu' with narrower instructions.
 Where ptxas is installed, it must accept the PTX of the first build.
 """
 
@@ -89,6 +90,10 @@ class Checker:
         folder = self.scratch / f"{program.name}-{device}"
         folder.mkdir()
         settings = {"PARLOOP_PROFILE": f"{folder}/%p.json"}
+        if device.startswith("cpu-"):
+            settings["PARLOOP_CPU"], device = device.removeprefix("cpu-"), "cpu"
+        if device.startswith(("cpu", "random")):
+            settings["PARLOOP_THREADS"] = "3"  # Or a small loop would get only one.
         if device.startswith("oclgrind"):
             # As the only driver there is, so that no kernel can run unchecked.
             (folder / "oclgrind.icd").write_text(f"{OCLGRIND_DRIVER}\n")
@@ -99,7 +104,7 @@ class Checker:
         yield from self.expected.output_faults(result.stdout, self.plain_output)
         if report := OCLGRIND_REPORT.search(result.stderr):
             yield f"Oclgrind reports: {report[0]}"
-        if device not in ("sequential", "auto"):
+        if not device.startswith(("sequential", "auto", "random")):
             self.last_profile = profile = Profile()
             for file in folder.glob("*.json"):
                 profile.add(json.loads(file.read_text()))

@@ -112,12 +112,14 @@ struct NativePlan {
   bool Speculates = false;
   /// Given the original's values, the probes read only what it reads.
   bool ProbesFaithfully = false;
+  /// Whatever values it reads, other than for steering, the loop neither traps nor hangs.
+  bool IsHarmless = false;
   /// Some Trips are mere guesses, and iterations may differ widely.
   bool Uneven = false;
 
   void fields(auto &&Visit) {
     Visit(Failure, Slot, Arguments, Accesses, Levels, Updated, Costs, RecordWords, AssumesDisjoint,
-          Speculates, ProbesFaithfully, Uneven);
+          Speculates, ProbesFaithfully, IsHarmless, Uneven);
   }
 };
 

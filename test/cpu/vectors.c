@@ -1,0 +1,18 @@
+// Each instruction set gets vectors and vector maths, even at -O0.
+// REQUIRES: x86-64
+// RUN: %cc -O0 -S %s -o - | FileCheck %s --implicit-check-not=fmaf
+#include <math.h>
+
+// CHECK: .general:
+// CHECK: _ZGVbN4v_expf
+// CHECK: mulps
+// CHECK: .fast:
+// CHECK: _ZGVdN8v_expf
+// CHECK: vfmadd{{.*}}ymm
+// CHECK: .widest:
+// CHECK: _ZGVeN16v_expf
+// CHECK: vfmadd{{.*}}zmm
+void decay(int n, const float *a, float *b) {
+  [[parallel]] for (int i = 0; i < n; ++i)
+    b[i] = expf(a[i]) * a[i] + b[i];
+}
