@@ -16,7 +16,7 @@ product_packages=(
   pocl-opencl-icd nlohmann-json3-dev
 )
 test_packages=(
-  "llvm-$llvm-tools" "libclang-rt-$llvm-dev" "libc++-$llvm-dev" "libc++abi-$llvm-dev"
+  "llvm-$llvm-tools" "libclang-rt-$llvm-dev" "libc++-$llvm-dev" "libc++abi-$llvm-dev" "lld-$llvm"
   libeigen3-dev libglm-dev libgmock-dev libgtest-dev oclgrind python3-psutil
 )
 

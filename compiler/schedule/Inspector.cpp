@@ -9,6 +9,9 @@
 using namespace llvm;
 
 namespace parloop {
+
+static constexpr size_t MaxInlineVisits = 16;
+
 namespace {
 
 /// Puts each access in a statement of its own, after an Effect that stands for its visit.
@@ -147,29 +150,44 @@ private:
 /// Replaces the stand-ins by the checks of abi/Kernel.h.
 class Visitor {
 public:
-  Visitor(Builder &B, RuntimeBuffers &Buffers, Var *Iteration)
-      : NextIteration(B.label()), B(B), Buffers(Buffers), Iteration(B.read(Iteration)) {}
+  /// If \p Compact, each visit is a call, which is slower but compiles in linear time.
+  Visitor(Builder &B, RuntimeBuffers &Buffers, Var *Iteration, bool Compact)
+      : NextIteration(B.label()), B(B), Buffers(Buffers), Iteration(B.read(Iteration)),
+        Compact(Compact) {}
 
   void expand(const Stmt &S, bool Steering, unsigned Base, Stmts &Out) {
-    const Expr *Place = S.Place;
+    const Expr *Place = S.Place, *Offset = Place->operand(0);
+    bool IsPaged = Place->Mem->Space == Memory::Kind::Paged;
+    Out.push_back(Stmt::assign(
+        B.variable("address", Type::U64),
+        B.convert(IsPaged ? Buffers.locate(Offset) : B.index(Place->Mem->Address, Offset),
+                  Type::U64)));
+    const Expr *Address = B.read(Out.back().Target);
     const Expr *Number = B.constant(Type::U32, Place->Access.Number - 1);
     const Expr *Size = B.constant(Type::U32, sizeOf(Place->Ty));
     const Expr *Windows = Buffers.buffer(abi::ParamKind::Windows);
     const Expr *Status = Buffers.buffer(abi::ParamKind::Status);
-    Var *Variable = B.variable("address", Type::U64);
-    const Expr *Address = B.read(Variable), *Inside = nullptr;
+    const Expr *Operands[] = {Windows,
+                              Buffers.buffer(abi::ParamKind::Shadow),
+                              Status,
+                              Number,
+                              Address,
+                              Size,
+                              claim(static_cast<abi::AccessKind>(S.Number), Base),
+                              B.boolean(Steering)};
+    Stmt Skip = Stmt::jump(Stmt::Kind::Break, NextIteration);
+    if (Compact && !IsPaged) {
+      const Expr *Visit = B.call("visit_access", Type::Bool, Operands);
+      return Out.push_back(Steering ? Stmt::branch(B.logicalNot(Visit), {Skip})
+                                    : Stmt::effect(Visit));
+    }
+
     Stmts Missed;
-    if (Place->Mem->Space == Memory::Kind::Paged) {
-      Out.push_back(
-          Stmt::assign(Variable, B.convert(Buffers.locate(Place->operand(0)), Type::U64)));
-      Inside = B.binary(Op::Ne, Address, ~0ULL);
-      Missed.push_back(Stmt::effect(
-          B.call("report_page", Type::Bool,
-                 {Buffers.buffer(abi::ParamKind::PageMisses), Status, Place->operand(0)})));
+    if (IsPaged) {
+      Missed.push_back(
+          Stmt::effect(B.call("report_page", Type::Bool,
+                              {Buffers.buffer(abi::ParamKind::PageMisses), Status, Offset})));
     } else {
-      Out.push_back(Stmt::assign(
-          Variable, B.convert(B.index(Place->Mem->Address, Place->operand(0)), Type::U64)));
-      Inside = B.call("in_window", Type::Bool, {Windows, Number, Address, Size});
       Var *Low = B.variable("low", Type::U64), *High = B.variable("high", Type::U64);
       Before.push_back(Stmt::assign(Low, B.constant(Type::U64, ~0ULL)));
       Before.push_back(Stmt::assign(High, B.constant(Type::U64, 0)));
@@ -179,26 +197,29 @@ public:
           "report_range", Type::Bool, {Windows, Status, Number, B.read(Low), B.read(High), Size})));
     }
     if (Steering)
-      Missed.push_back(Stmt::jump(Stmt::Kind::Break, NextIteration));
-    const Expr *Owner =
-        B.binary(Op::Add, B.binary(Op::Mul, B.convert(Iteration, Type::U32), 2), abi::FirstOwner);
-    auto Does = static_cast<abi::AccessKind>(S.Number);
-    const Expr *Claim = Does == abi::AccessKind::Update
-                            ? B.constant(Type::U32, abi::FirstUpdate + Base)
-                            : B.binary(Op::Add, Owner, Does == abi::AccessKind::Write);
-    Stmt Touch = Stmt::effect(B.call("touch", Type::Bool,
-                                     {Windows, Buffers.buffer(abi::ParamKind::Shadow), Status,
-                                      Number, Address, Size, Claim, B.boolean(Steering)}));
-    Out.push_back(Stmt::branch(Inside, {Touch}, std::move(Missed)));
+      Missed.push_back(Skip);
+    const Expr *Inside = IsPaged
+                             ? B.binary(Op::Ne, Address, ~0ULL)
+                             : B.call("in_window", Type::Bool, {Windows, Number, Address, Size});
+    Out.push_back(Stmt::branch(Inside, {Stmt::effect(B.call("touch", Type::Bool, Operands))},
+                               std::move(Missed)));
   }
 
   Stmts Before, After;
   unsigned NextIteration;
 
 private:
+  const Expr *claim(abi::AccessKind Does, unsigned Base) {
+    if (Does == abi::AccessKind::Update)
+      return B.constant(Type::U32, abi::FirstUpdate + Base);
+    const Expr *Twice = B.binary(Op::Mul, B.convert(Iteration, Type::U32), 2);
+    return B.binary(Op::Add, Twice, abi::FirstOwner + (Does == abi::AccessKind::Write));
+  }
+
   Builder &B;
   RuntimeBuffers &Buffers;
   const Expr *Iteration;
+  bool Compact;
 };
 
 } // namespace
@@ -244,7 +265,7 @@ void buildInspector(Kernel &K, RuntimeBuffers &Buffers, DeviceCode &Code) {
     }
   });
 
-  Visitor Visits(B, Buffers, Body[0].Target);
+  Visitor Visits(B, Buffers, Body[0].Target, Code.Steering.size() > MaxInlineVisits);
   transform(Body, [&](Stmt S, Stmts &Out) {
     if (S.is(Stmt::Kind::Effect))
       return Visits.expand(S, Code.Steering[S.Place->Access.Number - 1], Bases[S.Place->Mem], Out);

@@ -190,11 +190,10 @@ uint next_shadow(uint old, uint claim) {
   return only_read && claim % 2 == 0 ? $Shared : 0;
 }
 
-void touch(__global void *windows, __global void *shadow, __global void *status, uint access,
-           ulong address, uint size, uint claim, bool steering) {
-  __global access_window *own = (__global access_window *)windows + access;
-  if (!own->shadowed)
-    return;
+__attribute__((noinline))
+void claim_shadow(__global access_window *own, __global void *shadow,
+                  __global void *status, uint access, ulong address, uint size,
+                  uint claim, bool steering) {
   ulong last = (address + size - 1) >> own->shadow_shift;
   for (ulong granule = address >> own->shadow_shift; granule <= last; ++granule) {
     __global uint *word = (__global uint *)shadow + (granule + own->shadow_bias);
@@ -208,4 +207,23 @@ void touch(__global void *windows, __global void *shadow, __global void *status,
     else if (steering && next == claim + 1)
       raise_stop(status, $StaleSteering);
   }
+}
+
+void touch(__global void *windows, __global void *shadow, __global void *status, uint access,
+           ulong address, uint size, uint claim, bool steering) {
+  __global access_window *own = (__global access_window *)windows + access;
+  if (own->shadowed)
+    claim_shadow(own, shadow, status, access, address, size, claim, steering);
+}
+
+__attribute__((noinline))
+bool visit_access(__global void *windows, __global void *shadow,
+                  __global void *status, uint access, ulong address, uint size,
+                  uint claim, bool steering) {
+  if (!in_window(windows, access, address, size)) {
+    report_range(windows, status, access, address, address, size);
+    return false;
+  }
+  touch(windows, shadow, status, access, address, size, claim, steering);
+  return true;
 }

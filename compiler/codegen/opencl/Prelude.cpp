@@ -42,8 +42,8 @@ static std::string withConstants(StringRef Text) {
   return Result + Text.str();
 }
 
-static StringRef withoutComment(StringRef Paragraph) {
-  while (Paragraph.starts_with("//"))
+static StringRef definitionIn(StringRef Paragraph) {
+  while (Paragraph.starts_with("//") || Paragraph.starts_with("__attribute__"))
     Paragraph = Paragraph.split('\n').second;
   return Paragraph;
 }
@@ -56,7 +56,7 @@ static const MapVector<StringRef, StringRef> &helpers() {
         ;
     MapVector<StringRef, StringRef> Found;
     for (StringRef Paragraph : drop_begin(split(Text, "\n\n"))) {
-      StringRef Head = withoutComment(Paragraph).split('(').first.rtrim(";\n");
+      StringRef Head = definitionIn(Paragraph).split('(').first.rtrim(";\n");
       Found[Head.rsplit(' ').second] = Paragraph.rtrim();
     }
     return Found;
@@ -196,7 +196,7 @@ std::string Prelude::text() {
     if (!Used.contains(Name))
       continue;
     Text = "\n" + withConstants(Paragraph) + "\n" + Text;
-    for (StringRef Rest = withoutComment(Paragraph); !Rest.empty();) {
+    for (StringRef Rest = definitionIn(Paragraph); !Rest.empty();) {
       Used.insert(Rest.take_while(isWordCharacter));
       Rest = Rest.drop_while(isWordCharacter).drop_until(isWordCharacter);
     }

@@ -1,0 +1,9 @@
+export module counting;
+
+export void iota(int *Out, int N) {
+  [[parallel]] for (int I = 0; I < N; ++I) Out[I] = I;
+}
+
+export template <class T> void increment(T *Out, int N) {
+  [[parallel]] for (int I = 0; I < N; ++I) Out[I] += 1;
+}
