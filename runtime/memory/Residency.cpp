@@ -132,6 +132,8 @@ void Residency::endLaunch(const Cause &Reason) {
   RangeSet Arrived = std::exchange(Arrivals, {}) & Present;
   if (!Arrived.empty())
     claim(Shared.within(Arrived), Intent::Write, Reason.because("shared mapping"));
+  if (!LaunchedSinceBarrier)
+    Shared.forget();
 }
 
 void Residency::place(ByteRange Hull, std::uint64_t Alignment) {

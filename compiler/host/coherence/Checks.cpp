@@ -2,7 +2,9 @@
 
 #include "compiler/host/coherence/Sweeps.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -39,6 +41,7 @@ public:
 
 private:
   Instruction *surveyFrame();
+  DenseSet<Instruction *> findSeldom(const Pending &Unchecked);
   void joinNeighbours(Pending &Unchecked);
   void act(Instruction &I, const Effects &E);
   void redirect(CallBase &Call, Value *Callee);
@@ -97,6 +100,24 @@ Instruction *Checker::surveyFrame() {
     Frame.push_back({Slot, Size, Intent::Discard});
   }
   return First;
+}
+
+/// The instructions that run about as often as a launch does, whose checks had better be small.
+DenseSet<Instruction *> Checker::findSeldom(const Pending &Unchecked) {
+  DominatorTree Dominators(F);
+  LoopInfo Loops(Dominators);
+  // Null stands for the function.
+  SmallPtrSet<Loop *, 8> Launching;
+  for (const auto &[I, E] : Unchecked)
+    if (E.Does == Action::Launch ||
+        (E.Does == Action::LocalCall && Clones.Launching.contains(localCallee(cast<CallBase>(*I)))))
+      for (Loop *L = Loops.getLoopFor(I->getParent()); Launching.insert(L).second && L;)
+        L = L->getParentLoop();
+  DenseSet<Instruction *> Seldom;
+  for (Instruction *I : Unchecked.keys())
+    if (Launching.contains(Loops.getLoopFor(I->getParent())))
+      Seldom.insert(I);
+  return Seldom;
 }
 
 /// Lets one check stand for the nearby accesses that follow it, such as the fields of a structure.
@@ -277,6 +298,7 @@ void Checker::run(bool StartsResident) {
     if (auto *Return = dyn_cast<ReturnInst>(&I))
       Returns.push_back(Return);
   }
+  DenseSet<Instruction *> Seldom = findSeldom(Unchecked);
   // A fixed point before all other checks, which the steps below will not move or erase.
   B.SetInsertPoint(First);
   Value *Filter = StartsResident ? B.loadFilter() : nullptr;
@@ -286,7 +308,7 @@ void Checker::run(bool StartsResident) {
     auto MayLaunch = [&](Instruction &I, Action Does) {
       return Does == Action::Launch || Does == Action::DynamicCall ||
              (Does == Action::LocalCall &&
-              Clones.Launching.contains(localCallee(cast<CallBase>(I))));
+              Clones.MayLaunch.contains(localCallee(cast<CallBase>(I))));
     };
     hoistChecks(F, Unchecked, MayLaunch, B);
     joinNeighbours(Unchecked);
@@ -296,7 +318,7 @@ void Checker::run(bool StartsResident) {
   for (auto &[I, E] : reverse(Unchecked)) {
     B.SetInsertPoint(I);
     for (const Touch &T : E.Touches)
-      B.check(T, Filter ? Filter : E.Filter);
+      Seldom.contains(I) ? B.checkByCall(T) : B.check(T, Filter ? Filter : E.Filter);
     act(*I, E);
   }
   for (ReturnInst *Return : Returns) {

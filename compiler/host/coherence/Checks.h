@@ -11,6 +11,8 @@ namespace parloop::coherence {
 struct CloneSet {
   llvm::MapVector<llvm::Function *, llvm::Function *> CloneOf;
   /// The originals whose clones may return with more on the device than they found.
+  llvm::DenseSet<llvm::Function *> MayLaunch;
+  /// Those of them that reach a launch in this file.
   llvm::DenseSet<llvm::Function *> Launching;
 };
 

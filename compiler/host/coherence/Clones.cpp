@@ -63,6 +63,21 @@ static bool isPublished(const Function &F) {
   return !F.isDiscardableIfUnused() || F.hasAddressTaken();
 }
 
+/// A way in from unchecked code may copy, which is not safe in the middle of `malloc`.
+static Functions findSignalHandlers(CallGraph &Graph) {
+  Functions Handlers;
+  for (Function *F : Graph.All) {
+    ArrayRef<Type *> Parameters = F->getFunctionType()->params();
+    bool Fits = Parameters.size() == 1 || (Parameters.size() == 3 && Parameters[1]->isPointerTy() &&
+                                           Parameters[2]->isPointerTy());
+    if (Fits && Parameters[0]->isIntegerTy(32) && F->getReturnType()->isVoidTy() &&
+        F->hasAddressTaken() && !Graph.Launch.contains(F))
+      Handlers.insert(F);
+  }
+  CallGraph::close(Handlers, Graph.Callees);
+  return Handlers;
+}
+
 static void makePrivateTwin(Function &Clone, const Function &Original) {
   Clone.setName(Original.getName() + ".checked");
   Clone.setLinkage(GlobalValue::InternalLinkage);
@@ -112,7 +127,7 @@ static Function *moveBody(Function &F, HookBuilder &B) {
   Constant *Site = B.site("return from " + displayName(F));
   B.SetCurrentDebugLocation({});
   ReturnInst *Return = forward(F, *Clone, B);
-  // The first is for a caller that was thought to touch no memory, or a signal handler.
+  // The first is for a caller that was thought to touch no memory.
   for (Instruction *Before : {Return->getPrevNode(), static_cast<Instruction *>(Return)}) {
     B.SetInsertPoint(Before);
     B.ifResident([&] { return B.hook("parloop_host_barrier", {Site}); });
@@ -161,9 +176,10 @@ void keepDataOnDevice(Module &M) {
 
   // The linker may pick this file's copy of an inline function for the whole program, so one that
   // merely might launch keeps its plain body.
-  Functions Entries = Graph.Launch, Published;
+  Functions Entries = Graph.Launch, Published, Handlers = findSignalHandlers(Graph);
   for (Function *F : Graph.All) {
-    if (Graph.MayLaunch.contains(F) && !F->isWeakForLinker() && !F->isDeclarationForLinker())
+    if (Graph.MayLaunch.contains(F) && !F->isWeakForLinker() && !F->isDeclarationForLinker() &&
+        !Handlers.contains(F))
       Entries.insert(F);
     if (isPublished(*F))
       Published.insert(F);
@@ -174,7 +190,8 @@ void keepDataOnDevice(Module &M) {
 
   HookBuilder B(M);
   CloneSet Clones;
-  Clones.Launching.insert_range(Graph.MayLaunch);
+  Clones.MayLaunch.insert_range(Graph.MayLaunch);
+  Clones.Launching.insert_range(Graph.Launch);
   for (Function *F : Needed)
     Clones.CloneOf[F] = Entries.contains(F) ? moveBody(*F, B) : copyBody(*F);
   for (auto [F, Clone] : Clones.CloneOf) {

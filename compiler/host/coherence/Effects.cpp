@@ -49,6 +49,9 @@ bool canClone(const Function &F) {
   // Only the runtime calls the kernels for the CPU, and it makes their data ready.
   if (F.getName().starts_with("__parloop_"))
     return false;
+  // The loader calls a resolver before the runtime can be.
+  if (any_of(F.users(), IsaPred<GlobalIFunc>))
+    return false;
   if (F.isVarArg() || F.isPresplitCoroutine() || F.hasFnAttribute(Attribute::Naked) ||
       F.hasFnAttribute(Attribute::ReturnsTwice) || F.getCallingConv() == CallingConv::X86_INTR)
     return false;

@@ -86,6 +86,20 @@ Value *HookBuilder::ifResident(function_ref<Value *()> Emit, Value *Otherwise) {
   return rarely(CreateIsNotNull(loadFilter()), Emit, Otherwise);
 }
 
+Value *HookBuilder::report(const Touch &T) {
+  if (!T.Size)
+    return hook("parloop_host_string", {T.Address, site()});
+  Value *Size = T.Count ? CreateMul(word(T.Size), word(T.Count)) : T.Size;
+  return hook("parloop_host_access", {T.Address, Size, word(T.Why), site()});
+}
+
+void HookBuilder::checkByCall(const Touch &T) {
+  if (T.Address->getType()->isVectorTy())
+    check(T);
+  else
+    ifResident([&] { return report(T); });
+}
+
 void HookBuilder::check(const Touch &T, Value *Filter) {
   if (auto *Lanes = dyn_cast<FixedVectorType>(T.Address->getType())) {
     // The address of a lane that is masked off may be poison.
@@ -93,12 +107,7 @@ void HookBuilder::check(const Touch &T, Value *Filter) {
       check({CreateFreeze(CreateExtractElement(T.Address, Lane)), T.Size, T.Why}, Filter);
     return;
   }
-  auto Call = [&]() -> Value * {
-    if (!T.Size)
-      return hook("parloop_host_string", {T.Address, site()});
-    Value *Size = T.Count ? CreateMul(word(T.Size), word(T.Count)) : T.Size;
-    return hook("parloop_host_access", {T.Address, Size, word(T.Why), site()});
-  };
+  auto Call = [&] { return report(T); };
   auto *Size = dyn_cast_or_null<ConstantInt>(T.Size);
   if (!Size || T.Count || Size->getZExtValue() > abi::MaxFilteredSize) {
     ifResident(Call);

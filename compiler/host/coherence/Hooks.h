@@ -32,6 +32,8 @@ public:
 
   /// \p Filter, if given, is not null. The table never moves, so an old value is as good as any.
   void check(const Touch &T, llvm::Value *Filter = nullptr);
+  /// Likewise, in less code that is slower while something is on a device.
+  void checkByCall(const Touch &T);
   /// What to call in place of \p Function.
   llvm::Value *findClone(llvm::Value *Function, const llvm::Twine &Cause);
   void barrier(const llvm::Twine &Cause);
@@ -40,6 +42,8 @@ public:
   llvm::Value *word(Intent Why) { return getInt64(static_cast<uint64_t>(Why)); }
 
 private:
+  llvm::Value *report(const Touch &T);
+
   llvm::Module &M;
   llvm::StringMap<llvm::Constant *> Sites;
 };
