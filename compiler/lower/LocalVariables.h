@@ -2,6 +2,7 @@
 #define PARLOOP_COMPILER_LOWER_LOCALVARIABLES_H
 
 #include "clang/AST/Decl.h"
+#include "llvm/ADT/DenseSet.h"
 
 #include <memory>
 

@@ -58,6 +58,8 @@ public:
         Found.LonePromises.insert(Promise);
       return TraverseStmt(Marked.Loop);
     }
+    if (isa<CompoundStmt>(Marked.Loop)) // A module holds it with its stub already made.
+      return true;
     if (!Function) {
       Found.Homeless.insert(Marked.Where);
       return true;

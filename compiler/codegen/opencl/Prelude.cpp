@@ -85,7 +85,7 @@ static std::string combined(Combiner Combine, Type Element, Type Operand) {
 }
 
 // The hardware's addition flushes denormal floats, which makes no difference beside a large term.
-static constexpr StringLiteral NativeAddition = R"(#ifdef PARLOOP_PTX
+static constexpr const char *NativeAddition = R"(#ifdef PARLOOP_PTX
   if ({0}) {{
     parloop_native_add(p, x);
     return;
@@ -98,7 +98,7 @@ static constexpr StringLiteral NativeAddition = R"(#ifdef PARLOOP_PTX
 #endif
 )";
 
-static constexpr StringLiteral WholeWord = R"(  for ({1} old = 0;;) {{
+static constexpr const char *WholeWord = R"(  for ({1} old = 0;;) {{
     {0} now = as_{0}(old);
     {1} seen = {2}(({4} {1} *)p, old, as_{1}(({0})({3})));
     if (seen == old)
@@ -107,7 +107,7 @@ static constexpr StringLiteral WholeWord = R"(  for ({1} old = 0;;) {{
   }
 )";
 
-static constexpr StringLiteral PartOfWord = R"(  uint byte = (size_t)p & 3, shift = 8 * byte;
+static constexpr const char *PartOfWord = R"(  uint byte = (size_t)p & 3, shift = 8 * byte;
   for (uint old = 0;;) {{
     {0} now = ({0})(old >> shift);
     uint next = (old & ~({1}u << shift)) | ((uint)({2}) & {1}u) << shift;
@@ -139,20 +139,20 @@ std::string Prelude::update(Combiner Combine, const Expr *Place, Type Operand) {
   std::string Text = formatv("void {0}({1} {2} *p, {3} x) {{\n", Name, Space, storedName(Element),
                              storedName(Operand));
   if (isFloat(Element) && Combine == Combiner::Add && Operand == Element && !InGroup)
-    Text += formatv(NativeAddition.data(), Size == 4 ? "fabs(x) >= 0x1p-102f" : "true", 8 * Size,
+    Text += formatv(NativeAddition, Size == 4 ? "fabs(x) >= 0x1p-102f" : "true", 8 * Size,
                     Size == 4 ? 'f' : 'd');
   std::string Next = combined(Combine, Element, Operand);
   if (Size >= 4)
-    Text += formatv(WholeWord.data(), storedName(Element), typeName(wrappingType(Element)),
+    Text += formatv(WholeWord, storedName(Element), typeName(wrappingType(Element)),
                     (Prefix + "cmpxchg").str(), Next, Space);
   else
-    Text += formatv(PartOfWord.data(), storedName(Element), (1U << 8 * Size) - 1, Next);
+    Text += formatv(PartOfWord, storedName(Element), (1U << 8 * Size) - 1, Next);
   Generated[Name] = Text + "}";
   return Name;
 }
 
 // Every thread of the group must call it, and all of a team get the same bits.
-static constexpr StringLiteral Pool =
+static constexpr const char *Pool =
     R"({0} {1}({0} now, __local void *memory, uint dimension) {{
   uint members = get_local_size(dimension), stride = dimension ? get_local_size(0) : 1;
   uint first = lane_index() - get_local_id(dimension) * stride;
@@ -186,7 +186,7 @@ std::string Prelude::pool(Combiner Combine, Type Ty) {
   use("lane_index");
   use("wait_for_group");
   use(("swap_" + Bits).str());
-  Generated[Name] = formatv(Pool.data(), typeName(Ty), Name, Bits, combined(Combine, Ty, Ty));
+  Generated[Name] = formatv(Pool, typeName(Ty), Name, Bits, combined(Combine, Ty, Ty));
   return Name;
 }
 
