@@ -68,6 +68,8 @@ struct History {
   double hostSeconds(const Demand &Wanted) const;
 
   Rates Host, Gpu;
+  /// The time of all the CPU's threads together, for a loop whose length cannot be guessed.
+  Rates Work;
   double CheckSeconds = 30e-6, CheckCredit = 0;
   std::uint32_t ProbePause = 0, ProbesToSkip = 0;
   /// How many launches in a row have run on the GPU.

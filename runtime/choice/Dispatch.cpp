@@ -14,6 +14,15 @@ static double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+/// 0 unless the loop's length is unknown, and has been measured.
+static std::uint64_t measuredTicks(const Loop &Marked) {
+  const abi::NativePlan &Native = Marked.Plan.Native;
+  if (!Native.Uneven)
+    return 0;
+  double Seconds = Marked.Past.Work.predict(cpu::estimateTicks(Native, Marked.Values.data()));
+  return static_cast<std::uint64_t>(std::clamp(Seconds, 0.0, 1e6) * 1e9) * abi::TicksPerNanosecond;
+}
+
 /// Makes whatever the loop may touch current on the host.
 static void claimForHost(const Loop &Marked, const Findings &Found, Residency &Data) {
   const abi::Plan &Plan = Marked.Plan;
@@ -48,19 +57,27 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
     return runSequentially(Marked, Plan.Native.Failure);
   claimForHost(Marked, Call.Checked.Found, Call.Data);
   cpu::FloatStateGuard Floats;
-  bool IsTimed = Reason || Marked.Record.Used.Timed;
+  bool IsTimed = Reason || Plan.Native.Uneven || Marked.Record.Used.Timed;
   double Start = IsTimed ? now() : 0;
   CpuStatus.assign(Plan.StatusWords, 0);
   cpu::Report Ran = Processors.run(Plan, Marked.Values, Call.Checked.Found, Call.Slots, CpuStatus,
-                                   /*MayDecline=*/Reason.has_value());
-  if (Ran.Declined)
+                                   {Reason.has_value(), measuredTicks(Marked)});
+  if (Ran.Declined) {
+    Marked.Past.ProbePause = std::max(Marked.Past.ProbePause, 1U);
+    // However long the loop turns out to be, so small a guess will be declined again.
+    if (Marked.Quick && Plan.Native.Uneven)
+      Marked.Quick->Limit = choice::SmallTicks;
     return keepOriginal(Marked, Why::ProbeTooDear);
+  }
 
   double Seconds = IsTimed ? now() - Start : 0, Running = std::max(Seconds - Ran.ProbeSeconds, 0.0);
   ++Marked.Record.CpuRuns;
   Marked.Record.Inspections += Ran.ProbeSeconds != 0;
   Marked.Record.Used.InspectorSeconds += Ran.ProbeSeconds;
   Marked.Record.Used.KernelSeconds += Running;
+  // Half of the threads' time is put down to sharing, or that alone would justify them.
+  if (Plan.Native.Uneven)
+    Marked.Past.Work.note(Ran.Ticks, Running * (Ran.Threads + 1) / 2);
   if (Reason) {
     Marked.Past.Host.note(Ran.Ticks, Seconds);
     // The original loop would have taken no longer than the threads did between them.
@@ -182,7 +199,10 @@ bool Runtime::runWhereFastest(Loop &Marked, std::uint64_t *Slots, Residency &Dat
   if (MayBeSmall && IsSmall)
     return keepOriginal(Marked, Why::TooSmall);
   bool Repeats = Marked.isChecked();
-  if (!Repeats && !Marked.Past.affordsCheck(Native.Uneven ? 64 * Ticks : Ticks) && MayBeSmall)
+  bool IsUnmeasured =
+      Native.Uneven && Marked.Past.Work.predict(Ticks) < 0 && Marked.Past.ProbePause == 0;
+  if (!Repeats && !IsUnmeasured &&
+      !Marked.Past.affordsCheck(std::max(Ticks, measuredTicks(Marked))) && MayBeSmall)
     return keepOriginal(Marked, Why::CheckTooDear);
   double Start = Repeats ? 0 : now();
   Verdict &Checked = Marked.check();

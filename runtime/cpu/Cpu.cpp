@@ -8,12 +8,16 @@
 
 namespace parloop::runtime::cpu {
 
+using Clock = std::chrono::steady_clock;
+
 static constexpr std::uint64_t Microsecond = 1000 * abi::TicksPerNanosecond;
 /// The least work for which a running thread, a new thread and a chunk are worth having.
 static constexpr std::uint64_t ThreadTicks = 4 * Microsecond, StartTicks = 200 * Microsecond,
                                ChunkTicks = 4 * Microsecond;
 /// Of a reduction, whose chunks must not depend on the threads if its bits are not to.
 static constexpr std::uint64_t MostRecords = 1024;
+/// A loop of unknown length may be far longer than the guess, so it always has this many.
+static constexpr std::uint64_t UnevenChunks = 64;
 /// The data of this many accesses fits the second cache.
 static constexpr std::uint64_t CachedVisits = 1 << 16;
 
@@ -108,13 +112,30 @@ static std::uint64_t wantedChunks(const Job &Launch, std::span<const abi::Native
   std::uint64_t Affordable =
       Plan.Uneven ? 8 * Launch.Ticks / ChunkTicks : Launch.Ticks / ChunkTicks;
   if (Plan.RecordWords != 0)
-    return std::clamp<std::uint64_t>(Affordable, 8, MostRecords);
+    return std::clamp<std::uint64_t>(Affordable, Plan.Uneven ? UnevenChunks : 8, MostRecords);
   if (Launch.Sharers == 1)
-    return 1;
+    return Plan.Uneven ? UnevenChunks : 1;
   // Each chunk of a tiled marked loop goes down whole columns, which is best done in wide strips.
   bool InStrips = Levels[0].Tile != 0 && (Levels.size() == 1 || !Levels[1].Ranged);
   std::uint64_t Most = InStrips ? 1 : Plan.Uneven ? 64 : 16;
-  return Launch.Sharers * std::clamp<std::uint64_t>(Affordable / 4 / Launch.Sharers, 1, Most);
+  std::uint64_t Least = Plan.Uneven && !InStrips ? 8 : 1;
+  return Launch.Sharers * std::clamp<std::uint64_t>(Affordable / 4 / Launch.Sharers, Least, Most);
+}
+
+/// Times the first chunks of a loop whose length is unknown, and gives it more threads if the rest
+/// is worth them. Returns how many chunks it has run.
+std::uint64_t Cpu::runWhileShort(Job &Launch, std::uint64_t Chunks, const auto &Run) {
+  Clock::time_point Start = Clock::now();
+  std::uint64_t Done = 0;
+  while (Done < Chunks && Launch.Sharers == 1) {
+    for (std::uint64_t Pause = std::min(2 * Done + 1, Chunks); Done < Pause; ++Done)
+      Run(0, Done);
+    std::uint64_t Taken = std::chrono::nanoseconds(Clock::now() - Start).count();
+    // Anything may hold up a few microseconds.
+    if (Taken * abi::TicksPerNanosecond > 4 * ThreadTicks)
+      Launch.Sharers = sharersFor(Taken * abi::TicksPerNanosecond / Done * (Chunks - Done));
+  }
+  return Done;
 }
 
 Report Cpu::execute(Job &Launch, const Follower &Follow) {
@@ -143,7 +164,7 @@ Report Cpu::execute(Job &Launch, const Follower &Follow) {
     Wanted = std::max(Wanted, estimateVisits(Plan, Launch.Values.data()) / CachedVisits);
   Partition Boxes(Launch.Common.End, Levels, Wanted);
   Records.resize(Boxes.chunks() * Plan.RecordWords);
-  Launch.Threads.share(Launch.Sharers, Boxes.chunks(), [&](unsigned Thread, std::uint64_t Chunk) {
+  auto Run = [&](unsigned Thread, std::uint64_t Chunk) {
     abi::Task Call = Launch.Common;
     Call.Record = Records.data() + Chunk * Plan.RecordWords;
     if (Private)
@@ -151,7 +172,13 @@ Report Cpu::execute(Job &Launch, const Follower &Follow) {
     Boxes.run(Chunk, Code, Call);
     if (Follow)
       Follow(Thread, Call);
-  });
+  };
+  bool MayGrow = Plan.Uneven && Plan.Updated.empty() && !Follow;
+  Team &Helpers = MayGrow ? team() : Launch.Threads;
+  std::uint64_t Done =
+      MayGrow && Launch.Sharers == 1 ? runWhileShort(Launch, Boxes.chunks(), Run) : 0;
+  Helpers.share(Launch.Sharers, Boxes.chunks() - Done,
+                [&](unsigned Thread, std::uint64_t Chunk) { Run(Thread, Done + Chunk); });
   if (Private)
     Private->merge();
   return {static_cast<unsigned>(std::min<std::uint64_t>(Launch.Sharers, Boxes.chunks())),
@@ -159,16 +186,22 @@ Report Cpu::execute(Job &Launch, const Follower &Follow) {
 }
 
 Report Cpu::run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
-                const std::uint64_t *Slots, std::span<std::uint64_t> Status, bool MayDecline) {
+                const std::uint64_t *Slots, std::span<std::uint64_t> Status,
+                const Advice &Advised) {
   const auto &Code = *reinterpret_cast<const abi::NativeCode *>(pointerTo(Slots[Plan.Native.Slot]));
   std::uint64_t Ticks = estimateTicks(Plan.Native, Values.data());
-  // A loop of unknown length may be far longer than the guess.
-  unsigned Sharers = sharersFor(Plan.Native.Uneven ? 4 * Ticks : Ticks);
-  Job Launch = {Plan,    Values,  Found, Code,      Sharers == 1 ? Alone : team(),
-                Scratch, Sharers, Ticks, MayDecline};
+  unsigned Sharers = sharersFor(std::max(Ticks, Advised.MeasuredTicks));
+  Job Launch = {Plan,
+                Values,
+                Found,
+                Code,
+                Sharers == 1 ? Alone : team(),
+                Scratch,
+                Sharers,
+                Ticks,
+                Advised.MayDecline};
   unsigned Started = Launch.Threads.started();
   prepare(Launch);
-  using Clock = std::chrono::steady_clock;
   Clock::time_point Start = Code.Inspect ? Clock::now() : Clock::time_point();
   Report Result;
   Probing Outcome = probe(Launch, Set != InstructionSet::Baseline,

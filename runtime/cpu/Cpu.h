@@ -19,6 +19,13 @@ struct Report {
   double ProbeSeconds = 0;
 };
 
+struct Advice {
+  /// The original loop may run instead, if that is quicker than the probes.
+  bool MayDecline = false;
+  /// What earlier launches suggest that one thread would take; 0 if there were none.
+  std::uint64_t MeasuredTicks = 0;
+};
+
 /// The `cpu` device: runs loops in place, and has finished when it returns.
 class Cpu {
 public:
@@ -28,7 +35,7 @@ public:
   /// std::bad_alloc, no byte of the program has changed. Requires the default floating-point
   /// environment.
   Report run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
-             const std::uint64_t *Slots, std::span<std::uint64_t> Status, bool MayDecline);
+             const std::uint64_t *Slots, std::span<std::uint64_t> Status, const Advice &Advised);
 
   /// The most threads that a launch gets.
   unsigned threads() { return team().size(); }
@@ -38,6 +45,7 @@ private:
   Team &team();
   unsigned sharersFor(std::uint64_t Ticks);
   void prepare(Job &Launch);
+  std::uint64_t runWhileShort(Job &Launch, std::uint64_t Chunks, const auto &Run);
   Report execute(Job &Launch, const Follower &Follow);
 
   Options Chosen;
