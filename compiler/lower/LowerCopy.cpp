@@ -25,7 +25,7 @@ class Pieces {
 public:
   Pieces(const ASTContext &Ctx, QualType T, uint64_t Size) : Ctx(Ctx) {
     add(T, 0, false);
-    llvm::stable_sort(List, [](const Piece &A, const Piece &B) { return A.Offset < B.Offset; });
+    llvm::sort(List, [](const Piece &A, const Piece &B) { return A.Offset < B.Offset; });
     uint64_t Alignment = std::min<uint64_t>(8, Ctx.getTypeAlignInChars(T).getQuantity()), Done = 0;
     for (Piece Next : std::exchange(List, {})) {
       pad(Done, Next.Offset, Alignment);

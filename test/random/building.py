@@ -11,11 +11,13 @@ from cases import INPUTS, Case, Program, render
 from loops.generate import generate as generate_loop
 from processes import Result, run
 from programs.generate import generate as generate_program
+from shapes import generate as generate_shape
 
 # Each takes a seed and whether to write C++.
 GENERATORS: dict[str, Callable[[int, bool], Case]] = {
     "loops": generate_loop,
     "programs": generate_program,
+    "shapes": generate_shape,
 }
 
 PROBE_FLAGS = ["-fsanitize-coverage=func,trace-loads,trace-stores", "-fno-sanitize-link-runtime"]

@@ -18,6 +18,7 @@ BROKEN_KERNEL = re.compile(
     r"(not|n't|fail\w* to) (be )?(buil[dt]|compile|load)|internal error", re.I
 )
 DRIVER_ERROR = re.compile(r"OpenCL error|CUDA.error", re.I)
+TUNED_KERNEL = re.compile(r", kernel \w+_\d+_([a-z_]+),")
 # Oclgrind's reports.
 STRAY_ACCESS = re.compile(r"data race at|Invalid (read|write) of size|divergence detected")
 
@@ -31,6 +32,7 @@ class Outcome:
     messages: str = ""
     parallel: bool = False  # Every launch ran on the device.
     reasons: list[str] = field(default_factory=list)  # For those that did not.
+    tuned: set[str] = field(default_factory=set)  # The kinds of tuned kernel that ran.
 
 
 def judge_loop(outcome: Outcome, line: str, stderr: str, profile: list[dict[str, int]]) -> bool:
@@ -41,6 +43,7 @@ def judge_loop(outcome: Outcome, line: str, stderr: str, profile: list[dict[str,
     outcome.messages += "".join(f"{message}\n" for message in said)
     reasons = [found[1] for found in map(BAIL_OUT.search, said) if found]
     outcome.reasons += reasons
+    outcome.tuned |= {found[1] for found in map(TUNED_KERNEL.search, said) if found}
 
     runs = {
         where: sum(r.get(where, 0) for r in profile) for where in (*PARALLEL_DEVICES, "sequential")
@@ -64,7 +67,7 @@ def execute(folder: Path, program: Program, cases: list[Case], device: str) -> l
         path = Path(scratch, "profile.json")
         settings = {
             "PARLOOP_DEVICE": device,
-            "PARLOOP_LOG": "warn",
+            "PARLOOP_LOG": "launches",
             "PARLOOP_THREADS": os.environ.get("PARLOOP_THREADS", "3"),  # Even for small loops.
             "PARLOOP_PROFILE": str(path),
             "LD_LIBRARY_PATH": libraries,

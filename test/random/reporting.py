@@ -23,6 +23,7 @@ class Report:
         self.reproducers = reproducers
         self.failures = 0
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.tuned: dict[str, Counter[str]] = defaultdict(Counter)
         # By device and reason, the seeds of independent loops that ran sequentially.
         self.missed: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
 
@@ -50,6 +51,7 @@ class Report:
             self.write_reproducer(outcome, outcome.fault)
             return
         counts[case.verdict] += 1
+        self.tuned[outcome.device].update(outcome.tuned)
         counts[f"parallel {case.verdict}"] += outcome.parallel
         if case.verdict == "dependent" and outcome.parallel:
             # The conflict may be on a value that is never used, so this needs a look.
@@ -70,6 +72,8 @@ class Report:
             for verdict in ("independent", "dependent", "trivial"):
                 print(f"  {counts[verdict]} {verdict}, {counts[f'parallel {verdict}']} in parallel")
             print(f"  {self.share(device):.1f}% of the independent ones ran in parallel")
+            if tuned := sorted(self.tuned[device].items()):
+                print("  tuned kernels:", ", ".join(f"{count} {kind}" for kind, count in tuned))
             commonest = sorted(self.missed[device].items(), key=lambda item: -len(item[1]))
             for reason, seeds in commonest[:SHOWN_REASONS]:
                 print(f"  {len(seeds):6} {reason} (seeds {', '.join(map(str, seeds[:3]))})")

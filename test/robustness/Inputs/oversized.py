@@ -4,7 +4,9 @@ import sys
 
 
 def doubling_calls() -> tuple[str, str]:
-    helpers = "".join(f"int f{n + 1}(int x) {{ return f{n}(x) + f{n}(x + 1); }}\n" for n in range(40))
+    helpers = "".join(
+        f"int f{n + 1}(int x) {{ return f{n}(x) + f{n}(x + 1); }}\n" for n in range(40)
+    )
     return "int f0(int x) { return x; }\n" + helpers, "a[i] = f40(i);"
 
 
@@ -29,4 +31,6 @@ LOOPS = {
 
 if __name__ == "__main__":
     before, body = LOOPS[sys.argv[1]]
-    print(f"{before}\nvoid f(int *a, int n) {{ [[parallel]] for (int i = 0; i < n; ++i) {{ {body} }} }}")
+    print(
+        f"{before}\nvoid f(int *a, int n) {{ [[parallel]] for (int i = 0; i < n; ++i) {{ {body} }} }}"
+    )
