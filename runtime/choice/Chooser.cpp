@@ -10,7 +10,7 @@ namespace parloop::runtime::choice {
 static constexpr double TickSeconds = 1e-9 / abi::TicksPerNanosecond;
 
 // Those of a data-centre GPU on PCIe, rounded towards the host. The kernel's are soon measured.
-static constexpr double StartSeconds = 0.4, BuildSeconds = 0.02;
+static constexpr double StartSeconds = 0.3, BuildSeconds = 0.02;
 static constexpr double QueueSeconds = 6e-6, WaitSeconds = 15e-6;
 static constexpr double BusRate = 12e9, MemoryRate = 1e12, CoresInGpu = 1000;
 /// How many launches it takes to see a loop's traffic.
@@ -67,7 +67,11 @@ void History::noteWastedProbe() {
   ProbePause = std::min(4 * ProbePause + 1, 1024U);
 }
 
-bool History::skipsProbe() { return ProbesToSkip != 0 && ProbesToSkip-- != 0; }
+bool History::skipsProbe() {
+  bool Skips = ProbesToSkip != 0;
+  ProbesToSkip -= Skips;
+  return Skips;
+}
 
 /// Until it is measured, the host is taken to do well with its vectors.
 double History::hostSeconds(const Demand &Wanted) const {

@@ -66,7 +66,7 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
     Marked.Past.ProbePause = std::max(Marked.Past.ProbePause, 1U);
     // However long the loop turns out to be, so small a guess will be declined again.
     if (Marked.Quick && Plan.Native.Uneven)
-      Marked.Quick->Limit = choice::SmallTicks;
+      Marked.Quick->Limit = choice::smallTicks(Plan.Native);
     return keepOriginal(Marked, Why::ProbeTooDear);
   }
 
@@ -195,7 +195,7 @@ bool Runtime::runWhereFastest(Loop &Marked, std::uint64_t *Slots, Residency &Dat
   std::uint64_t Ticks = cpu::estimateTicks(Native, Marked.Values.data());
   // A loop of unknown length gets the benefit of the doubt, and so does one near the GPU's data.
   bool MayBeSmall = !Native.Costs.empty() && Data.present().empty();
-  bool IsSmall = !Native.Uneven && Ticks < choice::SmallTicks;
+  bool IsSmall = !Native.Uneven && Ticks < choice::smallTicks(Native);
   if (MayBeSmall && IsSmall)
     return keepOriginal(Marked, Why::TooSmall);
   bool Repeats = Marked.isChecked();

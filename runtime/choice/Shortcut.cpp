@@ -77,11 +77,19 @@ private:
 
 } // namespace
 
+// A loop that does little but move data gains nothing from wider vectors, only from threads.
+std::uint64_t smallTicks(const abi::NativePlan &Plan) {
+  constexpr std::uint64_t Least = 2000 * abi::TicksPerNanosecond, TicksOfAVisit = 8;
+  bool Streams =
+      Plan.Costs.size() == 1 && Plan.Costs[0].Ticks <= TicksOfAVisit * Plan.Costs[0].Visits;
+  return Streams ? 4 * Least : Least;
+}
+
 Shortcut *Shortcut::add(const abi::Header &Head, const abi::Plan &Plan) {
   auto New = std::make_unique<Shortcut>();
   std::ranges::copy(Head.Id, New->Id);
   New->IsSampled = Plan.Native.Uneven;
-  New->Limit = Plan.Native.Uneven ? 0 : SmallTicks;
+  New->Limit = Plan.Native.Uneven ? 0 : smallTicks(Plan.Native);
   Slicer Slice(Plan, New->Steps);
   for (abi::LoopCost Loop : Plan.Native.Costs) {
     Loop.Trips =
@@ -188,7 +196,8 @@ static bool isBelow(const Shortcut &Loop, const std::uint64_t *Slots, std::uint6
     if (static_cast<std::uint64_t>(Trips) >= Limit)
       return false;
     *Next = Passes[Cost.Parent] * Trips;
-    if (*Next >= Limit || (Ticks += *Next++ * Cost.Ticks) >= Limit)
+    Ticks += std::min(*Next++, Limit) * Cost.Ticks;
+    if (Ticks >= Limit)
       return false;
   }
   return true;

@@ -10,7 +10,7 @@
 namespace parloop::runtime::choice {
 
 /// Less work than this is over before anything could be gained.
-inline constexpr std::uint64_t SmallTicks = 2000 * abi::TicksPerNanosecond;
+std::uint64_t smallTicks(const abi::NativePlan &Plan);
 
 struct Shortcut {
   /// Makes one for the loop, to last as long as the process. Returns null if the loop's size takes

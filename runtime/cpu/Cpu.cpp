@@ -4,6 +4,7 @@
 #include "runtime/cpu/Partition.h"
 #include "runtime/memory/HostMemory.h"
 
+#include <bit>
 #include <chrono>
 
 namespace parloop::runtime::cpu {
@@ -67,8 +68,9 @@ unsigned Cpu::sharersFor(std::uint64_t Ticks) {
   if (Chosen.Threads != 0)
     return threads();
   std::uint64_t Wanted = Ticks / ThreadTicks, Running = Threads ? Threads->started() : 1;
+  // Loops that follow each other find their data in the caches only if they divide it alike.
   if (Wanted <= Running)
-    return std::max<std::uint64_t>(Wanted, 1);
+    return Wanted >= 4 && 4 * Wanted >= Running ? Running : std::max<std::uint64_t>(Wanted, 1);
   UnsharedTicks = std::min(UnsharedTicks + Ticks, MaxThreads * StartTicks);
   Wanted = std::min(Wanted, std::max(Running, UnsharedTicks / StartTicks));
   return Wanted == 1 ? 1 : std::min<std::uint64_t>(Wanted, threads());
@@ -112,7 +114,8 @@ static std::uint64_t wantedChunks(const Job &Launch, std::span<const abi::Native
   std::uint64_t Affordable =
       Plan.Uneven ? 8 * Launch.Ticks / ChunkTicks : Launch.Ticks / ChunkTicks;
   if (Plan.RecordWords != 0)
-    return std::clamp<std::uint64_t>(Affordable, Plan.Uneven ? UnevenChunks : 8, MostRecords);
+    return std::clamp<std::uint64_t>(std::bit_floor(Affordable), Plan.Uneven ? UnevenChunks : 16,
+                                     MostRecords);
   if (Launch.Sharers == 1)
     return Plan.Uneven ? UnevenChunks : 1;
   // Each chunk of a tiled marked loop goes down whole columns, which is best done in wide strips.

@@ -19,7 +19,7 @@ static constexpr std::chrono::microseconds BusyTime(50);
 
 namespace {
 enum State : std::uint32_t { Idle, Offered, Working, Dismissed };
-}
+} // namespace
 
 struct Team::Member {
   alignas(128) std::atomic<std::uint32_t> Is = Idle;
@@ -112,7 +112,7 @@ void Team::wakeFollowers(unsigned Thread) {
 }
 
 void Team::takeChunks(unsigned Thread) {
-  for (unsigned Step = 0; Step < Sharers; ++Step) {
+  for (unsigned Step = 0; Step < (Thread == 0 || Steals ? Sharers : 1); ++Step) {
     Member &From = Members[(Thread + Step) % Sharers];
     while (From.Next.load(std::memory_order_relaxed) < From.End)
       if (std::uint64_t Chunk = From.Next.fetch_add(1, std::memory_order_relaxed); Chunk < From.End)
@@ -154,6 +154,7 @@ void Team::share(unsigned Threads, std::uint64_t Chunks, void *Erased, Caller Ea
   Work = Erased;
   Call = Each;
   Sharers = Threads;
+  Steals = Chunks > 2 * std::uint64_t{Threads};
   for (unsigned Thread = 0; Thread < Threads; ++Thread) {
     Members[Thread].Next.store(Chunks * Thread / Threads, std::memory_order_relaxed);
     Members[Thread].End = Chunks * (Thread + 1) / Threads;

@@ -50,6 +50,8 @@ private:
   void *Work = nullptr;
   Caller Call = nullptr;
   unsigned Sharers = 0;
+  /// With few chunks, looking for more costs more than it finds, and is left to the caller.
+  bool Steals = false;
 };
 
 } // namespace parloop::runtime::cpu

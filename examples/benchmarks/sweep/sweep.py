@@ -87,7 +87,9 @@ def draw_panel(left: int, title: str, times: Times) -> Iterator[str]:
         yield f'<text x="{x:.0f}" y="{TOP + HEIGHT + 18}">1e{power}</text>'
     for device, column in times.items():
         points = " ".join("{:.1f},{:.1f}".format(*point(*pair)) for pair in column.items())
-        style = 'stroke-width="3" stroke-dasharray="6 4"' if device == "auto" else 'stroke-width="2"'
+        style = (
+            'stroke-width="3" stroke-dasharray="6 4"' if device == "auto" else 'stroke-width="2"'
+        )
         yield f'<polyline points="{points}" fill="none" stroke="{COLOURS[device]}" {style}/>'
 
 
