@@ -5,6 +5,7 @@
 #include "parloop/abi/Coherence.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/IR/InstrTypes.h"
 
 namespace parloop::coherence {

@@ -34,7 +34,8 @@ class Generator:
             f"static void *{main}(void *s) {{ {step}((struct State *)s, {files}); return NULL; }}",
         ]
         return [
-            f"{{ pthread_t other; {files} = file; require(!pthread_create(&other, NULL, {main}, s));",
+            f"{{ pthread_t other; {files} = file;",
+            f"  require(!pthread_create(&other, NULL, {main}, s));",
             "  pthread_join(other, NULL); }",
         ]
 
@@ -48,7 +49,8 @@ class Generator:
         count, cleanup = self.pick.count, self.name("Cleanup")
         thrower = self.function(
             [
-                f"struct {cleanup} {{ State *s; ~{cleanup}() {{ fill(s->Data[0], 9, 5); }} }} c{{s}};",
+                f"struct {cleanup} {{ State *s;",
+                f"  ~{cleanup}() {{ fill(s->Data[0], 9, 5); }} }} c{{s}};",
                 f"std::vector<unsigned> v({count}, 3);",
                 f"blend(v.data(), {self.pick.array()}, {count});",
                 *body,
@@ -103,7 +105,8 @@ class Generator:
         body = [
             *starts,
             f"int *index = (int *)calloc({count}, sizeof(int));",
-            f"struct State state = {{{{{', '.join(names)}}}, index, (int)opaque({count})}}, *s = &state;",
+            f"struct State state = {{{{{', '.join(names)}}}, index, (int)opaque({count})}};",
+            "struct State *s = &state;",
             "FILE *file = tmpfile();",
             *(f"seedArray({name}, {count});" for name in names),
             f"for (int i = 0; i < {count}; ++i) index[i] = (int)draw(0, {count - 1});",

@@ -123,7 +123,8 @@ def library_call(p: Picker) -> str:
             f"{{ char *text = {text}; text[31] = 0; NOTE(strlen(text)); }}",
             f"{{ rewind(file); require(fwrite({p.part(n)}, 4, {n}, file) == {n}); rewind(file); "
             f"require(fread({p.part(n)}, 4, {n}, file) == {n}); }}",
-            f"{{ struct Chunk *c = (struct Chunk *){p.part(24)}; *c = byValue(*c, {p.part(24)}); }}",
+            f"{{ struct Chunk *c = (struct Chunk *){p.part(24)}; "
+            f"*c = byValue(*c, {p.part(24)}); }}",
             "(void)clock();",
             f"{{ unsigned *t = {a}; {a} = {b}; {b} = t; }}",
         ]
