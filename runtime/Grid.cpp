@@ -51,6 +51,17 @@ static double blocksTouched(const abi::Plan &Plan, const Findings &Found, const 
   return Total;
 }
 
+/// How much more than its own share a group reads, if the loop looks like a stencil.
+static double haloOf(const abi::Plan &Plan, const Sizes &Counts, const Sizes &Group) {
+  bool ReadsNeighbours = std::ranges::any_of(Plan.Accesses, [&](const abi::Access &A) {
+    return std::ranges::count(Plan.Accesses, A.Base, &abi::Access::Base) > 3;
+  });
+  double Halo = 0;
+  for (unsigned D = 1; D < 3 && ReadsNeighbours && Counts[2] > 1; ++D)
+    Halo += 2.0 / static_cast<double>(Group[D]);
+  return Halo;
+}
+
 /// Lower is better: first the memory traffic of a warp for each useful thread, then that of a whole
 /// group, which shares a cache, then the distance from the usual shape.
 static auto costOfShape(const abi::Plan &Plan, const Findings &Found, const Sizes &Counts,
@@ -68,7 +79,7 @@ static auto costOfShape(const abi::Plan &Plan, const Findings &Found, const Size
   double Traffic =
       1 + blocksTouched(Plan, Found, Warp, Sector) + 2 * blocksTouched(Plan, Found, Warp, Line);
   // A few idle threads at the edges should not decide.
-  return std::tuple(Traffic * std::round(Waste * 4),
+  return std::tuple(Traffic * std::round(Waste * 4), haloOf(Plan, Counts, Group),
                     blocksTouched(Plan, Found, Group, Sector) / product(Group),
                     std::abs(std::countr_zero(Shape[0]) - 6), Shape[2]);
 }

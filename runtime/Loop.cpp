@@ -119,7 +119,7 @@ bool Loop::isChecked() const {
 }
 
 Verdict &Loop::check() {
-  constexpr std::size_t MostRemembered = 16;
+  constexpr std::size_t MostRemembered = 64;
   auto Known =
       std::ranges::find_if(Recent, [&](const Verdict &V) { return hasValues(Inputs, V.Key); });
   if (Known != Recent.end()) {

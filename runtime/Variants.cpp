@@ -80,10 +80,7 @@ struct Planner {
     // Along a row, a team is what makes accesses adjacent. Otherwise it only fills the device.
     std::uint64_t Team =
         AlongRows ? std::bit_floor(std::clamp<std::uint64_t>(Pieces / 4, 1, WarpSize)) : 1;
-    std::uint64_t Largest = AlongRows
-                                ? GroupSize
-                                : GroupSize / (Rows > WarpSize * Info.ComputeUnits ? WarpSize : 8),
-                  Share = AlongRows ? 2 : 16;
+    std::uint64_t Largest = AlongRows ? GroupSize : GroupSize / 8, Share = AlongRows ? 2 : 16;
     while (Rows * Team < residentGroups() * GroupSize && Team < Largest && Team * Share <= Pieces)
       Team *= 2;
     if (!Info.IsGpu)

@@ -18,6 +18,13 @@ Batch::Batch(Builder &B, Var *Index, ArrayRef<Stmt> Body, const Formulas &Outsid
       return Other.Always && Other.Offset == A.Offset && Other.Place->Mem == A.Place->Mem &&
              Other.Place->Ty == A.Place->Ty;
     });
+  for (const LoopAccess &Low : Accesses)
+    if (canLoadEarly(Low) && any_of(Accesses, [&](const LoopAccess &High) {
+          return canLoadEarly(High) && leadOver(B, High, Low, Index) == 2;
+        })) {
+      const Expr *Offset = B.substitute(Low.Offset, Index, B.binary(Op::Add, B.read(Index), 1));
+      Between.push_back({B.rebuild(Low.Place, Offset), nullptr, Offset, true});
+    }
 }
 
 bool Batch::moves(const LoopAccess &A) const { return A.Offset && mentions(A.Offset, Index); }
@@ -58,6 +65,9 @@ bool Batch::isAligned(const LoopAccess &A, Packing How) const {
 // An access that stayed narrow would have its threads a whole batch apart. Loads beside an aligned
 // one, as in a stencil, find most of their elements in it.
 Batch::Packing Batch::packing(bool MayShift) const {
+  std::vector<LoopAccess> Loads = Between;
+  copy_if(Accesses, std::back_inserter(Loads),
+          [this](const LoopAccess &A) { return canLoadEarly(A); });
   unsigned Smallest = WideBytes;
   for (const LoopAccess &A : Accesses)
     if (moves(A))
@@ -66,10 +76,10 @@ Batch::Packing Batch::packing(bool MayShift) const {
        ++How.Phase) {
     auto Fits = [&](const LoopAccess &A) {
       auto Serves = [&](const LoopAccess &Other) {
-        return canLoadEarly(Other) && isAligned(Other, How) && leadOver(B, A, Other, Index);
+        return isAligned(Other, How) && leadOver(B, A, Other, Index);
       };
       return !moves(A) || (canStoreLate(A) && isAligned(A, How)) ||
-             (canLoadEarly(A) && (isAligned(A, How) || any_of(Accesses, Serves)));
+             (canLoadEarly(A) && (isAligned(A, How) || any_of(Loads, Serves)));
     };
     if (all_of(Accesses, Fits))
       return How;
@@ -131,7 +141,7 @@ Stmts Batch::wide(const Expr *First, Packing How, const Expr *&Applies) const {
     }
     return nullptr;
   };
-  for (const LoopAccess &A : Accesses) {
+  for (const LoopAccess &A : concat<const LoopAccess>(Accesses, Between)) {
     if (!moves(A) || !isAligned(A, How) || (!A.Writer && Beside(A, 0) && Beside(A, How.Width - 1)))
       continue;
     Held[A.Place] = partFor(A, How.Width);

@@ -25,6 +25,8 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
 
 struct Dimension {
   std::uint64_t Stride = 0, Count = 0;
+
+  bool operator==(const Dimension &) const = default;
 };
 
 /// The bytes of one access over the whole loop.

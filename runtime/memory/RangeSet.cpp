@@ -54,12 +54,27 @@ ByteRange RangeSet::gapAround(std::uint64_t Address) const {
   return {Next == begin() ? 0 : Next[-1].End, Next == end() ? UINT64_MAX : Next->Begin};
 }
 
+/// Drops from \p Rest what lies before \p Range, and returns what overlaps it. It gallops, so that
+/// going through two long sets together takes linear time.
+static std::span<const ByteRange> advanceTo(std::span<const ByteRange> &Rest, ByteRange Range) {
+  auto CountWhile = [&](auto Holds) {
+    std::size_t Reach = 1;
+    while (Reach < Rest.size() && Holds(Rest[Reach - 1]))
+      Reach *= 2;
+    auto End = Rest.begin() + static_cast<std::ptrdiff_t>(std::min(Reach, Rest.size()));
+    return std::partition_point(Rest.begin(), End, Holds) - Rest.begin();
+  };
+  Rest = Rest.subspan(CountWhile([&](ByteRange R) { return R.End <= Range.Begin; }));
+  return Rest.first(CountWhile([&](ByteRange R) { return R.Begin < Range.End; }));
+}
+
 RangeSet RangeSet::operator&(const RangeSet &Other) const {
   if (Other.count() < count())
     return Other & *this;
   RangeSet Result;
+  std::span<const ByteRange> Ahead = Other.Ranges;
   for (ByteRange Range : Ranges)
-    for (ByteRange Near : Other.overlapping(Range))
+    for (ByteRange Near : advanceTo(Ahead, Range))
       Result.Ranges.push_back(Near.intersect(Range));
   return Result;
 }
@@ -84,6 +99,8 @@ RangeSet &RangeSet::operator-=(const RangeSet &Other) {
 RangeSet &RangeSet::operator|=(const RangeSet &Other) {
   if (Other.empty())
     return *this;
+  if (Other.count() == 1 && contains(Other.Ranges[0]))
+    return *this;
   std::vector<ByteRange> Merged(Ranges.size() + Other.Ranges.size());
   std::merge(begin(), end(), Other.begin(), Other.end(), Merged.begin(), beginsBefore);
   Ranges = std::move(Merged);
@@ -93,8 +110,9 @@ RangeSet &RangeSet::operator|=(const RangeSet &Other) {
 
 RangeSet RangeSet::operator-(const RangeSet &Other) const {
   RangeSet Result;
+  std::span<const ByteRange> Ahead = Other.Ranges;
   for (ByteRange Rest : Ranges) {
-    for (ByteRange Hole : Other.overlapping(Rest)) {
+    for (ByteRange Hole : advanceTo(Ahead, Rest)) {
       if (Rest.Begin < Hole.Begin)
         Result.Ranges.push_back({Rest.Begin, Hole.Begin});
       Rest.Begin = Hole.End;

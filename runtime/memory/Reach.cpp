@@ -3,6 +3,8 @@
 #include "runtime/memory/HostMemory.h"
 #include "runtime/memory/Strided.h"
 
+#include <utility>
+
 namespace parloop::runtime {
 
 /// Whether an inspection is likely to cost less than copying the hull.
@@ -11,6 +13,28 @@ static bool isWildlyGenerous(const Footprint &Print, const abi::Access &A,
   constexpr std::uint64_t AlwaysCheap = 4 << 20, Waste = 256;
   return !Print.Exact && Print.Hull.size() > AlwaysCheap &&
          Print.Hull.size() / Waste / A.Size > Iterations;
+}
+
+/// What the exact writes through one base cover with \p Access, where they lie side by side as the
+/// members of a record do. Apart, each would be too many runs to list.
+static Footprint withNeighbours(const abi::Plan &Plan, const Findings &Found, std::size_t Access) {
+  Footprint Joined = Found.Footprints[Access];
+  for (bool Grew = !Joined.Dimensions.empty(); std::exchange(Grew, false);)
+    for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+      const Footprint &Next = Found.Footprints[I];
+      if (Plan.Accesses[I].Kind != abi::AccessKind::Write || !Next.Exact ||
+          Plan.Accesses[I].Base != Plan.Accesses[Access].Base ||
+          Next.Dimensions != Joined.Dimensions)
+        continue;
+      ByteRange Own = {Joined.Hull.Begin, Joined.Hull.Begin + Joined.Run};
+      ByteRange Other = {Next.Hull.Begin, Next.Hull.Begin + Next.Run};
+      if (Other.Begin > Own.End || Own.Begin > Other.End || Own.contains(Other))
+        continue;
+      Joined.Run = Own.hull(Other).size();
+      Joined.Hull = Joined.Hull.hull(Next.Hull);
+      Grew = true;
+    }
+  return Joined;
 }
 
 Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
@@ -25,8 +49,9 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
     if (Runs && Plan.Exits.empty())
       Result.Certain |= Runs->alignedTo(HostPageSize);
     bool Writes = Plan.Accesses[I].Kind != abi::AccessKind::Read;
-    if (std::optional<RangeSet> Written = Print.Exact && Writes ? listRuns(Print) : std::nullopt)
-      Result.Extents[I] = {Print.Hull, std::move(*Written), true};
+    if (std::optional<RangeSet> Written =
+            Print.Exact && Writes ? listRuns(withNeighbours(Plan, Found, I)) : std::nullopt)
+      Result.Extents[I] = {Written->hull(), std::move(*Written), true};
     else
       Result.Extents[I] = {Print.Hull, Runs ? std::move(*Runs) : Print.Hull};
   }

@@ -125,8 +125,10 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
 }
 
 void Residency::endLaunch(const Cause &Reason) {
-  if (std::exchange(Rearranged, false))
-    visit(*Home, [&] { Layout.prune(Everywhere, Present); });
+  // Room that was made for nothing is given back.
+  for (; !Rearranged.empty(); Rearranged.pop_back())
+    if (Rearranged.back() == Everywhere || !Present.overlaps(Rearranged.back()))
+      visit(*Home, [&] { Layout.prune(Rearranged.back(), Present); });
   if (Arrivals.empty())
     return;
   RangeSet Arrived = std::exchange(Arrivals, {}) & Present;
@@ -137,12 +139,12 @@ void Residency::endLaunch(const Cause &Reason) {
 }
 
 void Residency::place(ByteRange Hull, std::uint64_t Alignment) {
-  Rearranged = true;
+  Rearranged.push_back(Hull);
   Layout.place(*Home, Hull, Alignment, {Present, Twinned});
 }
 
 void Residency::pack(const RangeSet &Runs) {
-  Rearranged = true;
+  Rearranged.push_back(Everywhere);
   Layout.pack(*Home, Runs, {Present, Twinned});
 }
 

@@ -116,7 +116,8 @@ private:
   SharedMappings Shared;
   /// What the current launch has made present.
   RangeSet Arrivals;
-  bool Rearranged = false;
+  /// Where it has made room.
+  std::vector<ByteRange> Rearranged;
 };
 
 } // namespace parloop::runtime
