@@ -62,8 +62,10 @@ inline constexpr unsigned MaxCallDepth = 64;
 inline constexpr unsigned MaxNesting = 100;         ///< Of loops, branches and blocks.
 inline constexpr unsigned MaxSyntaxDepth = 2000;    ///< Of expressions and `else if` chains.
 inline constexpr unsigned MaxPrivateBytes = 16'384; ///< For each thread.
-inline constexpr unsigned MaxArgumentBytes = 1024;  ///< What every OpenCL device accepts.
-inline constexpr unsigned MaxReductionBytes = 128;  ///< 32 KiB for a whole group.
+/// The room for a private array whose size the compiler cannot see.
+inline constexpr unsigned UnknownArrayBytes = 2048;
+inline constexpr unsigned MaxArgumentBytes = 1024; ///< What every OpenCL device accepts.
+inline constexpr unsigned MaxReductionBytes = 128; ///< 32 KiB for a whole group.
 
 } // namespace parloop
 

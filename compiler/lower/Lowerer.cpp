@@ -116,11 +116,17 @@ void Lowerer::repeatOrUnroll(uint64_t Count, llvm::function_ref<void(const Expr 
 }
 
 Place Lowerer::allocate(QualType T, const Twine &Name) {
-  if (T->isIncompleteType() || !T->isConstantSizeType()) {
-    refuse(Reason::UnsupportedConstruct, "an array whose length is known only at run time");
+  if (T->isIncompleteType()) {
+    refuse(Reason::UnsupportedType, T.getAsString(Ctx.getPrintingPolicy()));
     return unknownPlace(T);
   }
-  Memory *Object = B.memory(Name, Memory::Kind::Private, Ctx.getTypeSizeInChars(T).getQuantity());
+  const Expr *Size = sizeInBytes(T);
+  if (!T->isConstantSizeType()) {
+    exitIf(B.binary(Op::Gt, B.convert(Size, Type::U64), UnknownArrayBytes),
+           "'" + Name + "' has more than " + Twine(UnknownArrayBytes) + " bytes");
+    Size = B.constant(Type::I64, UnknownArrayBytes);
+  }
+  Memory *Object = B.memory(Name, Memory::Kind::Private, Size->Imm);
   Object->Loop = InnermostLoop;
   return placeAt(B.object(Object), T);
 }

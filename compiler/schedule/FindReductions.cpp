@@ -234,12 +234,43 @@ private:
     return Why;
   }
 
+  /// Whether \p V looks like a temporary whose assignments cover every case that really occurs: a
+  /// `switch` without a default, or the position that an inner search finds.
+  bool looksPrivate(Var *V) {
+    if (KeyOwners.contains(V) || mentions(*Users[V].front(), V))
+      return false;
+    auto Assigns = [V](const Stmt &S) { return S.Target == V; };
+    return count_if(make_pointee_range(Users[V]), Assigns) > 1 ||
+           findStmt(Body, [&](const Stmt &S) { return S.isLoop() && findStmt(S, Assigns); }) ||
+           none_of(Body, [V](const Stmt &S) { return mentions(S, V); });
+  }
+
+  /// Exits if an iteration reads \p V before it has assigned it.
+  void watchAssignments(Var *V) {
+    Var *IsSet = B.variable(V->Name + "_is_set", Type::Bool);
+    Checks.push_back(Stmt::assign(IsSet, B.boolean(false)));
+    for (const Stmt *S : Users[V]) {
+      if (mentions(*S, V))
+        Before[S].insert(
+            Before[S].begin(),
+            Stmt::branch(
+                B.logicalNot(B.read(IsSet)),
+                {K.exit("'" + V->Name + "' keeps its value from an earlier iteration", S->Where)}));
+      if (S->Target == V)
+        After[S].push_back(Stmt::assign(IsSet, B.boolean(true)));
+    }
+  }
+
   Outcome classify(const Cell &C) {
     Var *V = C.Variable;
-    if (Exposed.test(V->Id)) {
-      std::optional<Combiner> Combine = C.Final ? std::nullopt : findFold(V);
-      if (!Combine)
+    bool IsCarried = Exposed.test(V->Id);
+    std::optional<Combiner> Combine = IsCarried && !C.Final ? findFold(V) : std::nullopt;
+    if (IsCarried && !Combine) {
+      if (!looksPrivate(V))
         return carried(V);
+      watchAssignments(V);
+    }
+    if (Combine) {
       if (K.StrictFP && isFloat(V->Ty) && Combine != Combiner::Min && Combine != Combiner::Max)
         return Refusal{Reason::StrictOrder, V->Name, Users[V].front()->Where};
       K.Reductions.push_back({.Combine = *Combine, .Variables = {V}, .Initials = {C.Initial}});

@@ -6,9 +6,6 @@ using namespace llvm;
 
 namespace parloop {
 
-/// The room given to a scratch array whose size the compiler cannot see.
-static constexpr uint64_t AssumedBytes = 2048;
-
 namespace {
 
 /// Redirects one array to a private copy, with a flag for each granule that has been written.
@@ -19,7 +16,7 @@ class Privatizer {
 public:
   Privatizer(Kernel &K, Memory *Shared, ArrayRef<AccessShape> Accesses, bool KeepsValues)
       : K(K), B(K.B), Shared(Shared), KeepsValues(KeepsValues) {
-    uint64_t Size = Shared->Size ? Shared->Size : AssumedBytes;
+    uint64_t Size = Shared->Size ? Shared->Size : UnknownArrayBytes;
     for (const AccessShape &A : Accesses) {
       Granule = std::min(Granule, sizeOf(A.Place->Ty));
       if (!A.Uniform)
