@@ -9,6 +9,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// ThreadSanitizer sees the threads' calls of the C library, but not the atomics that order them.
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier): its names.
+extern "C" [[gnu::weak]] void __tsan_acquire(void *Address);
+extern "C" [[gnu::weak]] void __tsan_release(void *Address);
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)
+
 namespace parloop::runtime::cpu {
 
 /// Longer than the serial code between the loops of a time step usually takes, and short enough
@@ -34,6 +40,11 @@ struct Team::Member {
 
 static void futex(std::atomic<std::uint32_t> &Word, int Operation, std::uint32_t Value) {
   syscall(SYS_futex, &Word, Operation, Value, nullptr, nullptr, 0);
+}
+
+static void annotate(void (*Hook)(void *), void *Address) {
+  if (Hook)
+    Hook(Address);
 }
 
 static void relax() {
@@ -137,7 +148,9 @@ void Team::serve(unsigned Thread) {
   Member &Own = Members[Thread];
   while (awaitOffer(Thread)) {
     wakeFollowers(Thread);
+    annotate(__tsan_acquire, &Work);
     takeChunks(Thread);
+    annotate(__tsan_release, &Sharers);
     Own.Is = Idle;
     if (Own.IsAwaited)
       futex(Own.Is, FUTEX_WAKE_PRIVATE, 2);
@@ -159,6 +172,7 @@ void Team::share(unsigned Threads, std::uint64_t Chunks, void *Erased, Caller Ea
     Members[Thread].Next.store(Chunks * Thread / Threads, std::memory_order_relaxed);
     Members[Thread].End = Chunks * (Thread + 1) / Threads;
   }
+  annotate(__tsan_release, &Work);
   // The last first, so that a thread finds its followers' offers when it gets its own.
   for (unsigned Thread = Threads; --Thread != 0;)
     Members[Thread].Is.store(Offered, std::memory_order_release);
@@ -176,6 +190,7 @@ void Team::share(unsigned Threads, std::uint64_t Chunks, void *Erased, Caller Ea
     while (!pollWhile(Other.Is, Working, Spins))
       sleepWhile(Other.Is, Working, Other.IsAwaited);
   }
+  annotate(__tsan_acquire, &Sharers);
 }
 
 } // namespace parloop::runtime::cpu

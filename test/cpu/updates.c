@@ -3,6 +3,9 @@
 // RUN: %check-run --build 'cpu,cpu-baseline -O2' %s
 // RUN: %cc -O2 %s -o %t && env PARLOOP_DEVICE=cpu PARLOOP_THREADS=9 %t > %t.many
 // RUN: env PARLOOP_DEVICE=sequential %t | diff - %t.many
+//
+// ThreadSanitizer finds no race in the runtime's handling of the copies.
+// RUN: %cc -O1 -w -fsanitize=thread %s -o %t && env PARLOOP_DEVICE=cpu PARLOOP_THREADS=3 %t
 #define _DEFAULT_SOURCE
 #include <stdio.h>
 #include <sys/mman.h>
