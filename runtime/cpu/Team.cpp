@@ -148,7 +148,7 @@ void Team::serve(unsigned Thread) {
   Member &Own = Members[Thread];
   while (awaitOffer(Thread)) {
     wakeFollowers(Thread);
-    annotate(__tsan_acquire, &Work);
+    annotate(__tsan_acquire, this);
     takeChunks(Thread);
     annotate(__tsan_release, &Sharers);
     Own.Is = Idle;
@@ -172,7 +172,7 @@ void Team::share(unsigned Threads, std::uint64_t Chunks, void *Erased, Caller Ea
     Members[Thread].Next.store(Chunks * Thread / Threads, std::memory_order_relaxed);
     Members[Thread].End = Chunks * (Thread + 1) / Threads;
   }
-  annotate(__tsan_release, &Work);
+  annotate(__tsan_release, this);
   // The last first, so that a thread finds its followers' offers when it gets its own.
   for (unsigned Thread = Threads; --Thread != 0;)
     Members[Thread].Is.store(Offered, std::memory_order_release);
