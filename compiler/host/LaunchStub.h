@@ -22,8 +22,8 @@ struct Launch {
 };
 
 /// Keeps only the captures that \p Plan uses.
-Launch describeLaunch(const Kernel &K, llvm::ArrayRef<const clang::Expr *> Sources,
-                      abi::Plan &Plan, NativeLoop Native);
+Launch describeLaunch(const Kernel &K, llvm::ArrayRef<const clang::Expr *> Sources, abi::Plan &Plan,
+                      NativeLoop Native);
 
 /// Rewrites marked loops in the AST, before Clang generates code for them:
 ///
