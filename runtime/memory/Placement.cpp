@@ -90,7 +90,13 @@ void Placement::place(Accelerator &Home, ByteRange Hull, std::uint64_t Alignment
   for (const Segment &S : Old)
     Hull = Hull.hull(S.Host);
   ByteRange Room = alignOutwards(Hull, Alignment);
-  replace(Home, {{Hull, allocate(Home, Room.size(), /*Packed=*/false), Room.Begin}}, Kept);
+  // What has grown once is likely to grow again, and a driver's allocations are slow.
+  std::uint64_t Spare = Old.empty() ? 0 : std::clamp<std::uint64_t>(Room.size(), 1 << 20, 64 << 20);
+  const DeviceInfo &Info = Home.Driver->Info;
+  if (Home.Buffers.leasedBytes() + Room.size() + Spare >
+      std::min(Info.MemoryBytes / 2, Info.MaxAllocation))
+    Spare = 0;
+  replace(Home, {{Hull, allocate(Home, Room.size() + Spare, /*Packed=*/false), Room.Begin}}, Kept);
 }
 
 void Placement::pack(Accelerator &Home, RangeSet Pages, Contents Kept) {

@@ -119,7 +119,7 @@ class Shape:
         inner = self.loop("k", w)
         if self.chance(25):
             ends = self.array(height, ["int"], width)
-            inner = self.loop("k", f"{ends}[i]", self.random.choice([0, f"{ends}[i] / 2"]))
+            inner = self.loop("k", f"{ends}[i]", self.random.choice(["0", f"{ends}[i] / 2"]))
         term = f"{matrix}[{place}] * {self.array(width)}[k]"
         into = f"{out}[i]" if self.chance(35) else "s"
         body = [f"if ({self.array(height)}[i] == 2) continue;"] if self.chance(25) else []
