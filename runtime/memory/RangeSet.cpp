@@ -5,7 +5,8 @@ namespace parloop::runtime {
 static bool beginsBefore(ByteRange A, ByteRange B) { return A.Begin < B.Begin; }
 
 RangeSet::RangeSet(std::vector<ByteRange> Unordered) : Ranges(std::move(Unordered)) {
-  std::sort(Ranges.begin(), Ranges.end(), beginsBefore);
+  if (!std::ranges::is_sorted(Ranges, {}, &ByteRange::Begin))
+    std::ranges::sort(Ranges, {}, &ByteRange::Begin);
   coalesce();
 }
 

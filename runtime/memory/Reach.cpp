@@ -15,14 +15,14 @@ static bool isWildlyGenerous(const Footprint &Print, const abi::Access &A,
          Print.Hull.size() / Waste / A.Size > Iterations;
 }
 
-/// What the exact writes through one base cover with \p Access, where they lie side by side as the
-/// members of a record do. Apart, each would be too many runs to list.
+/// What \p Access covers with the exact ones of its kind and base that lie beside it, as the
+/// members of a record or alternate rows do. Apart, each would be a long list of runs.
 static Footprint withNeighbours(const abi::Plan &Plan, const Findings &Found, std::size_t Access) {
   Footprint Joined = Found.Footprints[Access];
-  for (bool Grew = !Joined.Dimensions.empty(); std::exchange(Grew, false);)
+  for (bool Grew = true; std::exchange(Grew, false);)
     for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
       const Footprint &Next = Found.Footprints[I];
-      if (Plan.Accesses[I].Kind != abi::AccessKind::Write || !Next.Exact ||
+      if (Plan.Accesses[I].Kind != Plan.Accesses[Access].Kind || !Next.Exact ||
           Plan.Accesses[I].Base != Plan.Accesses[Access].Base ||
           Next.Dimensions != Joined.Dimensions)
         continue;
@@ -42,16 +42,19 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
   Reach Result;
   Result.Extents.resize(Plan.Accesses.size());
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
-    const Footprint &Print = Found.Footprints[I];
-    if (!Print.Bounded || Print.Hull.empty() || isPaged(Plan, Plan.Accesses[I]))
+    const Footprint &Alone = Found.Footprints[I];
+    if (!Alone.Bounded || Alone.Hull.empty() || isPaged(Plan, Plan.Accesses[I]))
       continue;
+    bool Writes = Plan.Accesses[I].Kind != abi::AccessKind::Read;
+    bool HasGaps = Alone.Exact && !Alone.Dimensions.empty() &&
+                   (Writes || Alone.Dimensions[0].Stride >= Alone.Run + HostPageSize);
+    Footprint Joined = HasGaps ? withNeighbours(Plan, Found, I) : Footprint();
+    const Footprint &Print = HasGaps ? Joined : Alone;
     std::optional<RangeSet> Runs = Print.Exact ? coverRuns(Print) : std::nullopt;
     if (Runs && Plan.Exits.empty())
       Result.Certain |= Runs->alignedTo(HostPageSize);
-    bool Writes = Plan.Accesses[I].Kind != abi::AccessKind::Read;
-    if (std::optional<RangeSet> Written =
-            Print.Exact && Writes ? listRuns(withNeighbours(Plan, Found, I)) : std::nullopt)
-      Result.Extents[I] = {Written->hull(), std::move(*Written), true};
+    if (std::optional<RangeSet> Written = Print.Exact && Writes ? listRuns(Print) : std::nullopt)
+      Result.Extents[I] = {Print.Hull, std::move(*Written), true};
     else
       Result.Extents[I] = {Print.Hull, Runs ? std::move(*Runs) : Print.Hull};
   }
