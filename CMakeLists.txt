@@ -2,11 +2,15 @@ cmake_minimum_required(VERSION 3.25)
 
 # The one major version of Clang that the plugin loads into.
 set(PARLOOP_LLVM_MAJOR 22)
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+endif()
 include(cmake/DefaultCompiler.cmake)
 
-project(parloop VERSION 0.1.0 LANGUAGES C CXX)
+project(parloop VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Runs C and C++ loops marked [[parallel]] on a GPU or on all cores")
 
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -29,4 +33,7 @@ include(cmake/Clang.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)
-add_subdirectory(test EXCLUDE_FROM_ALL)
+include(cmake/Package.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(test EXCLUDE_FROM_ALL)
+endif()

@@ -9,7 +9,8 @@ add_library(parloop-check OBJECT ${sources})
 
 # Everything but the entry points, for the library, the command and the tests.
 file(GLOB sources CONFIGURE_DEPENDS
-     *.cpp choice/*.cpp cpu/*.cpp cuda/*.cpp device/*.cpp inspect/*.cpp memory/*.cpp opencl/*.cpp)
+     *.cpp choice/*.cpp chunks/*.cpp cpu/*.cpp cuda/*.cpp device/*.cpp handwritten/*.cpp
+     inspect/*.cpp memory/*.cpp opencl/*.cpp profile/*.cpp verify/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(Entry|cpu/Helpers)\\.cpp$")
 add_library(parloop-runtime-core STATIC ${sources} $<TARGET_OBJECTS:parloop-check>)
 target_include_directories(parloop-runtime-core SYSTEM PRIVATE ${PARLOOP_OPENCL_INCLUDEDIR})
@@ -18,7 +19,7 @@ target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LI
 
 # With a private C++ library and unwinder, it suits programs in C or on libc++, and never calls a
 # program's own operator new. It is never unloaded, since its threads and exit handlers remain.
-file(GLOB hooks CONFIGURE_DEPENDS hooks/*.cpp)
+file(GLOB hooks CONFIGURE_DEPENDS api/*.cpp hooks/*.cpp)
 add_library(parloop-runtime SHARED Entry.cpp cpu/Helpers.cpp ${hooks})
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(parloop-runtime PROPERTIES OUTPUT_NAME parloop LINK_DEPENDS ${exports})
@@ -27,6 +28,6 @@ target_link_options(parloop-runtime PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,defs
                     LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 
-add_executable(parloop tool/Main.cpp)
+add_executable(parloop tool/Main.cpp tool/Report.cpp)
 target_compile_definitions(parloop PRIVATE PARLOOP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(parloop PRIVATE parloop-runtime-core)
+target_link_libraries(parloop PRIVATE parloop-runtime-core nlohmann_json::nlohmann_json)

@@ -24,10 +24,15 @@ static std::atomic<bool> Busy;
 static pthread_key_t ThreadKey;
 static thread_local bool HoldsMutex;
 static thread_local Residency *ThreadData;
+/// Launches that have been turned away without a turn. Each thread adds its own in its next one.
+static std::uint64_t Unrecorded;
+[[gnu::tls_model("initial-exec")]] static thread_local std::uint64_t ThreadUnrecorded;
 
 // NOLINTNEXTLINE(readability-identifier-naming): a C symbol.
 __thread const std::uint8_t *parloop_filter;
 __thread Residency *parloop::runtime::IdleData;
+__thread ScopedDevice *parloop::runtime::ThreadScope;
+__thread const char *parloop::runtime::ThreadLastPlace;
 
 namespace {
 
@@ -40,6 +45,7 @@ public:
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
     pthread_mutex_lock(&Mutex);
     Busy.store(true, std::memory_order_relaxed);
+    Unrecorded += std::exchange(ThreadUnrecorded, 0);
     if (ThreadData)
       ThreadData->resume();
   }
@@ -77,6 +83,7 @@ static void startAfreshInChild() {
   IdleData = ThreadData = nullptr;
   parloop_filter = nullptr;
   WatchedSetups = 0;
+  Unrecorded = ThreadUnrecorded = 0;
   Busy = false;
   pthread_mutex_init(&Mutex, nullptr);
 }
@@ -118,10 +125,10 @@ static void noteExit() {
 
 /// A thread ends with data on the device only if it kept some, or was cancelled in a library call.
 static void noteThreadEnd(void *) {
-  if (!ThreadData)
-    return;
   orStop([] {
     Turn Mine;
+    if (!ThreadData)
+      return;
     if (parloop_filter)
       ThreadData->claim(threadStack(), Intent::Discard, {});
     Instance->removeThread(*std::exchange(ThreadData, nullptr));
@@ -142,9 +149,9 @@ static void noteThreadEnd(void *) {
     if (Instance && !IsForkedChild)
       Instance->reportUnusedExceptions();
     if (Instance)
-      writeProfile(Instance->profile(), Instance->settings().ProfilePath, IsForkedChild);
+      writeOutputs(Instance->profile(), Instance->settings().Outputs, IsForkedChild);
     else
-      writeProfile({}, readProfilePath(), IsForkedChild);
+      writeOutputs({}, readOutputPaths(), IsForkedChild);
   } catch (const std::exception &Error) {
     std::fprintf(stderr, "parloop: warning: cannot write the profile: %s\n", Error.what());
   }
@@ -160,7 +167,14 @@ static Residency &threadData() {
     ThreadData = &Instance->addThread();
     pthread_setspecific(ThreadKey, ThreadData);
   }
+  Instance->Scoped = ThreadScope ? &ThreadScope->Device : nullptr;
   return *ThreadData;
+}
+
+/// Exit handlers run in reverse, so this one comes before any that a driver has just registered.
+static void watchDrivers() {
+  if (std::exchange(WatchedSetups, Instance->driverSetups()) != Instance->driverSetups())
+    std::atexit(noteExit);
 }
 
 void parloop::runtime::inTurn(const std::function<void(Residency &)> &Work) noexcept {
@@ -172,23 +186,39 @@ void parloop::runtime::inTurn(const std::function<void(Residency &)> &Work) noex
   });
 }
 
-static bool launchInTurn(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) {
+void parloop::runtime::withRuntime(const std::function<void(Runtime &, Residency &)> &Work) noexcept {
+  inTurn([&](Residency &Data) {
+    Work(*Instance, Data);
+    watchDrivers();
+  });
+}
+
+std::uint64_t parloop::runtime::unrecordedRuns() { return Unrecorded; }
+
+static int launchInTurn(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) {
   Turn Mine;
   Residency &Data = threadData();
-  bool Ran = Instance->launch(Plan, Slots, Data, CallerIsChecked);
-  // Exit handlers run in reverse, so this one comes before any that a driver has just registered.
-  if (std::exchange(WatchedSetups, Instance->driverSetups()) != Instance->driverSetups())
-    std::atexit(noteExit);
-  return Ran;
+  int Result = Instance->launch(Plan, Slots, Data, CallerIsChecked);
+  ThreadLastPlace = Instance->LastPlace;
+  watchDrivers();
+  return Result;
+}
+
+static int turnAway() {
+  ThreadLastPlace = SequentialLabel;
+  // So that the thread takes a last turn as it ends.
+  if (ThreadUnrecorded++ == 0 && !ThreadData)
+    pthread_setspecific(ThreadKey, &ThreadKey);
+  return parloop::abi::RunOriginal;
 }
 
 static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) noexcept {
-  if (!parloop_filter &&
+  if (!parloop_filter && !ThreadScope &&
       choice::Shortcut::applies(Plan, Slots, Busy.load(std::memory_order_relaxed)))
-    return 0;
+    return turnAway();
   // A signal handler has interrupted a launch, and can safely do no more than run its own loop.
   if (HoldsMutex)
-    return 0;
+    return turnAway();
   try {
     return launchInTurn(Plan, Slots, CallerIsChecked);
   } catch (const FatalError &Error) {
@@ -199,14 +229,26 @@ static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) 
       inTurn([](Residency &Data) { Data.barrier({}); });
     std::fputs("parloop: warning: a loop runs sequentially: the host is out of memory\n", stderr);
     errno = Errno;
-    return 0;
+    return turnAway();
   }
 }
 
-[[gnu::visibility("default")]] int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept {
+int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept {
   return launch(Plan, Slots, /*CallerIsChecked=*/false);
 }
 
 int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept {
   return launch(Plan, Slots, /*CallerIsChecked=*/true);
+}
+
+void parloop_not_launched() noexcept { turnAway(); }
+
+void parloop_original_ran(int Ticket, const std::uint64_t *Slots) noexcept {
+  double When = now();
+  inTurn([&](Residency &) { Instance->noteOriginalRan(Ticket, Slots, When); });
+}
+
+void parloop_check_version(std::uint64_t Version, const char *File) noexcept {
+  if (Version != parloop::abi::Version)
+    orStop([&] { throw wrongVersion(File, Version); });
 }

@@ -16,6 +16,8 @@ struct DeviceError {
   std::string Reason;
   /// The same loop may succeed later, with less data.
   bool OutOfMemory = false;
+  /// All that the driver's compiler has said, if a build has failed.
+  std::string Log = {};
 };
 
 inline constexpr const char *ShutDownReason =

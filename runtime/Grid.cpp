@@ -202,6 +202,8 @@ std::string describeGrid(const Grid &Threads) {
       Text += concat("x", Parts[D]);
     return Text;
   };
+  if (Threads.AnyShape)
+    return Join(Threads.Groups) + " threads";
   return concat(Join(Threads.Groups), " groups of ", Join(Threads.Shape));
 }
 

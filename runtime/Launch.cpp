@@ -24,7 +24,7 @@ static std::uint64_t totalIterations(const Loop &Marked) {
 Launch::Launch(const Loop &Marked, Verdict &Checked, Kernels &Code, Accelerator &Target,
                Residency &Data)
     : Marked(Marked), Plan(Marked.Plan), Found(Checked.Found), Code(Code), Target(Target),
-      Memory(Plan, Target, Data, Marked.Record.Used), Checked(Checked), Data(Data) {}
+      Checked(Checked), Data(Data), Part{0, Marked.iterations()}, Memory(Plan, Target, Data, Marked.Record.Used) {}
 
 Argument Launch::argumentFor(abi::Param P) const {
   const Preparation &Ready = Checked.Ready;
@@ -40,7 +40,11 @@ Argument Launch::argumentFor(abi::Param P) const {
       return {0};
     return {Marked.Values[Plan.Bases[P.Index].Address] - Ready.Bases[P.Index].Origin};
   case ParamKind::GroupCount:
-    return {Checked.Schedules.last().Threads.groupCount(), sizeof(std::uint32_t)};
+    return {GroupCount, sizeof(std::uint32_t)};
+  case ParamKind::FirstIteration:
+    return {Part.First};
+  case ParamKind::EndIteration:
+    return {Part.End};
   case ParamKind::Status:
     return OrAny(*Status);
   case ParamKind::Partials:
@@ -58,12 +62,12 @@ Argument Launch::argumentFor(abi::Param P) const {
 }
 
 void Launch::start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads,
-                   double &Seconds) {
+                   Activity What) {
   std::vector<Argument> Arguments;
   Arguments.reserve(Signature.Params.size());
   for (abi::Param P : Signature.Params)
     Arguments.push_back(argumentFor(P));
-  Target.launch(Handle, Threads, Arguments, Seconds);
+  Target.launch(Handle, Threads, Arguments, Marked.Record.Used, What, Signature.Name);
 }
 
 Lease Launch::zeroed(std::uint64_t Size) {
@@ -152,29 +156,35 @@ bool Launch::isPrepared() const {
          (Ready.Inspected.empty() || Marked.hasValues(Marked.InspectorInputs, Ready.Inspected));
 }
 
-void Launch::awaitResults() {
+void Launch::combinePartials() {
   if (!Plan.Finish.Name.empty())
-    start(Plan.Finish, Code.Finish, chooseFinishGrid(Target.Driver->Info, Code.Finish),
-          Marked.Record.Used.KernelSeconds);
+    start(Plan.Finish, Code.Finish, chooseFinishGrid(Target.Driver->Info, Code.Finish));
+}
+
+void Launch::makeResultBuffers(std::uint64_t Groups) {
+  GroupCount = Groups;
+  if (Plan.PartialWords != 0)
+    Partials = Target.Buffers.acquire(sizeof(std::uint64_t) * Plan.PartialWords * Groups);
+  std::uint64_t StatusSize = sizeof(std::uint64_t) * std::max(Plan.StatusWords, 1U);
+  Status = Marked.ReportsStatus ? zeroed(StatusSize) : Target.Buffers.acquire(StatusSize);
+}
+
+void Launch::awaitResults() {
   if (!Marked.ReportsStatus)
     Target.finish();
   else if (std::uint32_t Stop = readStatus(); Stop != abi::Finished)
     throw Refusal{explainStop(Plan, Stop)};
 }
 
-void Launch::run(Tuning Effort, bool CallerIsChecked) {
+Course Launch::run(Tuning Effort, bool CallerIsChecked) {
   bool Prepared = isPrepared();
   if (!Prepared)
     prepare(Effort);
   const Schedule &Chosen = Checked.Schedules.last();
-  if (Plan.PartialWords != 0)
-    Partials = Target.Buffers.acquire(sizeof(std::uint64_t) * Plan.PartialWords *
-                                      Chosen.Threads.groupCount());
-  std::uint64_t StatusSize = sizeof(std::uint64_t) * std::max(Plan.StatusWords, 1U);
-  Status = Marked.ReportsStatus ? zeroed(StatusSize) : Target.Buffers.acquire(StatusSize);
+  makeResultBuffers(Chosen.Threads.groupCount());
   if (Target.queued() >= MostQueued)
     Target.finish();
-  start(*Chosen.Signature, *Chosen.Code, Chosen.Threads, Marked.Record.Used.KernelSeconds);
+  start(*Chosen.Signature, *Chosen.Code, Chosen.Threads);
 
   try {
     // A kernel that fails the first time may yet run elsewhere. Drivers for CPUs compile it as it
@@ -186,6 +196,7 @@ void Launch::run(Tuning Effort, bool CallerIsChecked) {
           throw Target.lostData(Reason);
       };
       try {
+        combinePartials();
         awaitResults();
       } catch (const Refusal &Refused) {
         Undo(Refused.Reason);
@@ -212,6 +223,7 @@ void Launch::run(Tuning Effort, bool CallerIsChecked) {
   } catch (const std::bad_alloc &) {
     throw Target.lostData("the host is out of memory");
   }
+  return {Chosen.Signature->Name, Chosen.Threads};
 }
 
 } // namespace parloop::runtime

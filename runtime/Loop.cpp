@@ -1,6 +1,7 @@
 #include "runtime/Loop.h"
 #include "runtime/Reasons.h"
 #include "runtime/memory/HostMemory.h"
+#include "runtime/verify/Trial.h"
 
 namespace parloop::runtime {
 
@@ -141,7 +142,9 @@ void Loop::storeOutputs(std::span<const std::uint64_t> Status, Residency &Data) 
     const abi::Node &Load = Plan.Nodes[Out.Load];
     unsigned Size = abi::sizeOf(Load.Ty);
     std::uint64_t Bits = Out.FromDevice ? Status[Out.Source] : Values[Out.Source];
-    if ((Bits ^ Values[Out.Load]) << (64 - 8 * Size) == 0)
+    if (Data.Withheld)
+      Data.Withheld->Outputs.push_back(Bits);
+    if (Data.Withheld || (Bits ^ Values[Out.Load]) << (64 - 8 * Size) == 0)
       continue;
     ByteRange Cell = {Values[Load.A], Values[Load.A] + Size};
     if (Data.present().overlaps(Cell))

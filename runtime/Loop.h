@@ -1,7 +1,7 @@
 #ifndef PARLOOP_RUNTIME_LOOP_H
 #define PARLOOP_RUNTIME_LOOP_H
 
-#include "runtime/Profile.h"
+#include "runtime/profile/Profile.h"
 #include "runtime/Variants.h"
 #include "runtime/choice/Shortcut.h"
 #include "runtime/memory/Residency.h"
@@ -44,6 +44,7 @@ public:
   bool evaluate(std::uint64_t *Slots, Residency &Data);
   /// Of the marked loop, given the current Values.
   std::uint64_t iterations() const { return Values[Plan.Grid[0]]; }
+  Cause cause() const { return {Plan.File, Plan.Line, "launch"}; }
   std::vector<std::uint64_t> valuesOf(std::span<const abi::NodeId> Nodes) const;
   bool hasValues(std::span<const abi::NodeId> Nodes, std::span<const std::uint64_t> Wanted) const {
     return std::ranges::equal(Wanted, Nodes, {}, {}, [&](abi::NodeId Id) { return Values[Id]; });

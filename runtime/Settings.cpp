@@ -1,9 +1,11 @@
 #include "runtime/Settings.h"
 #include "runtime/Errors.h"
+#include "runtime/Rank.h"
 #include "runtime/Text.h"
 
 #include <charconv>
 #include <climits>
+#include <cmath>
 #include <cstdlib>
 #include <unistd.h>
 #include <utility>
@@ -24,7 +26,7 @@ static bool parseIndex(std::string_view Text, unsigned &Index) {
   return Error == std::errc() && Stop == End;
 }
 
-DeviceChoice parseDevice(std::string_view Value) {
+std::optional<DeviceChoice> tryParseDevice(std::string_view Value) {
   std::string Text = normalize(Value);
   DeviceChoice Choice;
   Choice.Sequential = Text == "sequential";
@@ -38,8 +40,14 @@ DeviceChoice parseDevice(std::string_view Value) {
       Choice.Named = Kind;
   Choice.Random = trim(Text.substr(0, Colon)) == "random";
   if ((Choice.Named || Choice.Random) &&
-      (Colon == std::string::npos || parseIndex(trim(Text.substr(Colon + 1)), Choice.Index)))
+      (Colon == std::string::npos || parseIndex(trim(Text.substr(Colon + 1)), Choice.Index.emplace())))
     return Choice;
+  return std::nullopt;
+}
+
+DeviceChoice parseDevice(std::string_view Value) {
+  if (std::optional<DeviceChoice> Choice = tryParseDevice(Value))
+    return *Choice;
   throw FatalError{concat("parloop: error: PARLOOP_DEVICE has '", Value,
                           "', which is not a device; valid values are auto, cuda[:N], opencl[:N], "
                           "cpu and sequential, each perhaps after FILE[:LINE]=")};
@@ -74,26 +82,43 @@ bool LoopDevice::matches(std::string_view Path, unsigned At) const {
   return (Line == 0 || Line == At) && (Path == File || Path.ends_with("/" + File));
 }
 
-LogLevel parseLogLevel(std::string_view Value) {
+/// The position of \p Value among the \p Valid ones, of which the first is the default.
+static unsigned parseChoice(const char *Name, std::string_view Value,
+                            std::initializer_list<std::string_view> Valid, const char *Listed) {
   std::string Text = normalize(Value);
-  if (Text.empty() || Text == "warn")
-    return LogLevel::Warn;
-  if (Text == "off")
-    return LogLevel::Off;
-  if (Text == "launches")
-    return LogLevel::Launches;
-  throw FatalError{concat("parloop: error: PARLOOP_LOG is '", Value,
-                          "'; valid values are off, warn and launches")};
+  if (const auto *Found = std::ranges::find(Valid, Text); Found != Valid.end() || Text.empty())
+    return Text.empty() ? 0 : Found - Valid.begin();
+  throw FatalError{concat("parloop: error: ", Name, " is '", Value, "'; valid values are ", Listed)};
+}
+
+LogLevel parseLogLevel(std::string_view Value) {
+  return static_cast<LogLevel>(
+      parseChoice("PARLOOP_LOG", Value, {"warn", "off", "launches"}, "off, warn and launches"));
 }
 
 Tuning parseTuning(std::string_view Value) {
+  return static_cast<Tuning>(
+      parseChoice("PARLOOP_TUNING", Value, {"auto", "always", "off"}, "auto, always and off"));
+}
+
+std::uint64_t parseMemoryLimit(std::string_view Value) {
+  constexpr double Least = 1024, Most = 0x1p62;
   std::string Text = normalize(Value);
-  if (Text.empty() || Text == "auto")
-    return Tuning::Auto;
-  if (Text == "always" || Text == "off")
-    return Text == "off" ? Tuning::Off : Tuning::Always;
-  throw FatalError{concat("parloop: error: PARLOOP_TUNING is '", Value,
-                          "'; valid values are auto, always and off")};
+  if (Text.empty())
+    return 0;
+  double Number = 0;
+  const char *End = Text.data() + Text.size();
+  std::string_view Unit =
+      trim({std::from_chars(Text.data(), End, Number, std::chars_format::fixed).ptr, End});
+  if (std::size_t Power = std::string_view("kmgt").find(Unit.substr(0, 1));
+      !Unit.empty() && Power != std::string_view::npos) {
+    Number = std::ldexp(Number, 10 * (static_cast<int>(Power) + 1));
+    Unit.remove_prefix(Unit.substr(1) == "ib" ? 2 : 1);
+  }
+  if ((Unit.empty() || Unit == "b") && Number >= Least && Number <= Most)
+    return static_cast<std::uint64_t>(Number);
+  throw FatalError{concat("parloop: error: PARLOOP_MEMORY_LIMIT is '", Value,
+                          "'; it must be a size of at least 1K, such as 256K, 512M or 4G")};
 }
 
 /// A set-user-ID program ignores the settings, which could make it overwrite any file.
@@ -102,21 +127,33 @@ static std::string_view variable(const char *Name) {
   return Value ? Value : "";
 }
 
-std::string readProfilePath() {
-  std::string Path(trim(variable("PARLOOP_PROFILE")));
+static std::string readPath(const char *Name, const Rank &Own) {
+  std::string Path = Own.ownFile(std::string(trim(variable(Name))));
   char Directory[PATH_MAX];
   if (Path.empty() || Path[0] == '/' || !getcwd(Directory, sizeof Directory))
     return Path;
   return concat(Directory, "/", Path);
 }
 
+OutputPaths readOutputPaths() {
+  Rank Own = Rank::read();
+  return {readPath("PARLOOP_PROFILE", Own), readPath("PARLOOP_TRACE", Own)};
+}
+
 Settings readSettings() {
   Settings Result = {{},
                      parseLogLevel(variable("PARLOOP_LOG")),
-                     readProfilePath(),
+                     readOutputPaths(),
                      parseTuning(variable("PARLOOP_TUNING"))};
   parseDevices(variable("PARLOOP_DEVICE"), Result);
   Result.Cpu = cpu::parseOptions(variable("PARLOOP_THREADS"), normalize(variable("PARLOOP_CPU")));
+  Rank Own = Rank::read();
+  Result.Cpu.Ranks = Own.LocalCount;
+  Result.Devices = {parseMemoryLimit(variable("PARLOOP_MEMORY_LIMIT")), Own.LocalIndex, Own.LocalCount};
+  Result.Verify = parseChoice("PARLOOP_VERIFY", variable("PARLOOP_VERIFY"),
+                              {"0", "1", "off", "on", "no", "yes", "false", "true"}, "0 and 1") % 2;
+  Result.PrefersSpirv = parseChoice("PARLOOP_OPENCL", variable("PARLOOP_OPENCL"),
+                                    {"source", "spirv", "spir-v"}, "source and spirv");
   return Result;
 }
 

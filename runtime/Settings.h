@@ -3,7 +3,8 @@
 #define PARLOOP_RUNTIME_SETTINGS_H
 
 #include "runtime/cpu/Processors.h"
-#include "runtime/device/Device.h"
+#include "runtime/device/DeviceList.h"
+#include "runtime/profile/Profile.h"
 
 #include <optional>
 #include <string>
@@ -17,7 +18,8 @@ struct DeviceChoice {
   bool Random = false;
   /// Set for an accelerator.
   std::optional<Backend> Named;
-  unsigned Index = 0;
+  /// Without one, each rank on a machine takes the next GPU.
+  std::optional<unsigned> Index;
 
   bool isAuto() const { return !Sequential && !Cpu && !Random && !Named; }
 };
@@ -32,7 +34,7 @@ struct LoopDevice {
   bool matches(std::string_view Path, unsigned At) const;
 };
 
-enum class LogLevel : std::uint8_t { Off, Warn, Launches };
+enum class LogLevel : std::uint8_t { Warn, Off, Launches };
 
 /// When tuned kernels run: where they gain, wherever they may, or never.
 enum class Tuning : std::uint8_t { Auto, Always, Off };
@@ -40,24 +42,28 @@ enum class Tuning : std::uint8_t { Auto, Always, Off };
 struct Settings {
   DeviceChoice Device;
   LogLevel Log = LogLevel::Warn;
-  /// Empty for no profile.
-  std::string ProfilePath;
+  OutputPaths Outputs;
   Tuning Effort = Tuning::Auto;
   /// The last that matches a loop takes the place of Device.
   std::vector<LoopDevice> Exceptions = {};
   cpu::Options Cpu = {};
+  DeviceOptions Devices = {};
+  bool Verify = false, PrefersSpirv = false;
 };
 
 // These throw a FatalError that lists the valid values. An empty value means the default.
 DeviceChoice parseDevice(std::string_view Value);
+std::optional<DeviceChoice> tryParseDevice(std::string_view Value);
 /// A list such as `cuda,solver.cpp:42=cpu`.
 void parseDevices(std::string_view Value, Settings &Into);
 LogLevel parseLogLevel(std::string_view Value);
 Tuning parseTuning(std::string_view Value);
+/// Such as `256K` or `1.5 GiB`; 0 for no limit.
+std::uint64_t parseMemoryLimit(std::string_view Value);
 Settings readSettings();
 
-/// PARLOOP_PROFILE, made absolute so that the program may change its directory.
-std::string readProfilePath();
+/// They are absolute, so that the program may change its directory.
+OutputPaths readOutputPaths();
 
 } // namespace parloop::runtime
 

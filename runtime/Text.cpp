@@ -23,6 +23,12 @@ std::string_view trim(std::string_view Text) {
   return Text.substr(First, Text.find_last_not_of(Blanks) + 1 - First);
 }
 
+std::string replaceAll(std::string Text, std::string_view Old, std::string_view New) {
+  for (std::size_t At = 0; (At = Text.find(Old, At)) != std::string::npos; At += New.size())
+    Text.replace(At, Old.size(), New);
+  return Text;
+}
+
 std::string firstError(std::string_view Log) {
   Log = trim(Log);
   if (std::size_t Error = Log.find("error"); Error != std::string_view::npos)

@@ -23,6 +23,7 @@ std::string concat(const auto &...Parts) {
 std::string describeBytes(std::uint64_t Bytes);
 
 std::string_view trim(std::string_view Text);
+std::string replaceAll(std::string Text, std::string_view Old, std::string_view New);
 
 /// The first line of a compiler's log that reports an error, or else its first line.
 std::string firstError(std::string_view Log);

@@ -43,8 +43,10 @@ for name, words in {
     "%runtime": [f"-L{build}/lib", "-lparloop", f"-Wl,-rpath,{build}/lib"],
     "%python": [sys.executable],
     "%build": [build],
+    "%checkout": [tests.parent],
     "%examples": [tests.parent / "examples"],
     "%check-run": [*check_run, "--scratch", "%t.run"],
+    "%mpirun": ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"],
 }.items():
     config.substitutions.append((name, shlex.join(map(str, words))))
 
@@ -56,6 +58,10 @@ def has_nvidia_gpu() -> bool:
     return b"GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, check=False).stdout
 
 
-config.available_features.update(filter(shutil.which, ["ptxas", "nvcc", "oclgrind"]))
+config.available_features.update(filter(shutil.which, ["ptxas", "nvcc", "oclgrind", "mpirun"]))
+if (build / "pocl/etc/OpenCL/vendors").exists():
+    config.available_features.add("spirv-driver")
+if lit_config.params.get("slow"):
+    config.available_features.add("slow")
 if has_nvidia_gpu():
     config.available_features.add("cuda")

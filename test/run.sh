@@ -5,6 +5,7 @@
 #   test/run.sh test/driver test/unit       some folders or files
 #   test/run.sh --filter saxpy -a           by name, showing each command
 #   test/run.sh -D oclgrind=all test/cases  every case under Oclgrind, however slow
+#   test/run.sh -D slow=1 test/packaging    also the tests that build parloop once more
 set -euo pipefail
 # shellcheck source=cmake/bootstrap.sh
 source "$(dirname "$0")/../cmake/bootstrap.sh"

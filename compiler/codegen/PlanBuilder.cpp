@@ -1,5 +1,6 @@
 #include "compiler/codegen/PlanBuilder.h"
 
+#include "compiler/analysis/Accuracy.h"
 #include "parloop/abi/Encoding.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -72,12 +73,12 @@ public:
       Added.HasLength = Tuned.Length != nullptr;
       Added.Length = Tuned.Length ? node(Tuned.Length) : 0;
     }
-    Plan.OpenCL = Program.Text;
     Plan.UsesDouble = Program.Requires.Double;
     Plan.UsesFloat = Program.Requires.Float;
     Plan.DividesFloats = Program.Requires.FloatDivision;
     Plan.UsesLongAtomics = Program.Requires.LongAtomics;
     Plan.Promised = K.Promised;
+    Plan.Accuracy = accuracyOf(K);
     Plan.Native = Native.Plan;
     for (const Expr *Value : Native.Values)
       Plan.Native.Arguments.push_back(node(Value));
@@ -193,6 +194,7 @@ private:
     Plan.Accesses.resize(std::max<size_t>(Plan.Accesses.size(), Number + 1));
     auto [Text, Line] = Quote(E.Place->Access.Where);
     Plan.Accesses[Number] = {Text.empty() ? Mem->Name : Text, Line, Bases[Mem], Size, Size, E.Does};
+    Plan.Accesses[Number].Ty = toAbi(E.Place->Ty);
   }
 
   void addEvent(const Event &E) {

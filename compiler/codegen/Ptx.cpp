@@ -1,9 +1,9 @@
 #include "compiler/codegen/Ptx.h"
 
 #include "compiler/Config.h"
+#include "compiler/codegen/Frontend.h"
 #include "compiler/codegen/ptx/Backend.h"
 #include "compiler/codegen/ptx/BitcodeLibrary.h"
-#include "compiler/codegen/ptx/Frontend.h"
 #include "parloop/abi/Kernel.h"
 
 #include "llvm/IR/LLVMContext.h"
@@ -67,7 +67,7 @@ private:
         abi::ExactDivideMacro};
     if (UseLibdevice)
       Flags.push_back("-DPARLOOP_LIBDEVICE");
-    return ptx::compileOpenCL((Prelude + OpenCL).str(), Flags, Context);
+    return compileOpenCL((Prelude + OpenCL).str(), Flags, Context);
   }
 
   /// Opens \p Library only if there is something to look for in it.

@@ -1,15 +1,12 @@
 #include "compiler/cpu/Backend.h"
 
+#include "compiler/codegen/Machine.h"
 #include "compiler/cpu/GuardVectorizer.h"
 
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TimeProfiler.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -50,26 +47,18 @@ void guardOriginalLoops(PassBuilder &Builder) {
 
 static void optimise(Module &Routines, TargetMachine &Machine) {
   TimeTraceScope Timing("optimise-cpu");
-  PassBuilder Builder(&Machine);
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager CallGraphs;
-  ModuleAnalysisManager Modules;
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, CallGraphs, Modules);
+  PassRunner Runner(Machine);
   FunctionPassManager Always, Further;
-  cantFail(Builder.parsePassPipeline(Always, Tidy));
-  cantFail(Builder.parsePassPipeline(Further, Prepare));
+  cantFail(Runner.Builder.parsePassPipeline(Always, Tidy));
+  cantFail(Runner.Builder.parsePassPipeline(Further, Prepare));
   Further.addPass(GuardVectorizer());
-  cantFail(Builder.parsePassPipeline(Further, Vectorize));
+  cantFail(Runner.Builder.parsePassPipeline(Further, Vectorize));
   for (Function &F : Routines) {
     if (F.isDeclaration())
       continue;
-    Always.run(F, Functions);
+    Always.run(F, Runner.Functions);
     if (!F.hasFnAttribute(PlainAttribute))
-      Further.run(F, Functions);
+      Further.run(F, Runner.Functions);
   }
 }
 
@@ -80,16 +69,7 @@ Expected<std::string> emitAssembly(Module &Routines, TargetMachine &Machine) {
   optimise(Routines, Machine);
 
   TimeTraceScope Timing("print-cpu");
-  SmallString<0> Text;
-  raw_svector_ostream Out(Text);
-  {
-    legacy::PassManager Passes;
-    Passes.add(new TargetLibraryInfoWrapperPass(Routines.getTargetTriple()));
-    if (Machine.addPassesToEmitFile(Passes, Out, nullptr, CodeGenFileType::AssemblyFile))
-      return createStringError("this LLVM cannot print assembly for the host");
-    Passes.run(Routines);
-  }
-  return std::string(Text);
+  return emitFile(Routines, Machine, CodeGenFileType::AssemblyFile);
 }
 
 } // namespace parloop::cpu

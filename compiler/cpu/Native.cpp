@@ -149,11 +149,13 @@ static Error compile(Context &C, ArrayRef<const Var *> Results, NativeLoop &Resu
 
 parloop::NativeLoop parloop::compileForCpu(Kernel &K, const Trace &T,
                                            const AccessesByMemory &Accesses,
-                                           ArrayRef<const Var *> Results) {
+                                           ArrayRef<const Var *> Results, bool WithCode) {
   TimeTraceScope Timing("generate-cpu");
   NativeLoop Result;
   cpu::Context C(K, T, Accesses, Result);
   cpu::estimateCosts(C);
+  if (!WithCode)
+    return Result;
   Result.Plan.Failure = toString(cpu::compile(C, Results, Result));
   for (const Capture &Taken : K.Captures)
     Result.Plan.Slot =

@@ -14,11 +14,11 @@ struct NativeLoop {
   std::string Assembly, Symbol;
 };
 
-/// \p Results are the cells in the status buffer.
+/// \p Results are the cells in the status buffer. Without \p WithCode it only estimates the costs.
 ///
 /// Requires: accesses and exits are numbered, and \p T and \p Accesses were made since.
 NativeLoop compileForCpu(Kernel &K, const Trace &T, const AccessesByMemory &Accesses,
-                         llvm::ArrayRef<const Var *> Results);
+                         llvm::ArrayRef<const Var *> Results, bool WithCode);
 
 } // namespace parloop
 

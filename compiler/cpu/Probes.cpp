@@ -18,7 +18,7 @@ static abi::NativeAccess &entryOf(Context &C, const Expr *Place) {
   return C.Plan.Accesses[Place->Access.Number - 1];
 }
 
-/// Whether its type alone keeps \p Place apart from all that the loop writes.
+/// Whether its type alone keeps \p Place from reading anything that the loop has written.
 static bool isNeverWritten(Context &C, const Expr *Place) {
   abi::AliasClass Own = entryOf(C, Place).Class;
   return all_of(C.Shapes, [&](const AccessShape *A) {
@@ -165,10 +165,11 @@ static Routine buildSurvey(Context &C) {
     const Capture *Within = K.captureAt(Written.Loaded->Variable->Definition->operand(0));
     return !Within || !Within->ByValue;
   });
+  bool WritesArrays = any_of(C.Shapes, [](const AccessShape *A) { return A->writes(); });
   for (const AccessShape *A : C.Shapes)
     entryOf(C, A->Place).Surveyed =
         (!A->Linear || A->Place->Mem->Space == Memory::Kind::Paged) &&
-        (C.Plan.Speculates || WritesCells || !isNeverWritten(C, A->Place));
+        (C.Plan.Speculates || WritesCells || WritesArrays);
   Stmts Body =
       sliceToVisits(K, true, [&](const Expr *Place) { return entryOf(C, Place).Surveyed; }).Body;
   bool MayRunAway = !C.Plan.ProbesFaithfully;
@@ -210,7 +211,8 @@ static bool isHarmless(Kernel &K, ArrayRef<Stmt> Probe) {
 void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
   Kernel &K = C.K;
   Builder &B = C.B;
-  if (K.Exits.empty() && !K.Speculates && !needsInspector(C.Accesses))
+  // PARLOOP_VERIFY inspects what the user has promised.
+  if (K.Exits.empty() && !K.Speculates && !K.Promised && !needsInspector(C.Accesses))
     return;
   bool Written = false;
   markLateAccesses(C, K.loop().Body, Written);

@@ -2,6 +2,7 @@
 #include "compiler/host/LaunchStub.h"
 
 #include "compiler/codegen/PlanBuilder.h"
+#include "parloop/abi/Launch.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -67,6 +68,10 @@ clang::Expr *StubBuilder::name(ValueDecl *D) {
   return DeclRefExpr::Create(Ctx, {}, {}, D, false, Where, D->getType(), VK_LValue);
 }
 
+clang::Expr *StubBuilder::valueOf(VarDecl *V) {
+  return cast(name(V), V->getType(), CK_LValueToRValue);
+}
+
 clang::Expr *StubBuilder::cast(clang::Expr *E, QualType To, CastKind Kind) {
   return ImplicitCastExpr::Create(Ctx, To, Kind, E, nullptr, VK_PRValue, {});
 }
@@ -106,36 +111,49 @@ clang::Stmt *StubBuilder::branch(clang::Expr *Condition, bool When, clang::Stmt 
                         Where, Then);
 }
 
-clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *Function) {
-  QualType Word = Ctx.getSizeType();
+static QualType arrayOf(const ASTContext &Ctx, QualType Element, uint64_t Length) {
+  return Ctx.getConstantArrayType(Element, llvm::APInt(64, Length), nullptr,
+                                  ArraySizeModifier::Normal, 0);
+}
+
+VarDecl *StubBuilder::slots(const Launch &L, DeclContext *Function) {
   uint64_t Count = L.Native.Plan.Slot + 1;
   for (const Launch::Value &V : L.Values)
     Count = std::max<uint64_t>(Count, V.Slot + 1 + V.CopiedBytes / 8);
-  auto ArrayOf = [&](QualType Element, uint64_t Length) {
-    return Ctx.getConstantArrayType(Element, llvm::APInt(64, Length), nullptr,
-                                    ArraySizeModifier::Normal, 0);
-  };
-  VarDecl *Slots = variable(Function, "__parloop_slots", ArrayOf(Word, Count));
-  auto Slot = [&](unsigned Number) {
-    clang::Expr *First = cast(name(Slots), Ctx.getPointerType(Word), CK_ArrayToPointerDecay);
-    return new (Ctx)
-        ArraySubscriptExpr(First, integer(Number, Word), Word, VK_LValue, OK_Ordinary, Where);
-  };
-  auto Copy = [&](clang::Expr *To, clang::Expr *From, uint64_t Bytes) {
-    FunctionDecl *Memcpy =
-        declare("__builtin_memcpy", Ctx.VoidPtrTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Word},
-                Builtin::BI__builtin_memcpy);
-    return call(Memcpy, {addressOf(To), addressOf(From), integer(Bytes, Word)});
-  };
+  return variable(Function, "__parloop_slots", arrayOf(Ctx, Ctx.getSizeType(), Count));
+}
 
-  SmallVector<clang::Stmt *> Before = {declaration(Slots)};
-  SmallVector<clang::Stmt *> After = {assign(name(Done), integer(1, Ctx.IntTy))};
+clang::Expr *StubBuilder::slot(VarDecl *Slots, unsigned Number) {
+  QualType Word = Ctx.getSizeType();
+  clang::Expr *First = cast(name(Slots), Ctx.getPointerType(Word), CK_ArrayToPointerDecay);
+  return new (Ctx)
+      ArraySubscriptExpr(First, integer(Number, Word), Word, VK_LValue, OK_Ordinary, Where);
+}
+
+clang::Expr *StubBuilder::copy(const clang::Expr *To, const clang::Expr *From, uint64_t Bytes) {
+  FunctionDecl *Memcpy =
+      declare("__builtin_memcpy", Ctx.VoidPtrTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Ctx.getSizeType()},
+              Builtin::BI__builtin_memcpy);
+  return call(Memcpy, {addressOf(const_cast<clang::Expr *>(To)),
+                       addressOf(const_cast<clang::Expr *>(From)), integer(Bytes, Ctx.getSizeType())});
+}
+
+clang::Expr *StubBuilder::isLaunched(VarDecl *Result) {
+  return BinaryOperator::Create(Ctx, valueOf(Result), integer(abi::Launched, Ctx.IntTy), BO_EQ,
+                                Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where, {});
+}
+
+clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext *Function) {
+  QualType Word = Ctx.getSizeType();
+  VarDecl *Slots = slots(L, Function);
+  auto Slot = [&](unsigned Number) { return slot(Slots, Number); };
+  SmallVector<clang::Stmt *> Before = {declaration(Slots)}, After;
   for (const Launch::Value &V : L.Values) {
     auto *Source = const_cast<clang::Expr *>(V.Source);
     if (V.CopiedBack)
-      After.push_back(Copy(Source, Slot(V.Slot), V.CopiedBytes));
+      After.push_back(copy(Source, Slot(V.Slot), V.CopiedBytes));
     if (V.CopiedBytes) {
-      Before.push_back(Copy(Slot(V.Slot), Source, V.CopiedBytes));
+      Before.push_back(copy(Slot(V.Slot), Source, V.CopiedBytes));
       continue;
     }
     Source = Source->isGLValue() ? addressOf(Source) : Source;
@@ -153,11 +171,30 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Done, DeclContext *F
   }
   clang::Expr *Plan =
       StringLiteral::Create(Ctx, L.Plan, StringLiteralKind::Ordinary, false,
-                            ArrayOf(Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
+                            arrayOf(Ctx, Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
   FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
-  Before.push_back(
-      branch(call(Runtime, {addressOf(Plan), addressOf(Slot(0))}), true, block(After)));
+  Before.push_back(assign(name(Result), call(Runtime, {addressOf(Plan), addressOf(Slot(0))})));
+  Before.push_back(branch(isLaunched(Result), true, block(After)));
   return block(Before);
+}
+
+clang::Stmt *StubBuilder::report(const Launch &L, VarDecl *Result, DeclContext *Function) {
+  VarDecl *Slots = slots(L, Function);
+  SmallVector<clang::Stmt *> Steps = {declaration(Slots)};
+  for (const Launch::Value &V : L.Values)
+    if (V.CopiedBack)
+      Steps.push_back(copy(slot(Slots, V.Slot), V.Source, V.CopiedBytes));
+  FunctionDecl *Runtime = declare("parloop_original_ran", Ctx.VoidTy, {Ctx.IntTy, Ctx.VoidPtrTy});
+  Steps.push_back(call(Runtime, {valueOf(Result), addressOf(slot(Slots, 0))}));
+  return branch(valueOf(Result), true, block(Steps));
+}
+
+clang::Stmt *StubBuilder::unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then) {
+  if (!Marked.Function->isConstexpr())
+    return Then;
+  FunctionDecl *IsConstant = declare("__builtin_is_constant_evaluated", Ctx.BoolTy, {},
+                                     Builtin::BI__builtin_is_constant_evaluated);
+  return branch(call(IsConstant, {}), false, Then);
 }
 
 Decl *StubBuilder::assembly(const Launch &L) {
@@ -169,7 +206,6 @@ Decl *StubBuilder::assembly(const Launch &L) {
 }
 
 clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts) {
-
   clang::Stmt *Body = Parts.Element ? CompoundStmt::Create(Ctx, {Parts.Element, Parts.Body}, {},
                                                            Loop->getBeginLoc(), Loop->getEndLoc())
                                     : Parts.Body;
@@ -180,21 +216,24 @@ clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts)
 void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L) {
   Where = Marked.Loop->getBeginLoc();
   LoopParts Parts(Marked.Loop);
-  VarDecl *Done = variable(Marked.Function, "__parloop_done", Ctx.IntTy);
-  Done->setInit(integer(0, Ctx.IntTy));
-  clang::Stmt *Attempt = attempt(L, Done, Marked.Function);
-  if (Marked.Function->isConstexpr()) {
-    FunctionDecl *IsConstant = declare("__builtin_is_constant_evaluated", Ctx.BoolTy, {},
-                                       Builtin::BI__builtin_is_constant_evaluated);
-    Attempt = branch(call(IsConstant, {}), false, Attempt);
-  }
+  VarDecl *Result = variable(Marked.Function, "__parloop_result", Ctx.IntTy);
+  Result->setInit(integer(abi::RunOriginal, Ctx.IntTy));
   // Hints such as `#pragma unroll` stay with the loop.
   clang::Stmt *Original =
       AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), withoutInit(Marked.Loop, Parts));
   SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
-  Steps.append({declaration(Done), Attempt,
-                branch(cast(name(Done), Ctx.IntTy, CK_LValueToRValue), false, Original)});
+  Steps.append({declaration(Result),
+                unlessConstantEvaluated(Marked, attempt(L, Result, Marked.Function)),
+                branch(isLaunched(Result), false,
+                       block({Original, report(L, Result, Marked.Function)}))});
   *Marked.Mark->child_begin() = block(Steps);
+}
+
+void StubBuilder::keepSequential(const MarkedLoop &Marked) {
+  Where = Marked.Loop->getBeginLoc();
+  clang::Stmt *Tell = call(declare("parloop_not_launched", Ctx.VoidTy, {}), {});
+  clang::Stmt *Original = AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), Marked.Loop);
+  *Marked.Mark->child_begin() = block({unlessConstantEvaluated(Marked, Tell), Original});
 }
 
 } // namespace parloop

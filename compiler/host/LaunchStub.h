@@ -27,17 +27,29 @@ Launch describeLaunch(const Kernel &K, llvm::ArrayRef<const clang::Expr *> Sourc
 
 /// Rewrites marked loops in the AST, before Clang generates code for them:
 ///
-///   { Init; if (!launch(plan, slots)) for (; Condition; Step) Body }
+///   Init;
+///   if (int result = launch(plan, slots); result != Launched) {
+///     for (; Condition; Step) Body
+///     if (result) original_ran(result, slots);
+///   }
 class StubBuilder {
 public:
   explicit StubBuilder(clang::ASTContext &Ctx) : Ctx(Ctx) {}
 
   void rewrite(const MarkedLoop &Marked, const Launch &L);
+  /// For a loop that has been refused: it only tells the runtime so.
+  void keepSequential(const MarkedLoop &Marked);
   /// The loop's code for the CPU, for code generation to take.
   clang::Decl *assembly(const Launch &L);
 
 private:
-  clang::Stmt *attempt(const Launch &L, clang::VarDecl *Done, clang::DeclContext *Function);
+  clang::Stmt *attempt(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
+  clang::Stmt *report(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
+  clang::Stmt *unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then);
+  clang::VarDecl *slots(const Launch &L, clang::DeclContext *Function);
+  clang::Expr *slot(clang::VarDecl *Slots, unsigned Number);
+  clang::Expr *copy(const clang::Expr *To, const clang::Expr *From, uint64_t Bytes);
+  clang::Expr *isLaunched(clang::VarDecl *Result);
   clang::Stmt *withoutInit(clang::Stmt *Loop, const LoopParts &Parts);
 
   clang::FunctionDecl *declare(llvm::StringRef Name, clang::QualType Result,
@@ -45,6 +57,7 @@ private:
   clang::VarDecl *variable(clang::DeclContext *Function, llvm::StringRef Name, clang::QualType T);
   clang::Stmt *declaration(clang::VarDecl *V);
   clang::Expr *name(clang::ValueDecl *D);
+  clang::Expr *valueOf(clang::VarDecl *V);
   clang::Expr *cast(clang::Expr *E, clang::QualType To, clang::CastKind Kind);
   clang::Expr *integer(uint64_t Value, clang::QualType T);
   clang::Expr *addressOf(clang::Expr *E);

@@ -83,6 +83,8 @@ struct Kernel {
   Var *Position = nullptr;
   /// Threads may evaluate what the original loop never reaches.
   bool Speculates = false;
+  /// The inspector repeats a float sum, so the kernel must get the same bits.
+  bool SumsSteer = false;
 
   Stmt &loop() { return Body.back(); }
   const Stmt &loop() const { return Body.back(); }

@@ -74,6 +74,8 @@ void walk(const Expr *E, function_ref<void(const Expr *)> Visit) {
 }
 
 void walkOperands(const Stmt &S, function_ref<void(const Expr *)> Visit) {
+  if (S.Start)
+    walk(S.Start, Visit);
   if (S.Value)
     walk(S.Value, Visit);
   if (S.Place)

@@ -48,6 +48,8 @@ struct Stmt {
   const Expr *Value = nullptr;
   Stmts Body = {}, Other = {};
   Site Where = {};
+  /// Grid: Target starts from this, and not from 0. Set only in kernels that are ready to print.
+  const Expr *Start = nullptr;
 
   static Stmt assign(Var *Target, const Expr *Value, Site Where = {});
   static Stmt store(const Expr *Place, const Expr *Value);

@@ -56,8 +56,8 @@ public:
     Compiled.Plan.Line = Place.getLine();
     if (Opts.Explain)
       report(DiagnosticsEngine::Remark, Marked.Where, wordExplanation(K, Compiled));
-    if (Opts.PrintKernel != KernelForm::None)
-      printKernel(Compiled.Plan);
+    if (Opts.PrintKernel)
+      printKernel(Compiled.Plan, Compiled.Printed);
     return describeLaunch(K, Captured, Compiled.Plan, std::move(Compiled.Native));
   }
 
@@ -93,11 +93,10 @@ private:
             Sources.getPresumedLineNumber(Sources.getFileLoc(Range.getBegin()))};
   }
 
-  void printKernel(const abi::Plan &Plan) const {
+  void printKernel(const abi::Plan &Plan, StringRef Text) const {
     std::string File = Plan.File;
     std::ranges::replace_if(File, [](char C) { return C == '\n' || C == '\r'; }, ' ');
-    llvm::outs() << "// " << File << ":" << Plan.Line << "\n"
-                 << (Opts.PrintKernel == KernelForm::Ptx ? Plan.Ptx : Plan.OpenCL) << "\n";
+    llvm::outs() << (Opts.PrintKernel == KernelForm::Spirv ? "; " : "// ") << File << ":" << Plan.Line << "\n" << Text << "\n";
     llvm::outs().flush();
   }
 
@@ -120,6 +119,7 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
                     {"loop runs sequentially: it is not directly in a function or lambda", {}});
 
   std::vector<std::pair<const MarkedLoop *, Launch>> Launches;
+  std::vector<const MarkedLoop *> Refused;
   llvm::DenseSet<const clang::Stmt *> Covered;
   for (const auto &[Loop, Marked] : Found.Loops) {
     if (Covered.contains(Found.Parents.lookup(Loop))) {
@@ -130,12 +130,16 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
     } else if (std::optional<Launch> L = Compiler.compile(Marked)) {
       Covered.insert(Loop);
       Launches.emplace_back(&Marked, std::move(*L));
+    } else {
+      Refused.push_back(&Marked);
     }
   }
   if (!Launches.empty())
     Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(cpu::guardOriginalLoops);
   // Only now, since a loop may call a function that has another.
   StubBuilder Stubs(Clang.getASTContext());
+  for (const MarkedLoop *Marked : Refused)
+    Stubs.keepSequential(*Marked);
   for (const auto &[Marked, L] : Launches) {
     Stubs.rewrite(*Marked, L);
     if (!L.Native.Assembly.empty())

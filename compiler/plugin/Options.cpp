@@ -21,15 +21,22 @@ struct OptionInfo {
   StringLiteral Help;
   /// Stores the value with the given index.
   void (*Set)(Options &, unsigned);
+  /// It takes several values, with commas between them.
+  bool IsList = false;
 };
 
 template <bool Options::*Flag> void setFlag(Options &Result, unsigned) { Result.*Flag = true; }
 
 constexpr OptionInfo Table[] = {
-    {"print-kernel", "opencl|ptx", true, "Print each kernel on stdout, and still compile",
+    {"print-kernel", "opencl|ptx|spirv", true, "Print each kernel on stdout, and still compile",
      [](Options &Result, unsigned Value) {
-       Result.PrintKernel = Value == 0 ? KernelForm::OpenCL : KernelForm::Ptx;
+       Result.PrintKernel = static_cast<KernelForm>(Value);
      }},
+    {"targets", "opencl|ptx|spirv|cpu", false, "The forms to embed; by default, all but spirv",
+     [](Options &Result, unsigned Value) {
+       Result.Targets = Result.Targets.value_or(0) | bitOf(static_cast<KernelForm>(Value));
+     },
+     /*IsList=*/true},
     {"explain", "", false, "Say how each marked loop will run", setFlag<&Options::Explain>},
     {"require-parallel", "", false, "Make it an error for a marked loop to run sequentially",
      setFlag<&Options::RequireParallel>},
@@ -50,7 +57,7 @@ std::string spell(const OptionInfo &Option) {
   if (Option.Values.empty())
     return Option.Name.str();
   return Option.HasDefault ? (Option.Name + "[=" + Option.Values + "]").str()
-                           : (Option.Name + "=" + Option.Values).str();
+                           : (Option.Name + "=" + Option.Values + (Option.IsList ? ",..." : "")).str();
 }
 
 Error refuseUnknown(StringRef Name) {
@@ -62,6 +69,20 @@ Error refuseUnknown(StringRef Name) {
   interleave(
       Table, [&](const OptionInfo &Option) { Message += spell(Option); }, [&] { Message += ", "; });
   return createStringError(Message);
+}
+
+Error setValue(const OptionInfo &Option, StringRef Value, Options &Result) {
+  SmallVector<StringRef> Values;
+  Option.Values.split(Values, '|');
+  for (auto [Index, Known] : enumerate(Values)) {
+    if (Value.equals_insensitive(Known)) {
+      Option.Set(Result, Index);
+      return Error::success();
+    }
+  }
+  std::string Fault = Value.empty() ? "no value" : ("unknown value '" + Value + "'").str();
+  return createStringError(Fault + " for option '" + Option.Name + "'; valid values are " +
+                           join(Values, ", "));
 }
 
 Error parseOption(StringRef Argument, Options &Result) {
@@ -79,17 +100,12 @@ Error parseOption(StringRef Argument, Options &Result) {
   if (Option->Values.empty())
     return createStringError("option '" + Option->Name + "' takes no value");
 
-  SmallVector<StringRef> Values;
-  Option->Values.split(Values, '|');
-  for (auto [Index, Known] : enumerate(Values)) {
-    if (Value.equals_insensitive(Known)) {
-      Option->Set(Result, Index);
-      return Error::success();
-    }
-  }
-  std::string Fault = Value.empty() ? "no value" : ("unknown value '" + Value + "'").str();
-  return createStringError(Fault + " for option '" + Option->Name + "'; valid values are " +
-                           join(Values, ", "));
+  SmallVector<StringRef> Chosen;
+  Value.split(Chosen, ',', /*MaxSplit=*/Option->IsList ? -1 : 0);
+  for (StringRef One : Chosen)
+    if (Error Fault = setValue(*Option, One.trim(), Result))
+      return Fault;
+  return Error::success();
 }
 
 } // namespace

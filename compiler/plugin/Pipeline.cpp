@@ -1,6 +1,7 @@
 #include "compiler/plugin/Pipeline.h"
 
 #include "compiler/analysis/Dependence.h"
+#include "compiler/codegen/Spirv.h"
 #include "compiler/ir/Verifier.h"
 #include "compiler/schedule/Schedule.h"
 #include "compiler/simplify/Simplify.h"
@@ -46,6 +47,31 @@ static constexpr std::pair<StringLiteral, Outcome (*)(Kernel &)> Passes[] = {
     {"join-inner-loops", joinInnerLoops},
 };
 
+static Expected<std::string> translate(const std::string &OpenCL, KernelForm Form,
+                                       const Options &Opts, CodeGenFileType Kind) {
+  if (Form == KernelForm::OpenCL)
+    return OpenCL;
+  return Form == KernelForm::Ptx ? compileToPtx(OpenCL, Opts.Math) : compileToSpirv(OpenCL, Kind);
+}
+
+static Error addForms(const std::string &OpenCL, const Options &Opts, CompiledLoop &Result) {
+  abi::Plan &Plan = Result.Plan;
+  for (auto [Form, Embedded] : {std::pair{KernelForm::OpenCL, &Plan.OpenCL},
+                                {KernelForm::Ptx, &Plan.Ptx},
+                                {KernelForm::Spirv, &Plan.Spirv}}) {
+    if (Opts.embeds(Form))
+      if (Error Fault = translate(OpenCL, Form, Opts, CodeGenFileType::ObjectFile).moveInto(*Embedded))
+        return Fault;
+    if (Opts.PrintKernel != Form)
+      continue;
+    Result.Printed = *Embedded;
+    if (Embedded->empty() || Form == KernelForm::Spirv)
+      if (Error Fault = translate(OpenCL, Form, Opts, CodeGenFileType::AssemblyFile).moveInto(Result.Printed))
+        return Fault;
+  }
+  return Error::success();
+}
+
 Outcome compileLoop(Kernel &K, const Options &Opts, Quoter Quote, CompiledLoop &Result) {
   for (const auto &[Name, Run] : Passes) {
     TimeTraceScope Timing(Name);
@@ -64,14 +90,14 @@ Outcome compileLoop(Kernel &K, const Options &Opts, Quoter Quote, CompiledLoop &
   for (const Signature *Printed : {&Program.Main, &Program.Finish, &Program.Inspector})
     if (8 * Printed->Parameters.size() > MaxArgumentBytes)
       return Refusal{Reason::TooManyArguments};
-  NativeLoop Native = compileForCpu(K, T, Accesses, Code.Results);
+  NativeLoop Native = compileForCpu(K, T, Accesses, Code.Results, Opts.embeds(KernelForm::Cpu));
   Result = {buildPlan(K, T, Code, Program, Native, Quote), isProvedIndependent(K, Accesses),
             std::move(Native)};
   for (const Variant &Tuned : Code.Variants)
     append_range(Result.Techniques, Tuned.Techniques);
   Result.Plan.RequireParallel = Opts.RequireParallel;
   Result.Plan.Quiet = Opts.Quiet;
-  if (Error Fault = compileToPtx(Program.Text, Opts.Math).moveInto(Result.Plan.Ptx))
+  if (Error Fault = addForms(Program.Text, Opts, Result))
     return Refusal{Reason::KernelDoesNotBuild, toString(std::move(Fault))};
   return std::nullopt;
 }

@@ -13,6 +13,8 @@ struct CompiledLoop {
   NativeLoop Native;
   /// What the tuned kernels do.
   std::vector<std::string> Techniques = {};
+  /// In the form that the user has asked to see.
+  std::string Printed = {};
 };
 
 /// Takes a lowered loop through every pass, to its plan with its kernels.

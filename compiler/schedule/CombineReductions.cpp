@@ -53,6 +53,8 @@ public:
     Stmts Gather, Report;
     for (const Reduction &R : K.Reductions) {
       merge(R, Gather, [&](Var *V) { return partial(V, B.read(Group)); });
+      for (Var *V : stateOf(R))
+        Report.push_back(Stmt::store(partial(V, B.constant(Type::U32, 0)), B.read(V)));
       for (auto [V, Initial] : zip(R.Variables, R.Initials)) {
         Code.Results.push_back(V);
         const Expr *Word = B.constant(Type::I64, 8 * Code.Results.size());

@@ -12,7 +12,7 @@ static constexpr unsigned SpeculationFuel = 1U << 26;
 
 Memory *RuntimeBuffers::memory(abi::ParamKind Kind) {
   constexpr StringLiteral Names[] = {"status", "partials",   "groups",     "windows",
-                                     "shadow", "page_table", "page_misses"};
+                                     "shadow", "page_table", "page_misses", "from", "to"};
   unsigned Position = static_cast<unsigned>(Kind) - static_cast<unsigned>(abi::ParamKind::Status);
   Memory *&Mem = Made[Position];
   if (!Mem) {
@@ -55,14 +55,19 @@ void numberAccessesAndExits(Kernel &K) {
   K.Speculates |= !K.Exits.empty();
 }
 
-/// Numbers the dimensions, and tells the innermost level its position in the sequential order.
-static void mapToThreads(Kernel &K, Stmts &List) {
+/// Numbers the dimensions, tells the innermost level its position in the sequential order, and lets
+/// the runtime choose the iterations of the outermost.
+static void mapToThreads(Kernel &K, RuntimeBuffers &Buffers, Stmts &List) {
   Builder &B = K.B;
   const Expr *Position = B.constant(Type::U64, 0);
   walk(List, [&](Stmt &S) {
     if (!S.is(Stmt::Kind::Grid))
       return;
     Position = B.binary(Op::Add, B.binary(Op::Mul, Position, S.Value), B.read(S.Target));
+    if (S.Number == 0) {
+      S.Start = Buffers.buffer(abi::ParamKind::FirstIteration);
+      S.Value = Buffers.buffer(abi::ParamKind::EndIteration);
+    }
     S.Number = K.Counters.size() - 1 - S.Number;
     if (S.Number == 0 && K.Position)
       S.Body.insert(S.Body.begin(), Stmt::assign(K.Position, B.binary(Op::Add, Position, 1)));
@@ -82,7 +87,7 @@ DeviceCode buildDeviceCode(Kernel &K, bool WithInspector) {
                {Stmt{.Is = Stmt::Kind::Exit}});
   if (K.Speculates)
     harden(B, Code.Main);
-  mapToThreads(K, Code.Main);
+  mapToThreads(K, Buffers, Code.Main);
   rewriteExprs(B, Code.Main, [&](const Expr *E) {
     bool IsPaged = E->is(Op::Load) && E->Mem->Space == Memory::Kind::Paged;
     return IsPaged ? B.rebuild(E, Buffers.locate(E->operand(0))) : E;

@@ -290,11 +290,12 @@ private:
     for (Stmt &S : List) {
       insertAdditions(S.Body);
       insertAdditions(S.Other);
-      append(Out, Before.lookup(&S));
+      Stmt *Key = &S;
+      append(Out, Before.lookup(Key));
       Out.push_back(std::move(S));
-      append(Out, After.lookup(&S));
-      Before.erase(&S);
-      After.erase(&S);
+      append(Out, After.lookup(Key));
+      Before.erase(Key);
+      After.erase(Key);
     }
     List = std::move(Out);
   }

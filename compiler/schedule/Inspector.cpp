@@ -256,6 +256,9 @@ Slice sliceToVisits(Kernel &K, bool KeepsExits, function_ref<bool(const Expr *)>
 void buildInspector(Kernel &K, RuntimeBuffers &Buffers, DeviceCode &Code) {
   Builder &B = K.B;
   Stmts Body = sliceToVisits(K, false, [](const Expr *) { return true; }).Body;
+  K.SumsSteer = findStmt(Body[0].Body, [](const Stmt &S) {
+    return S.isLoop() && any_of(assignedIn(S), [](const Var *V) { return isFloat(V->Ty); });
+  });
   harden(B, Body);
   MapVector<Memory *, unsigned> Bases = K.bases();
   walkAccesses(Body, [&](const Expr *Place, const Stmt *Visit) {

@@ -21,6 +21,9 @@ static Stmt grid(Builder &B, Var *Index, const Expr *Count, unsigned Dimension, 
 /// Adjacent threads keep the level along which stores are adjacent; a batch runs across it.
 static unsigned levelToBatch(Kernel &K, const Nest &N) {
   unsigned Last = N.Levels.size() - 1;
+  // Ties and last values need each thread to meet its iterations in their order.
+  if (K.Position)
+    return Last;
   for (unsigned Level = 0; Level <= Last; ++Level)
     if (Batch(K.B, N.Levels[Level].Index, N.Body, Formulas(K.B), {}).mergesUpdates())
       return Level;

@@ -64,7 +64,7 @@ static std::optional<Combiner> combinerOf(Kernel &K, ArrayRef<Stmt> Body, Var *V
     return !Own || std::exchange(Common, Own).value_or(*Own) != *Own;
   });
   bool Rounds = isFloat(V->Ty) && Common < Combiner::Min;
-  return Differs || (Rounds && K.StrictFP) ? std::nullopt : Common;
+  return Differs || (Rounds && (K.StrictFP || K.SumsSteer)) ? std::nullopt : Common;
 }
 
 /// Whether each iteration has the elements that it writes to itself.

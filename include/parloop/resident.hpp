@@ -1,4 +1,4 @@
-// The C++ form of parloop.h.
+// The C++ form of parloop_keep and its relatives. It needs neither the plugin nor libparloop.
 #ifndef PARLOOP_RESIDENT_HPP
 #define PARLOOP_RESIDENT_HPP
 

@@ -37,7 +37,7 @@ static void addCells(const abi::Plan &Plan, std::span<const std::uint64_t> Value
   }
 }
 
-Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values) {
+Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values, bool TrustsPromise) {
   Findings Result;
   Solver Engine;
   Constraints Known(Engine);
@@ -47,8 +47,19 @@ Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Value
   Interpreter(Plan, Values, Known, Table).run();
   addCells(Plan, Values, Table, Result);
   Engine.setBudget(solverBudget(Plan));
-  findDependences(Plan, Table, Known, Engine, Result);
+  findDependences(Plan, Plan.Promised && TrustsPromise, Table, Known, Engine, Result);
   return Result;
+}
+
+std::vector<Footprint> footprintsOf(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                                    Iterations Part) {
+  std::vector<Footprint> Footprints;
+  Solver Engine;
+  Constraints Known(Engine);
+  SiteTable Table(Plan, Known, Footprints);
+  Engine.setBudget(solverBudget(Plan));
+  Interpreter(Plan, Values, Known, Table).run(Part);
+  return Footprints;
 }
 
 static unsigned operandCount(Op Code) {

@@ -69,7 +69,16 @@ struct Findings {
 
 /// Interprets the trace. It may report a conflict that cannot happen or a hull that is too wide,
 /// never the reverse. The answer depends only on the values of traceInputs().
-Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values);
+Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values, bool TrustsPromise = true);
+
+/// Of the marked loop.
+struct Iterations {
+  std::uint64_t First = 0, End = 0;
+};
+
+/// Only the footprints, of just those iterations.
+std::vector<Footprint> footprintsOf(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                                    Iterations Part);
 
 /// The setup nodes that checkLaunch reads, as a key for remembering its answers.
 std::vector<abi::NodeId> traceInputs(const abi::Plan &Plan);

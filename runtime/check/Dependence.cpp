@@ -144,11 +144,11 @@ bool PairSearch::isIndependent(unsigned Level, unsigned EqualLevels) {
   });
 }
 
-void findDependences(const abi::Plan &Plan, SiteTable &Table, const Constraints &Known,
+void findDependences(const abi::Plan &Plan, bool Promised, SiteTable &Table, const Constraints &Known,
                      Solver &Engine, Findings &Result) {
   PairSearch Search(Table, Known, Engine);
   Result.Independent[0] = true;
-  if (!Search.listConflicts(Plan.Promised, Result.Conflicts))
+  if (!Search.listConflicts(Promised, Result.Conflicts))
     return;
   // Threads do not wait for each other between the iterations of a level that stays sequential,
   // so the levels inside it cannot count on its counter being equal.

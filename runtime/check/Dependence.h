@@ -6,7 +6,7 @@
 namespace parloop::runtime::check {
 
 /// Fills in the Conflicts and Independent of \p Result. Reorders the sites.
-void findDependences(const abi::Plan &Plan, SiteTable &Table, const Constraints &Known,
+void findDependences(const abi::Plan &Plan, bool Promised, SiteTable &Table, const Constraints &Known,
                      Solver &Engine, Findings &Result);
 
 } // namespace parloop::runtime::check

@@ -17,7 +17,7 @@ static bool opensScope(Op Code) {
   return Code == Op::Loop || Code == Op::GridLoop || Code == Op::OpenLoop || Code == Op::Assume;
 }
 
-void Interpreter::run() {
+void Interpreter::run(std::optional<Iterations> Only) {
   std::vector<Mark> Scopes;
   Scopes.reserve(8);
   for (NodeId Id = Plan.SetupSize; Id < Plan.Nodes.size(); ++Id) {
@@ -35,7 +35,7 @@ void Interpreter::run() {
     Fuel = FuelPerNode;
     switch (N.Code) {
     case Op::GridLoop:
-      valueAt(Id).Form = enterGridLoop(N);
+      valueAt(Id).Form = enterGridLoop(N, Only && N.Imm == 0 ? *Only : Iterations{0, Setup[N.A]});
       break;
     case Op::Loop:
       valueAt(Id).Form = enterLoop(N);

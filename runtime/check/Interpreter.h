@@ -17,8 +17,8 @@ public:
   Interpreter(const abi::Plan &Plan, std::span<const std::uint64_t> Setup, Constraints &Known,
               SiteTable &Sites);
 
-  /// Records every access in the site table.
-  void run();
+  /// Records every access in the site table, over the whole loop or \p Only a part.
+  void run(std::optional<Iterations> Only = std::nullopt);
 
 private:
   using NodeId = abi::NodeId;
@@ -67,7 +67,7 @@ private:
   Affine anyValue(abi::Type T, Operands From = {});
 
   // Loops.cpp. Each yields the counter.
-  Affine enterGridLoop(const abi::Node &N);
+  Affine enterGridLoop(const abi::Node &N, Iterations Part);
   Affine enterLoop(const abi::Node &N);
   Affine enterOpenLoop();
   VarId addCounter(Int Count, Operands From = {});

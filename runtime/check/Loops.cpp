@@ -31,15 +31,17 @@ VarId Interpreter::addCounter(Int Count, Operands From) {
   return Var;
 }
 
-Affine Interpreter::enterGridLoop(const abi::Node &N) {
+Affine Interpreter::enterGridLoop(const abi::Node &N, Iterations Part) {
   ScopeState &State = Known.State;
   if (State.Level != InSequentialLoop)
     State.Level = N.Imm + 1;
-  VarId Counter = addCounter(Setup[N.A]);
+  VarId Counter = addCounter(Part.End - Part.First);
   Known[Counter].Slope[N.Imm] = 1;
   State.Counters[N.Imm] = Counter;
   State.GridDepth = N.Imm + 1;
-  return Affine::variable(Counter);
+  Affine Iteration = Affine::variable(Counter);
+  Iteration.Constant = Part.First;
+  return Iteration;
 }
 
 Affine Interpreter::enterOpenLoop() {

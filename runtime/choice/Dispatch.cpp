@@ -3,16 +3,11 @@
 #include "runtime/Runtime.h"
 #include "runtime/cpu/FloatState.h"
 
-#include <chrono>
 #include <unistd.h>
 
 namespace parloop::runtime {
 
 using choice::Why;
-
-static double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 /// 0 unless the loop's length is unknown, and has been measured.
 static std::uint64_t measuredTicks(const Loop &Marked) {
@@ -46,7 +41,7 @@ bool Runtime::keepOriginal(Loop &Marked, Why Reason) {
   ++Marked.Record.SequentialRuns;
   Marked.Past.GpuStreak = 0;
   if (Chosen.Log == LogLevel::Launches)
-    logLaunch(Marked, concat("the original loop, since ", choice::describe(Reason)));
+    logLaunch(Marked.Record, concat("the original loop, since ", choice::describe(Reason)));
   return false;
 }
 
@@ -61,7 +56,7 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
   double Start = IsTimed ? now() : 0;
   CpuStatus.assign(Plan.StatusWords, 0);
   cpu::Report Ran = Processors.run(Plan, Marked.Values, Call.Checked.Found, Call.Slots, CpuStatus,
-                                   {Reason.has_value(), measuredTicks(Marked)});
+                                   {Reason.has_value(), measuredTicks(Marked), Call.Data.Withheld});
   if (Ran.Declined) {
     Marked.Past.ProbePause = std::max(Marked.Past.ProbePause, 1U);
     // However long the loop turns out to be, so small a guess will be declined again.
@@ -73,8 +68,7 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
   double Seconds = IsTimed ? now() - Start : 0, Running = std::max(Seconds - Ran.ProbeSeconds, 0.0);
   ++Marked.Record.CpuRuns;
   Marked.Record.Inspections += Ran.ProbeSeconds != 0;
-  Marked.Record.Used.InspectorSeconds += Ran.ProbeSeconds;
-  Marked.Record.Used.KernelSeconds += Running;
+  LastPlace = CpuLabel;
   // Half of the threads' time is put down to sharing, or that alone would justify them.
   if (Plan.Native.Uneven)
     Marked.Past.Work.note(Ran.Ticks, Running * (Ran.Threads + 1) / 2);
@@ -93,10 +87,17 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
     Marked.storeOutputs(CpuStatus, Call.Data);
     if (Reason)
       noteChoice(Marked, *Reason);
-    if (Chosen.Log == LogLevel::Launches)
-      logLaunch(Marked, concat("cpu (", cpu::nameOf(Ran.Set), "), ", Ran.Chunks,
-                               Ran.Chunks == 1 ? " chunk on " : " chunks on ", Ran.Threads,
-                               Ran.Threads == 1 ? " thread" : " threads", Because));
+    if (LoopRecord &Record = Marked.Record; Records.Timed || Chosen.Log == LogLevel::Launches) {
+      if (Ran.ProbeSeconds != 0)
+        Record.Used.spend(Activity::Inspector, {Start, Ran.ProbeSeconds}, {}, CpuLabel);
+      Record.Used.spend(Activity::Kernel, {Start + Ran.ProbeSeconds, Running}, {}, CpuLabel);
+      Record.Device = concat("cpu (", cpu::nameOf(Ran.Set), ")");
+      Record.Kernel = Plan.Main.Name;
+      Record.Grid = concat(Ran.Chunks, Ran.Chunks == 1 ? " chunk on " : " chunks on ", Ran.Threads,
+                           Ran.Threads == 1 ? " thread" : " threads");
+      if (Chosen.Log == LogLevel::Launches)
+        logLaunch(Record, concat(Record.Device, ", ", Record.Grid, Because));
+    }
   } catch (const std::bad_alloc &) {
     throw FatalError{"parloop: error: the host is out of memory", /*LostData=*/true};
   }
@@ -104,21 +105,19 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
 }
 
 bool Runtime::runInChild(const Request &Call) {
-  constexpr const char *Reason = "this process was forked after a device driver had started";
   if (!Call.Marked.Plan.Native.Failure.empty())
-    return runSequentially(Call.Marked, Reason);
-  if (!std::exchange(Call.Marked.Record.ToldNextDevice, true))
-    warn(Call.Marked, concat("loop runs on cpu instead: ", Reason));
+    return runSequentially(Call.Marked, ForkedReason);
+  announce(Call.Marked, CpuLabel, ForkedReason);
   return runOnCpu(Call, std::nullopt);
 }
 
-bool Runtime::runAnywhere(const Request &Call) {
+bool Runtime::runAnywhere(const Request &Call, unsigned Seed) {
   std::vector<Accelerator *> All;
   for (Backend Kind : AllBackends)
     if (!InheritedDriver && !Exiting)
       for (const auto &Target : devicesOf(Kind))
         All.push_back(Target.get());
-  std::uint64_t Draw = abi::hashPage(abi::hashPage(++Draws + (Call.Marked.Device.Index << 16)));
+  std::uint64_t Draw = abi::hashPage(abi::hashPage(++Draws + (Seed << 16)));
   if (std::size_t Pick = Draw % (All.size() + 2); Pick <= All.size())
     return Pick < All.size() ? runOnNamed(*All[Pick], Call) : runOnCpu(Call, std::nullopt);
   return runAsAsked(Call.Marked);
@@ -151,6 +150,7 @@ choice::Demand Runtime::describeDemand(const Request &Call, std::uint64_t Ticks,
   RangeSet Inputs(std::move(Read)), Outputs(std::move(Written)), All = Inputs | Outputs;
   const Residency &Data = Call.Data;
   auto IsBuilt = [](const auto &Entry) { return Entry.second.Main.Handle != nullptr; };
+  bool Fits = Chosen.Devices.MemoryLimit == 0 || All.bytes() <= Chosen.Devices.MemoryLimit;
   bool WasThere = Marked.Past.GpuStreak != 0 && !Data.present().empty();
   return {.Ticks = Ticks,
           .Threads = Processors.threads(),
@@ -158,7 +158,7 @@ choice::Demand Runtime::describeDemand(const Request &Call, std::uint64_t Ticks,
           .WrittenBytes = Outputs.bytes(),
           .MissingBytes = (Inputs - Data.present()).bytes() + (WasThere ? 0 : Unknown),
           .StaleBytes = (Unknown != 0 ? Data.stale() : All & Data.stale()).bytes(),
-          .MayStay = Repeats && (Call.CallerIsChecked || !Data.kept().empty()),
+          .MayStay = Repeats && Fits && (Call.CallerIsChecked || !Data.kept().empty()),
           .IsWaitedFor = Marked.ReportsStatus,
           .DriverStarted = Devices.startedDriver(),
           .KernelBuilt = std::ranges::any_of(Marked.Built, IsBuilt)};

@@ -1,7 +1,9 @@
 #include "runtime/cpu/Cpu.h"
+#include "runtime/Errors.h"
 #include "runtime/Text.h"
 #include "runtime/cpu/Copies.h"
 #include "runtime/cpu/Partition.h"
+#include "runtime/cpu/Rehearsal.h"
 #include "runtime/memory/HostMemory.h"
 
 #include <bit>
@@ -52,7 +54,7 @@ Cpu::Cpu(Options Chosen) : Chosen(Chosen), Set(std::min(Chosen.Limit, bestInstru
 
 Team &Cpu::team() {
   if (!Threads) {
-    unsigned Usable = usableProcessors(), Size = Chosen.Threads != 0 ? Chosen.Threads : Usable;
+    unsigned Usable = usableProcessors(Chosen.Ranks), Size = Chosen.Threads != 0 ? Chosen.Threads : Usable;
     Threads.emplace(Size, Size <= Usable);
   }
   return *Threads;
@@ -188,10 +190,29 @@ Report Cpu::execute(Job &Launch, const Follower &Follow) {
           Boxes.chunks(), Used};
 }
 
+static const abi::NativeCode &codeOf(const abi::Plan &Plan, const std::uint64_t *Slots) {
+  if (!Plan.Native.Failure.empty())
+    throw Refusal{Plan.Native.Failure};
+  return *reinterpret_cast<const abi::NativeCode *>(pointerTo(Slots[Plan.Native.Slot]));
+}
+
+std::optional<Contest> Cpu::findContest(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                                        const Findings &Found, const std::uint64_t *Slots) {
+  // One thread meets conflicts in the order of the original, before they can mislead it.
+  Job Launch = {Plan, Values, Found, codeOf(Plan, Slots), Alone, Scratch};
+  prepare(Launch);
+  std::vector<Watch> Watches(Plan.Accesses.size());
+  for (std::size_t A = 0; A < Watches.size(); ++A)
+    Watches[A].Shadowed = Plan.Native.Accesses[A].Steers && Plan.Native.Accesses[A].Late;
+  for (const Conflict &C : Found.Conflicts)
+    Watches[C.First].Shadowed = Watches[C.Second].Shadowed = true;
+  return inspectEveryAddress(Launch, Watches);
+}
+
 Report Cpu::run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
                 const std::uint64_t *Slots, std::span<std::uint64_t> Status,
                 const Advice &Advised) {
-  const auto &Code = *reinterpret_cast<const abi::NativeCode *>(pointerTo(Slots[Plan.Native.Slot]));
+  const abi::NativeCode &Code = codeOf(Plan, Slots);
   std::uint64_t Ticks = estimateTicks(Plan.Native, Values.data());
   unsigned Sharers = sharersFor(std::max(Ticks, Advised.MeasuredTicks));
   Job Launch = {Plan,
@@ -202,18 +223,20 @@ Report Cpu::run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, co
                 Scratch,
                 Sharers,
                 Ticks,
-                Advised.MayDecline};
+                Advised.MayDecline, Advised.Withheld != nullptr};
   unsigned Started = Launch.Threads.started();
   prepare(Launch);
   Clock::time_point Start = Code.Inspect ? Clock::now() : Clock::time_point();
   Report Result;
-  Probing Outcome = probe(Launch, Set != InstructionSet::Baseline,
+  Probing Outcome = probe(Launch, Set != InstructionSet::Baseline && !Launch.IsTrial,
                           [&](const Follower &Follow) { Result = execute(Launch, Follow); });
   if (Outcome == Probing::Declined)
     return {.Declined = true};
   std::chrono::duration<double> Probed =
       (Outcome == Probing::Passed ? Clock::now() : Start) - Start;
-  if (Outcome != Probing::Ran)
+  if (Advised.Withheld)
+    rehearse(Launch, *Advised.Withheld, [&] { Result = execute(Launch, nullptr); });
+  else if (Outcome != Probing::Ran)
     Result = execute(Launch, nullptr);
   Result.Ticks = Ticks;
   Result.ProbeSeconds = Probed.count();

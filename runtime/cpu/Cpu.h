@@ -3,6 +3,7 @@
 
 #include "runtime/cpu/Probe.h"
 #include "runtime/cpu/Processors.h"
+#include "runtime/verify/Trial.h"
 
 namespace parloop::runtime::cpu {
 
@@ -24,6 +25,8 @@ struct Advice {
   bool MayDecline = false;
   /// What earlier launches suggest that one thread would take; 0 if there were none.
   std::uint64_t MeasuredTicks = 0;
+  /// If set, it gets the results, and the program's arrays are left as they were.
+  Trial *Withheld = nullptr;
 };
 
 /// The `cpu` device: runs loops in place, and has finished when it returns.
@@ -37,6 +40,13 @@ public:
   Report run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
              const std::uint64_t *Slots, std::span<std::uint64_t> Status, const Advice &Advised);
 
+  /// Follows every address of the accesses that \p Found has in conflict. Throws Refusal if it cannot.
+  std::optional<Contest> findContest(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                                     const Findings &Found, const std::uint64_t *Slots);
+
+  /// Starts all the threads.
+  void warmUp() { team().share(threads(), threads(), [](unsigned, std::uint64_t) {}); }
+  void releaseMemory() { ScratchMemory().swap(Scratch); }
   /// The most threads that a launch gets.
   unsigned threads() { return team().size(); }
   std::string describe();

@@ -67,6 +67,7 @@ struct Inspection {
   std::span<const Watch> Watches;
   unsigned GranuleShift = 3;
   PageMap Pages = {};
+  std::uint64_t StopAddress = 0;
 
   std::uint64_t visit(std::uint64_t Access, std::uint64_t Iteration, std::uint64_t Address);
 };
@@ -137,7 +138,7 @@ std::uint64_t Inspection::visit(std::uint64_t Access, std::uint64_t Iteration,
   return abi::Finished;
 }
 
-void inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches) {
+std::optional<Contest> inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches) {
   const abi::Plan &Plan = Launch.Plan;
   if (Launch.count(0) > abi::MaxShadowedIterations ||
       Plan.Bases.size() > abi::FirstOwner - abi::FirstUpdate)
@@ -152,8 +153,9 @@ void inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches) {
   Launch.Threads.share(Launch.Sharers, probeChunks(Launch), [&](unsigned, std::uint64_t Chunk) {
     Visitor Call = {probeTask(Launch, Chunk, Stop), &State};
     Call.Visit = [](const abi::Task *Self, auto Access, auto Iteration, auto Address) {
-      raiseStop(*Self->Status,
-                static_cast<const Visitor *>(Self)->State->visit(Access, Iteration, Address));
+      Inspection &Own = *static_cast<const Visitor *>(Self)->State;
+      if (raiseStop(*Self->Status, Own.visit(Access, Iteration, Address)))
+        Own.StopAddress = Address;
       return std::atomic_ref(*Self->Status).load(std::memory_order_relaxed) == abi::Finished;
     };
     raiseStop(Stop, Launch.Code.Inspect(&Call));
@@ -162,8 +164,11 @@ void inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches) {
     throw std::bad_alloc();
   if (Stop >= FirstUnreadable)
     throw Refusal{explainUnreadable(Plan.Accesses[Stop - FirstUnreadable])};
+  if (Stop >= abi::FirstConflict)
+    return Contest{static_cast<std::uint32_t>(Stop - abi::FirstConflict), State.StopAddress, Plan.Native.ProbesFaithfully};
   if (Stop != abi::Finished)
     throw Refusal{explainStop(Plan, Stop)};
+  return std::nullopt;
 }
 
 } // namespace parloop::runtime::cpu

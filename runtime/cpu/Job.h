@@ -27,6 +27,8 @@ struct Job {
   std::uint64_t Ticks = 0;
   /// The original loop may run instead, if that is quicker than the probes.
   bool MayDecline = false;
+  /// Its writes are to be undone, so an inspection must be sure to find them all.
+  bool IsTrial = false;
   /// Has the arguments and the bases.
   abi::Task Common = {};
   /// By access: the bytes that it may touch, where that is known.

@@ -27,10 +27,9 @@ abi::Task probeTask(const Job &Launch, std::uint64_t Chunk, std::uint64_t &Stop)
   return Call;
 }
 
-void raiseStop(std::uint64_t &Stop, std::uint64_t Raised) {
+bool raiseStop(std::uint64_t &Stop, std::uint64_t Raised) {
   std::uint64_t None = abi::Finished;
-  if (Raised != None)
-    std::atomic_ref(Stop).compare_exchange_strong(None, Raised);
+  return Raised != None && std::atomic_ref(Stop).compare_exchange_strong(None, Raised);
 }
 
 namespace {
@@ -59,6 +58,7 @@ public:
 
 private:
   bool writes(std::size_t A) const { return Plan.Accesses[A].Kind != AccessKind::Read; }
+  bool mayFeed(std::size_t A, std::size_t B) const;
   bool mayOverlap(std::size_t A, std::size_t B) const;
   bool isSettled(const Doubt &D) const;
   void addDoubts(bool abi::NativeAccess::*Steers);
@@ -82,14 +82,19 @@ private:
 
 } // namespace
 
-bool Prober::mayOverlap(std::size_t A, std::size_t B) const {
+/// Whether one may read what the other has written, which their types can rule out.
+bool Prober::mayFeed(std::size_t A, std::size_t B) const {
   abi::AliasClass X = Traits[A].Class, Y = Traits[B].Class;
-  if (X != Y && X != abi::AliasClass::Any && Y != abi::AliasClass::Any)
-    return false;
+  bool TypesDiffer = X != Y && X != abi::AliasClass::Any && Y != abi::AliasClass::Any;
+  return (!TypesDiffer || (Hulls[A] && Hulls[B])) && mayOverlap(A, B);
+}
+
+bool Prober::mayOverlap(std::size_t A, std::size_t B) const {
   constexpr ByteRange Everything = {0, UINT64_MAX};
   return Hulls[A].value_or(Everything).overlaps(Hulls[B].value_or(Everything));
 }
 
+// Types do not help here: a store may give memory a new one, after its old value has been read.
 bool Prober::isSettled(const Doubt &D) const {
   if (D.Cell.empty())
     return !mayOverlap(D.First, D.Second);
@@ -102,7 +107,7 @@ void Prober::addDoubts(bool abi::NativeAccess::*Steers) {
   for (std::uint32_t Read = 0; Read < Traits.size(); ++Read)
     if (Traits[Read].*Steers && Traits[Read].Late)
       for (std::uint32_t Write = 0; Write < Traits.size(); ++Write)
-        if (writes(Write) && mayOverlap(Read, Write))
+        if (writes(Write) && mayFeed(Read, Write))
           Doubts.push_back({Read, Write, true});
 }
 
@@ -117,7 +122,7 @@ bool Prober::isSafeToRead(std::size_t A) const {
 
 bool Prober::isUnwritten(std::size_t A) const {
   for (std::size_t Write = 0; Write < Traits.size(); ++Write)
-    if (writes(Write) && mayOverlap(A, Write))
+    if (writes(Write) && mayFeed(A, Write))
       return false;
   return std::ranges::none_of(Doubts,
                               [A](const Doubt &D) { return D.First == A && !D.Cell.empty(); });
@@ -306,7 +311,8 @@ void Prober::inspect() {
       Watches[D.First].Shadowed = Watches[D.Second].Shadowed = true;
     else
       Watches[D.First].Forbidden.push_back(D.Cell);
-  inspectEveryAddress(Launch, Watches);
+  if (std::optional<Contest> Found = inspectEveryAddress(Launch, Watches))
+    throw Refusal{explainStop(Plan, abi::FirstConflict + Found->Access)};
 }
 
 Probing Prober::run(bool MaySurvey, const std::function<void(const Follower &)> &Execute) {
@@ -320,7 +326,8 @@ Probing Prober::run(bool MaySurvey, const std::function<void(const Follower &)> 
     if (!isSettled(D))
       Doubts.push_back(D);
   }
-  bool Required = !Doubts.empty() || !Plan.Exits.empty() || !canSpeculate();
+  bool Required = !Doubts.empty() || !Plan.Exits.empty() || !canSpeculate() ||
+                  (Launch.IsTrial && Launch.Code.Inspect);
   // The range of an update decides how large its copies are.
   bool Useful = false;
   for (std::size_t A = 0; A < Traits.size(); ++A)

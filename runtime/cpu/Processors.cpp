@@ -94,13 +94,19 @@ unsigned processorQuota(std::string_view Membership, const std::string &Root) {
 }
 
 // The main thread's mask stands for the process, since the caller may have been pinned.
-unsigned usableProcessors() {
+static long processorsOf(pid_t Process) {
   cpu_set_t Allowed;
-  long Count = sched_getaffinity(getpid(), sizeof Allowed, &Allowed) == 0
-                   ? CPU_COUNT(&Allowed)
-                   : sysconf(_SC_NPROCESSORS_ONLN);
-  unsigned Quota = processorQuota(readSmallFile("/proc/self/cgroup"), "/sys/fs/cgroup");
-  return std::clamp<long>(Count, 1, Quota != 0 ? Quota : MaxThreads);
+  return sched_getaffinity(Process, sizeof Allowed, &Allowed) == 0 ? CPU_COUNT(&Allowed)
+                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+unsigned usableProcessors(unsigned Ranks) {
+  long Own = processorsOf(getpid());
+  // The launcher has all the job's processors, whether or not it has bound each rank to a part.
+  long All = Ranks == 1 ? Own : std::max(Own, processorsOf(getppid()));
+  if (unsigned Quota = processorQuota(readSmallFile("/proc/self/cgroup"), "/sys/fs/cgroup"))
+    All = std::min<long>(All, Quota);
+  return std::clamp<long>(std::min(Own, All / Ranks), 1, MaxThreads);
 }
 
 } // namespace parloop::runtime::cpu

@@ -17,6 +17,8 @@ struct Options {
   /// 0 for as many as the process may use.
   unsigned Threads = 0;
   InstructionSet Limit = InstructionSet::Widest;
+  /// How many processes of the job share this machine.
+  unsigned Ranks = 1;
 };
 
 inline constexpr unsigned MaxThreads = 1024;
@@ -24,8 +26,9 @@ inline constexpr unsigned MaxThreads = 1024;
 /// From the values of PARLOOP_THREADS and PARLOOP_CPU. Throws a FatalError that says what is valid.
 Options parseOptions(std::string_view Threads, std::string_view Set);
 
-/// How many threads the affinity mask and the control groups let run at once.
-unsigned usableProcessors();
+/// How many threads the affinity mask and the control groups let run at once, if each of \p Ranks
+/// processes takes its share.
+unsigned usableProcessors(unsigned Ranks);
 
 /// The tightest quota on the process, in processors and rounded up; 0 if there is none.
 /// \p Membership is the text of /proc/self/cgroup, and \p Root where the groups are mounted.

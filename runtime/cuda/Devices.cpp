@@ -4,6 +4,7 @@
 #include "runtime/HostState.h"
 #include "runtime/Text.h"
 #include "runtime/cuda/Api.h"
+#include "runtime/cuda/PtxText.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,39 +12,83 @@
 namespace parloop::runtime::cuda {
 namespace {
 
+/// A pair of events, to be recorded around a command.
+struct Timer {
+  explicit Timer(const Api &Cu) {
+    for (Handle *Event : {&Started, &Ended})
+      Cu.check(Cu.EventCreate(Event, 0), "create an event");
+  }
+
+  double seconds(const Api &Cu) const {
+    float Milliseconds = 0;
+    Cu.EventElapsedTime(&Milliseconds, Started, Ended);
+    return Milliseconds / 1000.0;
+  }
+
+  Handle Started = nullptr, Ended = nullptr;
+  double *Total = nullptr;
+};
+
 class CudaChannel final : public Channel {
 public:
   /// Without a \p Shared stream, it makes one of its own.
-  CudaChannel(const Api &Cu, std::uint64_t Size, Handle Shared) : Cu(Cu), Stream(Shared) {
+  CudaChannel(const Api &Cu, std::uint64_t Size, Handle Shared, bool Timed) : Cu(Cu), Stream(Shared) {
     Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
     if (!Stream)
       Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
+    if (Timed)
+      Clock.emplace(Cu);
   }
 
   char *data() override { return static_cast<char *>(Pinned); }
 
   void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
-    Cu.check(Cu.MemcpyHtoDAsync(To.Handle + Offset, Pinned, Size, Stream), "copy to the device");
-    Busy = true;
+    start("copy to the device",
+          [&] { return Cu.MemcpyHtoDAsync(To.Handle + Offset, Pinned, Size, Stream); });
   }
 
   void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) override {
-    Cu.check(Cu.MemcpyDtoHAsync(Pinned, From.Handle + Offset, Size, Stream),
-             "copy from the device");
-    Busy = true;
+    start("copy from the device",
+          [&] { return Cu.MemcpyDtoHAsync(Pinned, From.Handle + Offset, Size, Stream); });
   }
 
   void wait() override {
-    if (std::exchange(Busy, false))
-      Cu.check(Cu.StreamSynchronize(Stream), "finish a copy");
+    if (!std::exchange(Busy, false))
+      return;
+    Cu.check(Cu.StreamSynchronize(Stream), "finish a copy");
+    if (Clock)
+      BusSeconds += Clock->seconds(Cu);
   }
 
 private:
+  void start(const char *Action, const auto &Copy) {
+    if (Clock)
+      Cu.EventRecord(Clock->Started, Stream);
+    Cu.check(Copy(), Action);
+    Busy = true;
+    if (Clock)
+      Cu.EventRecord(Clock->Ended, Stream);
+  }
+
   const Api &Cu;
   void *Pinned = nullptr;
   Handle Stream = nullptr;
+  std::optional<Timer> Clock;
   bool Busy = false;
 };
+
+/// The largest group whose sides divide the threads, so that no thread is added.
+Grid withDividingShape(Grid Threads, std::uint64_t Most) {
+  for (unsigned D = 0; D < 3; ++D) {
+    std::uint64_t Side = std::min({Most, Threads.Groups[D], D == 2 ? std::uint64_t{64} : Most});
+    while (Threads.Groups[D] % Side != 0)
+      --Side;
+    Threads.Shape[D] = Side;
+    Threads.Groups[D] /= Side;
+    Most /= Side;
+  }
+  return Threads;
+}
 
 class CudaDevice final : public Device {
 public:
@@ -86,9 +131,9 @@ public:
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers as pointers.
     void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log - 1)};
     Handle Module = nullptr;
-    Result Code = Cu.ModuleLoadDataEx(&Module, Text.Ptx.c_str(), 2, Options, Values);
+    Result Code = Cu.ModuleLoadDataEx(&Module, std::string(Text.Ptx).c_str(), 2, Options, Values);
     if (Code != 0 && Log[0])
-      throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")")};
+      throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")"), false, Log};
     Cu.check(Code, "build the kernel");
     return Module;
   }
@@ -104,6 +149,13 @@ public:
     return {Function, static_cast<unsigned>(Threads), static_cast<unsigned>(std::max(Resident, 1))};
   }
 
+  std::vector<Parameter> parametersOf(const Kernel &, const Source &Text,
+                                      const std::string &Name) override {
+    return readParameters(Text.Ptx, Name);
+  }
+
+  void unload(void *Program, const Kernel &) noexcept override { Cu.ModuleUnload(Program); }
+
   Buffer allocate(std::uint64_t Size) override {
     Address Memory = 0;
     Cu.check(Cu.MemAlloc(&Memory, Size), concat("allocate ", describeBytes(Size)).c_str());
@@ -113,7 +165,7 @@ public:
   void release(Buffer Memory) noexcept override { Cu.MemFree(Memory.Handle); }
 
   std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
-    return std::make_unique<CudaChannel>(Cu, Size, FollowsQueue ? Stream : nullptr);
+    return std::make_unique<CudaChannel>(Cu, Size, FollowsQueue ? Stream : nullptr, Timed);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {
@@ -130,43 +182,39 @@ public:
               double &Seconds) override {
     std::vector<void *> Pointers;
     Pointers.reserve(Arguments.size());
-    for (const Argument &A : Arguments)
-      Pointers.push_back(const_cast<std::uint64_t *>(&A.Bits));
+    unsigned Shared = 0;
+    for (const Argument &A : Arguments) {
+      if (A.IsLocal)
+        Shared += A.Size;
+      else
+        Pointers.push_back(const_cast<void *>(A.data()));
+    }
+    Grid Actual = Threads.AnyShape ? withDividingShape(Threads, Code.MaxGroupSize) : Threads;
+    if (std::ranges::max(Actual.Groups) > INT32_MAX || std::ranges::max(Actual.Shape) > INT32_MAX)
+      throw DeviceError{"cannot launch the kernel (it has too many groups or threads)"};
     if (Timed)
       Cu.check(Cu.EventRecord(nextTimer().Started, Stream), "time the kernel");
-    auto [Gx, Gy, Gz] = Threads.Groups;
-    auto [Tx, Ty, Tz] = Threads.Shape;
+    auto [Gx, Gy, Gz] = Actual.Groups;
+    auto [Tx, Ty, Tz] = Actual.Shape;
     Cu.check(
-        Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, 0, Stream, Pointers.data(), nullptr),
+        Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, Shared, Stream, Pointers.data(), nullptr),
         "launch the kernel");
     // The kernel is queued, so this must not fail.
     if (Timed && Cu.EventRecord(Timers[Running].Ended, Stream) == 0)
-      Timers[Running++].Seconds = &Seconds;
+      Timers[Running++].Total = &Seconds;
   }
 
   void finish() override {
     std::span Finished(Timers.data(), std::exchange(Running, 0));
     Cu.check(Cu.StreamSynchronize(Stream), "run the kernel");
-    for (const Timer &T : Finished) {
-      float Milliseconds = 0;
-      Cu.EventElapsedTime(&Milliseconds, T.Started, T.Ended);
-      *T.Seconds += Milliseconds / 1000.0;
-    }
+    for (const Timer &T : Finished)
+      *T.Total += T.seconds(Cu);
   }
 
 private:
-  struct Timer {
-    Handle Started = nullptr, Ended = nullptr;
-    double *Seconds = nullptr;
-  };
-
   Timer &nextTimer() {
-    if (Running == Timers.size()) {
-      Timer New;
-      for (Handle *Event : {&New.Started, &New.Ended})
-        Cu.check(Cu.EventCreate(Event, 0), "create an event");
-      Timers.push_back(New);
-    }
+    if (Running == Timers.size())
+      Timers.emplace_back(Cu);
     return Timers[Running];
   }
 

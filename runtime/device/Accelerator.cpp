@@ -14,9 +14,12 @@ void Accelerator::copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint
 }
 
 void Accelerator::launch(const Kernel &Code, const Grid &Threads,
-                         std::span<const Argument> Arguments, double &Seconds) {
+                         std::span<const Argument> Arguments, Usage &Used, Activity What,
+                         std::string_view Name) {
   ++Queued;
-  Driver->launch(Code, Threads, Arguments, Seconds);
+  if (Used.Timed)
+    Timed.push_back({Used, What, Name, {now()}});
+  Driver->launch(Code, Threads, Arguments, Used.Timed ? Timed.back().When.Seconds : Untimed);
 }
 
 void Accelerator::finish() {
@@ -25,18 +28,26 @@ void Accelerator::finish() {
   try {
     Driver->finish();
   } catch (const DeviceError &Error) {
+    Timed.clear();
     if (Unconfirmed)
       throw lostData(Error.Reason);
     throw;
   }
   Unconfirmed = false;
+  for (; !Timed.empty(); Timed.pop_front()) {
+    auto &[Used, What, Name, When] = Timed.front();
+    When.Start = std::max(When.Start, LastEnd);
+    LastEnd = When.Start + When.Seconds;
+    Used.spend(What, When, Label, Name);
+  }
 }
 
 void Accelerator::finishAndRead(Buffer From, std::span<std::byte> Bytes) {
   constexpr std::uint64_t Small = 4096;
   if (Bytes.size() > Small) {
     finish();
-    return Copies.read(From, Bytes);
+    Copies.read(From, Bytes);
+    return;
   }
   try {
     if (!Results)

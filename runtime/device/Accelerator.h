@@ -2,6 +2,7 @@
 #define PARLOOP_RUNTIME_DEVICE_ACCELERATOR_H
 
 #include "runtime/Errors.h"
+#include "runtime/HostState.h"
 #include "runtime/Text.h"
 #include "runtime/memory/BufferPool.h"
 #include "runtime/memory/HostMemory.h"
@@ -9,19 +10,34 @@
 
 namespace parloop::runtime {
 
+/// Enters a device that may run kernels. Drivers for CPUs then start their compiler.
+class LaunchScope {
+public:
+  explicit LaunchScope(Device &Driver) : Entered(Driver) {
+    if (!Driver.Info.IsGpu)
+      Handlers.emplace();
+  }
+
+private:
+  ThreadStateGuard Thread;
+  DeviceScope Entered;
+  std::optional<SignalHandlerGuard> Handlers;
+};
+
 /// A device, and what the runtime keeps for it between launches. All threads share its one queue.
 class Accelerator {
 public:
-  Accelerator(Backend Kind, unsigned Index, std::unique_ptr<Device> Found)
+  Accelerator(Backend Kind, unsigned Index, std::unique_ptr<Device> Found, unsigned Threads)
       : Kind(Kind), Label(concat(nameOf(Kind), ":", Index)), Driver(std::move(Found)),
-        Buffers(*Driver), Copies(*Driver) {}
+        Buffers(*Driver), Copies(*Driver, Threads) {}
 
   // As in Device.
   void zero(Buffer Memory, std::uint64_t Size);
   void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
             std::uint64_t Size);
+  /// \p Name must outlive the profile.
   void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
-              double &Seconds);
+              Usage &Used, Activity What, std::string_view Name);
 
   /// The program goes on as if the work queued so far had succeeded.
   void noteUnconfirmed() { Unconfirmed = true; }
@@ -35,6 +51,8 @@ public:
   std::uint64_t queued() const { return Queued; }
 
   FatalError lostData(std::string_view Reason) const;
+  /// "cuda:0 (NVIDIA H200)".
+  std::string describe() const { return concat(Label, " (", Driver->Info.Name, ")"); }
 
   const Backend Kind;
   /// As in PARLOOP_DEVICE.
@@ -48,6 +66,15 @@ public:
   std::string Failure;
 
 private:
+  struct TimedKernel {
+    Usage &Used;
+    Activity What;
+    std::string_view Name;
+    Interval When; ///< It starts as the moment of queueing.
+  };
+
+  std::deque<TimedKernel> Timed;
+  double Untimed = 0, LastEnd = 0;
   std::unique_ptr<Channel> Results;
   std::uint64_t Queued = 0;
   bool Unconfirmed = false;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,10 +34,23 @@ struct Buffer {
   std::uint64_t Handle = 0, Size = 0;
 };
 
-/// One program in each of its forms.
+/// One program in each of its forms, some of which may be empty.
 struct Source {
-  const std::string &OpenCL, &Ptx;
-  bool DividesFloats = false;
+  std::string_view OpenCL, Ptx, Spirv = {};
+  bool DividesFloats = false, PrefersSpirv = false;
+  /// Set for a hand-written program: what its author has for the OpenCL compiler.
+  std::optional<std::string_view> Options = {};
+};
+
+/// As a hand-written kernel declares it.
+struct Parameter {
+  /// In PTX, a pointer may look like any other Word of 8 bytes.
+  enum class Kind : std::uint8_t { Value, Pointer, Local, Word } Is = Kind::Value;
+  std::string Name, Type;
+  bool IsConst = false;
+  /// Of the value or of what it points to: its size, and that of one lane. 0 where unknown.
+  unsigned Size = 0, LaneSize = 0;
+  std::optional<bool> IsFloat = {};
 };
 
 struct Kernel {
@@ -46,16 +60,23 @@ struct Kernel {
   unsigned ResidentGroups = 8;
 };
 
-/// The low bytes of Bits, which may be a buffer's handle.
+/// The low bytes of Bits, which may be a buffer's handle; or those at Elsewhere.
 struct Argument {
+  const void *data() const { return Elsewhere ? Elsewhere : &Bits; }
+
   std::uint64_t Bits = 0;
   unsigned Size = sizeof Bits;
+  /// It asks for Size bytes of each group's own memory.
+  bool IsLocal = false;
+  const void *Elsewhere = nullptr;
 };
 
 struct Grid {
   unsigned Dimensions = 1;
   std::array<std::uint64_t, 3> Groups = {1, 1, 1};
   std::array<std::uint64_t, 3> Shape = {1, 1, 1}; ///< The threads of one group.
+  /// The Shape is all ones, and the device is to group the threads as it likes.
+  bool AnyShape = false;
 
   std::uint64_t groupCount() const { return Groups[0] * Groups[1] * Groups[2]; }
 };
@@ -70,10 +91,13 @@ public:
   virtual void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) = 0;
   /// Returns at once if no copy is under way.
   virtual void wait() = 0;
+
+  /// If the device is timed, wait() adds to this what the copy took there.
+  double BusSeconds = 0;
 };
 
-/// Programs, kernels and channels last as long as the process: drivers are not safe to call while
-/// it exits.
+/// Channels and the programs of loops last as long as the process: drivers are not safe to call
+/// while it exits.
 class Device {
 public:
   virtual ~Device() = default;
@@ -86,6 +110,10 @@ public:
 
   virtual void *build(const Source &Text) = 0;
   virtual Kernel findKernel(void *Program, const std::string &Name) = 0;
+  // For hand-written programs.
+  virtual std::vector<Parameter> parametersOf(const Kernel &Code, const Source &Text,
+                                              const std::string &Name) = 0;
+  virtual void unload(void *Program, const Kernel &Code) noexcept = 0;
 
   virtual Buffer allocate(std::uint64_t Size) = 0;
   virtual void release(Buffer Memory) noexcept = 0;

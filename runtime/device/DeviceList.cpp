@@ -13,15 +13,33 @@ DeviceList::Entry &DeviceList::load(Backend Kind) {
   bool StartedBefore = Started.exchange(true);
   try {
     runGuarded([&] {
-      for (std::unique_ptr<Device> &Found : Find(Kind))
-        Result.Devices.push_back(
-            std::make_unique<Accelerator>(Kind, Result.Devices.size(), std::move(Found)));
+      for (std::unique_ptr<Device> &Found : Find(Kind)) {
+        DeviceInfo &Info = Found->Info;
+        if (Chosen.MemoryLimit != 0)
+          Info.MemoryBytes = std::min(Info.MemoryBytes, Chosen.MemoryLimit);
+        Info.MaxAllocation = std::min(Info.MaxAllocation, Info.MemoryBytes);
+        Result.Devices.push_back(std::make_unique<Accelerator>(
+            Kind, Result.Devices.size(), std::move(Found), cpu::usableProcessors(Chosen.Ranks)));
+      }
     });
   } catch (const DeviceError &Error) {
     Result.Problem = Error.Reason;
     Started = StartedBefore;
   }
   return Result;
+}
+
+unsigned DeviceList::preferred(Backend Kind) {
+  auto Gpus = std::ranges::count_if(of(Kind), [](auto &Found) { return Found->Driver->Info.IsGpu; });
+  return Gpus == 0 ? 0 : Chosen.Rank % Gpus;
+}
+
+std::vector<Accelerator *> DeviceList::loaded() const {
+  std::vector<Accelerator *> All;
+  for (const Entry &Kind : Backends)
+    for (const auto &Found : Kind.Devices)
+      All.push_back(Found.get());
+  return All;
 }
 
 static std::string describeDevice(const DeviceInfo &Info) {

@@ -16,12 +16,16 @@ public:
       throw DeviceError{concat("no driver (", dlerror(), ")")};
   }
 
-  template <typename Function> void bind(Function *&Pointer, const char *Symbol) const {
+  template <typename Function> bool tryBind(Function *&Pointer, const char *Symbol) const {
     Pointer = reinterpret_cast<Function *>(dlsym(Handle, Symbol));
-    if (!Pointer) {
+    if (!Pointer)
       dlerror(); // Or the program would take this error for its own.
+    return Pointer != nullptr;
+  }
+
+  void bind(auto *&Pointer, const char *Symbol) const {
+    if (!tryBind(Pointer, Symbol))
       throw DeviceError{concat("the driver is too old (", File, " lacks ", Symbol, ")")};
-    }
   }
 
 private:

@@ -4,7 +4,7 @@
 using namespace parloop;
 using namespace parloop::runtime;
 
-static Cause causeOf(abi::Site Where, std::string_view Otherwise) {
+Cause parloop::runtime::causeOf(abi::Site Where, std::string_view Otherwise) {
   std::string_view File = Where, Line = Where + File.size() + 1;
   std::string_view Why = Where + File.size() + Line.size() + 2;
   std::uint32_t Number = 0;
@@ -13,12 +13,10 @@ static Cause causeOf(abi::Site Where, std::string_view Otherwise) {
   return {File, Number, Why.empty() ? Otherwise : Why};
 }
 
-static Cause causeOf(abi::Site Where, Intent Why) {
-  return causeOf(Where, Why == Intent::Read ? "host read" : "host write");
-}
+static const char *describe(Intent Why) { return Why == Intent::Read ? "host read" : "host write"; }
 
 void parloop::runtime::claimForHost(ByteRange Range, Intent Why, abi::Site Where) {
-  inTurn([&](Residency &Data) { Data.claimAround(Range, Why, causeOf(Where, Why)); });
+  inTurn([&](Residency &Data) { Data.claimAround(Range, Why, causeOf(Where, describe(Why))); });
 }
 
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Wish,
@@ -98,11 +96,11 @@ static void claimSweep(const abi::Sweep &S, Intent Why, abi::Site Where) {
   inTurn([&](Residency &Data) {
     std::optional<RangeSet> Runs = Hull.End == UINT64_MAX ? std::nullopt : runsOf(S, Hull);
     if (!Runs)
-      Data.claim(Hull, Why == Intent::Read ? Why : Intent::Write, causeOf(Where, Why));
+      Data.claim(Hull, Why == Intent::Read ? Why : Intent::Write, causeOf(Where, describe(Why)));
     else if (Runs->count() == 1)
-      Data.claimAround(Hull, Why, causeOf(Where, Why));
+      Data.claimAround(Hull, Why, causeOf(Where, describe(Why)));
     else
-      Data.claim(*Runs, Why, causeOf(Where, Why));
+      Data.claim(*Runs, Why, causeOf(Where, describe(Why)));
   });
 }
 

@@ -13,6 +13,7 @@ inline ByteRange rangeOf(const void *Address, std::uint64_t Size) {
 
 inline Residency *residentData() { return parloop_filter ? IdleData : nullptr; }
 
+Cause causeOf(abi::Site Where, std::string_view Otherwise);
 void claimForHost(ByteRange Range, Intent Why, abi::Site Where);
 
 /// Makes \p Range ready for the host. Returns false if it already was.

@@ -82,7 +82,7 @@ bool Inspector::runOnce() {
   const Kernel &Code = Attempt.Code.Inspector;
   Attempt.start(Plan.Inspector, Code,
                 chooseInspectorGrid(Attempt.Marked.iterations(), Attempt.Target.Driver->Info, Code),
-                Attempt.Marked.Record.Used.InspectorSeconds);
+                Activity::Inspector);
   ++Attempt.Marked.Record.Inspections;
   std::uint32_t Stop = Attempt.readStatus();
   if (Stop > abi::Incomplete)
@@ -124,7 +124,7 @@ bool Inspector::growWindows() {
     // An iteration that the original never reaches may compute any address at all.
     ByteRange Hull = Where.Hull.hull(Seen);
     if (Hull.size() > Attempt.Target.Driver->Info.MemoryBytes)
-      throw Refusal{explainTooWide(A, Hull.size())};
+      throw DeviceError{explainTooWide(A, Hull.size()), /*OutOfMemory=*/true};
     if (!isReadable(Hull))
       throw Refusal{explainUnreadable(A)};
     Where = {Hull, Hull};

@@ -29,7 +29,9 @@ Lease BufferPool::acquire(std::uint64_t Size) {
                              describeBytes(Limit), ")"),
                       true};
   Size = std::max<std::uint64_t>(Size, 8);
-  std::uint64_t Rounded = std::min(sizeClass(Size), Limit);
+  // Where memory is tight, what is rounded up may be missed.
+  bool IsTight = LeasedBytes + Size > Driver.Info.MemoryBytes / 2 || Size > Driver.Info.MemoryBytes / 16;
+  std::uint64_t Rounded = IsTight ? Size : std::min(sizeClass(Size), Limit);
   auto Found = std::find_if(Idle.rbegin(), Idle.rend(),
                             [&](Buffer B) { return B.Size >= Size && B.Size <= Rounded; });
   if (Found != Idle.rend()) {
@@ -39,13 +41,25 @@ Lease BufferPool::acquire(std::uint64_t Size) {
     return lend(Memory);
   }
   try {
-    return lend(Driver.allocate(Rounded));
+    return lend(allocate(Rounded));
   } catch (const DeviceError &Error) {
     if (!Error.OutOfMemory)
       throw;
   }
   releaseIdle();
-  return lend(Driver.allocate(Size));
+  return lend(allocate(Size));
+}
+
+Buffer BufferPool::allocate(std::uint64_t Size) {
+  std::uint64_t Capacity = Driver.Info.MemoryBytes;
+  if (LeasedBytes + Size > Capacity)
+    throw DeviceError{concat("cannot allocate ", describeBytes(Size), " (the device's ",
+                             describeBytes(Capacity), " are full)"),
+                      true};
+  shrinkTo(MaxIdleBuffers, Capacity - LeasedBytes - Size);
+  Buffer Memory = Driver.allocate(Size);
+  PeakBytes = std::max(PeakBytes, heldBytes() + Size);
+  return Memory;
 }
 
 Lease BufferPool::lend(Buffer Memory) {

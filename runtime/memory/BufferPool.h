@@ -37,21 +37,26 @@ class BufferPool {
 public:
   explicit BufferPool(Device &Driver);
 
+  /// Never holds more than DeviceInfo::MemoryBytes, since some drivers refuse nothing.
   /// The contents are undefined. Frees the idle buffers before it reports a lack of memory.
   Lease acquire(std::uint64_t Size);
   void releaseIdle() { shrinkTo(0, 0); }
   std::uint64_t leasedBytes() const { return LeasedBytes; }
+  /// The most that it has held at once, idle buffers included.
+  std::uint64_t peakBytes() const { return PeakBytes; }
+  std::uint64_t heldBytes() const { return LeasedBytes + IdleBytes; }
   std::size_t leasedCount() const { return LeasedCount; }
 
 private:
   friend class Lease;
   Lease lend(Buffer Memory);
+  Buffer allocate(std::uint64_t Size);
   void giveBack(Buffer Memory) noexcept;
   void shrinkTo(std::size_t Count, std::uint64_t Bytes) noexcept;
 
   Device &Driver;
   std::vector<Buffer> Idle; ///< The oldest first.
-  std::uint64_t IdleBytes = 0, LeasedBytes = 0;
+  std::uint64_t IdleBytes = 0, LeasedBytes = 0, PeakBytes = 0;
   std::size_t LeasedCount = 0;
 };
 

@@ -1,6 +1,7 @@
 // How a Residency moves bytes across the bus.
 #include "runtime/Errors.h"
 #include "runtime/memory/Residency.h"
+#include "runtime/verify/Trial.h"
 
 #include <atomic>
 
@@ -56,9 +57,9 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
   });
 
   Home->finish();
-  Stopwatch Timer(Used.Timed, Used.ToDeviceSeconds);
+  CopyCost Cost;
   try {
-    Home->Copies.upload(Route, [&](ByteRange Host, char *Staged) {
+    Cost = Home->Copies.upload(Route, [&](ByteRange Host, char *Staged) {
       if (Certain.contains(Host))
         copyBytes(Staged, pointerTo(Host.Begin), Host.size());
       else if (!copyIfReadable(Staged, Host))
@@ -73,9 +74,31 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
   }
   addPresent(Ranges);
   Twinned |= NewTwins;
-  Used.BytesToDevice += Route.bytes();
-  if (CopyRecord *Record = Records.copiesFor(Reason))
-    Record->add(Route.bytes(), 0);
+  if (const CopyRecord *Record = Records.noteCopy(Used, Cost, Reason))
+    blameUpload(Ranges, Used, Record, Cost.When.Seconds);
+}
+
+/// Bytes that go up again are put down to whatever made the device give them up.
+void Residency::blameUpload(const RangeSet &Ranges, Usage &Used, const CopyRecord *Launch,
+                            double Seconds) {
+  double EachByte = Seconds / static_cast<double>(Ranges.bytes());
+  for (auto &[Culprit, Lost] : Forgotten) {
+    if (!Lost.overlaps(Ranges))
+      continue;
+    double Share = EachByte * static_cast<double>((Lost & Ranges).bytes());
+    Used.Forced[Culprit] += Share;
+    Used.Forced[Launch] = std::max(Used.Forced[Launch] - Share, 0.0);
+    Lost -= Ranges;
+  }
+}
+
+void Residency::deliver(ByteRange Host, const char *New, const char *Old, unsigned Granule) {
+  if (Withheld)
+    Withheld->note(Host, New, Old);
+  else if (Old)
+    storeChanges(pointerTo(Host.Begin), New, Old, Host.size(), Granule);
+  else
+    copyBytes(pointerTo(Host.Begin), New, Host.size());
 }
 
 /// Changes none of the sets, which the owner may be reading.
@@ -93,25 +116,20 @@ void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reas
     Stored = true;
     for (ByteRange Range : Whole.overlapping(Host)) {
       ByteRange Part = Range.intersect(Host);
-      copyBytes(pointerTo(Part.Begin), Staged + (Part.Begin - Host.Begin), Part.size());
+      deliver(Part, Staged + (Part.Begin - Host.Begin));
     }
     const Segment &S = Layout.overlapping(Host)[0];
     forEachTwin(S, Masked, Host, [&](ByteRange Part, char *Twin) {
       const char *New = Staged + (Part.Begin - Host.Begin);
-      storeChanges(pointerTo(Part.Begin), New, Twin, Part.size(), S.Store->Granule);
+      deliver(Part, New, Twin, S.Store->Granule);
       if (KeepsTwins)
         copyBytes(Twin, New, Part.size());
     });
   };
   Home->finish();
   try {
-    for (auto &[Used, Route] : Routes) {
-      Stopwatch Timer(Used->Timed, Used->ToHostSeconds);
-      Home->Copies.download(Route, Store);
-      Used->BytesToHost += Route.bytes();
-      if (CopyRecord *Record = Records.copiesFor(Reason))
-        Record->add(0, Route.bytes());
-    }
+    for (auto &[Used, Route] : Routes)
+      Records.noteCopy(*Used, Home->Copies.download(Route, Store), Reason);
   } catch (const DeviceError &Error) {
     if (Stored)
       throw Home->lostData(Error.Reason);

@@ -95,6 +95,16 @@ bool copyIfReadable(char *To, ByteRange From) {
   return true;
 }
 
+void copyReadablePages(char *To, ByteRange From) {
+  while (!From.empty()) {
+    ByteRange Part = {From.Begin, From.Begin + readablePrefix(From)};
+    if (Part.empty() || !copyIfReadable(To, Part))
+      Part.End = std::min(From.End, (From.Begin | (HostPageSize - 1)) + 1);
+    To += Part.size();
+    From.Begin = Part.End;
+  }
+}
+
 template <typename Element>
 static void storeChangedElements(char *To, const char *New, const char *Old, std::uint64_t Size) {
   for (std::uint64_t At = 0; At < Size; At += sizeof(Element)) {

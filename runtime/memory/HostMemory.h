@@ -26,6 +26,9 @@ void copyBytes(char *To, const char *From, std::uint64_t Size);
 /// happen to any memory that the loop does not use itself.
 bool copyIfReadable(char *To, ByteRange From);
 
+/// Likewise, but copies whichever pages it can.
+void copyReadablePages(char *To, ByteRange From);
+
 /// Stores the elements of \p New that differ from \p Old, and touches no other byte of \p To. An
 /// element is \p Granule aligned bytes, a power of two.
 void storeChanges(char *To, const char *New, const char *Old, std::uint64_t Size, unsigned Granule);

@@ -3,8 +3,6 @@
 
 namespace parloop::runtime {
 
-using abi::AccessKind;
-
 std::span<const Segment> Image::overlapping(ByteRange Host) const {
   return segmentsOverlapping(Segments, Host);
 }
@@ -16,31 +14,9 @@ const Segment *Image::segmentOfBase(std::uint32_t Base) const {
   return Found.empty() ? nullptr : Found.data();
 }
 
-/// Unlike a RangeSet, this leaves apart the ranges that merely touch.
-static std::vector<ByteRange> mergeOverlapping(std::vector<ByteRange> Ranges) {
-  std::ranges::sort(Ranges, {}, &ByteRange::Begin);
-  std::vector<ByteRange> Merged;
-  for (ByteRange Next : Ranges) {
-    if (!Merged.empty() && Merged.back().overlaps(Next))
-      Merged.back() = Merged.back().hull(Next);
-    else if (!Next.empty())
-      Merged.push_back(Next);
-  }
-  return Merged;
-}
-
 void Image::arrange(const Reach &Needed) {
   Segments.clear();
-  BaseHulls.assign(Plan.Bases.size(), {});
-  // Keeping no more of the host's alignment than accesses need puts a block from malloc at the
-  // start of a buffer, where warps touch the fewest cache lines.
-  std::uint64_t Alignment = 16;
-  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
-    ByteRange &Hull = BaseHulls[Plan.Accesses[I].Base];
-    Hull = Hull.hull(Needed.Extents[I].Hull);
-    Alignment = std::max<std::uint64_t>(Alignment, Plan.Accesses[I].Alignment);
-  }
-
+  BaseHulls = hullsOfBases(Plan, Needed.Extents);
   std::vector<ByteRange> Hulls;
   if (hasPagedBase(Plan)) {
     RangeSet Pages = RangeSet(BaseHulls).alignedTo(1U << abi::PageShift) | Needed.Pages;
@@ -49,7 +25,7 @@ void Image::arrange(const Reach &Needed) {
   } else {
     Hulls = mergeOverlapping(BaseHulls);
     for (ByteRange Hull : Hulls)
-      Data.place(Hull, Alignment);
+      Data.place(Hull, alignmentOf(Plan));
   }
   // Only now, since making room for one may move another.
   for (ByteRange Hull : Hulls)
@@ -69,22 +45,9 @@ void Image::uploadSteering(const Reach &Needed) {
 }
 
 void Image::uploadInputs(const Reach &Needed) {
-  RangeSet Inputs;
-  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
-    const abi::Access &A = Plan.Accesses[I];
-    const Extent &Where = Needed.Extents[I];
-    const RangeSet &Cover = isPaged(Plan, A) ? Needed.Pages : Where.Cover;
-    if (A.Kind != AccessKind::Write)
-      Inputs |= Cover;
-    if (A.Kind == AccessKind::Read || Cover.empty())
-      continue;
-    (Where.Exact ? Exact : Inexact) |= Cover;
-    if (!Where.Exact)
-      Granule = std::min(Granule, A.Alignment);
-  }
-  Inexact -= Exact;
-  Data.upload(Inputs, Inexact, Needed.Certain, Used, cause());
-  AtRisk = (Exact | Inexact) & Data.stale();
+  Moved = Traffic(Plan, Needed);
+  Data.upload(Moved.Inputs, Moved.Inexact, Needed.Certain, Used, cause());
+  AtRisk = written() & Data.stale();
 }
 
 void Image::takeSnapshot() {
@@ -99,7 +62,7 @@ void Image::takeSnapshot() {
   }
 }
 
-void Image::commit() { Data.noteWrites(Exact, Inexact, Granule, Used); }
+void Image::commit() { Data.noteWrites(Moved.Exact, Moved.Inexact, Moved.Granule, Used); }
 
 bool Image::undo() {
   if (!AtRisk.empty() && Snapshot.empty())
@@ -108,17 +71,17 @@ bool Image::undo() {
     Target.copy(Old.From, Old.Offset, *Old.Copy, 0, Old.Size);
     Target.noteUnconfirmed();
   }
-  Data.forget((Exact | Inexact) - AtRisk);
+  Data.forget(written() - AtRisk);
   return true;
 }
 
 void Image::writeBack() {
   try {
-    Data.download((Exact | Inexact) - Data.kept(), /*KeepsTwins=*/false, cause());
+    Data.download(written() - Data.kept(), /*KeepsTwins=*/false, cause());
   } catch (const DeviceError &Error) {
     if (!AtRisk.empty())
       throw Target.lostData(Error.Reason);
-    Data.forget(Exact | Inexact);
+    Data.forget(written());
     throw;
   }
 }

@@ -46,6 +46,7 @@ private:
   };
 
   Cause cause() const { return {Plan.File, Plan.Line, "launch"}; }
+  RangeSet written() const { return Moved.Exact | Moved.Inexact; }
 
   const abi::Plan &Plan;
   Accelerator &Target;
@@ -55,10 +56,8 @@ private:
   std::vector<ByteRange> BaseHulls;
   std::vector<Segment> Segments; ///< Ascending.
 
-  // What the main kernel writes: every byte, or who knows which whole elements of Granule bytes.
-  RangeSet Exact, Inexact;
-  unsigned Granule = 8;
-  /// The part of those that only the device had before the launch.
+  Traffic Moved;
+  /// The part of what it writes that only the device had before the launch.
   RangeSet AtRisk;
   std::vector<Saved> Snapshot;
 };

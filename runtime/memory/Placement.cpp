@@ -28,13 +28,10 @@ std::span<const Segment> segmentsOverlapping(std::span<const Segment> Ascending,
                                       [&](const Segment &S) { return S.Host.Begin < Host.End; })};
 }
 
-/// Some drivers never refuse memory, and a program may launch on ever new slices of one array.
+/// A program may launch on ever new slices of one array.
 std::shared_ptr<Block> Placement::allocate(Accelerator &Home, std::uint64_t Size,
                                            bool Packed) const {
   constexpr std::size_t MostBuffers = 2048;
-  if (Home.Buffers.leasedBytes() + Size > Home.Driver->Info.MemoryBytes && !Segments.empty())
-    throw DeviceError{concat("cannot allocate ", describeBytes(Size), " (the device is full)"),
-                      true};
   if (Home.Buffers.leasedCount() >= MostBuffers)
     throw DeviceError{"too many buffers are in use", true};
   return std::make_shared<Block>(Home, Size, Packed);

@@ -1,7 +1,7 @@
 #ifndef PARLOOP_RUNTIME_MEMORY_PLACEMENT_H
 #define PARLOOP_RUNTIME_MEMORY_PLACEMENT_H
 
-#include "runtime/Usage.h"
+#include "runtime/profile/Usage.h"
 #include "runtime/device/Accelerator.h"
 #include "runtime/memory/RangeSet.h"
 

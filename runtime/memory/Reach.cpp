@@ -87,4 +87,41 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
   return Result;
 }
 
+Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) {
+  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+    const abi::Access &A = Plan.Accesses[I];
+    const Extent &Where = Needed.Extents[I];
+    const RangeSet &Cover = isPaged(Plan, A) ? Needed.Pages : Where.Cover;
+    if (A.Kind != abi::AccessKind::Write)
+      Inputs |= Cover;
+    if (A.Kind == abi::AccessKind::Read || Cover.empty())
+      continue;
+    (Where.Exact ? Exact : Inexact) |= Cover;
+    if (!Where.Exact)
+      Granule = std::min(Granule, A.Alignment);
+  }
+  Inexact -= Exact;
+}
+
+std::vector<ByteRange> mergeOverlapping(std::vector<ByteRange> Ranges) {
+  std::ranges::sort(Ranges, {}, &ByteRange::Begin);
+  std::vector<ByteRange> Merged;
+  for (ByteRange Next : Ranges) {
+    if (!Merged.empty() && Merged.back().overlaps(Next))
+      Merged.back() = Merged.back().hull(Next);
+    else if (!Next.empty())
+      Merged.push_back(Next);
+  }
+  return Merged;
+}
+
+// Keeping no more than accesses need puts a block from malloc at the start of a buffer, where warps
+// touch the fewest cache lines.
+std::uint64_t alignmentOf(const abi::Plan &Plan) {
+  std::uint64_t Alignment = 16;
+  for (const abi::Access &A : Plan.Accesses)
+    Alignment = std::max<std::uint64_t>(Alignment, A.Alignment);
+  return Alignment;
+}
+
 } // namespace parloop::runtime

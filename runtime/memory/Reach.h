@@ -32,6 +32,31 @@ struct Reach {
 Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
                        const RangeSet &Present);
 
+/// What must cross the bus for the main kernel.
+struct Traffic {
+  Traffic() = default;
+  Traffic(const abi::Plan &Plan, const Reach &Needed);
+
+  RangeSet Inputs;
+  /// What it writes: every byte, or who knows which whole elements of Granule bytes.
+  RangeSet Exact, Inexact;
+  unsigned Granule = 8;
+};
+
+/// By base: the hull of all its accesses, given an Extent or a Footprint for each.
+std::vector<ByteRange> hullsOfBases(const abi::Plan &Plan, const auto &ByAccess) {
+  std::vector<ByteRange> Hulls(Plan.Bases.size());
+  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+    ByteRange &Hull = Hulls[Plan.Accesses[I].Base];
+    Hull = Hull.hull(ByAccess[I].Hull);
+  }
+  return Hulls;
+}
+/// Unlike a RangeSet, this leaves apart the ranges that merely touch.
+std::vector<ByteRange> mergeOverlapping(std::vector<ByteRange> Ranges);
+/// How much of the host's alignment a copy must keep.
+std::uint64_t alignmentOf(const abi::Plan &Plan);
+
 inline bool isPaged(const abi::Plan &Plan, const abi::Access &A) {
   return Plan.Bases[A.Base].Paged;
 }

@@ -29,8 +29,21 @@ void Residency::forget(const RangeSet &Ranges) {
   if (!Present.empty())
     return;
   // With nothing present, no barrier or clock will be reported.
-  Shared.forget();
+  endEpoch();
   Home->finish();
+}
+
+/// Unknown code may run from now on.
+void Residency::endEpoch() {
+  Shared.forget();
+  Messages.clear();
+}
+
+void Residency::noteForgotten(const RangeSet &Ranges, const Cause &Reason) {
+  if (CopyRecord *Record = Ranges.empty() ? nullptr : Records.copiesFor(Reason)) {
+    Record->BytesForgotten += Ranges.bytes();
+    Forgotten[Record] |= Ranges;
+  }
 }
 
 void Residency::claim(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
@@ -41,8 +54,8 @@ void Residency::claim(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
       download(Ranges, /*KeepsTwins=*/Why == Intent::Read, Reason);
     if (Why == Intent::Read)
       return;
-    if (CopyRecord *Record = Why == Intent::Discard ? nullptr : Records.copiesFor(Reason))
-      Record->BytesForgotten += (Ranges & Present).bytes();
+    if (Why != Intent::Discard && Records.Timed)
+      noteForgotten(Ranges & Present, Reason);
     forget(Ranges);
   });
 }
@@ -76,7 +89,7 @@ void Residency::claimAround(ByteRange Range, Intent Why, const Cause &Reason) {
 
 void Residency::barrier(const Cause &Reason) {
   LaunchedSinceBarrier = false;
-  Shared.forget();
+  endEpoch();
   claim(Present - kept(), Intent::Write, Reason);
 }
 
@@ -91,8 +104,7 @@ void Residency::evacuate(const Cause &Reason) {
   visit(*Home, [&] {
     Home->finish();
     store(Stale, /*KeepsTwins=*/false, Reason);
-    if (CopyRecord *Record = Present.empty() ? nullptr : Records.copiesFor(Reason))
-      Record->BytesForgotten += Present.bytes();
+    noteForgotten(Present, Reason);
     Layout.clear();
     Inspected.clear();
   });
@@ -103,7 +115,7 @@ void Residency::resume() {
   if (!std::exchange(Evacuated, false))
     return;
   Present = Stale = Masked = Twinned = {};
-  Shared.forget();
+  endEpoch();
 }
 
 void Residency::release(ByteRange Range, const Cause &Reason) {

@@ -1,7 +1,7 @@
 #ifndef PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
 #define PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
 
-#include "runtime/Profile.h"
+#include "runtime/profile/Profile.h"
 #include "runtime/inspect/Answers.h"
 #include "runtime/memory/Filter.h"
 #include "runtime/memory/Mappings.h"
@@ -10,6 +10,7 @@
 namespace parloop::runtime {
 
 using abi::Intent;
+class Trial;
 
 /// What one thread has on a device, byte by byte.
 ///
@@ -79,6 +80,9 @@ public:
   /// Throws DeviceError if the device fails before any byte is stored.
   void download(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
   void forget(const RangeSet &Ranges);
+  /// Gives the host the bytes that a device has made: all, or the elements that differ from \p Old.
+  /// Several threads may call it at once.
+  void deliver(ByteRange Host, const char *New, const char *Old = nullptr, unsigned Granule = 1);
 
   /// While this stays the same, what a launch has prepared stays prepared.
   struct State {
@@ -88,8 +92,16 @@ public:
   State state() const { return {Identity, Losses + Layout.version() + Inspected.Version}; }
 
   Answers Inspected;
+  Profile &Records;
+  /// While this is set, it gets all results in place of the host.
+  Trial *Withheld = nullptr;
+  /// The MPI requests made since the last barrier, by address, with what each receives.
+  std::map<std::uint64_t, ByteRange> Messages;
 
 private:
+  void noteForgotten(const RangeSet &Ranges, const Cause &Reason);
+  void blameUpload(const RangeSet &Ranges, Usage &Used, const CopyRecord *Launch, double Seconds);
+  void endEpoch();
   void addPresent(const RangeSet &Ranges);
   void store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
   RangeSet bridges(const RangeSet &Pieces) const;
@@ -97,7 +109,6 @@ private:
   /// Unlike an address, never reused.
   static inline std::uint64_t Created = 0;
   const std::uint64_t Identity = ++Created;
-  Profile &Records;
   Accelerator *Home = nullptr;
   Placement Layout;
 
@@ -112,6 +123,8 @@ private:
   bool Evacuated = false;
   bool LaunchedSinceBarrier = false;
 
+  /// For the profile: what each cause has made the device give up.
+  std::map<const CopyRecord *, RangeSet> Forgotten;
   std::vector<ByteRange> Kept;
   SharedMappings Shared;
   /// What the current launch has made present.

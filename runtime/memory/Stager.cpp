@@ -3,6 +3,7 @@
 #include "runtime/memory/HostMemory.h"
 
 #include <atomic>
+#include <utility>
 
 namespace parloop::runtime {
 
@@ -34,12 +35,12 @@ void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool Spa
   }
 }
 
-Stager::Stager(Device &Driver)
+Stager::Stager(Device &Driver, unsigned Processors)
     : Driver(Driver),
-      MaxLanes(Driver.Info.IsGpu ? std::min(availableProcessors(), MostThreads) : 1) {}
+      MaxLanes(Driver.Info.IsGpu ? std::min(Processors, MostThreads) : 1) {}
 
-unsigned Stager::openLanes(const Transfer &Ranges) {
-  auto Wanted = std::clamp<std::uint64_t>(Ranges.bytes() / BytesPerThread, 1, MaxLanes);
+unsigned Stager::openLanes(std::uint64_t Bytes) {
+  auto Wanted = std::clamp<std::uint64_t>(Bytes / BytesPerThread, 1, MaxLanes);
   try {
     while (Lanes.size() < Wanted)
       Lanes.push_back(
@@ -60,17 +61,19 @@ static void settle(Channel &Failed) {
   }
 }
 
-void Stager::share(const Transfer &Ranges, bool Backwards,
+CopyCost Stager::share(const Transfer &Ranges, Activity Direction,
                    const std::function<void(Lane &, const NextChunk &)> &Pump) {
   std::size_t Count = Ranges.Chunks.size();
   if (Count == 0)
-    return;
+    return {};
+  bool Backwards = Direction == Activity::ToHost;
+  double Start = now();
   std::atomic<std::size_t> Taken = 0;
   NextChunk Next = [&] {
     std::size_t Index = Taken++;
     return Index < Count ? &Ranges.Chunks[Backwards ? Count - 1 - Index : Index] : nullptr;
   };
-  Threads.share(openLanes(Ranges), [&](unsigned Thread) {
+  Threads.share(openLanes(Ranges.bytes()), [&](unsigned Thread) {
     DeviceScope Scope(Driver);
     try {
       Pump(Lanes[Thread], Next);
@@ -81,10 +84,17 @@ void Stager::share(const Transfer &Ranges, bool Backwards,
       throw;
     }
   });
+  CopyCost Cost = {Direction, Ranges.bytes(), Interval::since(Start)};
+  for (Lane &Channels : Lanes)
+    for (auto &Used : Channels)
+      Cost.BusSeconds += std::exchange(Used->BusSeconds, 0);
+  // Copies that wait for each other count the same time twice.
+  Cost.BusSeconds = std::min(Cost.BusSeconds, Cost.When.Seconds);
+  return Cost;
 }
 
-void Stager::upload(const Transfer &Ranges, const Mover &Fill) {
-  share(Ranges, /*Backwards=*/false, [&](Lane &Channels, const NextChunk &Next) {
+CopyCost Stager::upload(const Transfer &Ranges, const Mover &Fill) {
+  return share(Ranges, Activity::ToDevice, [&](Lane &Channels, const NextChunk &Next) {
     for (unsigned Turn = 0; const Transfer::Chunk *C = Next(); Turn ^= 1) {
       Channel &Free = *Channels[Turn];
       Free.wait();
@@ -97,8 +107,8 @@ void Stager::upload(const Transfer &Ranges, const Mover &Fill) {
   });
 }
 
-void Stager::download(const Transfer &Ranges, const Mover &Store) {
-  share(Ranges, /*Backwards=*/true, [&](Lane &Channels, const NextChunk &Next) {
+CopyCost Stager::download(const Transfer &Ranges, const Mover &Store) {
+  return share(Ranges, Activity::ToHost, [&](Lane &Channels, const NextChunk &Next) {
     auto Request = [&](unsigned Turn) {
       const Transfer::Chunk *C = Next();
       if (C)
@@ -123,14 +133,14 @@ static Transfer transferOf(std::span<const std::byte> Bytes, Buffer Memory, std:
   return Whole;
 }
 
-void Stager::write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes) {
-  upload(transferOf(Bytes, To, Offset), [](ByteRange Host, char *Staged) {
+CopyCost Stager::write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes) {
+  return upload(transferOf(Bytes, To, Offset), [](ByteRange Host, char *Staged) {
     copyBytes(Staged, pointerTo(Host.Begin), Host.size());
   });
 }
 
-void Stager::read(Buffer From, std::span<std::byte> Bytes) {
-  download(transferOf(Bytes, From, 0), [](ByteRange Host, char *Staged) {
+CopyCost Stager::read(Buffer From, std::span<std::byte> Bytes, std::uint64_t Offset) {
+  return download(transferOf(Bytes, From, Offset), [](ByteRange Host, char *Staged) {
     copyBytes(pointerTo(Host.Begin), Staged, Host.size());
   });
 }

@@ -6,6 +6,7 @@
 #include "runtime/ByteRange.h"
 #include "runtime/device/Device.h"
 #include "runtime/memory/Workers.h"
+#include "runtime/profile/Profile.h"
 
 namespace parloop::runtime {
 
@@ -43,28 +44,30 @@ private:
   std::vector<Chunk> Chunks;
 };
 
-/// Every copy is over when its call returns. The device's queue must be idle.
+/// Every copy is over when its call returns. No queued command may use the same buffer.
 class Stager {
 public:
   /// Moves the bytes of one range into or out of pinned memory. Several threads call it at once.
   using Mover = std::function<void(ByteRange Host, char *Staged)>;
 
-  explicit Stager(Device &Driver);
+  Stager(Device &Driver, unsigned Processors);
 
-  void upload(const Transfer &Ranges, const Mover &Fill);
-  void download(const Transfer &Ranges, const Mover &Store);
+  CopyCost upload(const Transfer &Ranges, const Mover &Fill);
+  CopyCost download(const Transfer &Ranges, const Mover &Store);
+  /// Allocates now what the first large copy would.
+  void warmUp() { openLanes(UINT64_MAX); }
 
-  // For the runtime's own tables.
-  void write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes);
-  void read(Buffer From, std::span<std::byte> Bytes);
+  // For memory that is sure to be there.
+  CopyCost write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes);
+  CopyCost read(Buffer From, std::span<std::byte> Bytes, std::uint64_t Offset = 0);
 
 private:
   /// A thread works on one channel while the other is on the bus.
   using Lane = std::array<std::unique_ptr<Channel>, 2>;
   using NextChunk = std::function<const Transfer::Chunk *()>;
 
-  unsigned openLanes(const Transfer &Ranges);
-  void share(const Transfer &Ranges, bool Backwards,
+  unsigned openLanes(std::uint64_t Bytes);
+  CopyCost share(const Transfer &Ranges, Activity Direction,
              const std::function<void(Lane &, const NextChunk &)> &Pump);
 
   Device &Driver;

@@ -1,18 +1,10 @@
 #include "runtime/memory/Workers.h"
 #include "runtime/HostState.h"
 
-#include <sched.h>
 #include <system_error>
 #include <utility>
 
 namespace parloop::runtime {
-
-unsigned availableProcessors() {
-  cpu_set_t Allowed;
-  if (sched_getaffinity(0, sizeof Allowed, &Allowed) == 0)
-    return CPU_COUNT(&Allowed);
-  return std::max(std::thread::hardware_concurrency(), 1U);
-}
 
 Workers::~Workers() {
   {

@@ -10,9 +10,6 @@
 
 namespace parloop::runtime {
 
-/// The processors that this process may use.
-unsigned availableProcessors();
-
 /// Threads that are started on first need, and sleep between tasks.
 class Workers {
 public:

@@ -3,7 +3,7 @@
 #include "runtime/Errors.h"
 #include "runtime/HostState.h"
 #include "runtime/Text.h"
-#include "runtime/opencl/Api.h"
+#include "runtime/opencl/Programs.h"
 
 #include <algorithm>
 #include <bit>
@@ -15,14 +15,12 @@ namespace parloop::runtime::opencl {
 
 static cl_mem memoryOf(Buffer B) { return std::bit_cast<cl_mem>(B.Handle); }
 
-/// Calls one of the clGet...Info functions for a string.
-static std::string queryText(auto Query, auto... Keys) {
-  std::size_t Size = 0;
-  if (Query(Keys..., 0, nullptr, &Size) != CL_SUCCESS)
-    return {};
-  std::string Text(Size, '\0');
-  Query(Keys..., Size, Text.data(), nullptr);
-  return std::string(trim(Text.c_str()));
+/// Of a command that has finished; 0 unless its queue is timed.
+static double secondsOf(const Api &Cl, cl_event Event) {
+  cl_ulong Start = 0, End = 0;
+  Cl.GetEventProfilingInfo(Event, CL_PROFILING_COMMAND_START, sizeof Start, &Start, nullptr);
+  Cl.GetEventProfilingInfo(Event, CL_PROFILING_COMMAND_END, sizeof End, &End, nullptr);
+  return 1e-9 * static_cast<double>(End - Start);
 }
 
 namespace {
@@ -43,11 +41,11 @@ private:
   const char *Name;
 };
 
-/// Channels share the device's queue, since two queues may not change one buffer at once.
+/// Channels share one queue, since two may not change one buffer at once.
 class OpenCLChannel final : public Channel {
 public:
-  OpenCLChannel(const Api &Cl, cl_context Context, cl_command_queue Queue, std::uint64_t Size)
-      : Cl(Cl), Queue(Queue) {
+  OpenCLChannel(const Api &Cl, cl_context Context, cl_command_queue Queue, std::uint64_t Size, bool Timed)
+      : Cl(Cl), Queue(Queue), Timed(Timed) {
     cl_int Code = CL_SUCCESS;
     cl_mem Memory = Cl.CreateBuffer(Context, CL_MEM_ALLOC_HOST_PTR, Size, nullptr, &Code);
     check(Code, "allocate pinned memory");
@@ -79,6 +77,8 @@ public:
     if (!Event)
       return;
     cl_int Code = Cl.WaitForEvents(1, &Event);
+    if (Code == CL_SUCCESS && Timed)
+      BusSeconds += secondsOf(Cl, Event);
     Cl.ReleaseEvent(Event);
     check(Code, "finish a copy");
   }
@@ -86,6 +86,7 @@ public:
 private:
   const Api &Cl;
   cl_command_queue Queue;
+  bool Timed;
   void *Pinned = nullptr;
   cl_event Pending = nullptr;
 };
@@ -123,31 +124,13 @@ public:
     cl_int Code = CL_SUCCESS;
     Context = Cl.CreateContext(nullptr, 1, &Id, nullptr, nullptr, &Code);
     check(Code, "create a context");
-    Queue = Cl.CreateCommandQueue(Context, Id, Timed ? CL_QUEUE_PROFILING_ENABLE : 0, &Code);
-    check(Code, "create a queue");
+    for (cl_command_queue *New : {&Queue, &CopyQueue}) {
+      *New = Cl.CreateCommandQueue(Context, Id, Timed ? CL_QUEUE_PROFILING_ENABLE : 0, &Code);
+      check(Code, "create a queue");
+    }
   }
 
-  void *build(const Source &Text) override {
-    if (Text.OpenCL.empty())
-      throw DeviceError{"the loop was compiled without OpenCL C"};
-    const char *Characters = Text.OpenCL.c_str();
-    cl_int Code = CL_SUCCESS;
-    cl_program Program = Cl.CreateProgramWithSource(Context, 1, &Characters, nullptr, &Code);
-    check(Code, "build the kernel");
-    // Some drivers print warnings on the program's standard error.
-    std::string Options = "-cl-std=CL1.2 -w";
-    if (Text.DividesFloats && Info.DividesExactly)
-      Options += concat(" -cl-fp32-correctly-rounded-divide-sqrt -D", abi::ExactDivideMacro);
-    Code = Cl.BuildProgram(Program, 1, &Id, Options.c_str(), nullptr, nullptr);
-    if (Code != CL_SUCCESS) {
-      std::string Log = queryText(Cl.GetProgramBuildInfo, Program, Id, CL_PROGRAM_BUILD_LOG);
-      Cl.ReleaseProgram(Program);
-      if (!Log.empty())
-        throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")")};
-    }
-    check(Code, "build the kernel");
-    return Program;
-  }
+  void *build(const Source &Text) override { return buildProgram(Cl, Context, Id, Info, Text); }
 
   Kernel findKernel(void *Program, const std::string &Name) override {
     cl_int Code = CL_SUCCESS;
@@ -160,6 +143,16 @@ public:
     return {Handle, static_cast<unsigned>(std::clamp<std::size_t>(Threads, 1, abi::MaxGroupSize))};
   }
 
+  std::vector<Parameter> parametersOf(const Kernel &Code, const Source &, const std::string &) override {
+    return queryParameters(Cl, static_cast<cl_kernel>(Code.Handle));
+  }
+
+  void unload(void *Program, const Kernel &Code) noexcept override {
+    if (Code.Handle)
+      Cl.ReleaseKernel(static_cast<cl_kernel>(Code.Handle));
+    Cl.ReleaseProgram(static_cast<cl_program>(Program));
+  }
+
   Buffer allocate(std::uint64_t Size) override {
     cl_int Code = CL_SUCCESS;
     cl_mem Memory = Cl.CreateBuffer(Context, CL_MEM_READ_WRITE, Size, nullptr, &Code);
@@ -170,8 +163,8 @@ public:
 
   void release(Buffer Memory) noexcept override { Cl.ReleaseMemObject(memoryOf(Memory)); }
 
-  std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool) override {
-    return std::make_unique<OpenCLChannel>(Cl, Context, Queue, Size);
+  std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
+    return std::make_unique<OpenCLChannel>(Cl, Context, FollowsQueue ? Queue : CopyQueue, Size, Timed);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {
@@ -192,7 +185,7 @@ public:
               double &Seconds) override {
     auto *Handle = static_cast<cl_kernel>(Code.Handle);
     for (cl_uint I = 0; I < Arguments.size(); ++I)
-      check(Cl.SetKernelArg(Handle, I, Arguments[I].Size, &Arguments[I].Bits),
+      check(Cl.SetKernelArg(Handle, I, Arguments[I].Size, Arguments[I].IsLocal ? nullptr : Arguments[I].data()),
             "pass the kernel's arguments");
     std::size_t Global[3], Local[3];
     for (unsigned D = 0; D < 3; ++D) {
@@ -203,7 +196,7 @@ public:
     if (Launched.size() == Launched.capacity())
       Launched.reserve(2 * Launched.size() + 2);
     cl_event Event = nullptr;
-    check(Cl.EnqueueNDRangeKernel(Queue, Handle, Threads.Dimensions, nullptr, Global, Local, 0,
+    check(Cl.EnqueueNDRangeKernel(Queue, Handle, Threads.Dimensions, nullptr, Global, Threads.AnyShape ? nullptr : Local, 0,
                                   nullptr, &Event),
           "launch the kernel");
     Launched.emplace_back(Event, &Seconds);
@@ -217,8 +210,7 @@ public:
       if (Code == CL_SUCCESS)
         Code = Cl.WaitForEvents(1, &Event);
       if (Code == CL_SUCCESS && Timed)
-        *Seconds += 1e-9 * static_cast<double>(timeOf(Event, CL_PROFILING_COMMAND_END) -
-                                               timeOf(Event, CL_PROFILING_COMMAND_START));
+        *Seconds += secondsOf(Cl, Event);
       Cl.ReleaseEvent(Event);
     }
     check(Code, "run the kernel");
@@ -231,16 +223,10 @@ private:
     return Value;
   }
 
-  cl_ulong timeOf(cl_event Event, cl_profiling_info Moment) const {
-    cl_ulong Time = 0;
-    Cl.GetEventProfilingInfo(Event, Moment, sizeof Time, &Time, nullptr);
-    return Time;
-  }
-
   Api Cl;
   cl_device_id Id;
   cl_context Context = nullptr;
-  cl_command_queue Queue = nullptr;
+  cl_command_queue Queue = nullptr, CopyQueue = nullptr;
   std::vector<std::pair<cl_event, double *>> Launched;
   bool Timed = false;
 };

@@ -31,11 +31,15 @@ class CaseFormat(lit.formats.ShTest):  # type: ignore[misc]
 
     def execute(self, test: Any, lit_config: Any) -> Any:
         if isinstance(test, GpuTest):
-            options = "--build 'cuda,auto,random -O2' --build 'cuda -O0 -g --math=libclc'"
+            options = "--build 'cuda,cuda-verify,cuda-chunks,auto,random -O2' --build 'cuda -O0 -g --math=libclc'"
         else:
             # In one test, so that the second build finds its kernels in the driver's cache.
             checker = "oclgrind" if lit_config.params.get("oclgrind") == "all" else "oclgrind-small"
             first = f"opencl,sequential,{checker},cpu,cpu-baseline,auto,random"
-            options = f"--build '{first} -O2' --build 'opencl,cpu-avx2 -O0 -g'"
+            first += ",opencl-verify,cpu-verify,opencl-chunks"
+            second = "opencl,cpu-avx2"
+            if "spirv-driver" in test.config.available_features and test.path_in_suite[1] == "core":
+                second += ",opencl-spirv"
+            options = f"--build '{first} -O2' --build '{second} -O0 -g --targets=opencl,spirv,cpu'"
         command = f"%check-run {options} '%s'"
         return lit.TestRunner.executeShTest(test, lit_config, False, preamble_commands=[command])

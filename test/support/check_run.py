@@ -7,7 +7,9 @@ Each --build compiles the program once and runs it on the devices named; the def
 expectations.py describes. Besides the values of PARLOOP_DEVICE, a device may be 'oclgrind', which
 finds races and stray accesses, or, after 'opencl', 'oclgrind-small', which skips large programs.
 'cpu-baseline' and 'cpu-avx2' are 'cpu' with narrower instructions.
-Where ptxas is installed, it must accept the PTX of the first build.
+A device that ends in '-verify' has PARLOOP_VERIFY set, 'opencl-chunks' has little memory, and
+'opencl-spirv' is the PoCL in BUILD/pocl, running SPIR-V.
+Where ptxas is installed, it must accept the PTX of the first build; spirv-val must accept any SPIR-V.
 """
 
 import argparse
@@ -30,6 +32,7 @@ OCLGRIND_REPORT = re.compile(
 )
 # The bytes that a program moves stand in for its work: unlike times, they never vary.
 SMALL_BYTES = 1 << 20
+SPIRV_MAGIC = re.compile(rb"(?s)(....)(?=\x03\x02\x23\x07\x00\x02\x01\x00)")
 
 
 class Failure(Exception):
@@ -54,6 +57,7 @@ class Checker:
     source: Path
     flags: list[str]
     scratch: Path
+    parloop: Path
     expected: Expectations
     plain_output: str = ""
     last_profile: Profile | None = None
@@ -79,6 +83,17 @@ class Checker:
             file.write_text(module[: module.rindex("}") + 1] + "\n")
             run(["ptxas", "-arch=sm_80", "-O0", "-o", os.devnull, file])
 
+    def validate_spirv(self, program: Path) -> None:
+        """A plan holds each form after its length."""
+        image = program.read_bytes()
+        modules = list(SPIRV_MAGIC.finditer(image))
+        if not modules and "parallel" in self.expected.verdicts.values():
+            raise Failure("no SPIR-V was embedded")
+        for number, found in enumerate(modules):
+            file = self.scratch / f"kernel{number}.spv"
+            file.write_bytes(image[found.end() :][: int.from_bytes(found[1], "little")])
+            run(["spirv-val", "--target-env", "spv1.2", file])
+
     def is_small(self) -> bool:
         if self.expected.oclgrind is not None:
             return self.expected.oclgrind
@@ -90,6 +105,17 @@ class Checker:
         folder = self.scratch / f"{program.name}-{device}"
         folder.mkdir()
         settings = {"PARLOOP_PROFILE": f"{folder}/%p.json"}
+        judges_verdicts = not device.startswith(("sequential", "auto", "random"))
+        if device.endswith("-verify"):
+            settings["PARLOOP_VERIFY"], device = "1", device.removesuffix("-verify")
+            judges_verdicts = False
+        if device.endswith("-chunks"):
+            settings["PARLOOP_MEMORY_LIMIT"], device = "48K", device.removesuffix("-chunks")
+            judges_verdicts = False
+        if device == "opencl-spirv":
+            vendors = self.parloop / "pocl/etc/OpenCL/vendors"
+            settings |= {"OCL_ICD_VENDORS": str(vendors), "PARLOOP_OPENCL": "spirv"}
+            device = "opencl"
         if device.startswith("cpu-"):
             settings["PARLOOP_CPU"], device = device.removeprefix("cpu-"), "cpu"
         if device.startswith(("cpu", "random")):
@@ -104,7 +130,7 @@ class Checker:
         yield from self.expected.output_faults(result.stdout, self.plain_output)
         if report := OCLGRIND_REPORT.search(result.stderr):
             yield f"Oclgrind reports: {report[0]}"
-        if not device.startswith(("sequential", "auto", "random")):
+        if judges_verdicts:
             self.last_profile = profile = Profile()
             for file in folder.glob("*.json"):
                 profile.add(json.loads(file.read_text()))
@@ -121,6 +147,8 @@ class Checker:
             )
             if check_ptx:
                 self.assemble(compiled.stdout)
+            if any(flag.startswith("--targets=") and "spirv" in flag for flag in flags):
+                self.validate_spirv(program)
             for device in devices.split(","):
                 for fault in self.faults_on(device, program, compiled.stderr):
                     yield f"[{shlex.join([device, *flags])}] {fault}"
@@ -140,7 +168,7 @@ def main() -> int:
     args.scratch.mkdir(parents=True)
     own = re.search(r"(?m)^// flags: (.*)", args.source.read_text())
     flags = [*args.flags, *shlex.split(own[1] if own else "")]
-    checker = Checker(args.source, flags, args.scratch, Expectations.read(args.source))
+    checker = Checker(args.source, flags, args.scratch, args.parloop, Expectations.read(args.source))
     clang, driver = ("clang", "cc") if args.source.suffix == ".c" else ("clang++", "c++")
     faults: list[str] = []
     try:

@@ -38,11 +38,15 @@ ExprPrinter::ExprPrinter(Kernel &K, ArrayRef<Stmt> Body, Prelude &Helpers)
   });
   // The user's names are given out first, so that they stay as they are.
   for (auto &[Mem, Used] : Arrays)
-    Used.Name = Names.unique(Mem->Name);
+    if (Mem->Space != Memory::Kind::Runtime)
+      Used.Name = Names.unique(Mem->Name);
   for (const Var *V : Named)
     nameOf(V);
   for (const Var *V : Arguments)
     nameOf(V);
+  for (auto &[Mem, Used] : Arrays)
+    if (Used.Name.empty())
+      Used.Name = Names.unique(Mem->Name);
 }
 
 const std::string &ExprPrinter::nameOf(const Var *V) {

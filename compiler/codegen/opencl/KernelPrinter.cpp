@@ -106,6 +106,8 @@ private:
     Printed.Parameters.push_back({IsRuntime ? Mem->Buffer : abi::ParamKind::Buffer, nullptr, Mem});
     if (IsRuntime && Mem->Buffer == abi::ParamKind::GroupCount)
       return Parameters.push_back("uint " + Used.Name);
+    if (IsRuntime && Mem->Buffer >= abi::ParamKind::FirstIteration)
+      return Parameters.push_back("ulong " + Used.Name);
     StringRef Const = Used.Written ? "" : "const ";
     if (Mem->Space != Memory::Kind::Host)
       return Parameters.push_back(formatv("{0}{1} *{2}", Const, Element, Used.Name));
@@ -181,8 +183,10 @@ private:
       line(S.Unrolling == Stmt::Unroll::Fully ? "#pragma unroll" : "#pragma unroll 1");
     if (S.is(Stmt::Kind::Grid)) {
       std::string Index = Exprs.nameOf(S.Target);
-      line(formatv("for ({3} {0} = get_global_id({1}); {0} < {2}; {0} += get_global_size({1})) {{",
-                   Index, S.Number, Exprs.print(S.Value), typeName(S.Target->Ty)));
+      line(formatv(
+          "for ({3} {0} = {4}get_global_id({1}); {0} < {2}; {0} += get_global_size({1})) {{", Index,
+          S.Number, Exprs.print(S.Value), typeName(S.Target->Ty),
+          S.Start ? Exprs.print(S.Start) + " + " : ""));
     } else {
       std::string Test = S.Value->isConst(1) ? "" : " " + Exprs.print(S.Value), Steps;
       for (const Stmt &Step : StepsInHeader ? ArrayRef(S.Other) : ArrayRef<Stmt>())

@@ -1,42 +1,20 @@
 #include "compiler/codegen/ptx/Backend.h"
 
+#include "compiler/codegen/Machine.h"
 #include "parloop/abi/Kernel.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
 namespace parloop::ptx {
 namespace {
-
-/// Without a handler LLVM prints warnings and exits on errors.
-struct ErrorCollector final : DiagnosticHandler {
-  explicit ErrorCollector(std::string &Log) : Log(Log) {}
-
-  bool handleDiagnostics(const DiagnosticInfo &Diagnostic) override {
-    if (Diagnostic.getSeverity() == DS_Error) {
-      raw_string_ostream Out(Log);
-      DiagnosticPrinterRawOStream Printer(Out);
-      Diagnostic.print(Printer);
-    }
-    return true;
-  }
-
-  std::string &Log;
-};
 
 std::unique_ptr<TargetMachine> createMachine() {
   LLVMInitializeNVPTXTargetInfo();
@@ -98,17 +76,8 @@ void askForPreciseMath(Module &Kernels) {
 void optimise(Module &Kernels, TargetMachine &Machine) {
   PipelineTuningOptions Tuning;
   Tuning.LoopVectorization = Tuning.LoopInterleaving = Tuning.SLPVectorization = false;
-  PassBuilder Builder(&Machine, Tuning);
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager CallGraphs;
-  ModuleAnalysisManager Modules;
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(CallGraphs);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, CallGraphs, Modules);
-  Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(Kernels, Modules);
+  PassRunner Runner(Machine, Tuning);
+  Runner.Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(Kernels, Runner.Modules);
 }
 
 /// Finds what the driver would refuse to load, or the printer would abort on.
@@ -129,10 +98,6 @@ Error checkSymbols(const Module &Kernels) {
 
 Expected<std::string> emitPtx(Module &Kernels) {
   std::string Log;
-  LLVMContext &Context = Kernels.getContext();
-  Context.setDiagnosticHandler(std::make_unique<ErrorCollector>(Log));
-  scope_exit Restore([&] { Context.setDiagnosticHandler(std::make_unique<DiagnosticHandler>()); });
-
   prepareFunctions(Kernels);
   askForPreciseMath(Kernels);
   if (raw_string_ostream Out(Log); verifyModule(Kernels, &Out))
@@ -141,17 +106,7 @@ Expected<std::string> emitPtx(Module &Kernels) {
   optimise(Kernels, *Machine);
   if (Error Fault = checkSymbols(Kernels))
     return Fault;
-
-  SmallString<0> Text;
-  raw_svector_ostream Out(Text);
-  legacy::PassManager Passes;
-  Passes.add(new TargetLibraryInfoWrapperPass(Kernels.getTargetTriple()));
-  if (Machine->addPassesToEmitFile(Passes, Out, nullptr, CodeGenFileType::AssemblyFile))
-    return createStringError("this LLVM cannot print PTX");
-  Passes.run(Kernels);
-  if (!Log.empty())
-    return createStringError(Log);
-  return std::string(Text);
+  return emitFile(Kernels, *Machine, CodeGenFileType::AssemblyFile);
 }
 
 } // namespace parloop::ptx

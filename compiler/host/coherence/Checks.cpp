@@ -1,5 +1,6 @@
 #include "compiler/host/coherence/Checks.h"
 
+#include "compiler/host/coherence/Messages.h"
 #include "compiler/host/coherence/Sweeps.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -233,10 +234,12 @@ void Checker::act(Instruction &I, const Effects &E) {
   switch (E.Does) {
   case Action::None:
     return;
-  case Action::Launch:
-    return redirect(
-        *Call,
-        M.getOrInsertFunction("parloop_launch_checked", Call->getFunctionType()).getCallee());
+  case Action::Launch: {
+    std::string Name = (Call->getCalledOperand()->getName() + "_checked").str();
+    return redirect(*Call, M.getOrInsertFunction(Name, Call->getFunctionType()).getCallee());
+  }
+  case Action::Message:
+    return prepareMessage(*Call, B);
   case Action::LocalCall:
     return redirect(*Call, Clones.CloneOf.lookup(localCallee(*Call)));
   case Action::DynamicCall:

@@ -1,11 +1,13 @@
 #include "compiler/host/coherence/Clones.h"
 
 #include "compiler/host/coherence/Checks.h"
+#include "parloop/abi/Plan.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -156,18 +158,22 @@ static void publish(Module &M, ArrayRef<Constant *> Pairs, HookBuilder &B) {
   auto *Shape = ArrayType::get(B.getPtrTy(), Pairs.size());
   auto *Table = new GlobalVariable(M, Shape, /*isConstant=*/true, GlobalValue::PrivateLinkage,
                                    ConstantArray::get(Shape, Pairs), "parloop.clones");
-  auto Define = [&](StringRef Hook) {
+  auto Define = [&](StringRef Hook, bool Checks) {
     Function *F =
         Function::createWithDefaultAttr(FunctionType::get(B.getVoidTy(), false),
                                         GlobalValue::InternalLinkage, 0, Hook + ".here", &M);
     B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
     B.SetCurrentDebugLocation({});
+    if (Checks)
+      B.hook("parloop_check_version",
+             {B.getInt64(abi::Version),
+              B.CreateGlobalString(sys::path::filename(M.getSourceFileName()), "parloop.file")});
     B.hook(Hook, {Table, B.getInt64(Pairs.size() / 2)});
     B.CreateRetVoid();
     return F;
   };
-  appendToGlobalCtors(M, Define("parloop_add_clones"), Priority);
-  appendToGlobalDtors(M, Define("parloop_remove_clones"), Priority);
+  appendToGlobalCtors(M, Define("parloop_add_clones", true), Priority);
+  appendToGlobalDtors(M, Define("parloop_remove_clones", false), Priority);
 }
 
 void keepDataOnDevice(Module &M) {
@@ -205,8 +211,7 @@ void keepDataOnDevice(Module &M) {
   SmallVector<Constant *> Pairs;
   for (Function *F : Published)
     Pairs.append({F, Clones.CloneOf[F]});
-  if (!Pairs.empty())
-    publish(M, Pairs, B);
+  publish(M, Pairs, B);
 }
 
 } // namespace parloop::coherence

@@ -1,5 +1,7 @@
 #include "compiler/host/coherence/Effects.h"
 
+#include "compiler/host/coherence/Messages.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
@@ -166,8 +168,10 @@ Effects EffectAnalysis::ofCall(CallBase &Call) {
     return intrinsicEffects(*Builtin);
   auto *Named = dyn_cast<Function>(Call.getCalledOperand());
   if (Named && Named->isDeclaration()) {
-    if (Named->getName() == "parloop_launch")
+    if (is_contained({"parloop_launch", "parloop_run_kernel"}, Named->getName()))
       return {Action::Launch, {}};
+    if (isMessage(Call))
+      return {Action::Message, {}};
     if (std::optional<Effects> Known = libraryEffects(Call, Named->getName()))
       return *Known;
   }

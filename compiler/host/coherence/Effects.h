@@ -28,6 +28,7 @@ enum class Action : std::uint8_t {
   Barrier,     ///< Anything may happen.
   StaticGuard, ///< Tests whether a static variable has been initialised.
   Clock,
+  Message,     ///< An MPI call that isMessage() accepts.
   WriteFile,   ///< The subject is the FILE, or null for stdout.
   ReadFile,    ///< Likewise.
   WriteStream, ///< The subject is the ostream.

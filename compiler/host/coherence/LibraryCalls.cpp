@@ -43,6 +43,10 @@ static constexpr Family Families[] = {
     {Action::None, "wn%", "snprintf"},
     {Action::None, "wn--%", "__snprintf_chk"},
     {Action::None, "p-", "parloop_keep parloop_release parloop_to_host parloop_to_device"},
+    {Action::None, "", "parloop_not_launched parloop_last_device parloop_pop_device"},
+    {Action::None, "-p", "parloop_original_ran"},
+    {Action::None, "p", "parloop_read_counters"},
+    {Action::None, "s", "parloop_push_device"},
 
     {Action::Clock, "",
      "clock omp_get_wtime MPI_Wtime _ZNSt6chrono3_V212steady_clock3nowEv "
@@ -101,6 +105,14 @@ static constexpr StringLiteral Maths =
     "expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb ldexp lgamma llrint llround log log10 "
     "log1p log2 logb lrint lround nearbyint nextafter pow remainder rint round scalbn sin sinh "
     "sqrt tan tanh tgamma trunc cabs carg cexp clog cpow csqrt __muldc3 __mulsc3 __divdc3 __divsc3";
+
+/// ISO C leaves these names to the program. The library's own are declared not to throw.
+static bool isProgramsOwn(const CallBase &Call, StringRef Name) {
+  static const StringSet<> Unreserved(
+      from_range, split("random srandom drand48 lrand48 mrand48 srand48 rand_r getpid lgamma_r lgammaf_r "
+                        "sincos sincosf exp10 exp10f exp10l bcmp memalign gettimeofday clock_gettime", ' '));
+  return Unreserved.contains(Name) && !cast<Function>(Call.getCalledOperand())->doesNotThrow();
+}
 
 static bool isMaths(const CallBase &Call, StringRef Name) {
   static const StringSet<> Names(from_range, split(Maths, ' '));
@@ -176,6 +188,8 @@ std::optional<Effects> libraryEffects(CallBase &Call, StringRef Name) {
         Map[Member] = &F;
     return Map;
   }();
+  if (isProgramsOwn(Call, Name))
+    return std::nullopt;
   if (isMaths(Call, Name))
     return Effects();
   // Without inlining, `stream << std::endl` passes the function.

@@ -89,6 +89,14 @@ void parloop_host_heap(void *Function, void *Block, std::uint64_t Intent,
 void *parloop_host_new(void *Function, void *NoThrow, std::uint64_t Size, std::uint64_t Alignment,
                        parloop::abi::Site Where) noexcept;
 
+/// Before an MPI call that reads or writes \p Count items. \p Request is null if the call blocks.
+void parloop_host_message(const void *Buffer, std::uint64_t Count, std::uint64_t Datatype,
+                          std::uint64_t Intent, const void *Request,
+                          parloop::abi::Site Where) noexcept;
+/// Before an MPI call that waits for \p Count requests. A barrier unless all were reported above.
+void parloop_host_requests(const void *Requests, std::uint64_t Count,
+                           parloop::abi::Site Where) noexcept;
+
 /// Returns the clone of \p Function, or after a barrier the function itself. Called at any time.
 void *parloop_host_callee(void *Function, parloop::abi::Site Where) noexcept;
 /// Spares most calls of that. Entries may be null, and are read atomically.

@@ -1,18 +1,43 @@
-// The one function that compiled programs call.
+// The functions that the stub of a marked loop calls. All leave `errno` and the floating-point
+// environment as they were.
 #ifndef PARLOOP_ABI_LAUNCH_H
 #define PARLOOP_ABI_LAUNCH_H
 
 #include <cstdint>
 
-/// Tries to run a marked loop on a device.
+namespace parloop::abi {
+
+enum LaunchResult : int {
+  /// No byte of the program has changed, and the caller must run the original loop.
+  RunOriginal = 0,
+  Launched = 1,
+  /// This and all above it are like RunOriginal, and are passed to parloop_original_ran afterwards.
+  FirstTicket = 2,
+};
+
+} // namespace parloop::abi
+
+// NOLINTBEGIN(readability-identifier-naming): C symbols.
+#pragma GCC visibility push(default)
+extern "C" {
+
+/// Tries to run a marked loop on a device, and returns a LaunchResult.
 ///
 /// \p Plan is an encoded parloop::abi::Plan, with no particular alignment. \p Slots holds the
 /// addresses and values that the loop captures; the launch may update the values.
-///
-/// Returns nonzero if the loop has run. Returns zero, with no byte of the program changed, if the
-/// caller must run the original loop. Leaves `errno` and the floating-point environment as they
-/// were.
-// NOLINTNEXTLINE(readability-identifier-naming): a C symbol.
-extern "C" int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept;
+int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept;
+
+/// \p Slots holds only the values that the loop writes, as it has left them.
+void parloop_original_ran(int Ticket, const std::uint64_t *Slots) noexcept;
+
+/// In place of the launch, for a loop that the compiler has refused.
+void parloop_not_launched() noexcept;
+
+/// Called as a file's code is loaded. Stops the program unless \p Version is abi::Version. This
+/// function is the same in all versions.
+void parloop_check_version(std::uint64_t Version, const char *File) noexcept;
+}
+#pragma GCC visibility pop
+// NOLINTEND(readability-identifier-naming)
 
 #endif

@@ -48,7 +48,7 @@ struct NativeCode {
   Routine Survey, Inspect;
 };
 
-/// Accesses of different classes never meet in a valid program, unless one is Any.
+/// No valid program reads as one class what it has written as another, unless one is Any.
 enum class AliasClass : std::uint8_t { Any, Int16, Int32, Int64, Float, Double };
 
 struct NativeAccess {

@@ -138,8 +138,9 @@ struct Access {
   AccessKind Kind = AccessKind::Read;
   /// The inspector performs this read, because addresses or branches depend on it.
   bool Steering = false;
+  Type Ty = Type::I32;
 
-  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Alignment, Kind, Steering); }
+  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Alignment, Kind, Steering, Ty); }
 };
 
 /// See Kernel.h for the buffers.
@@ -154,6 +155,8 @@ enum class ParamKind : std::uint8_t {
   Shadow,
   PageTable,
   PageMisses,
+  FirstIteration, ///< U64: the main kernel runs those of the marked loop from this one,
+  EndIteration,   ///< up to but not including this one.
 };
 
 struct Param {
@@ -204,6 +207,14 @@ struct Variant {
   }
 };
 
+/// How far a right result may be from that of the original loop.
+enum class Accuracy : std::uint8_t {
+  Exact,
+  Rounded,
+  /// A rounded value decides something, so a few results may be altogether different.
+  Unstable,
+};
+
 struct Plan {
   std::string File;
   std::uint32_t Line = 0;
@@ -218,6 +229,7 @@ struct Plan {
   /// A float is divided or has its root taken; see ExactDivideMacro.
   bool DividesFloats = false;
   bool UsesLongAtomics = false;
+  abi::Accuracy Accuracy = abi::Accuracy::Exact;
 
   /// First the setup: values fixed for the whole launch, evaluated once and in order. Then the
   /// trace: the loop cut down to its addresses, which is interpreted over ranges and never run.
@@ -246,14 +258,14 @@ struct Plan {
   Kernel Inspector;
   std::vector<Variant> Variants; ///< The best first.
 
-  std::string OpenCL;
-  std::string Ptx;
+  /// Empty for a form that the user has left out.
+  std::string OpenCL, Ptx, Spirv;
   NativePlan Native;
 
   void fields(auto &&Visit) {
     Visit(File, Line, RequireParallel, Quiet, Promised, UsesDouble, UsesFloat, DividesFloats,
           UsesLongAtomics, Nodes, SetupSize, Cells, Outputs, Bases, Accesses, Grid, Exits,
-          StatusWords, PartialWords, Main, Finish, Inspector, Variants, FastMath, OpenCL, Ptx, Native);
+          StatusWords, PartialWords, Main, Finish, Inspector, Variants, FastMath, Accuracy, OpenCL, Ptx, Spirv, Native);
   }
 };
 

@@ -31,6 +31,5 @@ LOOPS = {
 
 if __name__ == "__main__":
     before, body = LOOPS[sys.argv[1]]
-    print(
-        f"{before}\nvoid f(int *a, int n) {{ [[parallel]] for (int i = 0; i < n; ++i) {{ {body} }} }}"
-    )
+    print(before)
+    print(f"void f(int *a, int n) {{ [[parallel]] for (int i = 0; i < n; ++i) {{ {body} }} }}")

@@ -1,5 +1,7 @@
 #include "FakeDevice.h"
 
+#include "parloop/abi/Launch.h"
+
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -179,6 +181,9 @@ public:
     return {Name == "inspect" ? static_cast<void *>(&Hardware) : this};
   }
 
+  std::vector<Parameter> parametersOf(const Kernel &, const Source &, const std::string &) override { return {}; }
+  void unload(void *, const Kernel &) noexcept override {}
+
   Buffer allocate(std::uint64_t Size) override {
     call(Hardware, "allocate");
     if (Hardware.Allocated + Size > Info.MemoryBytes)
@@ -245,7 +250,7 @@ bool FakeDeviceTest::launch(TestLoop &Marked, bool CallerIsChecked) {
     Thread = &Instance->addThread();
   Thread->resume();
   Running = &Marked;
-  return Instance->launch(Marked.encoded(), Marked.Slots.data(), *Thread, CallerIsChecked);
+  return Instance->launch(Marked.encoded(), Marked.Slots.data(), *Thread, CallerIsChecked) == abi::Launched;
 }
 
 testing::AssertionResult FakeDeviceTest::saidOnly(std::string_view Part) const {

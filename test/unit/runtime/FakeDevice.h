@@ -29,7 +29,7 @@ protected:
 
   /// The first call starts a runtime with the Chosen settings.
   bool launch(TestLoop &Marked, bool CallerIsChecked = false);
-  const LoopRecord &record() const { return Instance->profile().Loops.begin()->second; }
+  const LoopRecord &record() { return Instance->profile().Loops.begin()->second; }
   /// Passes if exactly one line has been printed, and it contains \p Part.
   testing::AssertionResult saidOnly(std::string_view Part) const;
 

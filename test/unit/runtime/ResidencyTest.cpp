@@ -39,7 +39,7 @@ protected:
     Thread->claimAround(bytesOf(&Element), Intent::Overwrite, {});
     Element = Value;
   }
-  const Usage &used() const { return record().Used; }
+  const Usage &used() { return record().Used; }
 
   std::vector<int> Data = iota(10000);
   TestLoop Bump = bump(Data.data(), Data.size());

@@ -1,5 +1,5 @@
-#ifndef PARLOOP_COMPILER_CODEGEN_PTX_FRONTEND_H
-#define PARLOOP_COMPILER_CODEGEN_PTX_FRONTEND_H
+#ifndef PARLOOP_COMPILER_CODEGEN_FRONTEND_H
+#define PARLOOP_COMPILER_CODEGEN_FRONTEND_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
@@ -12,7 +12,7 @@ class LLVMContext;
 class Module;
 } // namespace llvm
 
-namespace parloop::ptx {
+namespace parloop {
 
 /// Turns OpenCL C 1.2 into unoptimised IR. \p Flags are for `clang -cc1` and name the target. An
 /// error holds Clang's diagnostics. No plugin runs, and the enclosing compilation sees nothing.
@@ -20,6 +20,6 @@ llvm::Expected<std::unique_ptr<llvm::Module>> compileOpenCL(llvm::StringRef Sour
                                                             llvm::ArrayRef<const char *> Flags,
                                                             llvm::LLVMContext &Context);
 
-} // namespace parloop::ptx
+} // namespace parloop
 
 #endif

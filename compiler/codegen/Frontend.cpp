@@ -1,4 +1,4 @@
-#include "compiler/codegen/ptx/Frontend.h"
+#include "compiler/codegen/Frontend.h"
 
 #include "compiler/Config.h"
 
@@ -14,7 +14,7 @@
 
 using namespace llvm;
 
-namespace parloop::ptx {
+namespace parloop {
 
 // The steps are those of a FrontendAction, which is of no use here: it would run every loaded
 // plugin, this one included, and its back end parses LLVM's global command line again.
@@ -68,4 +68,4 @@ Expected<std::unique_ptr<Module>> compileOpenCL(StringRef Source, ArrayRef<const
   return std::unique_ptr<Module>(Generator->ReleaseModule());
 }
 
-} // namespace parloop::ptx
+} // namespace parloop
