@@ -186,7 +186,8 @@ void parloop::runtime::inTurn(const std::function<void(Residency &)> &Work) noex
   });
 }
 
-void parloop::runtime::withRuntime(const std::function<void(Runtime &, Residency &)> &Work) noexcept {
+void parloop::runtime::withRuntime(
+    const std::function<void(Runtime &, Residency &)> &Work) noexcept {
   inTurn([&](Residency &Data) {
     Work(*Instance, Data);
     watchDrivers();

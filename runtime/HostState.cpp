@@ -138,6 +138,16 @@ private:
 
 } // namespace
 
+bool hasLostThreadLocals() {
+  static thread_local bool Lost;
+  if (!Lost) {
+    static thread_local struct Sentinel {
+      ~Sentinel() { Lost = true; }
+    } Watch;
+  }
+  return Lost;
+}
+
 ByteRange threadStack() {
   pthread_attr_t Attributes;
   void *Bottom = nullptr;

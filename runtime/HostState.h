@@ -59,6 +59,10 @@ private:
 /// and enough stack, on another thread if need be, and keeps the locale and the state of rand().
 void runGuarded(const std::function<void()> &Work);
 
+/// Whether this thread's thread_local objects have been destroyed since it first asked. That is the
+/// first thing that `exit` does.
+bool hasLostThreadLocals();
+
 /// Empty if it is unknown.
 ByteRange threadStack();
 

@@ -24,7 +24,8 @@ static std::uint64_t totalIterations(const Loop &Marked) {
 Launch::Launch(const Loop &Marked, Verdict &Checked, Kernels &Code, Accelerator &Target,
                Residency &Data)
     : Marked(Marked), Plan(Marked.Plan), Found(Checked.Found), Code(Code), Target(Target),
-      Checked(Checked), Data(Data), Part{0, Marked.iterations()}, Memory(Plan, Target, Data, Marked.Record.Used) {}
+      Checked(Checked), Data(Data), Part{0, Marked.iterations()},
+      Memory(Plan, Target, Data, Marked.Record.Used) {}
 
 Argument Launch::argumentFor(abi::Param P) const {
   const Preparation &Ready = Checked.Ready;

@@ -1,10 +1,10 @@
 #ifndef PARLOOP_RUNTIME_LOOP_H
 #define PARLOOP_RUNTIME_LOOP_H
 
-#include "runtime/profile/Profile.h"
 #include "runtime/Variants.h"
 #include "runtime/choice/Shortcut.h"
 #include "runtime/memory/Residency.h"
+#include "runtime/profile/Profile.h"
 
 #include <list>
 

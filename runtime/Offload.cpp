@@ -69,7 +69,7 @@ void Runtime::setUp(Accelerator &Target, const std::function<void()> &Work) {
 
 void Runtime::checkUsable(const Accelerator &Target) const {
   const DeviceInfo &Info = Target.Driver->Info;
-  if (Exiting && !Info.FailsSafelyAtExit)
+  if ((Exiting && !Info.FailsSafelyAtExit) || (Info.IsSimulator && hasLostThreadLocals()))
     throw DeviceError{ShutDownReason};
   // Drivers for CPUs compile a kernel when it is launched, and load it on a thread of their own.
   if (!Info.IsGpu && holdsLoaderLock())
@@ -90,7 +90,8 @@ static void checkCapabilities(const abi::Plan &Plan, const DeviceInfo &Info) {
 static Kernels buildKernels(const Loop &Marked, Device &Driver, bool PrefersSpirv) {
   const abi::Plan &Plan = Marked.Plan;
   double Start = now();
-  void *Program = Driver.build({Plan.OpenCL, Plan.Ptx, Plan.Spirv, Plan.DividesFloats, PrefersSpirv});
+  void *Program =
+      Driver.build({Plan.OpenCL, Plan.Ptx, Plan.Spirv, Plan.DividesFloats, PrefersSpirv});
   auto Find = [&](const abi::Kernel &K) {
     return K.Name.empty() ? Kernel() : Driver.findKernel(Program, K.Name);
   };
@@ -123,13 +124,16 @@ Course Runtime::runWithRoom(Accelerator &Target, const Request &Call, Kernels &C
   unsigned Tries = Target.Buffers.leasedCount() != 0 ? 2 : 1;
   if (exceedsDevice(Marked.Plan, Call.Checked.Found, Info)) {
     Lack = concat("its data exceeds the device's ", describeBytes(Info.MemoryBytes),
-                  Info.MaxAllocation < Info.MemoryBytes ? concat(" (", describeBytes(Info.MaxAllocation), " in one buffer)") : "");
+                  Info.MaxAllocation < Info.MemoryBytes
+                      ? concat(" (", describeBytes(Info.MaxAllocation), " in one buffer)")
+                      : "");
     Tries = 0;
     makeRoom(Target, Call.Data, Marked.cause());
   }
   for (; Tries != 0; --Tries) {
     try {
-      return Launch(Marked, Call.Checked, Code, Target, Call.Data).run(Chosen.Effort, Call.CallerIsChecked);
+      return Launch(Marked, Call.Checked, Code, Target, Call.Data)
+          .run(Chosen.Effort, Call.CallerIsChecked);
     } catch (const DeviceError &Error) {
       if (!Error.OutOfMemory)
         throw;
@@ -185,11 +189,12 @@ void Runtime::noteRun(LoopRecord &Record, const Accelerator &Target, const Cours
       Record.Grid = describeGrid(Ran.Threads);
     }
     if (Chosen.Log == LogLevel::Launches)
-      logLaunch(Record, concat(Target.describe(), ", kernel ", Ran.Kernel, ", ",
-                               Ran.Chunks != 0 ? concat(Ran.Chunks, " chunks of ") : "",
-                               describeGrid(Ran.Threads), ", ", Record.Used.BytesToDevice - Before.first,
-                               " bytes to the device, ", Record.Used.BytesToHost - Before.second,
-                               " bytes to the host", std::exchange(Because, {})));
+      logLaunch(Record,
+                concat(Target.describe(), ", kernel ", Ran.Kernel, ", ",
+                       Ran.Chunks != 0 ? concat(Ran.Chunks, " chunks of ") : "",
+                       describeGrid(Ran.Threads), ", ", Record.Used.BytesToDevice - Before.first,
+                       " bytes to the device, ", Record.Used.BytesToHost - Before.second,
+                       " bytes to the host", std::exchange(Because, {})));
   } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
     // The results are stored, so the original loop must not run.
   }

@@ -19,7 +19,8 @@ static unsigned slurmTasksHere() {
   for (const char *Item = secure_getenv("SLURM_STEP_TASKS_PER_NODE"); Item;) {
     char *Rest = nullptr;
     unsigned long Tasks = std::strtoul(Item, &Rest, 10);
-    unsigned long Nodes = std::strncmp(Rest, "(x", 2) == 0 ? std::strtoul(Rest + 2, nullptr, 10) : 1;
+    unsigned long Nodes =
+        std::strncmp(Rest, "(x", 2) == 0 ? std::strtoul(Rest + 2, nullptr, 10) : 1;
     if (Node < Nodes)
       return Tasks;
     Node -= Nodes;

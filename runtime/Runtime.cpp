@@ -61,7 +61,8 @@ bool Runtime::runSequentially(Loop &Marked, std::string_view Reason) {
 bool Runtime::runAsAsked(Loop &Marked) {
   ++Marked.Record.SequentialRuns;
   if (Chosen.Log == LogLevel::Launches)
-    logLaunch(Marked.Record, concat("sequential: ", Scoped ? "the program" : "PARLOOP_DEVICE", " asks for it"));
+    logLaunch(Marked.Record,
+              concat("sequential: ", Scoped ? "the program" : "PARLOOP_DEVICE", " asks for it"));
   return false;
 }
 
@@ -141,7 +142,8 @@ void Runtime::noteOriginalRan(int Ticket, const std::uint64_t *Slots, double Whe
   LoopRecord &Record = Ended.Marked.Record;
   Record.Used.spend(Activity::Original, {Ended.Start, When - Ended.Start});
   std::string Remark = Ended.Check ? Ended.Check->conclude(Slots) : "";
-  if (!Remark.empty() && Chosen.Log != LogLevel::Off && !std::exchange(Record.ToldVerification, true))
+  if (!Remark.empty() && Chosen.Log != LogLevel::Off &&
+      !std::exchange(Record.ToldVerification, true))
     Print(concat(Record.Used.Place, ": note: ", Remark));
 }
 

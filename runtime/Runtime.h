@@ -11,14 +11,16 @@
 namespace parloop::runtime {
 
 inline constexpr const char *SequentialLabel = "sequential", *CpuLabel = "cpu";
-inline constexpr const char *ForkedReason = "this process was forked after a device driver had started";
+inline constexpr const char *ForkedReason =
+    "this process was forked after a device driver had started";
 
 /// Decides where each launch runs, and tells the user. One thread uses it at a time.
 class Runtime {
 public:
   using Printer = std::function<void(std::string Line)>;
 
-  explicit Runtime(Settings Given, DeviceFinder Find = findInstalledDevices, Printer Print = printLine);
+  explicit Runtime(Settings Given, DeviceFinder Find = findInstalledDevices,
+                   Printer Print = printLine);
 
   /// As parloop_launch, or parloop_launch_checked, for the thread that has \p Data. Throws
   /// FatalError if the program must stop.

@@ -40,7 +40,8 @@ std::optional<DeviceChoice> tryParseDevice(std::string_view Value) {
       Choice.Named = Kind;
   Choice.Random = trim(Text.substr(0, Colon)) == "random";
   if ((Choice.Named || Choice.Random) &&
-      (Colon == std::string::npos || parseIndex(trim(Text.substr(Colon + 1)), Choice.Index.emplace())))
+      (Colon == std::string::npos ||
+       parseIndex(trim(Text.substr(Colon + 1)), Choice.Index.emplace())))
     return Choice;
   return std::nullopt;
 }
@@ -88,7 +89,8 @@ static unsigned parseChoice(const char *Name, std::string_view Value,
   std::string Text = normalize(Value);
   if (const auto *Found = std::ranges::find(Valid, Text); Found != Valid.end() || Text.empty())
     return Text.empty() ? 0 : Found - Valid.begin();
-  throw FatalError{concat("parloop: error: ", Name, " is '", Value, "'; valid values are ", Listed)};
+  throw FatalError{
+      concat("parloop: error: ", Name, " is '", Value, "'; valid values are ", Listed)};
 }
 
 LogLevel parseLogLevel(std::string_view Value) {
@@ -149,9 +151,11 @@ Settings readSettings() {
   Result.Cpu = cpu::parseOptions(variable("PARLOOP_THREADS"), normalize(variable("PARLOOP_CPU")));
   Rank Own = Rank::read();
   Result.Cpu.Ranks = Own.LocalCount;
-  Result.Devices = {parseMemoryLimit(variable("PARLOOP_MEMORY_LIMIT")), Own.LocalIndex, Own.LocalCount};
+  Result.Devices = {parseMemoryLimit(variable("PARLOOP_MEMORY_LIMIT")), Own.LocalIndex,
+                    Own.LocalCount};
   Result.Verify = parseChoice("PARLOOP_VERIFY", variable("PARLOOP_VERIFY"),
-                              {"0", "1", "off", "on", "no", "yes", "false", "true"}, "0 and 1") % 2;
+                              {"0", "1", "off", "on", "no", "yes", "false", "true"}, "0 and 1") %
+                  2;
   Result.PrefersSpirv = parseChoice("PARLOOP_OPENCL", variable("PARLOOP_OPENCL"),
                                     {"source", "spirv", "spir-v"}, "source and spirv");
   return Result;

@@ -9,7 +9,8 @@
 
 namespace parloop {
 
-/// Compiles OpenCL C 1.2 to a SPIR-V module for OpenCL, or to its assembly. The driver optimises it.
+/// Compiles OpenCL C 1.2 to a SPIR-V module for OpenCL, or to its assembly. The driver optimises
+/// it.
 llvm::Expected<std::string> compileToSpirv(llvm::StringRef OpenCL, llvm::CodeGenFileType Kind);
 
 } // namespace parloop

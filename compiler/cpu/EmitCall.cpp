@@ -94,7 +94,6 @@ Value *Emitter::floatInstruction(StringRef Name, ArrayRef<Value *> Operands) {
                           .Case("isnan", fcNan)
                           .Case("isinf", fcInf)
                           .Case("isfinite", fcFinite)
-                          .Case("isnormal", fcNormal)
                           .Default(fcNone);
   if (Class != fcNone)
     return IR.createIsFPClass(X, Class);

@@ -167,9 +167,8 @@ static Routine buildSurvey(Context &C) {
   });
   bool WritesArrays = any_of(C.Shapes, [](const AccessShape *A) { return A->writes(); });
   for (const AccessShape *A : C.Shapes)
-    entryOf(C, A->Place).Surveyed =
-        (!A->Linear || A->Place->Mem->Space == Memory::Kind::Paged) &&
-        (C.Plan.Speculates || WritesCells || WritesArrays);
+    entryOf(C, A->Place).Surveyed = (!A->Linear || A->Place->Mem->Space == Memory::Kind::Paged) &&
+                                    (C.Plan.Speculates || WritesCells || WritesArrays);
   Stmts Body =
       sliceToVisits(K, true, [&](const Expr *Place) { return entryOf(C, Place).Surveyed; }).Body;
   bool MayRunAway = !C.Plan.ProbesFaithfully;

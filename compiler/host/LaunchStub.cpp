@@ -134,8 +134,9 @@ clang::Expr *StubBuilder::copy(const clang::Expr *To, const clang::Expr *From, u
   FunctionDecl *Memcpy =
       declare("__builtin_memcpy", Ctx.VoidPtrTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Ctx.getSizeType()},
               Builtin::BI__builtin_memcpy);
-  return call(Memcpy, {addressOf(const_cast<clang::Expr *>(To)),
-                       addressOf(const_cast<clang::Expr *>(From)), integer(Bytes, Ctx.getSizeType())});
+  return call(Memcpy,
+              {addressOf(const_cast<clang::Expr *>(To)), addressOf(const_cast<clang::Expr *>(From)),
+               integer(Bytes, Ctx.getSizeType())});
 }
 
 clang::Expr *StubBuilder::isLaunched(VarDecl *Result) {
@@ -222,10 +223,9 @@ void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L) {
   clang::Stmt *Original =
       AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), withoutInit(Marked.Loop, Parts));
   SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
-  Steps.append({declaration(Result),
-                unlessConstantEvaluated(Marked, attempt(L, Result, Marked.Function)),
-                branch(isLaunched(Result), false,
-                       block({Original, report(L, Result, Marked.Function)}))});
+  Steps.append(
+      {declaration(Result), unlessConstantEvaluated(Marked, attempt(L, Result, Marked.Function)),
+       branch(isLaunched(Result), false, block({Original, report(L, Result, Marked.Function)}))});
   *Marked.Mark->child_begin() = block(Steps);
 }
 

@@ -198,7 +198,14 @@ std::optional<Value> Lowerer::classification(StringRef Name, const CallExpr *E) 
   const Expr *X = Operands.back();
   if (!isFloat(X->Ty))
     return unsupported(E);
-  auto Is = [&](StringRef Test, const Expr *Of) { return B.call(Test, Type::Bool, Of); };
+  auto Is = [&](StringRef Test, const Expr *Of) {
+    if (Test != "isnormal")
+      return B.call(Test, Type::Bool, Of);
+    // Oclgrind's own tests a float as a double.
+    const Expr *Least = B.number(Of->Ty, Of->Ty == Type::F32 ? 0x1p-126 : 0x1p-1022);
+    return B.logicalAnd(B.call("isfinite", Type::Bool, Of),
+                        B.binary(Op::Ge, B.call("fabs", Of->Ty, Of), Least));
+  };
   auto Int = [&](int Number) { return B.number(Type::I32, Number); };
 
   const Expr *Answer = nullptr;

@@ -96,7 +96,9 @@ private:
   void printKernel(const abi::Plan &Plan, StringRef Text) const {
     std::string File = Plan.File;
     std::ranges::replace_if(File, [](char C) { return C == '\n' || C == '\r'; }, ' ');
-    llvm::outs() << (Opts.PrintKernel == KernelForm::Spirv ? "; " : "// ") << File << ":" << Plan.Line << "\n" << Text << "\n";
+    llvm::outs() << (Opts.PrintKernel == KernelForm::Spirv ? "; " : "// ") << File << ":"
+                 << Plan.Line << "\n"
+                 << Text << "\n";
     llvm::outs().flush();
   }
 

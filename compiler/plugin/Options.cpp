@@ -29,9 +29,7 @@ template <bool Options::*Flag> void setFlag(Options &Result, unsigned) { Result.
 
 constexpr OptionInfo Table[] = {
     {"print-kernel", "opencl|ptx|spirv", true, "Print each kernel on stdout, and still compile",
-     [](Options &Result, unsigned Value) {
-       Result.PrintKernel = static_cast<KernelForm>(Value);
-     }},
+     [](Options &Result, unsigned Value) { Result.PrintKernel = static_cast<KernelForm>(Value); }},
     {"targets", "opencl|ptx|spirv|cpu", false, "The forms to embed; by default, all but spirv",
      [](Options &Result, unsigned Value) {
        Result.Targets = Result.Targets.value_or(0) | bitOf(static_cast<KernelForm>(Value));
@@ -56,8 +54,9 @@ constexpr OptionInfo Table[] = {
 std::string spell(const OptionInfo &Option) {
   if (Option.Values.empty())
     return Option.Name.str();
-  return Option.HasDefault ? (Option.Name + "[=" + Option.Values + "]").str()
-                           : (Option.Name + "=" + Option.Values + (Option.IsList ? ",..." : "")).str();
+  return Option.HasDefault
+             ? (Option.Name + "[=" + Option.Values + "]").str()
+             : (Option.Name + "=" + Option.Values + (Option.IsList ? ",..." : "")).str();
 }
 
 Error refuseUnknown(StringRef Name) {

@@ -13,7 +13,9 @@ enum class KernelForm : unsigned char { OpenCL, Ptx, Spirv, Cpu };
 constexpr unsigned bitOf(KernelForm Form) { return 1U << static_cast<unsigned>(Form); }
 
 struct Options {
-  bool embeds(KernelForm Form) const { return Targets.value_or(~bitOf(KernelForm::Spirv)) & bitOf(Form); }
+  bool embeds(KernelForm Form) const {
+    return Targets.value_or(~bitOf(KernelForm::Spirv)) & bitOf(Form);
+  }
 
   std::optional<KernelForm> PrintKernel;
   /// A bit for each form. By default SPIR-V is left out, since every driver for it also takes text.

@@ -60,13 +60,15 @@ static Error addForms(const std::string &OpenCL, const Options &Opts, CompiledLo
                                 {KernelForm::Ptx, &Plan.Ptx},
                                 {KernelForm::Spirv, &Plan.Spirv}}) {
     if (Opts.embeds(Form))
-      if (Error Fault = translate(OpenCL, Form, Opts, CodeGenFileType::ObjectFile).moveInto(*Embedded))
+      if (Error Fault =
+              translate(OpenCL, Form, Opts, CodeGenFileType::ObjectFile).moveInto(*Embedded))
         return Fault;
     if (Opts.PrintKernel != Form)
       continue;
     Result.Printed = *Embedded;
     if (Embedded->empty() || Form == KernelForm::Spirv)
-      if (Error Fault = translate(OpenCL, Form, Opts, CodeGenFileType::AssemblyFile).moveInto(Result.Printed))
+      if (Error Fault =
+              translate(OpenCL, Form, Opts, CodeGenFileType::AssemblyFile).moveInto(Result.Printed))
         return Fault;
   }
   return Error::success();

@@ -11,8 +11,8 @@ namespace parloop {
 static constexpr unsigned SpeculationFuel = 1U << 26;
 
 Memory *RuntimeBuffers::memory(abi::ParamKind Kind) {
-  constexpr StringLiteral Names[] = {"status", "partials",   "groups",     "windows",
-                                     "shadow", "page_table", "page_misses", "from", "to"};
+  constexpr StringLiteral Names[] = {"status",     "partials",    "groups", "windows", "shadow",
+                                     "page_table", "page_misses", "from",   "to"};
   unsigned Position = static_cast<unsigned>(Kind) - static_cast<unsigned>(abi::ParamKind::Status);
   Memory *&Mem = Made[Position];
   if (!Mem) {

@@ -24,7 +24,8 @@ __kernel void sum_groups(__global const float *c, __global float *sums, __local 
 int main() try {
   const int n = 256;
   std::vector<float> a(n), c(n);
-  [[parallel]] for (int i = 0; i < n; ++i) a[i] = i;
+  [[parallel]] for (int i = 0; i < n; ++i)
+    a[i] = i;
 
   parloop::kernel scale(source, "scale");
   scale(n, parloop::in(a), parloop::out(c), 3.0f);

@@ -33,7 +33,8 @@ void heatTheMiddle(Band &band) {
 void exchangeHalos(Band &band, int above, int below) {
   MPI_Request requests[4];
   MPI_Irecv(band.row(0), band.width, MPI_DOUBLE, above, 0, MPI_COMM_WORLD, &requests[0]);
-  MPI_Irecv(band.row(band.rows + 1), band.width, MPI_DOUBLE, below, 0, MPI_COMM_WORLD, &requests[1]);
+  MPI_Irecv(band.row(band.rows + 1), band.width, MPI_DOUBLE, below, 0, MPI_COMM_WORLD,
+            &requests[1]);
   MPI_Isend(band.row(1), band.width, MPI_DOUBLE, above, 0, MPI_COMM_WORLD, &requests[2]);
   MPI_Isend(band.row(band.rows), band.width, MPI_DOUBLE, below, 0, MPI_COMM_WORLD, &requests[3]);
   MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
@@ -75,7 +76,8 @@ int main(int argc, char **argv) {
   Band band = {first, rows, static_cast<int>(size), cold, cold};
   heatTheMiddle(band);
   for (long step = 0; step < steps; ++step) {
-    exchangeHalos(band, rank > 0 ? rank - 1 : MPI_PROC_NULL, rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL);
+    exchangeHalos(band, rank > 0 ? rank - 1 : MPI_PROC_NULL,
+                  rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL);
     advance(band);
   }
 

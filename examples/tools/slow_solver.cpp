@@ -9,7 +9,8 @@ int main() {
   std::vector<float> u(n), next(n);
   u[n / 2] = 1;
   for (int step = 0; step < 50; ++step) {
-    [[parallel]] for (int i = 1; i < n - 1; ++i) next[i] = (u[i - 1] + u[i + 1]) / 2;
+    [[parallel]] for (int i = 1; i < n - 1; ++i)
+      next[i] = (u[i - 1] + u[i + 1]) / 2;
     u.swap(next);
     log_step(step);
   }

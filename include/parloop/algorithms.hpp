@@ -26,17 +26,20 @@ namespace parloop {
 namespace detail {
 
 template <class Range>
-using value_of = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>>;
+using value_of =
+    std::remove_cv_t<std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>>;
 
 /// Integers are added up in 64 bits.
 template <class T>
-using total_of = std::conditional_t<!std::is_integral_v<T>, T,
-                                    std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
+using total_of =
+    std::conditional_t<!std::is_integral_v<T>, T,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
 
 /// In the arithmetic of a range of floats, so that `2.0` does not make it double.
 template <class Range, class Scalar>
-using scalar_for = std::conditional_t<std::is_floating_point_v<value_of<Range>> && std::is_arithmetic_v<Scalar>,
-                                      value_of<Range>, Scalar>;
+using scalar_for =
+    std::conditional_t<std::is_floating_point_v<value_of<Range>> && std::is_arithmetic_v<Scalar>,
+                       value_of<Range>, Scalar>;
 
 template <class First, class... Others>
 std::size_t common_size(const char *name, const First &first, const Others &...others) {
@@ -59,7 +62,8 @@ void map(const char *name, const X &x, Out &out, Function f) {
   std::size_t n = common_size(name, x, out);
   const auto *input = std::data(x);
   auto *output = std::data(out);
-  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) output[i] = static_cast<value_of<Out>>(f(input[i]));
+  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) output[i] =
+      static_cast<value_of<Out>>(f(input[i]));
 }
 
 template <class X, class Y, class Out, class Function>
@@ -68,7 +72,8 @@ void zip(const char *name, const X &x, const Y &y, Out &out, Function f) {
   const auto *left = std::data(x);
   const auto *right = std::data(y);
   auto *output = std::data(out);
-  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) output[i] = static_cast<value_of<Out>>(f(left[i], right[i]));
+  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) output[i] =
+      static_cast<value_of<Out>>(f(left[i], right[i]));
 }
 
 } // namespace detail
@@ -113,11 +118,14 @@ void add_scalar(Scalar alpha, const X &x, Out &&out) {
 /// out[i] = std::clamp(x[i], low, high). Throws std::invalid_argument if high < low.
 template <class X, class Low, class High, class Out>
 void clamp(const X &x, Low low, High high, Out &&out) {
-  using common = std::common_type_t<detail::value_of<X>, detail::scalar_for<X, Low>, detail::scalar_for<X, High>>;
+  using common = std::common_type_t<detail::value_of<X>, detail::scalar_for<X, Low>,
+                                    detail::scalar_for<X, High>>;
   auto least = static_cast<common>(low), most = static_cast<common>(high);
   if (most < least)
     throw std::invalid_argument("parloop::clamp: the upper bound is below the lower");
-  detail::map("clamp", x, out, [least, most](common a) { return a < least ? least : most < a ? most : a; });
+  detail::map("clamp", x, out, [least, most](common a) {
+    return a < least ? least : most < a ? most : a;
+  });
 }
 
 template <class X, class Out> void abs(const X &x, Out &&out) {
@@ -152,12 +160,14 @@ template <class X> detail::total_of<detail::value_of<X>> sum(const X &x) {
 
 /// The sum of x[i] * y[i], in any order.
 template <class X, class Y> auto dot(const X &x, const Y &y) {
-  using result_type = detail::total_of<std::common_type_t<detail::value_of<X>, detail::value_of<Y>>>;
+  using result_type =
+      detail::total_of<std::common_type_t<detail::value_of<X>, detail::value_of<Y>>>;
   result_type total = {};
   std::size_t n = detail::common_size("dot", x, y);
   const auto *left = std::data(x);
   const auto *right = std::data(y);
-  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) total += static_cast<result_type>(left[i]) * static_cast<result_type>(right[i]);
+  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) total +=
+      static_cast<result_type>(left[i]) * static_cast<result_type>(right[i]);
   return total;
 }
 

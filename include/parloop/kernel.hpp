@@ -50,11 +50,13 @@ abi::KernelArgument describe(passing how, const void *address, std::size_t count
   return {how, false, kind, sizeof(T), address, count * sizeof(T)};
 }
 
-template <class Range> using element_of = std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>;
+template <class Range>
+using element_of = std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>;
 
 /// One to three sizes.
 template <class Tag> struct extents {
-  template <class... Sizes, class = std::enable_if_t<sizeof...(Sizes) - 1 < 3 && (std::is_integral_v<Sizes> && ...)>>
+  template <class... Sizes, class = std::enable_if_t<sizeof...(Sizes) - 1 < 3 &&
+                                                     (std::is_integral_v<Sizes> && ...)>>
   extents(Sizes... each) noexcept : dimensions(sizeof...(Sizes)) {
     std::uint64_t *next = sizes;
     ((*next++ = static_cast<std::uint64_t>(each)), ...);
@@ -81,7 +83,8 @@ public:
   explicit buffer(std::size_t size) : size_(size) {
     static_assert(std::is_trivially_copyable_v<T>, "a buffer holds only trivially copyable data");
     if (size > SIZE_MAX / 2 / sizeof(T))
-      throw std::length_error("parloop::buffer: " + std::to_string(size) + " elements are too many");
+      throw std::length_error("parloop::buffer: " + std::to_string(size) +
+                              " elements are too many");
     void *handle = nullptr;
     detail::throw_if(parloop_make_buffer(size * sizeof(T), &handle));
     handle_.reset(handle);
@@ -96,12 +99,14 @@ public:
   /// Copies all of a contiguous range to the elements from \p first on.
   template <class Range> void upload(const Range &from, std::size_t first = 0) {
     if (const T *data = std::data(from); fits(std::size(from), first))
-      detail::throw_if(parloop_upload(handle_.get(), first * sizeof(T), data, std::size(from) * sizeof(T)));
+      detail::throw_if(
+          parloop_upload(handle_.get(), first * sizeof(T), data, std::size(from) * sizeof(T)));
   }
   /// Fills all of a contiguous range with the elements from \p first on.
   template <class Range> void download(Range &&to, std::size_t first = 0) const {
     if (T *data = std::data(to); fits(std::size(to), first))
-      detail::throw_if(parloop_download(handle_.get(), first * sizeof(T), data, std::size(to) * sizeof(T)));
+      detail::throw_if(
+          parloop_download(handle_.get(), first * sizeof(T), data, std::size(to) * sizeof(T)));
   }
   std::vector<T> download() const {
     std::vector<T> all(size());
@@ -122,7 +127,8 @@ private:
   /// Returns false if there is nothing to copy.
   bool fits(std::size_t count, std::size_t first) const {
     if (first > size() || count > size() - first)
-      throw std::out_of_range("parloop::buffer: " + std::to_string(count) + " elements from element " + std::to_string(first) +
+      throw std::out_of_range("parloop::buffer: " + std::to_string(count) +
+                              " elements from element " + std::to_string(first) +
                               " do not fit its " + std::to_string(size()));
     return count != 0;
   }
@@ -193,23 +199,27 @@ public:
   kernel(std::string_view source, const std::string &name, const std::string &options = "",
          const char *file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
     void *handle = nullptr;
-    detail::throw_if(parloop_build_kernel(source.data(), source.size(), name.c_str(), options.c_str(), file, line, &handle));
+    detail::throw_if(parloop_build_kernel(source.data(), source.size(), name.c_str(),
+                                          options.c_str(), file, line, &handle));
     handle_.reset(handle, parloop_free_kernel);
   }
   /// There is no empty kernel, so moving copies.
   kernel(const kernel &) = default;
   kernel &operator=(const kernel &) = default;
 
-  static kernel from_file(const std::filesystem::path &path, const std::string &name, const std::string &options = "",
-                          const char *file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
+  static kernel from_file(const std::filesystem::path &path, const std::string &name,
+                          const std::string &options = "", const char *file = __builtin_FILE(),
+                          unsigned line = __builtin_LINE()) {
     std::ostringstream text;
     if (!(text << std::ifstream(path, std::ios::binary).rdbuf()))
-      throw build_error("kernel '" + name + "': the file '" + path.string() + "' is missing, unreadable or empty");
+      throw build_error("kernel '" + name + "': the file '" + path.string() +
+                        "' is missing, unreadable or empty");
     return {text.str(), name, options, file, line};
   }
 
   /// Runs exactly that many threads, and waits for them. Throws launch_error.
-  template <class... Arguments> void operator()(range threads, const Arguments &...arguments) const {
+  template <class... Arguments>
+  void operator()(range threads, const Arguments &...arguments) const {
     run(threads, nullptr, detail::hold(arguments)...);
   }
   /// Likewise, in groups whose sizes divide the range's.

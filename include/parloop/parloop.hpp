@@ -24,13 +24,15 @@ inline std::vector<device_info> devices() {
   parloop_list_devices(found.data(), found.size());
   std::vector<device_info> result;
   for (const parloop_device_info &each : found)
-    result.push_back({each.name, each.description, each.is_gpu != 0, each.compute_units, each.memory_bytes});
+    result.push_back(
+        {each.name, each.description, each.is_gpu != 0, each.compute_units, each.memory_bytes});
   return result;
 }
 
 inline bool has_gpu() noexcept { return parloop_has_gpu() != 0; }
 
-/// Where this thread's last marked loop ran: a device's name or "sequential"; empty before the first.
+/// Where this thread's last marked loop ran: a device's name or "sequential"; empty before the
+/// first.
 inline std::string_view last_device() noexcept { return parloop_last_device(); }
 
 /// While it lives, this thread's marked loops run on the named device.

@@ -61,7 +61,9 @@ int parloop_push_device(const char *Name) {
   return orFault(abi::DeviceFault, [&](Runtime &Instance, Residency &) {
     std::optional<DeviceChoice> Wanted = tryParseDevice(Name ? Name : "");
     if (!Wanted)
-      throw DeviceError{concat("'", Name, "' is not a device; valid values are auto, cuda[:N], opencl[:N], cpu and sequential")};
+      throw DeviceError{concat(
+          "'", Name,
+          "' is not a device; valid values are auto, cuda[:N], opencl[:N], cpu and sequential")};
     findNamed(Instance, *Wanted);
     ThreadScope = new ScopedDevice{*Wanted, ThreadScope};
   });
@@ -102,7 +104,8 @@ void parloop_read_counters(parloop_counters *Counters) {
     for (const Accelerator *Target : Instance.devices().loaded())
       Sum.device_bytes += Target->Buffers.heldBytes();
     Sum.peak_device_bytes = Records.PeakDeviceBytes;
-    // Checked code does not treat this call as a barrier, or reading the counters would change them.
+    // Checked code does not treat this call as a barrier, or reading the counters would change
+    // them.
     Data.claim(rangeOf(Counters, sizeof Sum), Intent::Overwrite, {"", 0, "counters"});
     *Counters = Sum;
   });

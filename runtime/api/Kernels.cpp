@@ -19,11 +19,13 @@ static Accelerator *deviceFor(Runtime &Instance, Backend Kind) {
 }
 
 static ApiError lackOfDevice(Runtime &Instance, std::string_view Need) {
-  return {abi::DeviceFault, concat(Need, "; the devices are:\n", Instance.devices().describe("  "))};
+  return {abi::DeviceFault,
+          concat(Need, "; the devices are:\n", Instance.devices().describe("  "))};
 }
 
 int parloop_build_kernel(const char *Characters, std::uint64_t Size, const char *Name,
-                         const char *Options, const char *File, unsigned Line, void **Kernel) noexcept {
+                         const char *Options, const char *File, unsigned Line,
+                         void **Kernel) noexcept {
   return orFault(abi::BuildFault, [&](Runtime &Instance, Residency &) {
     constexpr std::string_view ByteOrderMark = "\xEF\xBB\xBF";
     std::string_view Text(Characters, Size);
@@ -31,13 +33,17 @@ int parloop_build_kernel(const char *Characters, std::uint64_t Size, const char 
     bool IsPtx = cuda::isPtx(Text);
     Accelerator *Target = deviceFor(Instance, IsPtx ? Backend::Cuda : Backend::OpenCL);
     if (!Target)
-      throw lackOfDevice(Instance, concat("kernel '", Name, "' has no suitable device: ", IsPtx ? "PTX needs a CUDA device" : "OpenCL C needs an OpenCL device"));
+      throw lackOfDevice(
+          Instance, concat("kernel '", Name, "' has no suitable device: ",
+                           IsPtx ? "PTX needs a CUDA device" : "OpenCL C needs an OpenCL device"));
     try {
       if (trim(Text).empty())
         throw DeviceError{"its source is empty"};
-      *Kernel = new UserKernel(Instance, *Target, {.OpenCL = Text, .Ptx = Text, .Options = Options}, Name, {File, Line, "launch"});
+      *Kernel = new UserKernel(Instance, *Target, {.OpenCL = Text, .Ptx = Text, .Options = Options},
+                               Name, {File, Line, "launch"});
     } catch (const DeviceError &Error) {
-      throw DeviceError{concat("kernel '", Name, "' on ", Target->Label, ": ", Error.Reason, Error.Log.empty() ? "" : "\n", Error.Log)};
+      throw DeviceError{concat("kernel '", Name, "' on ", Target->Label, ": ", Error.Reason,
+                               Error.Log.empty() ? "" : "\n", Error.Log)};
     }
     LatestDevice = Target;
   });
@@ -69,7 +75,9 @@ static int runKernel(const abi::KernelCall &Call, bool CallerIsChecked) {
 }
 
 int parloop_run_kernel(const abi::KernelCall *Call) noexcept { return runKernel(*Call, false); }
-int parloop_run_kernel_checked(const abi::KernelCall *Call) noexcept { return runKernel(*Call, true); }
+int parloop_run_kernel_checked(const abi::KernelCall *Call) noexcept {
+  return runKernel(*Call, true);
+}
 
 int parloop_make_buffer(std::uint64_t Size, void **Buffer) noexcept {
   return orFault(abi::DeviceFault, [&](Runtime &Instance, Residency &Data) {
@@ -84,7 +92,8 @@ int parloop_make_buffer(std::uint64_t Size, void **Buffer) noexcept {
   });
 }
 
-int parloop_upload(void *Buffer, std::uint64_t Offset, const void *From, std::uint64_t Size) noexcept {
+int parloop_upload(void *Buffer, std::uint64_t Offset, const void *From,
+                   std::uint64_t Size) noexcept {
   return orFault(abi::DeviceFault, [&](Runtime &Instance, Residency &Data) {
     checkDrivers(Instance);
     static_cast<UserBuffer *>(Buffer)->upload(Data, Offset, rangeOf(From, Size));

@@ -37,7 +37,8 @@ static void addCells(const abi::Plan &Plan, std::span<const std::uint64_t> Value
   }
 }
 
-Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values, bool TrustsPromise) {
+Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                     bool TrustsPromise) {
   Findings Result;
   Solver Engine;
   Constraints Known(Engine);

@@ -69,7 +69,8 @@ struct Findings {
 
 /// Interprets the trace. It may report a conflict that cannot happen or a hull that is too wide,
 /// never the reverse. The answer depends only on the values of traceInputs().
-Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values, bool TrustsPromise = true);
+Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                     bool TrustsPromise = true);
 
 /// Of the marked loop.
 struct Iterations {

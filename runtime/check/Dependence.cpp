@@ -144,8 +144,8 @@ bool PairSearch::isIndependent(unsigned Level, unsigned EqualLevels) {
   });
 }
 
-void findDependences(const abi::Plan &Plan, bool Promised, SiteTable &Table, const Constraints &Known,
-                     Solver &Engine, Findings &Result) {
+void findDependences(const abi::Plan &Plan, bool Promised, SiteTable &Table,
+                     const Constraints &Known, Solver &Engine, Findings &Result) {
   PairSearch Search(Table, Known, Engine);
   Result.Independent[0] = true;
   if (!Search.listConflicts(Promised, Result.Conflicts))

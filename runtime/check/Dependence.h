@@ -6,8 +6,8 @@
 namespace parloop::runtime::check {
 
 /// Fills in the Conflicts and Independent of \p Result. Reorders the sites.
-void findDependences(const abi::Plan &Plan, bool Promised, SiteTable &Table, const Constraints &Known,
-                     Solver &Engine, Findings &Result);
+void findDependences(const abi::Plan &Plan, bool Promised, SiteTable &Table,
+                     const Constraints &Known, Solver &Engine, Findings &Result);
 
 } // namespace parloop::runtime::check
 

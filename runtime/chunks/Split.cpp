@@ -28,7 +28,8 @@ bool exceedsDevice(const abi::Plan &Plan, const Findings &Found, const DeviceInf
 }
 
 const Chunk::Window &Chunk::windowAt(std::uint64_t Address) const {
-  return *std::ranges::upper_bound(Windows, Address, {}, [](const Window &W) { return W.Host.End; });
+  return *std::ranges::upper_bound(Windows, Address, {},
+                                   [](const Window &W) { return W.Host.End; });
 }
 
 /// Earlier chunks cannot be undone, so all must be known about the launch before the first.
@@ -48,7 +49,8 @@ Splitter::Splitter(const Loop &Marked, const Findings &Found)
   checkSplittable(Plan, Found);
   std::uint64_t Middle = Marked.iterations() / 2;
   std::vector<ByteRange> Whole = hullsOfBases(Plan, Found.Footprints),
-                         One = hullsOfBases(Plan, footprintsOf(Plan, Marked.Values, {Middle, Middle + 1}));
+                         One = hullsOfBases(
+                             Plan, footprintsOf(Plan, Marked.Values, {Middle, Middle + 1}));
   for (std::size_t Base = 0; Base < Moves.size(); ++Base)
     Moves[Base] = One[Base].size() <= Whole[Base].size() / 2;
   std::vector<bool> Written(Moves.size());
@@ -90,7 +92,8 @@ Reach Splitter::fixedReach() const { return survey(Found.Footprints, /*OfMoving=
 
 /// All but its traffic, which is dearer to find.
 static Chunk layOut(const abi::Plan &Plan, Iterations Part, std::vector<ByteRange> BaseHulls) {
-  Chunk New = {.Part = Part, .BaseHulls = std::move(BaseHulls), .Windows = {}, .Moved = {}, .Certain = {}};
+  Chunk New = {
+      .Part = Part, .BaseHulls = std::move(BaseHulls), .Windows = {}, .Moved = {}, .Certain = {}};
   for (ByteRange Host : mergeOverlapping(New.BaseHulls)) {
     ByteRange Room = alignOutwards(Host, alignmentOf(Plan));
     New.Windows.push_back({Host, Room.Begin - New.Size});
@@ -122,7 +125,8 @@ std::vector<Chunk> Splitter::divide(std::uint64_t ArenaSize) const {
       Wanted = static_cast<double>(Length) * std::min(Scale, 0.98);
       continue;
     }
-    if ((Copied += static_cast<double>(Next.Size)) > MostRepetition * static_cast<double>(MovingBytes) + Room)
+    if ((Copied += static_cast<double>(Next.Size)) >
+        MostRepetition * static_cast<double>(MovingBytes) + Room)
       cannotSplit("its chunks would overlap almost entirely");
     Reach Needed = survey(std::move(Footprints), /*OfMoving=*/true);
     Next.Moved = Traffic(Plan, Needed);

@@ -15,7 +15,8 @@ namespace {
 class Stream {
 public:
   explicit Stream(Launch &Attempt)
-      : Attempt(Attempt), Plan(Attempt.Plan), Target(Attempt.Target), Used(Attempt.Marked.Record.Used) {}
+      : Attempt(Attempt), Plan(Attempt.Plan), Target(Attempt.Target),
+        Used(Attempt.Marked.Record.Used) {}
 
   Course run();
 
@@ -58,8 +59,8 @@ Grid Stream::gridFor(std::uint64_t Iterations) const {
 
 void Stream::divide(const Splitter &Parts) {
   const DeviceInfo &Info = Target.Driver->Info;
-  std::uint64_t Most =
-      std::min((Info.MemoryBytes - Target.Buffers.leasedBytes()) / Arenas.size(), Info.MaxAllocation);
+  std::uint64_t Most = std::min((Info.MemoryBytes - Target.Buffers.leasedBytes()) / Arenas.size(),
+                                Info.MaxAllocation);
   try {
     Chunks = Parts.divide(std::min(Most, PreferredArena));
   } catch (const DeviceError &) {
@@ -85,7 +86,8 @@ void Stream::prepare() {
   Attempt.makeResultBuffers(Threads.groupCount() + 1);
   divide(Parts);
   std::uint64_t Size = std::ranges::max(Chunks, {}, &Chunk::Size).Size;
-  bool NeedsTwins = std::ranges::any_of(Chunks, [](const Chunk &C) { return !C.Moved.Inexact.empty(); });
+  bool NeedsTwins =
+      std::ranges::any_of(Chunks, [](const Chunk &C) { return !C.Moved.Inexact.empty(); });
   for (Arena &A : Arenas) {
     A.Memory = Target.Buffers.acquire(Size);
     A.Twin = NeedsTwins ? A.TwinMemory.reserve(Size) : nullptr;
@@ -142,7 +144,8 @@ void Stream::download(std::size_t Number) {
     });
   };
   Data.Records.noteCopy(
-      Used, Target.Copies.download(routeOf(Number, C.Moved.Exact | C.Moved.Inexact), Store), cause());
+      Used, Target.Copies.download(routeOf(Number, C.Moved.Exact | C.Moved.Inexact), Store),
+      cause());
 }
 
 void Stream::start(std::size_t Number) {

@@ -54,7 +54,8 @@ Cpu::Cpu(Options Chosen) : Chosen(Chosen), Set(std::min(Chosen.Limit, bestInstru
 
 Team &Cpu::team() {
   if (!Threads) {
-    unsigned Usable = usableProcessors(Chosen.Ranks), Size = Chosen.Threads != 0 ? Chosen.Threads : Usable;
+    unsigned Usable = usableProcessors(Chosen.Ranks),
+             Size = Chosen.Threads != 0 ? Chosen.Threads : Usable;
     Threads.emplace(Size, Size <= Usable);
   }
   return *Threads;
@@ -196,7 +197,8 @@ static const abi::NativeCode &codeOf(const abi::Plan &Plan, const std::uint64_t 
   return *reinterpret_cast<const abi::NativeCode *>(pointerTo(Slots[Plan.Native.Slot]));
 }
 
-std::optional<Contest> Cpu::findContest(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+std::optional<Contest> Cpu::findContest(const abi::Plan &Plan,
+                                        std::span<const std::uint64_t> Values,
                                         const Findings &Found, const std::uint64_t *Slots) {
   // One thread meets conflicts in the order of the original, before they can mislead it.
   Job Launch = {Plan, Values, Found, codeOf(Plan, Slots), Alone, Scratch};
@@ -223,7 +225,8 @@ Report Cpu::run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, co
                 Scratch,
                 Sharers,
                 Ticks,
-                Advised.MayDecline, Advised.Withheld != nullptr};
+                Advised.MayDecline,
+                Advised.Withheld != nullptr};
   unsigned Started = Launch.Threads.started();
   prepare(Launch);
   Clock::time_point Start = Code.Inspect ? Clock::now() : Clock::time_point();

@@ -40,12 +40,15 @@ public:
   Report run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
              const std::uint64_t *Slots, std::span<std::uint64_t> Status, const Advice &Advised);
 
-  /// Follows every address of the accesses that \p Found has in conflict. Throws Refusal if it cannot.
+  /// Follows every address of the accesses that \p Found has in conflict. Throws Refusal if it
+  /// cannot.
   std::optional<Contest> findContest(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
                                      const Findings &Found, const std::uint64_t *Slots);
 
   /// Starts all the threads.
-  void warmUp() { team().share(threads(), threads(), [](unsigned, std::uint64_t) {}); }
+  void warmUp() {
+    team().share(threads(), threads(), [](unsigned, std::uint64_t) {});
+  }
   void releaseMemory() { ScratchMemory().swap(Scratch); }
   /// The most threads that a launch gets.
   unsigned threads() { return team().size(); }

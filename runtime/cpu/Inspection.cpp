@@ -165,7 +165,8 @@ std::optional<Contest> inspectEveryAddress(const Job &Launch, std::span<const Wa
   if (Stop >= FirstUnreadable)
     throw Refusal{explainUnreadable(Plan.Accesses[Stop - FirstUnreadable])};
   if (Stop >= abi::FirstConflict)
-    return Contest{static_cast<std::uint32_t>(Stop - abi::FirstConflict), State.StopAddress, Plan.Native.ProbesFaithfully};
+    return Contest{static_cast<std::uint32_t>(Stop - abi::FirstConflict), State.StopAddress,
+                   Plan.Native.ProbesFaithfully};
   if (Stop != abi::Finished)
     throw Refusal{explainStop(Plan, Stop)};
   return std::nullopt;

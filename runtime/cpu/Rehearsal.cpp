@@ -38,7 +38,8 @@ static RangeSet listWrites(const Job &Launch) {
   return Call.Sorted | RangeSet(std::move(Call.Recent));
 }
 
-static void runAndRestore(const Job &Launch, Trial &Withheld, const std::function<void()> &Execute) {
+static void runAndRestore(const Job &Launch, Trial &Withheld,
+                          const std::function<void()> &Execute) {
   bool IsFaithful = Launch.Plan.Native.ProbesFaithfully;
   for (ByteRange Run : listWrites(Launch)) {
     std::vector<char> Old(Run.size());
@@ -98,10 +99,11 @@ static void runOnCopies(Job &Launch, Trial &Withheld, const std::function<void()
   Execute();
   Launch.Common.Bases = Own;
   for (const Copy &C : Copies) {
-    for (ByteRange Run : Exact & C.Host)
+    for (ByteRange Run : Exact &C.Host)
       Withheld.note(Run, C.New + (Run.Begin - C.Host.Begin), nullptr);
     for (ByteRange Run : (Written & C.Host) - Exact)
-      Withheld.note(Run, C.New + (Run.Begin - C.Host.Begin), C.Old.data() + (Run.Begin - C.Host.Begin));
+      Withheld.note(Run, C.New + (Run.Begin - C.Host.Begin),
+                    C.Old.data() + (Run.Begin - C.Host.Begin));
   }
 }
 

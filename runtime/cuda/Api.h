@@ -30,7 +30,7 @@ inline constexpr unsigned StreamNonBlocking = 1;
   X(CtxPopCurrent, cuCtxPopCurrent_v2, Handle *)                                                   \
   X(ModuleLoadDataEx, cuModuleLoadDataEx, Handle *, const void *, unsigned, int *, void **)        \
   X(ModuleGetFunction, cuModuleGetFunction, Handle *, Handle, const char *)                        \
-  X(ModuleUnload, cuModuleUnload, Handle) \
+  X(ModuleUnload, cuModuleUnload, Handle)                                                          \
   X(FuncGetAttribute, cuFuncGetAttribute, int *, int, Handle)                                      \
   X(Occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, Handle, int, std::size_t)       \
   X(MemAlloc, cuMemAlloc_v2, Address *, std::size_t)                                               \

@@ -32,7 +32,8 @@ struct Timer {
 class CudaChannel final : public Channel {
 public:
   /// Without a \p Shared stream, it makes one of its own.
-  CudaChannel(const Api &Cu, std::uint64_t Size, Handle Shared, bool Timed) : Cu(Cu), Stream(Shared) {
+  CudaChannel(const Api &Cu, std::uint64_t Size, Handle Shared, bool Timed)
+      : Cu(Cu), Stream(Shared) {
     Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
     if (!Stream)
       Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
@@ -196,9 +197,9 @@ public:
       Cu.check(Cu.EventRecord(nextTimer().Started, Stream), "time the kernel");
     auto [Gx, Gy, Gz] = Actual.Groups;
     auto [Tx, Ty, Tz] = Actual.Shape;
-    Cu.check(
-        Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, Shared, Stream, Pointers.data(), nullptr),
-        "launch the kernel");
+    Cu.check(Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, Shared, Stream, Pointers.data(),
+                             nullptr),
+             "launch the kernel");
     // The kernel is queued, so this must not fail.
     if (Timed && Cu.EventRecord(Timers[Running].Ended, Stream) == 0)
       Timers[Running++].Total = &Seconds;

@@ -30,7 +30,9 @@ static std::string_view nextToken(std::string_view &Text) {
 
 bool isPtx(std::string_view Text) { return nextToken(Text) == ".version"; }
 
-static unsigned numberIn(std::string_view Digits) { return std::strtoul(std::string(Digits).c_str(), nullptr, 0); }
+static unsigned numberIn(std::string_view Digits) {
+  return std::strtoul(std::string(Digits).c_str(), nullptr, 0);
+}
 
 std::vector<Parameter> readParameters(std::string_view Ptx, std::string_view Name) {
   while (!Ptx.empty() && (nextToken(Ptx) != ".entry" || nextToken(Ptx) != Name)) {

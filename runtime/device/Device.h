@@ -28,6 +28,8 @@ struct DeviceInfo {
   bool HasDouble = true, KeepsDenormals = true, HasLongAtomics = true, DividesExactly = true;
   /// Once its own exit handlers have run, the driver returns errors and does not crash.
   bool FailsSafelyAtExit = false;
+  /// Oclgrind. It runs kernels on the calling thread, and cannot run all that its optimiser makes.
+  bool IsSimulator = false;
 };
 
 struct Buffer {

@@ -30,7 +30,8 @@ DeviceList::Entry &DeviceList::load(Backend Kind) {
 }
 
 unsigned DeviceList::preferred(Backend Kind) {
-  auto Gpus = std::ranges::count_if(of(Kind), [](auto &Found) { return Found->Driver->Info.IsGpu; });
+  auto Gpus =
+      std::ranges::count_if(of(Kind), [](auto &Found) { return Found->Driver->Info.IsGpu; });
   return Gpus == 0 ? 0 : Chosen.Rank % Gpus;
 }
 

@@ -18,14 +18,21 @@ ByteRange arrayOf(const abi::KernelArgument &A) {
 }
 
 static std::string describe(const abi::KernelArgument &A) {
-  std::string Element = concat(A.ElementSize, "-byte ", A.Kind == Number::Float ? "float" : A.Kind == Number::Integer ? "integer" : "object");
+  std::string Element = concat(A.ElementSize, "-byte ",
+                               A.Kind == Number::Float     ? "float"
+                               : A.Kind == Number::Integer ? "integer"
+                                                           : "object");
   if (A.How == Passing::Value)
     return concat(A.ElementSize == 8 ? "an " : "a ", Element);
-  return concat(A.How == Passing::Local ? "local memory" : isWritten(A) ? "an output array" : "an array", " of ", Element, "s");
+  return concat(A.How == Passing::Local ? "local memory"
+                : isWritten(A)          ? "an output array"
+                                        : "an array",
+                " of ", Element, "s");
 }
 
 static std::string describe(const Parameter &P) {
-  return concat(P.Is == Kind::Local ? "__local " : "", P.IsConst && P.Is == Kind::Pointer ? "const " : "", P.Type);
+  return concat(P.Is == Kind::Local ? "__local " : "",
+                P.IsConst && P.Is == Kind::Pointer ? "const " : "", P.Type);
 }
 
 static bool isSameNumber(const abi::KernelArgument &A, const Parameter &P) {
@@ -35,13 +42,16 @@ static bool isSameNumber(const abi::KernelArgument &A, const Parameter &P) {
 static bool fits(const abi::KernelArgument &A, const Parameter &P) {
   if (A.How == Passing::Value)
     return (P.Is == Kind::Value || P.Is == Kind::Word) && (P.Size == 0 || P.Size == A.Size) &&
-           (A.Kind == Number::Other || P.LaneSize == 0 || P.LaneSize == P.Size) && isSameNumber(A, P);
+           (A.Kind == Number::Other || P.LaneSize == 0 || P.LaneSize == P.Size) &&
+           isSameNumber(A, P);
   if (P.Is == Kind::Word)
     return true;
-  if (P.Is != (A.How == Passing::Local ? Kind::Local : Kind::Pointer) || (P.IsConst && isWritten(A)))
+  if (P.Is != (A.How == Passing::Local ? Kind::Local : Kind::Pointer) ||
+      (P.IsConst && isWritten(A)))
     return false;
   // A pointer to bytes, or to a type of the kernel's own, takes anything.
-  return P.LaneSize <= 1 || A.Kind == Number::Other || (P.LaneSize == A.ElementSize && isSameNumber(A, P));
+  return P.LaneSize <= 1 || A.Kind == Number::Other ||
+         (P.LaneSize == A.ElementSize && isSameNumber(A, P));
 }
 
 static void checkOverlaps(std::span<const abi::KernelArgument> Given) {
@@ -49,7 +59,8 @@ static void checkOverlaps(std::span<const abi::KernelArgument> Given) {
     for (std::size_t J = 0; J < I; ++J)
       if (ByteRange A = arrayOf(Given[I]), B = arrayOf(Given[J]);
           A != B && A.overlaps(B) && (isWritten(Given[I]) || isWritten(Given[J])))
-        throw DeviceError{concat("arguments ", J + 1, " and ", I + 1, " overlap in part, and one is written")};
+        throw DeviceError{
+            concat("arguments ", J + 1, " and ", I + 1, " overlap in part, and one is written")};
 }
 
 std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgument> Given,
@@ -57,7 +68,9 @@ std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgumen
   std::size_t Locals = std::ranges::count(Given, Passing::Local, &abi::KernelArgument::How);
   std::size_t Passed = Given.size() - (Where == Backend::Cuda ? Locals : 0);
   if (Passed != Declared.size())
-    throw DeviceError{concat("it takes ", Declared.size(), Declared.size() == 1 ? " argument" : " arguments", ", but was given ", Passed)};
+    throw DeviceError{concat("it takes ", Declared.size(),
+                             Declared.size() == 1 ? " argument" : " arguments", ", but was given ",
+                             Passed)};
   if (Where == Backend::Cuda && Locals > 1)
     throw DeviceError{"a PTX kernel has only one block of local memory"};
 
@@ -67,9 +80,11 @@ std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgumen
     bool IsLocal = A.How == Passing::Local;
     const Parameter *P = Matches.emplace_back(IsLocal && Where == Backend::Cuda ? nullptr : Next++);
     if (P && !fits(A, *P))
-      throw DeviceError{concat("argument ", Matches.size(), " is ", describe(A), ", but parameter '", P->Name, "' is ", describe(*P))};
+      throw DeviceError{concat("argument ", Matches.size(), " is ", describe(A),
+                               ", but parameter '", P->Name, "' is ", describe(*P))};
     if (IsLocal && (A.Size == 0 || A.Size > MostLocalBytes))
-      throw DeviceError{concat("argument ", Matches.size(), " asks for ", describeBytes(A.Size), " of local memory")};
+      throw DeviceError{concat("argument ", Matches.size(), " asks for ", describeBytes(A.Size),
+                               " of local memory")};
   }
   checkOverlaps(Given);
   return Matches;
@@ -78,12 +93,14 @@ std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgumen
 Grid gridOf(const abi::KernelCall &Call) {
   Grid Threads = {.Dimensions = Call.Dimensions, .AnyShape = Call.GroupDimensions == 0};
   if (!Threads.AnyShape && Call.GroupDimensions != Call.Dimensions)
-    throw DeviceError{concat("its range is ", Call.Dimensions, "-D, but its group is ", Call.GroupDimensions, "-D")};
+    throw DeviceError{concat("its range is ", Call.Dimensions, "-D, but its group is ",
+                             Call.GroupDimensions, "-D")};
   for (unsigned D = 0; D < Call.Dimensions; ++D) {
     if (Call.Threads[D] > INT64_MAX)
       throw DeviceError{"its range is negative"};
     if (Call.Group[D] == 0 || Call.Threads[D] % Call.Group[D] != 0)
-      throw DeviceError{concat("its group size ", static_cast<std::int64_t>(Call.Group[D]), " does not divide its range ", Call.Threads[D])};
+      throw DeviceError{concat("its group size ", static_cast<std::int64_t>(Call.Group[D]),
+                               " does not divide its range ", Call.Threads[D])};
     Threads.Shape[D] = Call.Group[D];
     Threads.Groups[D] = Call.Threads[D] / Call.Group[D];
   }

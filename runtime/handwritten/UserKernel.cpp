@@ -3,7 +3,8 @@
 
 namespace parloop::runtime {
 
-UserKernel::UserKernel(Runtime &Owner, Accelerator &Target, const Source &Text, const std::string &Name, Cause Place)
+UserKernel::UserKernel(Runtime &Owner, Accelerator &Target, const Source &Text,
+                       const std::string &Name, Cause Place)
     : Name(Owner.profile().keep(Name)), Owner(Owner), Target(Target),
       Place{Owner.profile().keep(std::string(Place.File)), Place.Line, Place.Why},
       Record(Owner.profile().loopAt(std::string(Place.File), Place.Line)) {
@@ -41,7 +42,8 @@ Buffer UserKernel::bufferAt(ByteRange Host, const Residency &Data, std::vector<D
 }
 
 void UserKernel::attempt(std::span<const abi::KernelArgument> Given,
-                         std::span<const Parameter *const> Declared, const Grid &Threads, Residency &Data) {
+                         std::span<const Parameter *const> Declared, const Grid &Threads,
+                         Residency &Data) {
   constexpr std::uint64_t Alignment = 16;
   std::vector<Argument> Arguments(Given.size());
   // Inputs that the kernel is free to use as scratch are Spoilt.
@@ -49,7 +51,8 @@ void UserKernel::attempt(std::span<const abi::KernelArgument> Given,
   for (std::size_t I = 0; I < Given.size(); ++I) {
     const abi::KernelArgument &A = Given[I];
     if (A.IsBuffer)
-      Arguments[I].Bits = static_cast<UserBuffer *>(const_cast<void *>(A.Address))->on(Target, Data).Handle;
+      Arguments[I].Bits =
+          static_cast<UserBuffer *>(const_cast<void *>(A.Address))->on(Target, Data).Handle;
     else if (A.How == Passing::Value || A.How == Passing::Local)
       Arguments[I] = {0, static_cast<unsigned>(A.Size), A.How == Passing::Local, A.Address};
     if (ByteRange Host = arrayOf(A); !Host.empty()) {
@@ -69,7 +72,8 @@ void UserKernel::attempt(std::span<const abi::KernelArgument> Given,
   Data.upload(All, {}, All, Record.Used, Place);
   std::vector<Detached> Copies;
   for (std::size_t I = 0; I < Given.size(); ++I)
-    if (const abi::KernelArgument &A = Given[I]; !A.IsBuffer && A.How != Passing::Value && A.How != Passing::Local)
+    if (const abi::KernelArgument &A = Given[I];
+        !A.IsBuffer && A.How != Passing::Value && A.How != Passing::Local)
       Arguments[I].Bits = bufferAt(arrayOf(A), Data, Copies).Handle;
 
   Target.launch(Code, Threads, Arguments, Record.Used, Activity::Kernel, Name);

@@ -10,7 +10,8 @@ namespace parloop::runtime {
 /// each sees the other's results. Its methods throw DeviceError.
 class UserKernel {
 public:
-  UserKernel(Runtime &Owner, Accelerator &Target, const Source &Text, const std::string &Name, Cause Place);
+  UserKernel(Runtime &Owner, Accelerator &Target, const Source &Text, const std::string &Name,
+             Cause Place);
   UserKernel(const UserKernel &) = delete;
   ~UserKernel();
 
@@ -25,8 +26,8 @@ private:
     Lease Copy;
   };
 
-  void attempt(std::span<const abi::KernelArgument> Given, std::span<const Parameter *const> Declared,
-               const Grid &Threads, Residency &Data);
+  void attempt(std::span<const abi::KernelArgument> Given,
+               std::span<const Parameter *const> Declared, const Grid &Threads, Residency &Data);
   Buffer bufferAt(ByteRange Host, const Residency &Data, std::vector<Detached> &Copies);
 
   Runtime &Owner;

@@ -23,9 +23,10 @@ struct Library {
 
 /// Asked at load time, since dlsym waits for whichever thread is in dlopen.
 static const Library Mpi = [] {
-  Library Found = {reinterpret_cast<Library::Extent>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_extent")),
-                   reinterpret_cast<Library::Extent>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_true_extent")),
-                   reinterpret_cast<int (*)(int *)>(dlsym(RTLD_DEFAULT, "PMPI_Query_thread"))};
+  Library Found = {
+      reinterpret_cast<Library::Extent>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_extent")),
+      reinterpret_cast<Library::Extent>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_true_extent")),
+      reinterpret_cast<int (*)(int *)>(dlsym(RTLD_DEFAULT, "PMPI_Query_thread"))};
   dlerror();
   return Found;
 }();
@@ -34,10 +35,12 @@ static const Library Mpi = [] {
 static bool isFromOneThread() {
   constexpr int Funneled = 1;
   int Level = 0;
-  return Mpi.Stride && Mpi.Span && Mpi.QueryThread && Mpi.QueryThread(&Level) == 0 && Level <= Funneled;
+  return Mpi.Stride && Mpi.Span && Mpi.QueryThread && Mpi.QueryThread(&Level) == 0 &&
+         Level <= Funneled;
 }
 
-static std::optional<ByteRange> bytesOf(const void *Buffer, std::uint64_t Count, std::uint64_t Datatype) {
+static std::optional<ByteRange> bytesOf(const void *Buffer, std::uint64_t Count,
+                                        std::uint64_t Datatype) {
   std::int64_t Lowest = 0, Stride = 0, Span = 0;
   if (Count == 0)
     return ByteRange();
@@ -55,7 +58,8 @@ static void claim(ByteRange Bytes, Intent Why, abi::Site Where) {
 void parloop_host_message(const void *Buffer, std::uint64_t Count, std::uint64_t Datatype,
                           std::uint64_t Wish, const void *Request, abi::Site Where) noexcept {
   auto Why = static_cast<Intent>(Wish);
-  std::optional<ByteRange> Bytes = isFromOneThread() ? bytesOf(Buffer, Count, Datatype) : std::nullopt;
+  std::optional<ByteRange> Bytes =
+      isFromOneThread() ? bytesOf(Buffer, Count, Datatype) : std::nullopt;
   if (!Bytes)
     return parloop_host_barrier(Where);
   claim(*Bytes, Why, Where);

@@ -30,7 +30,8 @@ Lease BufferPool::acquire(std::uint64_t Size) {
                       true};
   Size = std::max<std::uint64_t>(Size, 8);
   // Where memory is tight, what is rounded up may be missed.
-  bool IsTight = LeasedBytes + Size > Driver.Info.MemoryBytes / 2 || Size > Driver.Info.MemoryBytes / 16;
+  bool IsTight =
+      LeasedBytes + Size > Driver.Info.MemoryBytes / 2 || Size > Driver.Info.MemoryBytes / 16;
   std::uint64_t Rounded = IsTight ? Size : std::min(sizeClass(Size), Limit);
   auto Found = std::find_if(Idle.rbegin(), Idle.rend(),
                             [&](Buffer B) { return B.Size >= Size && B.Size <= Rounded; });

@@ -1,9 +1,9 @@
 #ifndef PARLOOP_RUNTIME_MEMORY_PLACEMENT_H
 #define PARLOOP_RUNTIME_MEMORY_PLACEMENT_H
 
-#include "runtime/profile/Usage.h"
 #include "runtime/device/Accelerator.h"
 #include "runtime/memory/RangeSet.h"
+#include "runtime/profile/Usage.h"
 
 namespace parloop::runtime {
 

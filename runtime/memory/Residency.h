@@ -1,11 +1,11 @@
 #ifndef PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
 #define PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
 
-#include "runtime/profile/Profile.h"
 #include "runtime/inspect/Answers.h"
 #include "runtime/memory/Filter.h"
 #include "runtime/memory/Mappings.h"
 #include "runtime/memory/Placement.h"
+#include "runtime/profile/Profile.h"
 
 namespace parloop::runtime {
 

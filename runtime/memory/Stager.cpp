@@ -36,8 +36,7 @@ void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool Spa
 }
 
 Stager::Stager(Device &Driver, unsigned Processors)
-    : Driver(Driver),
-      MaxLanes(Driver.Info.IsGpu ? std::min(Processors, MostThreads) : 1) {}
+    : Driver(Driver), MaxLanes(Driver.Info.IsGpu ? std::min(Processors, MostThreads) : 1) {}
 
 unsigned Stager::openLanes(std::uint64_t Bytes) {
   auto Wanted = std::clamp<std::uint64_t>(Bytes / BytesPerThread, 1, MaxLanes);
@@ -62,7 +61,7 @@ static void settle(Channel &Failed) {
 }
 
 CopyCost Stager::share(const Transfer &Ranges, Activity Direction,
-                   const std::function<void(Lane &, const NextChunk &)> &Pump) {
+                       const std::function<void(Lane &, const NextChunk &)> &Pump) {
   std::size_t Count = Ranges.Chunks.size();
   if (Count == 0)
     return {};

@@ -68,7 +68,7 @@ private:
 
   unsigned openLanes(std::uint64_t Bytes);
   CopyCost share(const Transfer &Ranges, Activity Direction,
-             const std::function<void(Lane &, const NextChunk &)> &Pump);
+                 const std::function<void(Lane &, const NextChunk &)> &Pump);
 
   Device &Driver;
   unsigned MaxLanes;

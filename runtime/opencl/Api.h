@@ -20,9 +20,9 @@ namespace parloop::runtime::opencl {
   X(GetProgramBuildInfo)                                                                           \
   X(ReleaseProgram)                                                                                \
   X(CreateKernel)                                                                                  \
-  X(ReleaseKernel) \
-  X(GetKernelInfo) \
-  X(GetKernelArgInfo) \
+  X(ReleaseKernel)                                                                                 \
+  X(GetKernelInfo)                                                                                 \
+  X(GetKernelArgInfo)                                                                              \
   X(GetKernelWorkGroupInfo)                                                                        \
   X(SetKernelArg)                                                                                  \
   X(CreateBuffer)                                                                                  \

@@ -44,7 +44,8 @@ private:
 /// Channels share one queue, since two may not change one buffer at once.
 class OpenCLChannel final : public Channel {
 public:
-  OpenCLChannel(const Api &Cl, cl_context Context, cl_command_queue Queue, std::uint64_t Size, bool Timed)
+  OpenCLChannel(const Api &Cl, cl_context Context, cl_command_queue Queue, std::uint64_t Size,
+                bool Timed)
       : Cl(Cl), Queue(Queue), Timed(Timed) {
     cl_int Code = CL_SUCCESS;
     cl_mem Memory = Cl.CreateBuffer(Context, CL_MEM_ALLOC_HOST_PTR, Size, nullptr, &Code);
@@ -97,7 +98,8 @@ public:
     Info.Name = queryText(Cl.GetDeviceInfo, Id, CL_DEVICE_NAME);
     // Simulators claim to be of every type.
     auto Type = query<cl_device_type>(CL_DEVICE_TYPE);
-    Info.IsGpu = (Type & CL_DEVICE_TYPE_GPU) && !(Type & CL_DEVICE_TYPE_CPU);
+    Info.IsSimulator = (Type & CL_DEVICE_TYPE_GPU) && (Type & CL_DEVICE_TYPE_CPU);
+    Info.IsGpu = (Type & CL_DEVICE_TYPE_GPU) && !Info.IsSimulator;
     Info.ComputeUnits = std::max(query<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), 1U);
     Info.MemoryBytes = query<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
     Info.MaxAllocation = query<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -143,7 +145,8 @@ public:
     return {Handle, static_cast<unsigned>(std::clamp<std::size_t>(Threads, 1, abi::MaxGroupSize))};
   }
 
-  std::vector<Parameter> parametersOf(const Kernel &Code, const Source &, const std::string &) override {
+  std::vector<Parameter> parametersOf(const Kernel &Code, const Source &,
+                                      const std::string &) override {
     return queryParameters(Cl, static_cast<cl_kernel>(Code.Handle));
   }
 
@@ -164,7 +167,8 @@ public:
   void release(Buffer Memory) noexcept override { Cl.ReleaseMemObject(memoryOf(Memory)); }
 
   std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
-    return std::make_unique<OpenCLChannel>(Cl, Context, FollowsQueue ? Queue : CopyQueue, Size, Timed);
+    return std::make_unique<OpenCLChannel>(Cl, Context, FollowsQueue ? Queue : CopyQueue, Size,
+                                           Timed);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {
@@ -185,7 +189,8 @@ public:
               double &Seconds) override {
     auto *Handle = static_cast<cl_kernel>(Code.Handle);
     for (cl_uint I = 0; I < Arguments.size(); ++I)
-      check(Cl.SetKernelArg(Handle, I, Arguments[I].Size, Arguments[I].IsLocal ? nullptr : Arguments[I].data()),
+      check(Cl.SetKernelArg(Handle, I, Arguments[I].Size,
+                            Arguments[I].IsLocal ? nullptr : Arguments[I].data()),
             "pass the kernel's arguments");
     std::size_t Global[3], Local[3];
     for (unsigned D = 0; D < 3; ++D) {
@@ -196,8 +201,8 @@ public:
     if (Launched.size() == Launched.capacity())
       Launched.reserve(2 * Launched.size() + 2);
     cl_event Event = nullptr;
-    check(Cl.EnqueueNDRangeKernel(Queue, Handle, Threads.Dimensions, nullptr, Global, Threads.AnyShape ? nullptr : Local, 0,
-                                  nullptr, &Event),
+    check(Cl.EnqueueNDRangeKernel(Queue, Handle, Threads.Dimensions, nullptr, Global,
+                                  Threads.AnyShape ? nullptr : Local, 0, nullptr, &Event),
           "launch the kernel");
     Launched.emplace_back(Event, &Seconds);
     Cl.Flush(Queue);

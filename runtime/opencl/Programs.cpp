@@ -9,8 +9,9 @@ namespace parloop::runtime::opencl {
 static cl_program loadSpirv(const Api &Cl, cl_context Context, cl_device_id Id,
                             const DeviceInfo &Info, const Source &Text, cl_int &Code) {
   if (Text.Spirv.empty())
-    throw DeviceError{Text.PrefersSpirv ? "the loop was compiled without SPIR-V; add spirv to --targets"
-                                        : "the loop was compiled without OpenCL C"};
+    throw DeviceError{Text.PrefersSpirv
+                          ? "the loop was compiled without SPIR-V; add spirv to --targets"
+                          : "the loop was compiled without OpenCL C"};
   if (!Cl.CreateProgramWithIL ||
       queryText(Cl.GetDeviceInfo, Id, DeviceIlVersion).find("SPIR-V") == std::string::npos)
     throw DeviceError{"the device does not accept SPIR-V"};
@@ -21,11 +22,12 @@ static cl_program loadSpirv(const Api &Cl, cl_context Context, cl_device_id Id,
 
 static std::string optionsFor(const DeviceInfo &Info, const Source &Text) {
   // Some drivers print warnings on the program's standard error.
+  std::string Options = Info.IsSimulator ? "-w -cl-opt-disable" : "-w";
   if (Text.Options)
-    return concat("-cl-kernel-arg-info -w ", *Text.Options);
+    return concat(Options, " -cl-kernel-arg-info ", *Text.Options);
   if (Text.DividesFloats && Info.DividesExactly)
-    return concat("-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt -D", abi::ExactDivideMacro);
-  return "-cl-std=CL1.2 -w";
+    Options += concat(" -cl-fp32-correctly-rounded-divide-sqrt -D", abi::ExactDivideMacro);
+  return Options + " -cl-std=CL1.2";
 }
 
 cl_program buildProgram(const Api &Cl, cl_context Context, cl_device_id Id, const DeviceInfo &Info,
@@ -34,8 +36,9 @@ cl_program buildProgram(const Api &Cl, cl_context Context, cl_device_id Id, cons
   const char *Characters = Text.OpenCL.data();
   std::size_t Size = Text.OpenCL.size();
   cl_int Code = CL_SUCCESS;
-  cl_program Program = FromSpirv ? loadSpirv(Cl, Context, Id, Info, Text, Code)
-                                 : Cl.CreateProgramWithSource(Context, 1, &Characters, &Size, &Code);
+  cl_program Program = FromSpirv
+                           ? loadSpirv(Cl, Context, Id, Info, Text, Code)
+                           : Cl.CreateProgramWithSource(Context, 1, &Characters, &Size, &Code);
   check(Code, "build the kernel");
   Code = Cl.BuildProgram(Program, 1, &Id, FromSpirv ? "" : optionsFor(Info, Text).c_str(), nullptr,
                          nullptr);
@@ -57,7 +60,8 @@ static void readType(Parameter &P) {
   Name = trim(Name.substr(0, Name.find('*')));
   Name.remove_prefix(Name.starts_with("unsigned ") ? 9 : Name.starts_with("u"));
   for (auto [Lane, Size] : Lanes) {
-    if (!Name.starts_with(Lane) || Name.find_first_not_of("0123468", Lane.size()) != std::string::npos)
+    if (!Name.starts_with(Lane) ||
+        Name.find_first_not_of("0123468", Lane.size()) != std::string::npos)
       continue;
     unsigned Count = std::strtoul(std::string(Name.substr(Lane.size())).c_str(), nullptr, 10);
     P.LaneSize = Size;
@@ -76,13 +80,18 @@ std::vector<Parameter> queryParameters(const Api &Cl, cl_kernel Code) {
   for (cl_uint I = 0; I < Count; ++I) {
     cl_kernel_arg_address_qualifier Space = 0;
     cl_kernel_arg_type_qualifier Qualifiers = 0;
-    check(Cl.GetKernelArgInfo(Code, I, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof Space, &Space, nullptr), Action);
-    check(Cl.GetKernelArgInfo(Code, I, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof Qualifiers, &Qualifiers, nullptr), Action);
+    check(Cl.GetKernelArgInfo(Code, I, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof Space, &Space,
+                              nullptr),
+          Action);
+    check(Cl.GetKernelArgInfo(Code, I, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof Qualifiers, &Qualifiers,
+                              nullptr),
+          Action);
     Parameter &P = Found[I];
     P.Name = queryText(Cl.GetKernelArgInfo, Code, I, CL_KERNEL_ARG_NAME);
     P.Type = queryText(Cl.GetKernelArgInfo, Code, I, CL_KERNEL_ARG_TYPE_NAME);
     if ((P.Type.starts_with("image") && P.Type.ends_with("_t")) || P.Type == "sampler_t")
-      throw DeviceError{concat("parameter '", P.Name, "' is ", P.Type, ", which parloop cannot pass")};
+      throw DeviceError{
+          concat("parameter '", P.Name, "' is ", P.Type, ", which parloop cannot pass")};
     P.Is = Space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? Parameter::Kind::Value
            : Space == CL_KERNEL_ARG_ADDRESS_LOCAL ? Parameter::Kind::Local
                                                   : Parameter::Kind::Pointer;

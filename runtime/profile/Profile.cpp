@@ -33,7 +33,8 @@ CopyRecord *Profile::copiesFor(const Cause &Reason) {
     return nullptr;
   CopyRecord &Record = Copies[{std::string(Reason.File), Reason.Line, std::string(Reason.Why)}];
   if (Record.Text.empty())
-    Record.Text = Reason.Line ? concat(Reason.Why, " at ", Reason.File, ":", Reason.Line) : Reason.Why;
+    Record.Text =
+        Reason.Line ? concat(Reason.Why, " at ", Reason.File, ":", Reason.Line) : Reason.Why;
   return &Record;
 }
 
@@ -121,10 +122,13 @@ std::string formatProfile(const Profile &Records) {
     List.push_back({{"file", Place.first}, {"line", Place.second}});
     List.back().update(formatLoop(Records, Record));
   }
-  Json Whole = {{"format", ProfileFormat},   {"version", ProfileVersion},
-                {"bytes_to_device", ToDevice}, {"bytes_to_host", ToHost},
+  Json Whole = {{"format", ProfileFormat},
+                {"version", ProfileVersion},
+                {"bytes_to_device", ToDevice},
+                {"bytes_to_host", ToHost},
                 {"peak_device_bytes", Records.PeakDeviceBytes},
-                {"loops", std::move(List)},  {"copies", formatCopies(Records)}};
+                {"loops", std::move(List)},
+                {"copies", formatCopies(Records)}};
   return textOf(Whole, 2) + '\n';
 }
 
@@ -145,7 +149,8 @@ static void writeFile(const char *What, std::string Path, bool IsForkedChild, co
 void writeOutputs(const Profile &Records, const OutputPaths &Paths, bool IsForkedChild) {
   writeFile("profile", Paths.Profile, IsForkedChild,
             [&](std::FILE *File) { std::fputs(formatProfile(Records).c_str(), File); });
-  writeFile("trace", Paths.Trace, IsForkedChild, [&](std::FILE *File) { Records.Trace.write(File); });
+  writeFile("trace", Paths.Trace, IsForkedChild,
+            [&](std::FILE *File) { Records.Trace.write(File); });
 }
 
 } // namespace parloop::runtime

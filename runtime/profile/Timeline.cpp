@@ -21,7 +21,11 @@ void Timeline::write(std::FILE *File) const {
   constexpr int FirstDevice = 1 << 23;
   constexpr double Microseconds = 1e6;
   auto Naming = [](const char *Kind, int Thread, std::string_view Name) {
-    return Json{{"ph", "M"}, {"name", Kind}, {"pid", getpid()}, {"tid", Thread}, {"args", {{"name", Name}}}};
+    return Json{{"ph", "M"},
+                {"name", Kind},
+                {"pid", getpid()},
+                {"tid", Thread},
+                {"args", {{"name", Name}}}};
   };
   auto Put = [&](const char *Before, const Json &Entry) {
     std::fprintf(File, "%s%s", Before, textOf(Entry).c_str());

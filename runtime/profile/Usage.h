@@ -13,7 +13,8 @@ struct CopyRecord;
 /// What the launches of a loop have cost, undone ones included.
 struct Usage {
   /// \p Lane is a device, or empty for the calling thread. \p Detail must outlive the profile.
-  void spend(Activity What, Interval When, std::string_view Lane = {}, std::string_view Detail = {}) {
+  void spend(Activity What, Interval When, std::string_view Lane = {},
+             std::string_view Detail = {}) {
     Seconds[static_cast<unsigned>(What)] += When.Seconds;
     if (Trace)
       Trace->add(What, When, Place, Lane, Detail);

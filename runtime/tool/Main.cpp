@@ -50,21 +50,28 @@ static std::string listDevices() {
 static std::string escaped(std::string_view Path) {
   std::string Text;
   for (char C : Path)
-    Text += concat(std::string_view(" \t\"'\\$`&|;<>()[]{}*?!#~").find(C) != std::string_view::npos ? "\\" : "", std::string_view(&C, 1));
+    Text += concat(std::string_view(" \t\"'\\$`&|;<>()[]{}*?!#~").find(C) != std::string_view::npos
+                       ? "\\"
+                       : "",
+                   std::string_view(&C, 1));
   return Text;
 }
 
 static std::string listFlags(std::string_view Which) {
-  std::string Prefix = escaped(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path().string());
-  std::string Compile = concat("-fplugin=", Prefix, "/lib/libparloop-plugin.so -I", Prefix, "/include");
-  std::string Link = concat("-L", Prefix, "/lib -lparloop -Xlinker -rpath -Xlinker ", Prefix, "/lib");
+  std::string Prefix =
+      escaped(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path().string());
+  std::string Compile =
+      concat("-fplugin=", Prefix, "/lib/libparloop-plugin.so -I", Prefix, "/include");
+  std::string Link =
+      concat("-L", Prefix, "/lib -lparloop -Xlinker -rpath -Xlinker ", Prefix, "/lib");
   if (Which != "--cflags" && Which != "--libs" && !Which.empty())
     throw UsageError{concat("unknown option '", Which, "'; 'flags' takes --cflags or --libs")};
   return Which.empty() ? concat(Compile, " ", Link) : Which == "--libs" ? Link : Compile;
 }
 
 static std::string run(std::span<char *> Words) {
-  constexpr const char *Commands = "; the commands are devices, report, flags, --help and --version";
+  constexpr const char *Commands =
+      "; the commands are devices, report, flags, --help and --version";
   if (Words.empty())
     throw UsageError{concat("no command was given", Commands)};
   std::string_view Command = Words[0], Last = Words.back();

@@ -72,13 +72,18 @@ static Summary summarize(const Json &Whole) {
     for (const Json &Copy : Entry.at("copies"))
       Result.Copies[{printable(Copy.at("cause")), placeIn(Copy)}] += secondsIn(Copy.at("seconds"));
   }
-  std::ranges::sort(Result.Loops, {}, [](const LoopRow &Row) { return std::pair(-Row.total(), std::string_view(Row.Place)); });
+  std::ranges::sort(Result.Loops, {}, [](const LoopRow &Row) {
+    return std::pair(-Row.total(), std::string_view(Row.Place));
+  });
   return Result;
 }
 
 static Summary readProfile(const std::string &Path) {
-  auto Fault = [&](const auto &...Parts) { return std::runtime_error(concat("'", Path, "' ", Parts...)); };
-  std::unique_ptr<std::FILE, int (*)(std::FILE *)> File(std::fopen(Path.c_str(), "re"), std::fclose);
+  auto Fault = [&](const auto &...Parts) {
+    return std::runtime_error(concat("'", Path, "' ", Parts...));
+  };
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> File(std::fopen(Path.c_str(), "re"),
+                                                        std::fclose);
   Json Whole = File ? Json::parse(File.get(), nullptr, /*allow_exceptions=*/false) : Json();
   if (!File || std::ferror(File.get()))
     throw Fault("cannot be read: ", std::strerror(errno));
@@ -94,9 +99,11 @@ static Summary readProfile(const std::string &Path) {
       return summarize(Whole);
   } catch (const std::exception &Error) {
     std::string_view What = Error.what();
-    throw Fault("is a damaged profile: ", What.substr(What.starts_with('[') ? What.find(' ') + 1 : 0));
+    throw Fault("is a damaged profile: ",
+                What.substr(What.starts_with('[') ? What.find(' ') + 1 : 0));
   }
-  throw Fault("has version ", Version, " of the profile's format, but this parloop reads version ", ProfileVersion);
+  throw Fault("has version ", Version, " of the profile's format, but this parloop reads version ",
+              ProfileVersion);
 }
 
 static std::string milliseconds(double Seconds) {
@@ -131,18 +138,28 @@ static std::string layOut(const std::vector<std::vector<std::string>> &Rows) {
 static std::string adviseOnCopies(std::string_view Cause, const std::string &Place) {
   std::string At = Place.empty() ? "" : " at " + Place;
   if (Cause == "launch")
-    return concat("copies for the loop", At, ". It does little work for each byte; give the device more steps between copies, or leave the choice to PARLOOP_DEVICE=auto.");
+    return concat("copies for the loop", At,
+                  ". It does little work for each byte; give the device more steps between copies, "
+                  "or leave the choice to PARLOOP_DEVICE=auto.");
   if (Cause == "launch in chunks" || Cause == "device memory is full")
-    return concat("copies for the loop", At, ", because the data does not fit the device. Raise PARLOOP_MEMORY_LIMIT if it is set, or do more work on each part in turn.");
+    return concat("copies for the loop", At,
+                  ", because the data does not fit the device. Raise PARLOOP_MEMORY_LIMIT if it is "
+                  "set, or do more work on each part in turn.");
   if (Cause.starts_with("unknown call to "))
-    return concat("copies forced by ", Cause.substr(std::strlen("unknown call to ")), At, ". Call it less often, or compile its file with -DPARLOOP_KEEP_DATA.");
+    return concat("copies forced by ", Cause.substr(std::strlen("unknown call to ")), At,
+                  ". Call it less often, or compile its file with -DPARLOOP_KEEP_DATA.");
   if (Cause.starts_with("return from "))
-    return concat("copies forced by the ", Cause, At, ". If its caller repeats it, compile the caller with -DPARLOOP_KEEP_DATA, or hold a parloop::resident there.");
+    return concat("copies forced by the ", Cause, At,
+                  ". If its caller repeats it, compile the caller with -DPARLOOP_KEEP_DATA, or "
+                  "hold a parloop::resident there.");
   if (Cause == "host read" || Cause == "host write")
-    return concat("copies forced by a ", Cause, At, ". Mark that loop [[parallel]] too, or touch less of the array.");
+    return concat("copies forced by a ", Cause, At,
+                  ". Mark that loop [[parallel]] too, or touch less of the array.");
   if (Cause == "change of device" || Cause == "launch on the CPU")
-    return concat("copies forced by a ", Cause, At, ". Run the loops that share this data on one device.");
-  return concat("copies forced by '", Cause, "'", At, ". Move that out of the loop that repeats, if you can.");
+    return concat("copies forced by a ", Cause, At,
+                  ". Run the loops that share this data on one device.");
+  return concat("copies forced by '", Cause, "'", At,
+                ". Move that out of the loop that repeats, if you can.");
 }
 
 static std::string advise(const Summary &Run, double Total) {
@@ -157,12 +174,16 @@ static std::string advise(const Summary &Run, double Total) {
   for (const LoopRow &Row : Run.Loops) {
     Building += Row.secondsOf(Activity::Build);
     Note(Row.secondsOf(Activity::Inspector),
-         concat("inspecting the addresses of ", Row.Place, ". Change its index arrays less often, or add [[parloop::independent]] if iterations never conflict."));
+         concat("inspecting the addresses of ", Row.Place,
+                ". Change its index arrays less often, or add [[parloop::independent]] if "
+                "iterations never conflict."));
     for (const auto &[Reason, Count] : Row.Fallbacks)
       Findings.emplace(Row.secondsOf(Activity::Original),
-                       concat(Row.Place, " fell back ", Count == 1 ? "once" : concat(Count, " times"), ": ", Reason, "."));
+                       concat(Row.Place, " fell back ",
+                              Count == 1 ? "once" : concat(Count, " times"), ": ", Reason, "."));
   }
-  Note(Building, "building kernels. A run pays that once, and drivers keep what they have built for the next.");
+  Note(Building, "building kernels. A run pays that once, and drivers keep what they have built "
+                 "for the next.");
   std::string Text;
   for (const auto &[Seconds, Line] : Findings)
     Text += '\n' + Line;
@@ -176,13 +197,16 @@ std::string reportOn(const std::string &Path) {
   double Total = 0;
   for (const LoopRow &Row : Run.Loops)
     Total += Row.total();
-  std::vector<std::vector<std::string>> Rows = {
-      {"Loop", "Share", "Total ms", "Kernel", "Copies", "Build", "Inspector", "Sequential", "Copied", "Runs"}};
+  std::vector<std::vector<std::string>> Rows = {{"Loop", "Share", "Total ms", "Kernel", "Copies",
+                                                 "Build", "Inspector", "Sequential", "Copied",
+                                                 "Runs"}};
   for (const LoopRow &Row : Run.Loops)
-    Rows.push_back({Row.Place, percent(Total == 0 ? 0 : Row.total() / Total), milliseconds(Row.total()),
-                    milliseconds(Row.secondsOf(Activity::Kernel)), milliseconds(Row.copies()),
-                    milliseconds(Row.secondsOf(Activity::Build)), milliseconds(Row.secondsOf(Activity::Inspector)),
-                    milliseconds(Row.secondsOf(Activity::Original)), Row.Bytes == 0 ? "-" : describeBytes(Row.Bytes), Row.Runs});
+    Rows.push_back({Row.Place, percent(Total == 0 ? 0 : Row.total() / Total),
+                    milliseconds(Row.total()), milliseconds(Row.secondsOf(Activity::Kernel)),
+                    milliseconds(Row.copies()), milliseconds(Row.secondsOf(Activity::Build)),
+                    milliseconds(Row.secondsOf(Activity::Inspector)),
+                    milliseconds(Row.secondsOf(Activity::Original)),
+                    Row.Bytes == 0 ? "-" : describeBytes(Row.Bytes), Row.Runs});
   return layOut(Rows) + advise(Run, Total);
 }
 

@@ -42,32 +42,47 @@ static std::string textOf(Type Ty, std::uint64_t Bits) {
   });
 }
 
-/// From a sample of the floats that the loop is sure to read.
-static double largestInput(const abi::Plan &Plan, const std::vector<Footprint> &Footprints) {
-  constexpr std::uint64_t Samples = 1024;
-  double Largest = 0;
-  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+/// Where the loop's addresses are not known, it is taken to use an element for each iteration.
+static Footprint likelyFootprint(const abi::Plan &Plan, const abi::Access &A,
+                                 const Footprint &Print, std::span<const std::uint64_t> Values) {
+  if (Print.Exact || Plan.Bases[A.Base].Paged)
+    return Print.Exact ? Print : Footprint();
+  std::uint64_t Base = Values[Plan.Bases[A.Base].Address];
+  ByteRange Likely = Print.Hull.intersect(
+      {Base, Base + std::min<std::uint64_t>(Values[Plan.Grid[0]], 1 << 20) * A.Size});
+  Likely.End = Likely.Begin + readablePrefix(Likely);
+  return {.Hull = Likely, .Run = Likely.size(), .Dimensions = {}};
+}
+
+/// Widens Scale by a sample of the floats that the loop reads, or has written.
+void Verification::sampleScale(bool OfResults) {
+  constexpr std::uint64_t Samples = 256;
+  for (std::size_t I = 0; I < Plan.Accesses.size() && Plan.Accuracy != abi::Accuracy::Exact; ++I) {
     const abi::Access &A = Plan.Accesses[I];
-    const Footprint &Print = Footprints[I];
-    if (A.Kind == abi::AccessKind::Write || !abi::isFloat(A.Ty) || !Print.Exact || Print.Hull.empty())
+    if (!abi::isFloat(A.Ty) || (A.Kind != abi::AccessKind::Read) != OfResults)
       continue;
-    for (std::uint64_t Sample = 0; Sample < Samples; ++Sample) {
+    Footprint Print = likelyFootprint(Plan, A, Footprints[I], Values);
+    for (std::uint64_t Sample = 0; Sample < Samples && Print.Run >= A.Size; ++Sample) {
       std::uint64_t Draw = abi::hashPage(Sample), Address = Print.Hull.Begin;
       Address += Draw % (Print.Run / A.Size) * A.Size;
       for (Dimension D : Print.Dimensions)
         Address += (Draw = abi::hashPage(Draw)) % D.Count * D.Stride;
-      if (Plan.Exits.empty() || isReadable({Address, Address + A.Size}))
-        if (double Size = std::fabs(numberOf(A.Ty, loadBits(Address, A.Size))); std::isfinite(Size))
-          Largest = std::max(Largest, Size);
+      if (!Plan.Exits.empty() && !isReadable({Address, Address + A.Size}))
+        continue;
+      // A marker such as FLT_MAX, or whatever lies past an array, would hide every fault.
+      constexpr double Implausible = 1e18;
+      if (double Size = std::fabs(numberOf(A.Ty, loadBits(Address, A.Size))); Size < Implausible)
+        Scale = std::max(Scale, Size);
     }
   }
-  return Largest;
 }
 
 Verification::Verification(const Loop &Marked, const Findings &Found, const std::uint64_t *Slots)
-    : Plan(Marked.Plan), Values(Marked.Values), Footprints(Found.Footprints), SlotsAddress(addressOf(Slots)) {
-  if (Plan.Accuracy != abi::Accuracy::Exact)
-    Scale = largestInput(Plan, Footprints);
+    : Plan(Marked.Plan), Values(Marked.Values), Footprints(Found.Footprints),
+      SlotsAddress(addressOf(Slots)) {
+  sampleScale(/*OfResults=*/false);
+  // With no inputs, its terms come from counters, constants and functions such as the sine.
+  Scale = Scale == 0 ? 1 : Scale;
 }
 
 void Verification::fail(const std::string &Message) const {
@@ -125,11 +140,13 @@ static bool isSureToTouch(const Footprint &Print, std::uint64_t Address) {
 std::vector<std::uint32_t> Verification::writersOf(std::uint64_t Address) const {
   std::vector<std::uint32_t> Writers;
   for (std::uint32_t A = 0; A < Plan.Accesses.size(); ++A)
-    if (Plan.Accesses[A].Kind != abi::AccessKind::Read && Footprints[A].Hull.contains({Address, Address + 1}))
+    if (Plan.Accesses[A].Kind != abi::AccessKind::Read &&
+        Footprints[A].Hull.contains({Address, Address + 1}))
       Writers.push_back(A);
   std::ranges::sort(Writers, {}, [&](std::uint32_t A) {
     const abi::Base &Base = Plan.Bases[Plan.Accesses[A].Base];
-    return std::tuple(!isSureToTouch(Footprints[A], Address), Base.Paged ? UINT64_MAX : Address - Values[Base.Address], A);
+    return std::tuple(!isSureToTouch(Footprints[A], Address),
+                      Base.Paged ? UINT64_MAX : Address - Values[Base.Address], A);
   });
   return Writers;
 }
@@ -139,7 +156,9 @@ std::string Verification::nameOf(std::uint32_t Access, std::uint64_t Address) co
   const abi::Base &Base = Plan.Bases[A.Base];
   if (Base.Paged) {
     char Digits[16];
-    return concat("'", A.Text, "' at address 0x", std::string_view(Digits, std::to_chars(Digits, std::end(Digits), Address, 16).ptr));
+    return concat(
+        "'", A.Text, "' at address 0x",
+        std::string_view(Digits, std::to_chars(Digits, std::end(Digits), Address, 16).ptr));
   }
   auto Offset = static_cast<std::int64_t>(Address - Values[Base.Address]);
   return concat(Base.Name, "[", Offset / static_cast<std::int64_t>(A.Size), "]");
@@ -170,7 +189,8 @@ void Verification::compare(const Trial::Piece &Written, double Terms, Tally &Cou
       continue;
     unsigned Size = Plan.Accesses[Writers[0]].Size;
     At += Size - 1 - Address % Size;
-    if (std::ranges::any_of(Writers, [&](auto A) { return isClose(elementAt(Written, A, Address), Terms); }))
+    if (std::ranges::any_of(Writers,
+                            [&](auto A) { return isClose(elementAt(Written, A, Address), Terms); }))
       continue;
     ++Count.Different;
     if (Address < Count.FirstAddress) {
@@ -187,8 +207,10 @@ static bool liesInSlots(const abi::Plan &Plan, abi::NodeId Address) {
          ((N.Code == abi::Op::Add || N.Code == abi::Op::Convert) && liesInSlots(Plan, N.A));
 }
 
-std::optional<Verification::Pair> Verification::compareOutputs(const std::uint64_t *SlotsAfter) const {
-  auto Terms = static_cast<double>(std::max(cpu::estimateVisits(Plan.Native, Values.data()), Values[Plan.Grid[0]]));
+std::optional<Verification::Pair>
+Verification::compareOutputs(const std::uint64_t *SlotsAfter) const {
+  auto Terms = static_cast<double>(
+      std::max(cpu::estimateVisits(Plan.Native, Values.data()), Values[Plan.Grid[0]]));
   for (std::size_t I = 0; I < Plan.Outputs.size(); ++I) {
     const abi::Node &Load = Plan.Nodes[Plan.Outputs[I].Load];
     std::uint64_t Address = Values[Load.A];
@@ -201,9 +223,11 @@ std::optional<Verification::Pair> Verification::compareOutputs(const std::uint64
     if (!liesInSlots(Plan, Load.A) && Plan.Cells[Load.Imm].Speculative &&
         (Results.Outputs[I] ^ Values[Plan.Outputs[I].Load]) << (64 - 8 * Size) == 0)
       continue;
-    Pair Both = {concat("'", Plan.Cells[Load.Imm].Name, "'"), Load.Ty, Results.Outputs[I], loadBits(Address, Size)};
+    Pair Both = {concat("'", Plan.Cells[Load.Imm].Name, "'"), Load.Ty, Results.Outputs[I],
+                 loadBits(Address, Size)};
     double A = numberOf(Both.Ty, Both.Launched), B = numberOf(Both.Ty, Both.Original);
-    bool MayBeOutliers = Plan.Accuracy == abi::Accuracy::Unstable && std::fabs(A - B) * OutlierRarity <= std::fabs(B);
+    bool MayBeOutliers = Plan.Accuracy == abi::Accuracy::Unstable &&
+                         std::fabs(A - B) * OutlierRarity <= std::fabs(B);
     if (!isClose(Both, Terms) && !MayBeOutliers)
       return Both;
   }
@@ -221,7 +245,8 @@ std::string Verification::describeContest() const {
                 nameOf(Contested->Access, Contested->Address), " and one writes it");
 }
 
-std::string Verification::conclude(const std::uint64_t *SlotsAfter) const {
+std::string Verification::conclude(const std::uint64_t *SlotsAfter) {
+  sampleScale(/*OfResults=*/true);
   Tally Count;
   unsigned Widest = 1;
   for (const abi::Access &A : Plan.Accesses)
@@ -237,14 +262,17 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter) const {
 
   bool AreOutliers = Plan.Accuracy == abi::Accuracy::Unstable && !Contested &&
                      Count.Different * OutlierRarity <= Count.Compared;
-  std::optional<Pair> Wrong = Count.First && !AreOutliers ? Count.First : compareOutputs(SlotsAfter);
+  std::optional<Pair> Wrong =
+      Count.First && !AreOutliers ? Count.First : compareOutputs(SlotsAfter);
   if (Wrong) {
-    std::string Others = Count.Different > 1 ? concat(" (", Count.Different, " elements differ)") : "";
-    fail(concat(describe(*Wrong), Others,
-                Contested ? "; " + describeContest()
-                : Plan.Accuracy != abi::Accuracy::Exact
-                    ? "; if the loop may amplify rounding errors so much, compile it with --strict-fp"
-                    : ""));
+    std::string Others =
+        Count.Different > 1 ? concat(" (", Count.Different, " elements differ)") : "";
+    fail(concat(
+        describe(*Wrong), Others,
+        Contested ? "; " + describeContest()
+        : Plan.Accuracy != abi::Accuracy::Exact
+            ? "; if the loop may amplify rounding errors so much, compile it with --strict-fp"
+            : ""));
   }
   if (Contested && Contested->IsSure) {
     std::string Luck;
@@ -258,8 +286,10 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter) const {
     fail(describeContest() + Luck);
   }
   if (Count.First)
-    return concat(Count.Different, " of ", Count.Compared, " results differ, as rounding may explain: ", describe(*Count.First));
-  return IsUntested || Contested ? "its promise could not be tested, but its results are right" : "";
+    return concat(Count.Different, " of ", Count.Compared,
+                  " results differ, as rounding may explain: ", describe(*Count.First));
+  return IsUntested || Contested ? "its promise could not be tested, but its results are right"
+                                 : "";
 }
 
 } // namespace parloop::runtime

@@ -19,7 +19,7 @@ public:
 
   /// After the original loop. Throws FatalError if the results differ, or if the promise is false.
   /// Otherwise returns a remark, or nothing.
-  std::string conclude(const std::uint64_t *SlotsAfter) const;
+  std::string conclude(const std::uint64_t *SlotsAfter);
 
   Trial Results;
   std::string Device; ///< Where the launch has run.
@@ -37,6 +37,7 @@ private:
     std::uint64_t FirstAddress = UINT64_MAX;
   };
 
+  void sampleScale(bool OfResults);
   bool isClose(const Pair &Values, double Terms) const;
   std::vector<std::uint32_t> writersOf(std::uint64_t Address) const;
   Pair elementAt(const Trial::Piece &Within, std::uint32_t Access, std::uint64_t Address) const;
@@ -52,7 +53,7 @@ private:
   const std::vector<std::uint64_t> Values;
   const std::vector<Footprint> Footprints;
   const std::uint64_t SlotsAddress;
-  /// About the size of the largest input, beside which a cancelled sum is as good as 0.
+  /// About the size of the largest input or result, beside which a cancelled sum is as good as 0.
   double Scale = 0;
   std::optional<cpu::Contest> Contested;
   bool IsUntested = false;

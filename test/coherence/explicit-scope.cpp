@@ -6,7 +6,7 @@
 // RUN: %clang -std=c89 -pedantic -Werror -fsyntax-only -xc %build/include/parloop/parloop.h
 //
 // RUN: %cc -O2 -shared -fPIC %S/Inputs/solver.c -o libsolver.so
-// RUN: %clangxx -O2 -I%build/include %s %t/libsolver.so %runtime && ./a.out | diff - right
+// RUN: g++ -O2 -I%build/include %s %t/libsolver.so %runtime && ./a.out | diff - right
 // RUN: %python %S/Inputs/moved.py profile.json | FileCheck %s
 // RUN: %python %S/Inputs/stepping.py %t/libsolver.so > stepped
 // RUN: head -n 10 right | diff - stepped

@@ -163,9 +163,10 @@ typedef struct {
   ulong begin, end, seen_begin, seen_end, shadowed, shadow_shift, shadow_bias;
 } access_window;
 
+// Not by the members' names, since LLVM writes invalid SPIR-V for a structure's first.
 bool in_window(__global void *windows, uint access, ulong address, uint size) {
-  __global access_window *own = (__global access_window *)windows + access;
-  return address >= own->begin && address < own->end && own->end - address >= size;
+  __global ulong *ends = (__global ulong *)windows + access * (sizeof(access_window) / 8);
+  return address >= ends[0] && address < ends[1] && ends[1] - address >= size;
 }
 
 void report_range(__global void *windows, __global void *status, uint access, ulong low,

@@ -21,7 +21,6 @@ BOTH(NATIVE2, fmax)
 BOTH(CLASSIFY, isnan)
 BOTH(CLASSIFY, isinf)
 BOTH(CLASSIFY, isfinite)
-BOTH(CLASSIFY, isnormal)
 BOTH(CLASSIFY, signbit)
 
 #define SIMPLE(T, F)                                                                               \

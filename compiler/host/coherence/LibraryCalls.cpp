@@ -109,8 +109,10 @@ static constexpr StringLiteral Maths =
 /// ISO C leaves these names to the program. The library's own are declared not to throw.
 static bool isProgramsOwn(const CallBase &Call, StringRef Name) {
   static const StringSet<> Unreserved(
-      from_range, split("random srandom drand48 lrand48 mrand48 srand48 rand_r getpid lgamma_r lgammaf_r "
-                        "sincos sincosf exp10 exp10f exp10l bcmp memalign gettimeofday clock_gettime", ' '));
+      from_range,
+      split("random srandom drand48 lrand48 mrand48 srand48 rand_r getpid lgamma_r lgammaf_r "
+            "sincos sincosf exp10 exp10f exp10l bcmp memalign gettimeofday clock_gettime",
+            ' '));
   return Unreserved.contains(Name) && !cast<Function>(Call.getCalledOperand())->doesNotThrow();
 }
 

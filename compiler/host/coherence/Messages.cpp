@@ -13,7 +13,8 @@ static constexpr uint64_t StatusSize = 32;
 ///
 ///   r  a buffer that is read     w  one that is written    n, t  the count and type that follow it
 ///   q  the request that it makes Q  requests to wait for    c  how many of those, and of statuses
-///   s  a status or an integer that is written               o  an operation        -  anything else
+///   s  a status or an integer that is written               o  an operation        -  anything
+///   else
 static StringRef parametersOf(const CallBase &Call) {
   return StringSwitch<StringRef>(Call.getCalledOperand()->getName())
       .Cases({"MPI_Send", "MPI_Ssend", "MPI_Rsend"}, "rnt---")
@@ -34,8 +35,9 @@ static StringRef parametersOf(const CallBase &Call) {
 
 /// Whether the file opens windows, through which other ranks reach memory that no call names.
 static bool usesWindows(const Module &M) {
-  return any_of(std::array{"MPI_Win_create", "MPI_Win_allocate", "MPI_Win_attach", "MPI_Win_lock_all"},
-                [&](StringRef Name) { return M.getFunction(Name); });
+  return any_of(
+      std::array{"MPI_Win_create", "MPI_Win_allocate", "MPI_Win_attach", "MPI_Win_lock_all"},
+      [&](StringRef Name) { return M.getFunction(Name); });
 }
 
 bool isMessage(const CallBase &Call) {
@@ -64,8 +66,11 @@ void prepareMessage(CallBase &Call, HookBuilder &B) {
   Value *Requests = B.word(Next('c', 0, B.getInt64(1)));
   Constant *Site = B.site(Call.getCalledOperand()->getName());
   auto Report = [&](Value *Buffer, Value *Count, Value *Datatype, Intent Why) {
-    B.hook("parloop_host_message", {Buffer, Count, B.CreateBitOrPointerCast(Datatype, B.getIntNTy(Call.getDataLayout().getTypeSizeInBits(Datatype->getType()))),
-                                    B.word(Why), Next('q', 0, Null), Site});
+    B.hook("parloop_host_message",
+           {Buffer, Count,
+            B.CreateBitOrPointerCast(
+                Datatype, B.getIntNTy(Call.getDataLayout().getTypeSizeInBits(Datatype->getType()))),
+            B.word(Why), Next('q', 0, Null), Site});
   };
   B.ifResident([&]() -> Value * {
     // Even a call with no buffer may be how threads synchronise.

@@ -1,9 +1,10 @@
 // How kernels expect to be launched, and the buffers that they share with the runtime.
 //
 // Main kernel. With D grid levels, level L runs on dimension D - 1 - L, as a loop that starts at
-// the global id (level 0: plus the first iteration) and steps by the global size. Any grid is therefore correct, and a global size of 1
-// keeps a level in its sequential order. A group has a power of two of threads, at most
-// MaxGroupSize. Results of reductions depend on the grid and on nothing else.
+// the global id (level 0: plus the first iteration) and steps by the global size. Any grid is
+// therefore correct, and a global size of 1 keeps a level in its sequential order. A group has a
+// power of two of threads, at most MaxGroupSize. Results of reductions depend on the grid and on
+// nothing else.
 //
 // Finish kernel. One group, in dimension 0. It also leaves the sum of the partials in place of the
 // first, so that a loop that runs in chunks can carry it along.

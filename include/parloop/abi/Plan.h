@@ -177,7 +177,8 @@ struct Kernel {
 enum class Layout : std::uint8_t {
   /// Like the main kernel, but a thread takes Steps iterations of each level at a time.
   Spread,
-  /// The threads along dimension 0 of a group share one iteration of the whole grid, and those along
+  /// The threads along dimension 0 of a group share one iteration of the whole grid, and those
+  /// along
   /// dimension 1 take consecutive ones. Groups lie along dimension 0, and have whole warps.
   RowTeams,
   ColumnTeams, ///< Likewise, with the two dimensions of a group exchanged.
@@ -265,7 +266,8 @@ struct Plan {
   void fields(auto &&Visit) {
     Visit(File, Line, RequireParallel, Quiet, Promised, UsesDouble, UsesFloat, DividesFloats,
           UsesLongAtomics, Nodes, SetupSize, Cells, Outputs, Bases, Accesses, Grid, Exits,
-          StatusWords, PartialWords, Main, Finish, Inspector, Variants, FastMath, Accuracy, OpenCL, Ptx, Spirv, Native);
+          StatusWords, PartialWords, Main, Finish, Inspector, Variants, FastMath, Accuracy, OpenCL,
+          Ptx, Spirv, Native);
   }
 };
 

@@ -181,7 +181,10 @@ public:
     return {Name == "inspect" ? static_cast<void *>(&Hardware) : this};
   }
 
-  std::vector<Parameter> parametersOf(const Kernel &, const Source &, const std::string &) override { return {}; }
+  std::vector<Parameter> parametersOf(const Kernel &, const Source &,
+                                      const std::string &) override {
+    return {};
+  }
   void unload(void *, const Kernel &) noexcept override {}
 
   Buffer allocate(std::uint64_t Size) override {
@@ -236,8 +239,9 @@ static std::vector<std::unique_ptr<Device>> findFakeDevices(Backend Kind) {
   call(Hardware, "find");
   if (!Hardware.Installed)
     throw DeviceError{"no driver"};
-  std::vector<std::unique_ptr<Device>> Devices;
-  Devices.push_back(std::make_unique<FakeDevice>(Hardware));
+  std::vector<std::unique_ptr<Device>> Devices(Hardware.Count);
+  for (auto &Each : Devices)
+    Each = std::make_unique<FakeDevice>(Hardware);
   return Devices;
 }
 
@@ -250,7 +254,8 @@ bool FakeDeviceTest::launch(TestLoop &Marked, bool CallerIsChecked) {
     Thread = &Instance->addThread();
   Thread->resume();
   Running = &Marked;
-  return Instance->launch(Marked.encoded(), Marked.Slots.data(), *Thread, CallerIsChecked) == abi::Launched;
+  return Instance->launch(Marked.encoded(), Marked.Slots.data(), *Thread, CallerIsChecked) ==
+         abi::Launched;
 }
 
 testing::AssertionResult FakeDeviceTest::saidOnly(std::string_view Part) const {

@@ -10,9 +10,10 @@
 
 namespace parloop::runtime::test {
 
-/// The one device of a back end.
+/// The devices of a back end, all alike.
 struct FakeHardware {
   bool Installed = true;
+  unsigned Count = 1;
   DeviceInfo Info = {"Fake", true, 4, 1 << 30, 1 << 30};
   /// How often each method has been called, and inspections as "inspect".
   std::map<std::string, unsigned> Calls;

@@ -118,8 +118,7 @@ TEST_F(Fallback, RespectsTheRoundingMode) {
 
 TEST_F(Fallback, RejectsAnotherVersionOfTheInterface) {
   ++*const_cast<char *>(L.encoded());
-  EXPECT_FALSE(launch(L) || launch(L));
-  EXPECT_TRUE(saidOnly("compile it again"));
+  EXPECT_NE(fatalError().find("compile it again"), std::string::npos);
 }
 
 TEST_F(Fallback, PassesOverADeviceWithoutDouble) {
@@ -176,6 +175,7 @@ TEST_F(Fallback, LogsEachLaunch) {
 
 TEST_F(Fallback, ProfilesAFileWhoseNameIsNotUtf8) {
   L.Plan.File = "caf\xE9.c";
+  Chosen.Outputs.Profile = "unused";
   EXPECT_TRUE(launch(L));
   std::string Text = formatProfile(Instance->profile());
   for (const char *Part : {"caf\uFFFD.c", R"("cuda": 1)", R"("kernel_seconds": 0.25)"})
@@ -208,6 +208,17 @@ TEST(Settings, ForgiveCaseAndSpaces) {
   EXPECT_TRUE(parseDevice("Sequential\n").Sequential);
   EXPECT_FALSE(parseDevice("").Named || parseDevice("AUTO").Named);
   EXPECT_EQ(parseLogLevel(" Off"), LogLevel::Off);
+}
+
+TEST(Settings, ReadSizesAsPeopleWriteThem) {
+  EXPECT_EQ(parseMemoryLimit("256K"), 256U << 10);
+  EXPECT_EQ(parseMemoryLimit(" 4g "), 4ULL << 30);
+  EXPECT_EQ(parseMemoryLimit("1.5 GiB"), 3ULL << 29);
+  EXPECT_EQ(parseMemoryLimit("512mb"), 512U << 20);
+  EXPECT_EQ(parseMemoryLimit("4096"), 4096U);
+  EXPECT_EQ(parseMemoryLimit(""), 0U);
+  for (const char *Value : {"0", "-1G", "G", "4X", "4GG", "1e9", "nan", "inf", "99999999999T"})
+    EXPECT_THROW(parseMemoryLimit(Value), FatalError) << Value;
 }
 
 TEST(Settings, RejectMistypedValues) {

@@ -57,7 +57,7 @@ static bool increment(std::size_t Count = 1000, const char *Damage = "") {
   L.Plan.Ptx = std::string(Ptx) + Damage;
   const char *Plan = L.encoded();
   errno = EDOM;
-  bool Ran = parloop_launch(Plan, L.Slots.data());
+  bool Ran = parloop_launch(Plan, L.Slots.data()) == abi::Launched;
   REQUIRE(errno == EDOM);
   REQUIRE(Data.front() == 5 && Data.back() == 5);
   REQUIRE(std::ranges::count(Data, 6) == std::ptrdiff_t(Ran ? Count : 0));
