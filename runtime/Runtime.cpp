@@ -141,7 +141,7 @@ void Runtime::noteOriginalRan(int Ticket, const std::uint64_t *Slots, double Whe
   cpu::FloatStateGuard Floats;
   LoopRecord &Record = Ended.Marked.Record;
   Record.Used.spend(Activity::Original, {Ended.Start, When - Ended.Start});
-  std::string Remark = Ended.Check ? Ended.Check->conclude(Slots) : "";
+  std::string Remark = Ended.Check ? Ended.Check->conclude(Slots, Chosen.IsLenient) : "";
   if (!Remark.empty() && Chosen.Log != LogLevel::Off &&
       !std::exchange(Record.ToldVerification, true))
     Print(concat(Record.Used.Place, ": note: ", Remark));
@@ -169,11 +169,19 @@ bool Runtime::rehearse(const DeviceChoice &Wanted, const Request &Call) {
   auto Check = std::make_unique<Verification>(Call.Marked, Call.Checked.Found, Call.Slots);
   Check->testPromise(Processors, Call.Slots);
   Call.Data.Withheld = &Check->Results;
-  bool Ran = runAsWanted(Wanted, Call);
+  bool Ran = false;
+  try {
+    Ran = runAsWanted(Wanted, Call);
+  } catch (const Refusal &) {
+    Check->failIfContested();
+    throw;
+  }
   settle(Call.Data, /*CallerIsChecked=*/false, Call.Marked.cause());
   Check->Device = LastPlace;
   if (Ran)
     Rehearsed = std::move(Check);
+  else
+    Check->failIfContested();
   return false;
 }
 

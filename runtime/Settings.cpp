@@ -153,9 +153,12 @@ Settings readSettings() {
   Result.Cpu.Ranks = Own.LocalCount;
   Result.Devices = {parseMemoryLimit(variable("PARLOOP_MEMORY_LIMIT")), Own.LocalIndex,
                     Own.LocalCount};
-  Result.Verify = parseChoice("PARLOOP_VERIFY", variable("PARLOOP_VERIFY"),
-                              {"0", "1", "off", "on", "no", "yes", "false", "true"}, "0 and 1") %
-                  2;
+  Result.IsLenient = normalize(variable("PARLOOP_VERIFY")) == "lenient";
+  Result.Verify =
+      Result.IsLenient ||
+      parseChoice("PARLOOP_VERIFY", variable("PARLOOP_VERIFY"),
+                  {"0", "1", "off", "on", "no", "yes", "false", "true"}, "0, 1 and lenient") %
+          2;
   Result.PrefersSpirv = parseChoice("PARLOOP_OPENCL", variable("PARLOOP_OPENCL"),
                                     {"source", "spirv", "spir-v"}, "source and spirv");
   return Result;

@@ -49,6 +49,8 @@ struct Settings {
   cpu::Options Cpu = {};
   DeviceOptions Devices = {};
   bool Verify = false, PrefersSpirv = false;
+  /// A mismatch in a loop that rounds is only a remark.
+  bool IsLenient = false;
 };
 
 // These throw a FatalError that lists the valid values. An empty value means the default.

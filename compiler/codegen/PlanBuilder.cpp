@@ -195,6 +195,8 @@ private:
     auto [Text, Line] = Quote(E.Place->Access.Where);
     Plan.Accesses[Number] = {Text.empty() ? Mem->Name : Text, Line, Bases[Mem], Size, Size, E.Does};
     Plan.Accesses[Number].Ty = toAbi(E.Place->Ty);
+    Plan.Accesses[Number].MayBeUndefined =
+        E.Place->Access.MayAlias && K.WholeCopies.contains(E.Place->Access.Where.Begin);
   }
 
   void addEvent(const Event &E) {

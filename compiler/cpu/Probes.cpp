@@ -217,6 +217,7 @@ void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
   markLateAccesses(C, K.loop().Body, Written);
   auto [Body, VisitsMore] = sliceToVisits(K, true, [](const Expr *) { return true; });
   C.Plan.ProbesFaithfully = !K.Speculates && !VisitsMore;
+  C.Plan.VisitsMore = VisitsMore;
   forEachSteeringRead(Body, [&](const Expr *Place) { entryOf(C, Place).Steers = true; });
   C.Plan.IsHarmless = isHarmless(K, Body);
   withdrawLiberties(C, Body);

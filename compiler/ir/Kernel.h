@@ -5,6 +5,7 @@
 #include "compiler/ir/Refusal.h"
 #include "compiler/ir/Stmt.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace parloop {
@@ -60,6 +61,8 @@ struct Kernel {
   Builder B;
   std::string Name;
   bool StrictFP = false;
+  /// The original loop may be fused across statements, or otherwise rearranged.
+  bool HostIsLax = false;
   bool Promised = false;
   bool StrictAliasing = true;
   /// Some `fma` is the user's own call, and not a contraction that may be left undone.
@@ -75,6 +78,8 @@ struct Kernel {
   std::vector<Reduction> Reductions;
   std::vector<ExitReason> Exits;
   std::vector<Refusal> Obstacles;
+  /// The Site::Begin of each place where a whole object is copied or cleared.
+  llvm::DenseSet<uint64_t> WholeCopies;
   /// Names of the outside arrays of which each iteration gets its own copy.
   std::vector<std::string> Privatized;
   /// The user's name for the counter of each grid level.

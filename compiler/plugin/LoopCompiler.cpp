@@ -31,6 +31,9 @@ public:
     const IdentifierInfo *Function = Marked.Function->getIdentifier();
     K.Name = ((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str();
     K.StrictFP = Opts.StrictFP;
+    const LangOptions &Language = Clang.getLangOpts();
+    K.HostIsLax = Language.AllowFPReassoc || Language.AllowRecip || Language.NoSignedZero ||
+                  Language.NoHonorNaNs || Language.getDefaultFPContractMode() > LangOptions::FPM_On;
     K.HostTriple = Clang.getTargetOpts().Triple;
     K.Promised = Marked.Promised;
     K.StrictAliasing = !Clang.getCodeGenOpts().RelaxedAliasing;

@@ -7,6 +7,7 @@
 #define PARLOOP_ALGORITHMS_HPP
 
 #include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -35,11 +36,47 @@ using total_of =
     std::conditional_t<!std::is_integral_v<T>, T,
                        std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
 
-/// In the arithmetic of a range of floats, so that `2.0` does not make it double.
-template <class Range, class Scalar>
-using scalar_for =
-    std::conditional_t<std::is_floating_point_v<value_of<Range>> && std::is_arithmetic_v<Scalar>,
-                       value_of<Range>, Scalar>;
+template <class T> struct real_of {
+  using type = T;
+};
+template <class T> struct real_of<std::complex<T>> {
+  using type = T;
+};
+
+/// What a scalar becomes beside a range of T: so that `2.0` does not make floats double, and a
+/// size does not make integers unsigned.
+template <class T, class Scalar> auto scalar_for(Scalar value) {
+  using real = typename real_of<T>::type;
+  if constexpr (std::is_floating_point_v<real> && std::is_arithmetic_v<Scalar>)
+    return static_cast<real>(value);
+  else if constexpr (std::is_signed_v<T> && std::is_unsigned_v<Scalar>)
+    return static_cast<std::int64_t>(value);
+  else
+    return value;
+}
+
+/// An integer is worked on in 64 bits, or as a double, if the result is to be wider than it is.
+template <class Out, class T> auto widen_for(T value) {
+  using result = value_of<Out>;
+  if constexpr (std::is_integral_v<T> && std::is_floating_point_v<result>)
+    return static_cast<double>(value);
+  else if constexpr (std::is_integral_v<T> && std::is_integral_v<result> &&
+                     sizeof(result) > sizeof(T) && sizeof(result) > sizeof(int))
+    return static_cast<result>(value);
+  else
+    return value;
+}
+
+/// Whatever their signedness.
+template <class A, class B> constexpr bool is_less(A a, B b) {
+  if constexpr (!std::is_integral_v<A> || !std::is_integral_v<B> ||
+                std::is_signed_v<A> == std::is_signed_v<B>)
+    return a < b;
+  else if constexpr (std::is_signed_v<A>)
+    return a < 0 || static_cast<std::uint64_t>(a) < b;
+  else
+    return b > 0 && a < static_cast<std::uint64_t>(b);
+}
 
 template <class First, class... Others>
 std::size_t common_size(const char *name, const First &first, const Others &...others) {
@@ -91,40 +128,46 @@ void transform(const X &x, const Y &y, Out &&out, Function f) {
 
 /// out[i] = x[i] + y[i].
 template <class X, class Y, class Out> void add(const X &x, const Y &y, Out &&out) {
-  detail::zip("add", x, y, out, [](auto a, auto b) { return a + b; });
+  detail::zip("add", x, y, out,
+              [](auto a, auto b) { return detail::widen_for<Out>(a) + detail::widen_for<Out>(b); });
 }
 
 /// out[i] = alpha * x[i] + y[i].
 template <class Scalar, class X, class Y, class Out>
 void saxpy(Scalar alpha, const X &x, const Y &y, Out &&out) {
-  auto factor = static_cast<detail::scalar_for<X, Scalar>>(alpha);
-  detail::zip("saxpy", x, y, out, [factor](auto a, auto b) { return factor * a + b; });
+  auto factor = detail::scalar_for<detail::value_of<X>>(alpha);
+  detail::zip("saxpy", x, y, out, [factor](auto a, auto b) {
+    return factor * detail::widen_for<Out>(a) + detail::widen_for<Out>(b);
+  });
 }
 
 /// out[i] = alpha * x[i].
 template <class Scalar, class X, class Out, class = detail::value_of<X>>
 void scale(Scalar alpha, const X &x, Out &&out) {
-  auto factor = static_cast<detail::scalar_for<X, Scalar>>(alpha);
-  detail::map("scale", x, out, [factor](auto a) { return factor * a; });
+  auto factor = detail::scalar_for<detail::value_of<X>>(alpha);
+  detail::map("scale", x, out, [factor](auto a) { return factor * detail::widen_for<Out>(a); });
 }
 
 /// out[i] = alpha + x[i].
 template <class Scalar, class X, class Out, class = detail::value_of<X>>
 void add_scalar(Scalar alpha, const X &x, Out &&out) {
-  auto term = static_cast<detail::scalar_for<X, Scalar>>(alpha);
-  detail::map("add_scalar", x, out, [term](auto a) { return term + a; });
+  auto term = detail::scalar_for<detail::value_of<X>>(alpha);
+  detail::map("add_scalar", x, out, [term](auto a) { return term + detail::widen_for<Out>(a); });
 }
 
 /// out[i] = std::clamp(x[i], low, high). Throws std::invalid_argument if high < low.
 template <class X, class Low, class High, class Out>
 void clamp(const X &x, Low low, High high, Out &&out) {
-  using common = std::common_type_t<detail::value_of<X>, detail::scalar_for<X, Low>,
-                                    detail::scalar_for<X, High>>;
-  auto least = static_cast<common>(low), most = static_cast<common>(high);
-  if (most < least)
+  using element = detail::value_of<X>;
+  using result = detail::value_of<Out>;
+  if (detail::is_less(high, low))
     throw std::invalid_argument("parloop::clamp: the upper bound is below the lower");
-  detail::map("clamp", x, out, [least, most](common a) {
-    return a < least ? least : most < a ? most : a;
+  std::conditional_t<std::is_floating_point_v<element>, element, Low> least = low;
+  std::conditional_t<std::is_floating_point_v<element>, element, High> most = high;
+  detail::map("clamp", x, out, [least, most](element a) {
+    return detail::is_less(a, least)  ? result(least)
+           : detail::is_less(most, a) ? result(most)
+                                      : result(a);
   });
 }
 
@@ -133,13 +176,16 @@ template <class X, class Out> void abs(const X &x, Out &&out) {
     using std::abs;
     if constexpr (std::is_unsigned_v<decltype(a)>)
       return a;
+    else if constexpr (std::is_unsigned_v<detail::value_of<Out>> && std::is_integral_v<decltype(a)>)
+      return a < 0 ? 0 - static_cast<std::uint64_t>(a) : static_cast<std::uint64_t>(a);
     else
-      return abs(a);
+      return abs(detail::widen_for<Out>(a));
   });
 }
 
 template <class X, class Out> void square(const X &x, Out &&out) {
-  detail::map("square", x, out, [](auto a) { return a * a; });
+  detail::map("square", x, out,
+              [](auto a) { return detail::widen_for<Out>(a) * detail::widen_for<Out>(a); });
 }
 
 template <class X, class Out> void sqrt(const X &x, Out &&out) {
@@ -160,8 +206,11 @@ template <class X> detail::total_of<detail::value_of<X>> sum(const X &x) {
 
 /// The sum of x[i] * y[i], in any order.
 template <class X, class Y> auto dot(const X &x, const Y &y) {
-  using result_type =
-      detail::total_of<std::common_type_t<detail::value_of<X>, detail::value_of<Y>>>;
+  using common = std::common_type_t<detail::value_of<X>, detail::value_of<Y>>;
+  constexpr bool has_sign =
+      std::is_signed_v<detail::value_of<X>> || std::is_signed_v<detail::value_of<Y>>;
+  using result_type = std::conditional_t<std::is_integral_v<common> && has_sign, std::int64_t,
+                                         detail::total_of<common>>;
   result_type total = {};
   std::size_t n = detail::common_size("dot", x, y);
   const auto *left = std::data(x);

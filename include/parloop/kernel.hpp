@@ -80,6 +80,7 @@ struct argument {
 /// Memory on a device, for explicit control of the copies. It starts as zeros.
 template <class T> class buffer {
 public:
+  buffer() noexcept = default;
   explicit buffer(std::size_t size) : size_(size) {
     static_assert(std::is_trivially_copyable_v<T>, "a buffer holds only trivially copyable data");
     if (size > SIZE_MAX / 2 / sizeof(T))
@@ -117,7 +118,7 @@ public:
   /// For in(), out() and inout().
   argument as(detail::passing how) const {
     if (!handle_)
-      throw launch_error("a parloop::buffer is used after it was moved from");
+      throw launch_error("a parloop::buffer has no memory: it has no size, or was moved from");
     argument result = {detail::describe<T>(how, handle_.get(), size_)};
     result.description.IsBuffer = true;
     return result;
@@ -133,9 +134,12 @@ private:
     return count != 0;
   }
 
-  std::size_t size_;
+  std::size_t size_ = 0;
   std::unique_ptr<void, detail::deleter<parloop_free_buffer>> handle_;
 };
+
+template <class Range>
+buffer(const Range &) -> buffer<std::remove_const_t<detail::element_of<const Range>>>;
 
 // Each takes a contiguous range, a pointer and a count, or a buffer. Elements of an output that the
 // kernel does not write keep their values.

@@ -43,7 +43,8 @@ public:
     if (parloop_push_device(name) != 0)
       throw device_error(parloop_last_error());
   }
-  [[nodiscard]] explicit device_scope(const std::string &name) : device_scope(name.c_str()) {}
+  [[nodiscard]] explicit device_scope(std::string_view name)
+      : device_scope(std::string(name).c_str()) {}
   device_scope(const device_scope &) = delete;
   device_scope &operator=(const device_scope &) = delete;
   ~device_scope() { parloop_pop_device(); }

@@ -121,7 +121,7 @@ std::vector<Chunk> Splitter::divide(std::uint64_t ArenaSize) const {
     double Scale = 0.98 * Room / static_cast<double>(std::max(Next.Size, WindowAlignment));
     if (Next.Size > ArenaSize) {
       if (Length == 1)
-        cannotSplit(concat("one iteration needs ", describeBytes(Next.Size), " besides"));
+        cannotSplit(concat("one of its iterations ranges over ", describeBytes(Next.Size)));
       Wanted = static_cast<double>(Length) * std::min(Scale, 0.98);
       continue;
     }

@@ -78,7 +78,9 @@ void Stream::prepare() {
     Attempt.arrange();
   } catch (const DeviceError &Error) {
     if (Error.OutOfMemory)
-      throw DeviceError{"what all its iterations share does not fit", true};
+      throw DeviceError{
+          "an array that it updates, or over which one iteration ranges widely, does not fit",
+          true};
     throw;
   }
   // Every chunk of a reduction has this grid. One more record carries the sum so far.

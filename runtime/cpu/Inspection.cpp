@@ -166,7 +166,7 @@ std::optional<Contest> inspectEveryAddress(const Job &Launch, std::span<const Wa
     throw Refusal{explainUnreadable(Plan.Accesses[Stop - FirstUnreadable])};
   if (Stop >= abi::FirstConflict)
     return Contest{static_cast<std::uint32_t>(Stop - abi::FirstConflict), State.StopAddress,
-                   Plan.Native.ProbesFaithfully};
+                   !Plan.Native.VisitsMore && !Plan.Native.Speculates};
   if (Stop != abi::Finished)
     throw Refusal{explainStop(Plan, Stop)};
   return std::nullopt;

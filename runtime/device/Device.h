@@ -23,6 +23,7 @@ struct DeviceInfo {
   bool IsGpu = false;
   unsigned ComputeUnits = 1;
   std::uint64_t MemoryBytes = 0, MaxAllocation = 0;
+  std::uint64_t LocalBytes = 48 << 10; ///< For one group.
   std::array<std::uint64_t, 3> MaxShape = {256, 256, 64};
   std::array<std::uint64_t, 3> MaxGroups = {INT32_MAX, UINT16_MAX, UINT16_MAX};
   bool HasDouble = true, KeepsDenormals = true, HasLongAtomics = true, DividesExactly = true;

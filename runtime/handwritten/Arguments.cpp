@@ -8,9 +8,6 @@ namespace parloop::runtime {
 using Number = abi::KernelArgument::Number;
 using Kind = Parameter::Kind;
 
-/// No device has this much for one group.
-static constexpr std::uint64_t MostLocalBytes = 1 << 30;
-
 ByteRange arrayOf(const abi::KernelArgument &A) {
   if (A.IsBuffer || A.How == Passing::Value || A.How == Passing::Local)
     return {};
@@ -49,9 +46,10 @@ static bool fits(const abi::KernelArgument &A, const Parameter &P) {
   if (P.Is != (A.How == Passing::Local ? Kind::Local : Kind::Pointer) ||
       (P.IsConst && isWritten(A)))
     return false;
-  // A pointer to bytes, or to a type of the kernel's own, takes anything.
-  return P.LaneSize <= 1 || A.Kind == Number::Other ||
-         (P.LaneSize == A.ElementSize && isSameNumber(A, P));
+  // A pointer to bytes takes anything, and records may be seen as their members or the reverse.
+  if (P.LaneSize == 0 || A.Kind == Number::Other)
+    return P.Size == 0 || A.ElementSize % P.Size == 0 || P.Size % A.ElementSize == 0;
+  return P.LaneSize == 1 || (P.LaneSize == A.ElementSize && isSameNumber(A, P));
 }
 
 static void checkOverlaps(std::span<const abi::KernelArgument> Given) {
@@ -64,7 +62,10 @@ static void checkOverlaps(std::span<const abi::KernelArgument> Given) {
 }
 
 std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgument> Given,
-                                              std::span<const Parameter> Declared, Backend Where) {
+                                              std::span<const Parameter> Declared,
+                                              const Accelerator &Target) {
+  Backend Where = Target.Kind;
+  std::uint64_t LocalRoom = Target.Driver->Info.LocalBytes;
   std::size_t Locals = std::ranges::count(Given, Passing::Local, &abi::KernelArgument::How);
   std::size_t Passed = Given.size() - (Where == Backend::Cuda ? Locals : 0);
   if (Passed != Declared.size())
@@ -82,9 +83,11 @@ std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgumen
     if (P && !fits(A, *P))
       throw DeviceError{concat("argument ", Matches.size(), " is ", describe(A),
                                ", but parameter '", P->Name, "' is ", describe(*P))};
-    if (IsLocal && (A.Size == 0 || A.Size > MostLocalBytes))
+    if (IsLocal && (A.Size == 0 || A.Size > LocalRoom))
       throw DeviceError{concat("argument ", Matches.size(), " asks for ", describeBytes(A.Size),
-                               " of local memory")};
+                               " of local memory, and a group has ", describeBytes(LocalRoom),
+                               " left")};
+    LocalRoom -= IsLocal ? A.Size : 0;
   }
   checkOverlaps(Given);
   return Matches;

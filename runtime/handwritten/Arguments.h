@@ -3,7 +3,7 @@
 
 #include "parloop/abi/HandWritten.h"
 #include "runtime/ByteRange.h"
-#include "runtime/device/Device.h"
+#include "runtime/device/Accelerator.h"
 
 namespace parloop::runtime {
 
@@ -18,7 +18,8 @@ inline bool isWritten(const abi::KernelArgument &A) {
 /// Pairs each argument with its parameter, or throws a DeviceError that says what does not fit. On
 /// CUDA, local memory is no parameter, and gets null.
 std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgument> Given,
-                                              std::span<const Parameter> Declared, Backend Kind);
+                                              std::span<const Parameter> Declared,
+                                              const Accelerator &Target);
 
 /// Likewise throws if the group does not fit the threads.
 Grid gridOf(const abi::KernelCall &Call);

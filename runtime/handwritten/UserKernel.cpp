@@ -1,4 +1,5 @@
 #include "runtime/handwritten/UserKernel.h"
+#include "runtime/handwritten/TypeProbe.h"
 #include "runtime/handwritten/UserBuffer.h"
 
 namespace parloop::runtime {
@@ -16,6 +17,8 @@ UserKernel::UserKernel(Runtime &Owner, Accelerator &Target, const Source &Text,
     try {
       Code = Driver.findKernel(Program, Name);
       Parameters = Driver.parametersOf(Code, Text, Name);
+      if (Target.Kind == Backend::OpenCL)
+        resolveTypes(Target, Text, Parameters);
     } catch (...) {
       Driver.unload(Program, Code);
       throw;
@@ -48,6 +51,7 @@ void UserKernel::attempt(std::span<const abi::KernelArgument> Given,
   std::vector<Argument> Arguments(Given.size());
   // Inputs that the kernel is free to use as scratch are Spoilt.
   RangeSet All, Written, Spoilt;
+  unsigned Granule = sizeof(std::uint64_t);
   for (std::size_t I = 0; I < Given.size(); ++I) {
     const abi::KernelArgument &A = Given[I];
     if (A.IsBuffer)
@@ -57,6 +61,9 @@ void UserKernel::attempt(std::span<const abi::KernelArgument> Given,
       Arguments[I] = {0, static_cast<unsigned>(A.Size), A.How == Passing::Local, A.Address};
     if (ByteRange Host = arrayOf(A); !Host.empty()) {
       All |= Host;
+      if (isWritten(A))
+        Granule =
+            std::min(Granule, A.Kind == abi::KernelArgument::Number::Other ? 1 : A.ElementSize);
       if (isWritten(A) || !Declared[I]->IsConst)
         (isWritten(A) ? Written : Spoilt) |= Host;
     }
@@ -68,8 +75,8 @@ void UserKernel::attempt(std::span<const abi::KernelArgument> Given,
   for (const abi::KernelArgument &A : Given)
     if (!arrayOf(A).empty())
       Data.place(arrayOf(A), Alignment);
-  // Outputs too, so that what the kernel leaves alone keeps its value.
-  Data.upload(All, {}, All, Record.Used, Place);
+  // What the kernel leaves alone of an output keeps its value, and may be changing on the host.
+  Data.upload(All, Written, All, Record.Used, Place);
   std::vector<Detached> Copies;
   for (std::size_t I = 0; I < Given.size(); ++I)
     if (const abi::KernelArgument &A = Given[I];
@@ -91,13 +98,13 @@ void UserKernel::attempt(std::span<const abi::KernelArgument> Given,
     Data.forget(Written | Spoilt);
     throw DeviceError{Error.Reason};
   }
-  Data.noteWrites(Written, {}, 1, Record.Used);
+  Data.noteWrites({}, Written, Granule, Record.Used);
   Data.forget(Spoilt);
 }
 
 void UserKernel::run(const abi::KernelCall &Call, Residency &Data, bool CallerIsChecked) {
   std::span Given(Call.Arguments, Call.Count);
-  std::vector<const Parameter *> Declared = matchArguments(Given, Parameters, Target.Kind);
+  std::vector<const Parameter *> Declared = matchArguments(Given, Parameters, Target);
   Grid Threads = gridOf(Call);
   if (std::ranges::count(Threads.Groups, 0) != 0)
     return;

@@ -66,7 +66,8 @@ void parloop_host_message(const void *Buffer, std::uint64_t Count, std::uint64_t
   // Otherwise the next unknown call would not be reported, and the record would outlive it.
   if (Residency *Data = residentData(); Request && Data && Data->needsBarrier())
     inTurn([&](Residency &Own) {
-      Own.Messages[addressOf(Request)] = Why == Intent::Read ? ByteRange() : *Bytes;
+      Own.Requests.insert(addressOf(Request));
+      Own.Receiving |= Why == Intent::Read ? ByteRange() : *Bytes;
     });
 }
 
@@ -75,19 +76,16 @@ void parloop_host_requests(const void *Requests, std::uint64_t Count, abi::Site 
   if (!Data)
     return;
   for (std::uint64_t HandleSize : {sizeof(void *), sizeof(int)}) {
-    RangeSet Received;
     std::uint64_t Known = 0;
-    for (; Known < Count; ++Known) {
-      auto Found = Data->Messages.find(addressOf(Requests) + Known * HandleSize);
-      if (Found == Data->Messages.end())
-        break;
-      Received |= Found->second;
-    }
+    while (Known < Count && Data->Requests.contains(addressOf(Requests) + Known * HandleSize))
+      ++Known;
     if (Known != Count)
       continue;
+    // The program may have exchanged its handles, so these may stand for any of the receives.
     return inTurn([&](Residency &Own) {
       for (std::uint64_t I = 0; I < Count; ++I)
-        Own.Messages.erase(addressOf(Requests) + I * HandleSize);
+        Own.Requests.erase(addressOf(Requests) + I * HandleSize);
+      RangeSet Received = Own.Requests.empty() ? std::exchange(Own.Receiving, {}) : Own.Receiving;
       Own.claim(Received, Intent::Write, causeOf(Where, ""));
     });
   }

@@ -36,7 +36,8 @@ void Residency::forget(const RangeSet &Ranges) {
 /// Unknown code may run from now on.
 void Residency::endEpoch() {
   Shared.forget();
-  Messages.clear();
+  Requests.clear();
+  Receiving = {};
 }
 
 void Residency::noteForgotten(const RangeSet &Ranges, const Cause &Reason) {

@@ -95,8 +95,9 @@ public:
   Profile &Records;
   /// While this is set, it gets all results in place of the host.
   Trial *Withheld = nullptr;
-  /// The MPI requests made since the last barrier, by address, with what each receives.
-  std::map<std::uint64_t, ByteRange> Messages;
+  /// The addresses of the open MPI requests made since the last barrier, and what they may receive.
+  std::set<std::uint64_t> Requests;
+  RangeSet Receiving;
 
 private:
   void noteForgotten(const RangeSet &Ranges, const Cause &Reason);

@@ -66,13 +66,14 @@ CopyCost Stager::share(const Transfer &Ranges, Activity Direction,
   if (Count == 0)
     return {};
   bool Backwards = Direction == Activity::ToHost;
+  unsigned Sharers = openLanes(Ranges.bytes());
   double Start = now();
   std::atomic<std::size_t> Taken = 0;
   NextChunk Next = [&] {
     std::size_t Index = Taken++;
     return Index < Count ? &Ranges.Chunks[Backwards ? Count - 1 - Index : Index] : nullptr;
   };
-  Threads.share(openLanes(Ranges.bytes()), [&](unsigned Thread) {
+  Threads.share(Sharers, [&](unsigned Thread) {
     DeviceScope Scope(Driver);
     try {
       Pump(Lanes[Thread], Next);

@@ -103,6 +103,7 @@ public:
     Info.ComputeUnits = std::max(query<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), 1U);
     Info.MemoryBytes = query<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
     Info.MaxAllocation = query<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    Info.LocalBytes = query<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
     auto Shape = query<std::array<std::size_t, 8>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
     for (unsigned D = 0; D < Info.MaxShape.size(); ++D)
       Info.MaxShape[D] = std::max<std::size_t>(Shape[D], 1);
@@ -197,12 +198,17 @@ public:
       Local[D] = Threads.Shape[D];
       Global[D] = Threads.Shape[D] * Threads.Groups[D];
     }
+    // This gives zeros unless the kernel requires a shape.
+    if (Threads.AnyShape)
+      check(Cl.GetKernelWorkGroupInfo(Handle, Id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof Local,
+                                      Local, nullptr),
+            "load the kernel");
     // Once the kernel is queued, nothing may fail.
     if (Launched.size() == Launched.capacity())
       Launched.reserve(2 * Launched.size() + 2);
     cl_event Event = nullptr;
     check(Cl.EnqueueNDRangeKernel(Queue, Handle, Threads.Dimensions, nullptr, Global,
-                                  Threads.AnyShape ? nullptr : Local, 0, nullptr, &Event),
+                                  Local[0] == 0 ? nullptr : Local, 0, nullptr, &Event),
           "launch the kernel");
     Launched.emplace_back(Event, &Seconds);
     Cl.Flush(Queue);

@@ -27,7 +27,8 @@ Compile with parloop-cc or parloop-c++. Compiled programs read these variables:
   PARLOOP_LOG           off, warn (default) or launches
   PARLOOP_PROFILE       a file for a JSON profile; %p is the process id, %r the MPI rank
   PARLOOP_TRACE         likewise for a timeline, which Perfetto opens
-  PARLOOP_VERIFY        1 also runs each original loop, and stops if the results differ)";
+  PARLOOP_VERIFY        1 also runs each original loop, and stops if the results differ;
+                        lenient forgives any difference that rounding might make)";
 
 namespace {
 struct UsageError {

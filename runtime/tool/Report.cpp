@@ -41,7 +41,8 @@ static std::string printable(std::string Text) {
 
 static std::uint64_t countIn(const Json &Value) {
   if (!Value.is_number_unsigned())
-    throw std::range_error(concat(textOf(Value).substr(0, 40), " is not a count"));
+    throw std::range_error(concat(
+        Value.is_primitive() ? textOf(Value).substr(0, 40) : Value.type_name(), " is not a count"));
   return Value;
 }
 

@@ -129,6 +129,13 @@ bool Verification::isClose(const Pair &Both, double Terms) const {
   return std::fabs(A - B) <= Epsilon * (Roundings + Terms) * std::max(Size, Scale);
 }
 
+/// As after subtracting close values, or taking the sine of a large one: two or three digits agree.
+bool Verification::isRoughlyEqual(const Pair &Both, double Terms) const {
+  constexpr double FloatRoundings = 1 << 15, DoubleRoundings = 1ULL << 32;
+  return isClose(
+      Both, Terms + (Both.Ty == Type::F32 || Plan.UsesFloat ? FloatRoundings : DoubleRoundings));
+}
+
 static bool isSureToTouch(const Footprint &Print, std::uint64_t Address) {
   std::uint64_t Offset = Address - Print.Hull.Begin;
   for (auto D = Print.Dimensions.rbegin(); D != Print.Dimensions.rend(); ++D)
@@ -187,12 +194,18 @@ void Verification::compare(const Trial::Piece &Written, double Terms, Tally &Cou
     std::vector<std::uint32_t> Writers = writersOf(Address);
     if (Writers.empty())
       continue;
+    if (isSureToTouch(Footprints[Writers[0]], Address))
+      std::erase_if(Writers, [&](auto A) {
+        return Footprints[A].Exact && !isSureToTouch(Footprints[A], Address);
+      });
     unsigned Size = Plan.Accesses[Writers[0]].Size;
     At += Size - 1 - Address % Size;
-    if (std::ranges::any_of(Writers,
-                            [&](auto A) { return isClose(elementAt(Written, A, Address), Terms); }))
+    if (std::ranges::any_of(Writers, [&](auto A) {
+          return Plan.Accesses[A].MayBeUndefined || isClose(elementAt(Written, A, Address), Terms);
+        }))
       continue;
     ++Count.Different;
+    Count.Gross += !isRoughlyEqual(elementAt(Written, Writers[0], Address), Terms);
     if (Address < Count.FirstAddress) {
       Count.FirstAddress = Address;
       Count.First = elementAt(Written, Writers[0], Address);
@@ -228,7 +241,7 @@ Verification::compareOutputs(const std::uint64_t *SlotsAfter) const {
     double A = numberOf(Both.Ty, Both.Launched), B = numberOf(Both.Ty, Both.Original);
     bool MayBeOutliers = Plan.Accuracy == abi::Accuracy::Unstable &&
                          std::fabs(A - B) * OutlierRarity <= std::fabs(B);
-    if (!isClose(Both, Terms) && !MayBeOutliers)
+    if (!isRoughlyEqual(Both, Terms) && !MayBeOutliers)
       return Both;
   }
   return std::nullopt;
@@ -245,7 +258,12 @@ std::string Verification::describeContest() const {
                 nameOf(Contested->Access, Contested->Address), " and one writes it");
 }
 
-std::string Verification::conclude(const std::uint64_t *SlotsAfter) {
+void Verification::failIfContested() const {
+  if (Contested && Contested->IsSure)
+    fail(describeContest());
+}
+
+std::string Verification::conclude(const std::uint64_t *SlotsAfter, bool IsLenient) {
   sampleScale(/*OfResults=*/true);
   Tally Count;
   unsigned Widest = 1;
@@ -260,20 +278,21 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter) {
   for (const Trial::Piece &Written : Results.Pieces)
     compare(Written, Terms, Count);
 
-  bool AreOutliers = Plan.Accuracy == abi::Accuracy::Unstable && !Contested &&
-                     Count.Different * OutlierRarity <= Count.Compared;
-  std::optional<Pair> Wrong =
-      Count.First && !AreOutliers ? Count.First : compareOutputs(SlotsAfter);
-  if (Wrong) {
-    std::string Others =
-        Count.Different > 1 ? concat(" (", Count.Different, " elements differ)") : "";
-    fail(concat(
-        describe(*Wrong), Others,
-        Contested ? "; " + describeContest()
-        : Plan.Accuracy != abi::Accuracy::Exact
-            ? "; if the loop may amplify rounding errors so much, compile it with --strict-fp"
-            : ""));
-  }
+  bool Rounds = Plan.Accuracy != abi::Accuracy::Exact;
+  std::uint64_t Outliers =
+      Plan.Accuracy == abi::Accuracy::Unstable ? Count.Compared / OutlierRarity : 0;
+  std::optional<Pair> Scalar = compareOutputs(SlotsAfter),
+                      Shown = Count.First ? Count.First : Scalar;
+  bool IsWrong = Count.Gross > Outliers || Scalar;
+  if (Scalar && Count.Gross <= Outliers)
+    Shown = Scalar;
+  std::string Others =
+      Count.Different > 1 ? concat(" (", Count.Different, " elements differ)") : "";
+  if (Shown && Contested && (IsWrong || Contested->IsSure))
+    fail(concat(describe(*Shown), Others, "; ", describeContest()));
+  if (IsWrong && !(IsLenient && Rounds))
+    fail(concat(describe(*Shown), Others,
+                Rounds ? "; if rounding explains that, use PARLOOP_VERIFY=lenient" : ""));
   if (Contested && Contested->IsSure) {
     std::string Luck;
     for (const Trial::Piece &Written : Results.Pieces) {
@@ -285,11 +304,12 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter) {
     }
     fail(describeContest() + Luck);
   }
-  if (Count.First)
-    return concat(Count.Different, " of ", Count.Compared,
-                  " results differ, as rounding may explain: ", describe(*Count.First));
-  return IsUntested || Contested ? "its promise could not be tested, but its results are right"
-                                 : "";
+  if (Contested)
+    return concat("its results are right, but its promise is in doubt: several iterations may use ",
+                  nameOf(Contested->Access, Contested->Address));
+  if (Shown)
+    return concat("perhaps by rounding, ", describe(*Shown), Others);
+  return IsUntested ? "its results are right, but its promise could not be tested" : "";
 }
 
 } // namespace parloop::runtime

@@ -19,7 +19,9 @@ public:
 
   /// After the original loop. Throws FatalError if the results differ, or if the promise is false.
   /// Otherwise returns a remark, or nothing.
-  std::string conclude(const std::uint64_t *SlotsAfter);
+  std::string conclude(const std::uint64_t *SlotsAfter, bool IsLenient);
+  /// In place of that, if the launch has not run.
+  void failIfContested() const;
 
   Trial Results;
   std::string Device; ///< Where the launch has run.
@@ -33,12 +35,15 @@ private:
   };
   struct Tally {
     std::uint64_t Compared = 0, Different = 0;
+    /// How many of those differ by more than cancellation explains.
+    std::uint64_t Gross = 0;
     std::optional<Pair> First;
     std::uint64_t FirstAddress = UINT64_MAX;
   };
 
   void sampleScale(bool OfResults);
   bool isClose(const Pair &Values, double Terms) const;
+  bool isRoughlyEqual(const Pair &Values, double Terms) const;
   std::vector<std::uint32_t> writersOf(std::uint64_t Address) const;
   Pair elementAt(const Trial::Piece &Within, std::uint32_t Access, std::uint64_t Address) const;
   std::string nameOf(std::uint32_t Access, std::uint64_t Address) const;

@@ -55,6 +55,16 @@ int main() {
   std::printf("%llu %lld %g\n", static_cast<unsigned long long>(parloop::sum(Bytes)),
               static_cast<long long>(parloop::dot(Bytes, Large)), parloop::sum(std::vector<float>()));
 
+  // Signed and unsigned integers mix by value.
+  // CHECK-NEXT: 0 2 -4 -15 10000000000
+  std::vector<int> Signed = {-5, 1, 100000}, Clamped(3);
+  std::vector<long> Wide(3);
+  parloop::clamp(Signed, 0, Signed.size() - 1, Clamped);
+  parloop::scale(Signed.size(), Signed, Wide);
+  std::printf("%d %d %ld %ld ", Clamped[0], Clamped[2], parloop::dot(Signed, std::vector{1U, 1U, 0U}), Wide[0]);
+  parloop::square(Signed, Wide);
+  std::printf("%ld\n", Wide[2]);
+
   // CHECK-NEXT: parloop::add: the sizes differ (2 and 3)
   expectError([] { parloop::add(std::vector<float>(2), std::vector<float>(2), std::vector<float>(3)); });
   // CHECK-NEXT: parloop::dot: the sizes differ (1 and 0)

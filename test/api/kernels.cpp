@@ -29,6 +29,10 @@ __kernel void place(__global int *at, weights by) {
   size_t x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
   at[(z * get_global_size(1) + y) * get_global_size(0) + x] = by.x * x + by.y * y + by.z * z;
 }
+typedef float real;
+__kernel __attribute__((reqd_work_group_size(4, 1, 1))) void fill(__global real *a, real value) {
+  a[get_global_id(0)] = value + get_local_size(0);
+}
 __kernel void mirror(__global int *a, __local int *row) {
   size_t at = get_global_id(1) * get_global_size(0) + get_global_id(0);
   row[get_local_id(0)] = a[at];
@@ -88,13 +92,30 @@ static void useRanges() {
   expect<launch_error>([&] { Mirror({4, 6}, group{2}, inout(At), local<int>(2)); });
   // CHECK: kernel 'mirror': cannot launch the kernel {{.*}}group size
   expect<launch_error>([&] { Mirror(1 << 20, group{1 << 20}, inout(At), local<int>(2)); });
+  // CHECK: kernel 'mirror': argument 2 asks for 256.0 MiB of local memory
+  expect<launch_error>([&] { Mirror(4, inout(At), local<int>(1 << 26)); });
   // CHECK: kernel 'mirror': argument 2 is an output array of 4-byte integers, but parameter 'row' is __local int*
   expect<launch_error>([&] { Mirror(4, inout(At), inout(At)); });
 }
 
+static void checkOwnTypes() {
+  kernel Fill(Source, "fill");
+  float A[8];
+  Fill(8, out(A), 3.0f);
+  // CHECK: filled 7
+  std::printf("filled %g\n", A[7]);
+  // CHECK: argument 2 is a 4-byte integer, but parameter 'value' is real
+  expect<launch_error>([&] { Fill(8, out(A), 3); });
+  // CHECK: argument 1 is an output array of 8-byte floats, but parameter 'a' is real*
+  expect<launch_error>([&] { Fill(8, out(std::vector<double>(8)), 3.0f); });
+  // CHECK: argument 2 is an 8-byte integer, but parameter 'by' is weights
+  expect<launch_error>([] { kernel(Source, "place")(1, out(std::vector<int>(1)), 3L); });
+}
+
 static void useBuffers(const kernel &Scale) {
   std::vector<float> Values = {1, 2, 3, 4}, Part(2);
-  buffer<float> A(Values), C(6);
+  buffer A(Values);
+  buffer<float> C(6);
   Scale(4, in(A), C, 10.0f);
   C.upload(std::array{5.0f}, 5);
   C.download(Part, 3);
@@ -148,6 +169,7 @@ int main(int Count, char **Arguments) {
   shareWithLoops(Scale);
   keepInputs();
   useRanges();
+  checkOwnTypes();
   useBuffers(Scale);
   misuse(Scale);
 

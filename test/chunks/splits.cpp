@@ -63,7 +63,7 @@ int main() {
   }
   show(Product);
 
-  // CHECK-NEXT: :[[@LINE+2]]: warning: loop runs on cpu instead: {{.*}}, and it cannot run in chunks: what all its iterations share does not fit
+  // CHECK-NEXT: :[[@LINE+2]]: warning: loop runs on cpu instead: {{.*}}, and it cannot run in chunks: an array that it updates, or over which one iteration ranges widely, does not fit
   // CHECK-NEXT: :[[@LINE+1]]: launch: cpu
   [[parallel]] for (int Y = 0; Y < Side; ++Y)
     for (int X = 0; X < Side; ++X)

@@ -49,6 +49,17 @@ int main(int argc, char **argv) {
     copied = request;
     MPI_Wait(moves ? &copied : &request, MPI_STATUS_IGNORE);
   }
+  // The two requests change places.
+  stir(), MPI_Irecv(grid[N - 1], N, MPI_INT, !rank, 1, all, &request);
+  MPI_Irecv(grid[N - 2], N, MPI_INT, !rank, 2, all, &copied);
+  weigh(N - 2), MPI_Barrier(all);
+  MPI_Request held = request;
+  request = copied, copied = held;
+  MPI_Send(grid[6], N, MPI_INT, !rank, 2, all);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  [[parallel]] for (int x = 0; x < N; ++x) weight[x] += grid[N - 2][x];
+  MPI_Send(grid[7], N, MPI_INT, !rank, 1, all);
+  MPI_Wait(&copied, MPI_STATUS_IGNORE);
   stir(), MPI_Iallreduce(grid[3], grid[N - 1], N, MPI_INT, MPI_MAX, all, &request);
   weigh(N - 1), MPI_Wait(&request, MPI_STATUS_IGNORE);
   stir(), MPI_Bcast(weight, N, MPI_INT, 0, all);

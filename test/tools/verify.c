@@ -8,17 +8,22 @@
 // DEFINE: %{spoiled} = > %t.spoiled && chmod +x %t.spoiled && env PARLOOP_DEVICE=opencl not %t.spoiled 2>&1
 // RUN: sed 's/b\[i\] = a\[i\] + /b[i] = a[i] - /' %t %{spoiled} | FileCheck %s --check-prefix=ARRAY
 // RUN: sed 's/total += b\[i\]/total -= b[i]/' %t %{spoiled} | FileCheck %s --check-prefix=SCALAR
+// RUN: env PARLOOP_DEVICE=opencl PARLOOP_VERIFY=lenient %t.spoiled 2>&1 | FileCheck %s --check-prefixes=LENIENT,RIGHT
+// LENIENT: note: perhaps by rounding, 'total' is -3998000 on opencl:0
 
 // RUN: env PARLOOP_DEVICE=cpu not %t repeats 2>&1 | FileCheck %s --check-prefix=SCATTER
 // RUN: env PARLOOP_DEVICE=opencl not %t repeats 2>&1 | FileCheck %s --check-prefix=SCATTER
 // RUN: not %t near near 2>&1 | FileCheck %s --check-prefix=NEAR
 // RUN: env PARLOOP_VERIFY=maybe not %t 2>&1 | FileCheck %s --check-prefix=MISTYPED
-// MISTYPED: PARLOOP_VERIFY is 'maybe'; valid values are 0 and 1
+// MISTYPED: PARLOOP_VERIFY is 'maybe'; valid values are 0, 1 and lenient
 #include <math.h>
+#include <assert.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { N = 2000 };
 float a[N], b[N];
+struct hit { int id; long time; } hits[N];
 int target[N], out[2 * N];
 
 int main(int argc, char **argv) {
@@ -34,11 +39,15 @@ int main(int argc, char **argv) {
   // This sum cancels, so its digits depend on the order.
   [[parallel]] for (int i = 0; i < N; ++i) waves += a[1] * sinf(i * 0.314159265f);
 
+  // Its padding may differ.
+  memset(hits, 0xFF, sizeof hits);
+  [[parallel]] for (int i = 0; i < N; ++i) { struct hit own; own.id = i, own.time = 2 * i, hits[i] = own; }
+
   if (argc == 2)
     target[1500] = 7;
   // SCATTER: verify.c:[[@LINE+2]]: error: verification failed: {{.*}}the promise {{.*}} is false: through 'out[target[i]]'
   // SCATTER-SAME: several iterations use out[7]
-  [[parallel, parloop::independent]] for (int i = 0; i < N; ++i) out[target[i]] = i;
+  [[parallel, parloop::independent]] for (int i = 0; i < N; ++i) assert(target[i] < N), out[target[i]] = i;
 
   int gap = argc == 3 ? 1 : N;
   // NEAR: verify.c:[[@LINE+1]]: error: verification failed: the promise {{.*}} is false: 'out[i + gap]' {{.*}} writes memory that 'out[i]'

@@ -112,6 +112,8 @@ struct NativePlan {
   bool Speculates = false;
   /// Given the original's values, the probes read only what it reads.
   bool ProbesFaithfully = false;
+  /// Inspect follows both sides of some branch.
+  bool VisitsMore = false;
   /// Whatever values it reads, other than for steering, the loop neither traps nor hangs.
   bool IsHarmless = false;
   /// Some Trips are mere guesses, and iterations may differ widely.
@@ -119,7 +121,7 @@ struct NativePlan {
 
   void fields(auto &&Visit) {
     Visit(Failure, Slot, Arguments, Accesses, Levels, Updated, Costs, RecordWords, AssumesDisjoint,
-          Speculates, ProbesFaithfully, IsHarmless, Uneven);
+          Speculates, ProbesFaithfully, VisitsMore, IsHarmless, Uneven);
   }
 };
 

@@ -139,8 +139,12 @@ struct Access {
   /// The inspector performs this read, because addresses or branches depend on it.
   bool Steering = false;
   Type Ty = Type::I32;
+  /// It copies padding or a part of a union, which may hold anything.
+  bool MayBeUndefined = false;
 
-  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Alignment, Kind, Steering, Ty); }
+  void fields(auto &&Visit) {
+    Visit(Text, Line, Base, Size, Alignment, Kind, Steering, Ty, MayBeUndefined);
+  }
 };
 
 /// See Kernel.h for the buffers.
