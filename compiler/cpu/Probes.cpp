@@ -100,9 +100,14 @@ static void restoreTest(Builder &B, Stmt &Loop, Stmts &Before) {
   while (Loop.Value->isConst(1) && !Loop.Body.empty()) {
     Stmt First = Loop.Body.front();
     auto SetsTarget = [&](const Stmt &S) { return S.Target == First.Target; };
+    // Taking the same extreme again changes nothing.
+    bool IsIdempotent = First.is(Stmt::Kind::Assign) && First.Value->is(Op::Call) &&
+                        is_contained({"min", "max"}, First.Value->Name) &&
+                        First.Value->operand(0)->reads(First.Target);
+    const Expr *Input = IsIdempotent ? First.Value->operand(1) : First.Value;
     if (First.is(Stmt::Kind::Assign) && !findStmt(ArrayRef(Loop.Body).drop_front(), SetsTarget) &&
         !findStmt(Loop.Other, SetsTarget) &&
-        none_of(Varying, [&](const Var *V) { return mentions(First, V); })) {
+        none_of(Varying, [&](const Var *V) { return mentions(Input, V); })) {
       Varying.remove(First.Target);
       Before.push_back(std::move(First));
     } else if (First.is(Stmt::Kind::If) && First.Other.empty() && First.Body.size() == 1 &&

@@ -48,8 +48,6 @@ static const Expr *subscriptOf(Builder &B, const LoopAccess &A, Var *Index) {
   return Subscript && soleFactor(Subscript, Index, 1) == B.read(Index) ? Subscript : nullptr;
 }
 
-bool isConsecutive(Builder &B, const LoopAccess &A, Var *Index) { return subscriptOf(B, A, Index); }
-
 // A 32-bit subscript may wrap, but not within a run that starts at a multiple of its width.
 const Expr *whenAligned(Builder &B, const LoopAccess &A, Var *Index, unsigned Width,
                         unsigned Phase) {

@@ -8,12 +8,8 @@ namespace parloop {
 
 inline constexpr unsigned WideBytes = 16;
 
-/// Whether \p A moves by one element with \p Index.
-bool isConsecutive(Builder &B, const LoopAccess &A, Var *Index);
-
 /// A condition for the host under which \p A is one aligned run in any \p Width iterations that
-/// start
-/// \p Phase before a multiple of \p Width. False if that cannot be.
+/// start \p Phase before a multiple of \p Width. False if that cannot be.
 const Expr *whenAligned(Builder &B, const LoopAccess &A, Var *Index, unsigned Width,
                         unsigned Phase);
 

@@ -182,8 +182,7 @@ enum class Layout : std::uint8_t {
   /// Like the main kernel, but a thread takes Steps iterations of each level at a time.
   Spread,
   /// The threads along dimension 0 of a group share one iteration of the whole grid, and those
-  /// along
-  /// dimension 1 take consecutive ones. Groups lie along dimension 0, and have whole warps.
+  /// along dimension 1 take consecutive ones. Groups lie along dimension 0, and have whole warps.
   RowTeams,
   ColumnTeams, ///< Likewise, with the two dimensions of a group exchanged.
   /// A group is a square of TileGroupSide, and takes Steps iterations of each level at a time.

@@ -1,4 +1,5 @@
 // `.at()` ends an inner loop whose fixed bound has wrapped around; the inspector must stop too.
+// oclgrind: no
 #include <cstdio>
 #include <stdexcept>
 #include <vector>

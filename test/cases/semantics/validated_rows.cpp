@@ -1,4 +1,5 @@
 // A check that throws on a bad row keeps the inner loop after it from running with a wild length.
+// oclgrind: no
 #include <cstdio>
 #include <stdexcept>
 #include <vector>
