@@ -168,7 +168,9 @@ def main() -> int:
     args.scratch.mkdir(parents=True)
     own = re.search(r"(?m)^// flags: (.*)", args.source.read_text())
     flags = [*args.flags, *shlex.split(own[1] if own else "")]
-    checker = Checker(args.source, flags, args.scratch, args.parloop, Expectations.read(args.source))
+    checker = Checker(
+        args.source, flags, args.scratch, args.parloop, Expectations.read(args.source)
+    )
     clang, driver = ("clang", "cc") if args.source.suffix == ".c" else ("clang++", "c++")
     faults: list[str] = []
     try:

@@ -12,7 +12,11 @@ def anchors_of(page: Path) -> set[str]:
 
 checkout = Path(sys.argv[1])
 broken = []
-for page in [checkout / "README.md", *checkout.glob("docs/*.md"), *checkout.glob("examples/*/*.md")]:
+for page in [
+    checkout / "README.md",
+    *checkout.glob("docs/*.md"),
+    *checkout.glob("examples/*/*.md"),
+]:
     for file, anchor in re.findall(r"\]\((?!https:)([\w./-]*)#?([\w-]*)\)", page.read_text()):
         target = page.parent / file if file else page
         if not target.exists() or (anchor and anchor not in anchors_of(target)):

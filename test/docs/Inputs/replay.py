@@ -35,7 +35,12 @@ def replay(page: Path, folder: Path) -> None:
         command, *shown = step.splitlines()
         print("$", command, flush=True)
         result = subprocess.run(
-            f"exec 2>&1; {command}", shell=True, cwd=folder, capture_output=True, text=True, check=False
+            f"exec 2>&1; {command}",
+            shell=True,
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if result.returncode != 0:
             sys.exit(f"it failed:\n{result.stdout}")
