@@ -39,8 +39,10 @@ int parloop_build_kernel(const char *Characters, std::uint64_t Size, const char 
     try {
       if (trim(Text).empty())
         throw DeviceError{"its source is empty"};
-      *Kernel = new UserKernel(Instance, *Target, {.OpenCL = Text, .Ptx = Text, .Options = Options},
-                               Name, {File, Line, "launch"});
+      Source Program = {.OpenCL = Text, .Ptx = Text, .Options = Options};
+      *Kernel = std::make_unique<UserKernel>(Instance, *Target, Program, Name,
+                                             Cause{File, Line, "launch"})
+                    .release();
     } catch (const DeviceError &Error) {
       throw DeviceError{concat("kernel '", Name, "' on ", Target->Label, ": ", Error.Reason,
                                Error.Log.empty() ? "" : "\n", Error.Log)};
@@ -88,7 +90,7 @@ int parloop_make_buffer(std::uint64_t Size, void **Buffer) noexcept {
       Target = Target ? Target : deviceFor(Instance, Kind);
     if (!Target)
       throw lackOfDevice(Instance, "a buffer needs a CUDA or OpenCL device");
-    *Buffer = new UserBuffer(Instance, Data, *Target, Size);
+    *Buffer = std::make_unique<UserBuffer>(Instance, Data, *Target, Size).release();
   });
 }
 

@@ -31,7 +31,8 @@ class CaseFormat(lit.formats.ShTest):  # type: ignore[misc]
 
     def execute(self, test: Any, lit_config: Any) -> Any:
         if isinstance(test, GpuTest):
-            options = "--build 'cuda,cuda-verify,cuda-chunks,auto,random -O2' --build 'cuda -O0 -g --math=libclc'"
+            first = "cuda,cuda-verify,cuda-chunks,auto,random"
+            options = f"--build '{first} -O2' --build 'cuda -O0 -g --math=libclc'"
         else:
             # In one test, so that the second build finds its kernels in the driver's cache.
             checker = "oclgrind" if lit_config.params.get("oclgrind") == "all" else "oclgrind-small"

@@ -9,7 +9,8 @@ finds races and stray accesses, or, after 'opencl', 'oclgrind-small', which skip
 'cpu-baseline' and 'cpu-avx2' are 'cpu' with narrower instructions.
 A device that ends in '-verify' has PARLOOP_VERIFY set, 'opencl-chunks' has little memory, and
 'opencl-spirv' is the PoCL in BUILD/pocl, running SPIR-V.
-Where ptxas is installed, it must accept the PTX of the first build; spirv-val must accept any SPIR-V.
+Where ptxas is installed, it must accept the PTX of the first build. spirv-val must accept any
+SPIR-V that is embedded.
 """
 
 import argparse

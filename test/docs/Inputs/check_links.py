@@ -1,4 +1,4 @@
-"""check_links.py CHECKOUT: every link in the manual leads to a file, and to a heading if it names one."""
+"""check_links.py CHECKOUT: every link in the manual leads to a file, and to its heading."""
 
 import re
 import sys

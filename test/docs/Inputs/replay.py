@@ -1,4 +1,4 @@
-"""replay.py PAGE BUILD FOLDER: runs a page's console blocks, and checks the output and code it shows.
+"""replay.py PAGE BUILD FOLDER: runs a page's console blocks, and checks what the page shows.
 
 The commands run in FOLDER, which is made to look like a built checkout. In a line of output, `...`
 stands for any text. Output that the page leaves out is ignored.
