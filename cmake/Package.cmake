@@ -4,7 +4,9 @@
 
 add_library(parloop-interface INTERFACE)
 add_library(parloop::parloop ALIAS parloop-interface)
-add_dependencies(parloop-interface parloop-plugin)
+# Ninja compiles a user's files without waiting for libraries, but it does wait for a custom target.
+add_custom_target(parloop-plugin-built DEPENDS $<TARGET_FILE:parloop-plugin>)
+add_dependencies(parloop-interface parloop-plugin-built)
 target_link_libraries(parloop-interface INTERFACE parloop-runtime)
 target_include_directories(parloop-interface INTERFACE
                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

@@ -18,7 +18,7 @@ product_packages=(
 test_packages=(
   "llvm-$llvm-tools" "libclang-rt-$llvm-dev" "libc++-$llvm-dev" "libc++abi-$llvm-dev" "lld-$llvm"
   libeigen3-dev libglm-dev libgmock-dev libgtest-dev oclgrind python3-psutil spirv-tools
-  "clangd-$llvm" ccache dpkg-dev file g++ gdb git libopenmpi-dev make openmpi-bin pkgconf
+  "clangd-$llvm" "libomp-$llvm-dev" ccache dpkg-dev file g++ gdb git libopenmpi-dev make openmpi-bin pkgconf
 )
 
 die() {
