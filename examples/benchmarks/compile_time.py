@@ -18,9 +18,10 @@ void show(std::vector<int> v) { std::sort(v.begin(), v.end()); for (int x : v) s
 """
 BODIES = {
     "vector add": "c[i] = a[i] + b[i];",
-    "2-D stencil": "for (int j = 1; j < n; ++j) c[i * n + j] = a[i * n + j - 1] + a[i * n + j + n];",
-    "sparse product": "{ float s = 0; for (int j = k[i]; j < k[i + 1]; ++j) s += a[j] * b[k[n + j]];"
-    " c[i] = s; }",
+    "2-D stencil": "for (int j = 1; j < n; ++j)"
+    " c[i * n + j] = a[i * n + j - 1] + a[i * n + j + n];",
+    "sparse product": "{ float s = 0; for (int j = k[i]; j < k[i + 1]; ++j)"
+    " s += a[j] * b[k[n + j]]; c[i] = s; }",
     "matrix product": "for (int j = 0; j < n; ++j) { float s = 0; for (int m = 0; m < n; ++m)"
     " s += a[i * n + m] * b[m * n + j]; c[i * n + j] = s; }",
 }
