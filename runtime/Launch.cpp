@@ -110,7 +110,7 @@ void Launch::consultInspector(Answer &Known) {
   }
   try {
     arrange();
-    Memory.uploadInputs(Needed);
+    Memory.uploadInputs({Plan, Needed});
   } catch (const Refusal &) {
     // Some padding has been unmapped since, and a new inspection would do without it.
     Known.IsCurrent = false;
@@ -142,7 +142,7 @@ void Launch::prepare(Tuning Effort) {
     consultInspector(Data.Inspected.find(Plan, Key));
   } else {
     arrange();
-    Memory.uploadInputs(Needed);
+    Memory.uploadInputs({Plan, Needed});
   }
   Ready.Tuned = Marked.valuesOf(Marked.VariantInputs);
   Checked.Schedules.choose(Plan, Marked.Values, Found, Needed, Target.Driver->Info, Code, Effort);
@@ -150,11 +150,44 @@ void Launch::prepare(Tuning Effort) {
     Memory.takeSnapshot();
 }
 
-/// Then its inputs are on the device, and its writes are already on record.
-bool Launch::isPrepared() const {
+/// With All, its inputs are on the device, and its writes are already on record. With Part, that
+/// holds but for the bytes that the host has claimed in between, which have now gone up again. A
+/// probe or a source term in a time loop then costs the same however many rows the grid has.
+Launch::Reuse Launch::reusePreparation(bool CallerIsChecked) {
   const Preparation &Ready = Checked.Ready;
-  return Ready.When == Data.state() && Marked.hasValues(Marked.VariantInputs, Ready.Tuned) &&
-         (Ready.Inspected.empty() || Marked.hasValues(Marked.InspectorInputs, Ready.Inspected));
+  if (!Marked.hasValues(Marked.VariantInputs, Ready.Tuned) ||
+      (!Ready.Inspected.empty() && !Marked.hasValues(Marked.InspectorInputs, Ready.Inspected)))
+    return Reuse::None;
+  Residency::State Now = Data.state();
+  if (Ready.When == Now)
+    return Reuse::All;
+  std::optional<RangeSet> Lost = CallerIsChecked ? Data.lostSince(Ready.When) : std::nullopt;
+  if (!Lost)
+    return Reuse::None;
+  try {
+    Memory.uploadInputs(Ready.Moved.within(*Lost));
+  } catch (const Refusal &) {
+    // Some padding has been unmapped since, and a new survey will do without it.
+    return Reuse::None;
+  }
+  // A scattered upload first fetches what lies between its pieces.
+  return Data.state() == Now ? Reuse::Part : Reuse::None;
+}
+
+void Launch::commit(Reuse Reused, bool CallerIsChecked) {
+  if (Reused == Reuse::All)
+    return;
+  // Taken first, since the loop may spoil its own inspection.
+  Residency::State Before = Data.state();
+  Memory.commit();
+  if (!CallerIsChecked)
+    Memory.writeBack();
+  // Exits need a new snapshot each time.
+  if (!Plan.Exits.empty())
+    return;
+  Checked.Ready.When = Before;
+  if (Reused == Reuse::None)
+    Checked.Ready.Moved = Memory.takeTraffic();
 }
 
 void Launch::combinePartials() {
@@ -178,8 +211,8 @@ void Launch::awaitResults() {
 }
 
 Course Launch::run(Tuning Effort, bool CallerIsChecked) {
-  bool Prepared = isPrepared();
-  if (!Prepared)
+  Reuse Reused = reusePreparation(CallerIsChecked);
+  if (Reused == Reuse::None)
     prepare(Effort);
   const Schedule &Chosen = Checked.Schedules.last();
   makeResultBuffers(Chosen.Threads.groupCount());
@@ -191,9 +224,9 @@ Course Launch::run(Tuning Effort, bool CallerIsChecked) {
     // A kernel that fails the first time may yet run elsewhere. Drivers for CPUs compile it as it
     // starts, when the program must be guarded from their compiler.
     if (Marked.ReportsStatus || !Code.HasRun || !Target.Driver->Info.IsGpu ||
-        (!CallerIsChecked && !Prepared)) {
+        (!CallerIsChecked && Reused == Reuse::None)) {
       auto Undo = [&](std::string_view Reason) {
-        if ((Prepared && Marked.WritesArrays) || !Memory.undo())
+        if (Checked.Ready.Moved.writesTo(Data.stale()) || !Memory.undo())
           throw Target.lostData(Reason);
       };
       try {
@@ -211,15 +244,7 @@ Course Launch::run(Tuning Effort, bool CallerIsChecked) {
       Target.noteUnconfirmed();
     }
 
-    if (!Prepared) {
-      // Taken first, since the loop may spoil its own inspection. Exits need a new snapshot each
-      // time.
-      if (Plan.Exits.empty())
-        Checked.Ready.When = Data.state();
-      Memory.commit();
-      if (!CallerIsChecked)
-        Memory.writeBack();
-    }
+    commit(Reused, CallerIsChecked);
     Marked.storeOutputs(StatusWords, Data);
   } catch (const std::bad_alloc &) {
     throw Target.lostData("the host is out of memory");

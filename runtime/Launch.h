@@ -57,8 +57,12 @@ public:
   Lease Status, Partials, Windows, Shadow, PageTable, PageMisses;
 
 private:
-  bool isPrepared() const;
+  /// What a launch can take over from the last one with the same verdict.
+  enum class Reuse : std::uint8_t { None, Part, All };
+
+  Reuse reusePreparation(bool CallerIsChecked);
   void prepare(Tuning Effort);
+  void commit(Reuse Reused, bool CallerIsChecked);
   void consultInspector(Answer &Known);
   Argument argumentFor(abi::Param P) const;
 };

@@ -54,11 +54,6 @@ static bool reportsStatus(const abi::Plan &Plan) {
          std::ranges::count(Plan.Main.Params, abi::ParamKind::Status, &abi::Param::Kind) != 0;
 }
 
-static bool writesArrays(const abi::Plan &Plan) {
-  return std::ranges::any_of(Plan.Accesses,
-                             [](const abi::Access &A) { return A.Kind != abi::AccessKind::Read; });
-}
-
 static std::vector<abi::NodeId> inspectorInputs(const abi::Plan &Plan) {
   std::vector<abi::NodeId> Inputs;
   for (abi::Param P : Plan.Inspector.Params) {
@@ -82,7 +77,7 @@ static std::vector<abi::NodeId> variantInputs(const abi::Plan &Plan) {
 
 Loop::Loop(abi::Plan Decoded, LoopRecord &Record)
     : Plan(std::move(Decoded)), ComputesFloats(computesFloats(Plan)),
-      ReportsStatus(reportsStatus(Plan)), WritesArrays(writesArrays(Plan)),
+      ReportsStatus(reportsStatus(Plan)),
       InspectorInputs(inspectorInputs(Plan)), VariantInputs(variantInputs(Plan)), Record(Record),
       Inputs(traceInputs(Plan)) {
   Inputs.insert(Inputs.end(), Plan.Grid.begin(), Plan.Grid.end());

@@ -18,6 +18,7 @@ struct Preparation {
   };
 
   Residency::State When;
+  Traffic Moved; ///< Empty unless When is set.
   std::vector<Place> Bases;
   Buffer PageTable;
   /// The values of Loop::InspectorInputs, if an inspection was needed.
@@ -61,7 +62,6 @@ public:
   const bool ComputesFloats;
   /// Whether the host must read the status buffer after a launch.
   const bool ReportsStatus;
-  const bool WritesArrays;
   /// The setup nodes that the inspector is given.
   const std::vector<abi::NodeId> InspectorInputs;
   /// Those that the choice of a variant depends on.

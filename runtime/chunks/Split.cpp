@@ -93,7 +93,7 @@ Reach Splitter::fixedReach() const { return survey(Found.Footprints, /*OfMoving=
 /// All but its traffic, which is dearer to find.
 static Chunk layOut(const abi::Plan &Plan, Iterations Part, std::vector<ByteRange> BaseHulls) {
   Chunk New = {
-      .Part = Part, .BaseHulls = std::move(BaseHulls), .Windows = {}, .Moved = {}, .Certain = {}};
+      .Part = Part, .BaseHulls = std::move(BaseHulls), .Windows = {}, .Moved = {}};
   for (ByteRange Host : mergeOverlapping(New.BaseHulls)) {
     ByteRange Room = alignOutwards(Host, alignmentOf(Plan));
     New.Windows.push_back({Host, Room.Begin - New.Size});
@@ -128,9 +128,7 @@ std::vector<Chunk> Splitter::divide(std::uint64_t ArenaSize) const {
     if ((Copied += static_cast<double>(Next.Size)) >
         MostRepetition * static_cast<double>(MovingBytes) + Room)
       cannotSplit("its chunks would overlap almost entirely");
-    Reach Needed = survey(std::move(Footprints), /*OfMoving=*/true);
-    Next.Moved = Traffic(Plan, Needed);
-    Next.Certain = std::move(Needed.Certain);
+    Next.Moved = Traffic(Plan, survey(std::move(Footprints), /*OfMoving=*/true));
     Chunks.push_back(std::move(Next));
     First += Length;
     Wanted = static_cast<double>(Length) * std::max(Scale, 1.0);

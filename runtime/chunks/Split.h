@@ -28,7 +28,6 @@ struct Chunk {
   std::vector<Window> Windows;      ///< Ascending.
   std::uint64_t Size = 0;
   Traffic Moved;
-  RangeSet Certain; ///< As in Reach.
 };
 
 class Splitter {

@@ -94,7 +94,7 @@ void Stream::prepare() {
     A.Memory = Target.Buffers.acquire(Size);
     A.Twin = NeedsTwins ? A.TwinMemory.reserve(Size) : nullptr;
   }
-  Attempt.Memory.uploadInputs(Attempt.Needed);
+  Attempt.Memory.uploadInputs({Plan, Attempt.Needed});
   Target.finish();
 }
 
@@ -120,7 +120,7 @@ void Stream::upload(std::size_t Number) {
   char *Twin = arenaOf(Number).Twin;
   Stager::Mover Fill = [&](ByteRange Host, char *Staged) {
     // What has been unmapped since the survey is nothing that the loop uses.
-    if (C.Certain.contains(Host))
+    if (C.Moved.Certain.contains(Host))
       copyBytes(Staged, pointerTo(Host.Begin), Host.size());
     else
       copyReadablePages(Staged, Host);

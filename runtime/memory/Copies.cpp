@@ -105,7 +105,8 @@ void Residency::deliver(ByteRange Host, const char *New, const char *Old, unsign
 void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason) {
   if (Ranges.empty())
     return;
-  RangeSet Whole = Ranges - Masked;
+  bool HasMasks = Masked.overlaps(Ranges);
+  RangeSet Whole = HasMasks ? Ranges - Masked : RangeSet();
   std::map<Usage *, Transfer> Routes;
   Layout.forEachPart(Ranges, [&](const Segment &S, ByteRange Part) {
     Routes[S.Store->Writer].add(Part, S.buffer(), Part.Begin - S.Origin, /*SpansGap=*/true);
@@ -114,6 +115,8 @@ void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reas
   std::atomic<bool> Stored = false;
   Stager::Mover Store = [&](ByteRange Host, char *Staged) {
     Stored = true;
+    if (!HasMasks)
+      return deliver(Host, Staged);
     for (ByteRange Range : Whole.overlapping(Host)) {
       ByteRange Part = Range.intersect(Host);
       deliver(Part, Staged + (Part.Begin - Host.Begin));
@@ -146,7 +149,7 @@ void Residency::download(const RangeSet &Ranges, bool KeepsTwins, const Cause &R
     Twinned -= Wanted;
   Masked -= Wanted;
   Stale -= Wanted;
-  ++Losses;
+  noteLoss(Wanted.hull());
 }
 
 } // namespace parloop::runtime

@@ -44,10 +44,10 @@ void Image::uploadSteering(const Reach &Needed) {
   Data.upload(steering(Needed), {}, Needed.Certain, Used, cause());
 }
 
-void Image::uploadInputs(const Reach &Needed) {
-  Moved = Traffic(Plan, Needed);
-  Data.upload(Moved.Inputs, Moved.Inexact, Needed.Certain, Used, cause());
-  AtRisk = written() & Data.stale();
+void Image::uploadInputs(Traffic OfKernel) {
+  Moved = std::move(OfKernel);
+  Data.upload(Moved.Inputs, Moved.Inexact, Moved.Certain, Used, cause());
+  AtRisk = (Moved.Exact & Data.stale()) | (Moved.Inexact & Data.stale());
 }
 
 void Image::takeSnapshot() {

@@ -20,7 +20,9 @@ public:
   /// Copies that up, if it is missing. Throws Refusal if any of it is no longer readable.
   void uploadSteering(const Reach &Needed);
   /// Likewise for the main kernel.
-  void uploadInputs(const Reach &Needed);
+  void uploadInputs(Traffic OfKernel);
+  /// Gives up its record of that.
+  Traffic takeTraffic() { return std::exchange(Moved, {}); }
 
   /// Saves what the main kernel may overwrite and the host does not have.
   void takeSnapshot();

@@ -68,6 +68,13 @@ public:
   }
   /// Calls \p Visit with each segment that \p Ranges overlap, and each part that lies in it.
   void forEachPart(const RangeSet &Ranges, auto Visit) const {
+    // Either list may be very long, so the shorter one leads.
+    if (std::span<const Segment> Near = overlapping(Ranges.hull()); Near.size() < Ranges.count()) {
+      for (const Segment &S : Near)
+        for (ByteRange Range : Ranges.overlapping(S.Host))
+          Visit(S, Range.intersect(S.Host));
+      return;
+    }
     for (ByteRange Range : Ranges)
       for (const Segment &S : overlapping(Range))
         Visit(S, Range.intersect(S.Host));

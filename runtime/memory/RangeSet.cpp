@@ -59,11 +59,11 @@ ByteRange RangeSet::gapAround(std::uint64_t Address) const {
 /// going through two long sets together takes linear time.
 static std::span<const ByteRange> advanceTo(std::span<const ByteRange> &Rest, ByteRange Range) {
   auto CountWhile = [&](auto Holds) {
-    std::size_t Reach = 1;
-    while (Reach < Rest.size() && Holds(Rest[Reach - 1]))
-      Reach *= 2;
-    auto End = Rest.begin() + static_cast<std::ptrdiff_t>(std::min(Reach, Rest.size()));
-    return std::partition_point(Rest.begin(), End, Holds) - Rest.begin();
+    std::size_t Known = 0, Reach = 1;
+    for (; Reach <= Rest.size() && Holds(Rest[Reach - 1]); Reach *= 2)
+      Known = Reach;
+    auto Unknown = Rest.first(std::min(Reach - 1, Rest.size())).subspan(Known);
+    return Known + (std::ranges::partition_point(Unknown, Holds) - Unknown.begin());
   };
   Rest = Rest.subspan(CountWhile([&](ByteRange R) { return R.End <= Range.Begin; }));
   return Rest.first(CountWhile([&](ByteRange R) { return R.Begin < Range.End; }));
@@ -73,55 +73,75 @@ RangeSet RangeSet::operator&(const RangeSet &Other) const {
   if (Other.count() < count())
     return Other & *this;
   RangeSet Result;
-  std::span<const ByteRange> Ahead = Other.Ranges;
+  std::span<const ByteRange> Ahead = Other.overlapping(hull());
+  if (Ahead.empty())
+    return Result;
+  Result.Ranges.reserve(std::max(count(), Ahead.size()));
   for (ByteRange Range : Ranges)
     for (ByteRange Near : advanceTo(Ahead, Range))
       Result.Ranges.push_back(Near.intersect(Range));
   return Result;
 }
 
-/// Rebuilds only the stretch that changes, since the host takes single elements from long sets.
-RangeSet &RangeSet::operator-=(const RangeSet &Other) {
-  std::span<const ByteRange> Near = overlapping(Other.hull());
-  if (Near.empty())
-    return *this;
-  std::ptrdiff_t First = Near.data() - Ranges.data(), Count = std::ssize(Near);
-  RangeSet Rest;
-  Rest.Ranges.assign(Near.begin(), Near.end());
-  Rest = Rest - Other;
-  if (std::ptrdiff_t More = std::ssize(Rest.Ranges) - Count; More > 0)
-    Ranges.insert(Ranges.begin() + First, More, {});
-  else
-    Ranges.erase(Ranges.begin() + First, Ranges.begin() + First - More);
-  std::ranges::copy(Rest.Ranges, Ranges.begin() + First);
-  return *this;
-}
-
-RangeSet &RangeSet::operator|=(const RangeSet &Other) {
-  if (Other.empty())
-    return *this;
-  if (Other.count() == 1 && contains(Other.Ranges[0]))
-    return *this;
-  std::vector<ByteRange> Merged(Ranges.size() + Other.Ranges.size());
-  std::merge(begin(), end(), Other.begin(), Other.end(), Merged.begin(), beginsBefore);
-  Ranges = std::move(Merged);
-  coalesce();
-  return *this;
+static std::vector<ByteRange> subtract(std::span<const ByteRange> Ranges,
+                                       std::span<const ByteRange> Holes) {
+  if (Holes.empty())
+    return {Ranges.begin(), Ranges.end()};
+  std::vector<ByteRange> Left;
+  if (std::ranges::equal(Ranges, Holes))
+    return Left;
+  for (ByteRange Rest : Ranges) {
+    for (ByteRange Hole : advanceTo(Holes, Rest)) {
+      if (Rest.Begin < Hole.Begin)
+        Left.push_back({Rest.Begin, Hole.Begin});
+      Rest.Begin = Hole.End;
+    }
+    if (!Rest.empty())
+      Left.push_back(Rest);
+  }
+  return Left;
 }
 
 RangeSet RangeSet::operator-(const RangeSet &Other) const {
   RangeSet Result;
-  std::span<const ByteRange> Ahead = Other.Ranges;
-  for (ByteRange Rest : Ranges) {
-    for (ByteRange Hole : advanceTo(Ahead, Rest)) {
-      if (Rest.Begin < Hole.Begin)
-        Result.Ranges.push_back({Rest.Begin, Hole.Begin});
-      Rest.Begin = Hole.End;
-    }
-    if (!Rest.empty())
-      Result.Ranges.push_back(Rest);
-  }
+  Result.Ranges = subtract(Ranges, Other.overlapping(hull()));
   return Result;
+}
+
+/// Changes rebuild only one stretch, since the host takes single elements from long sets.
+void RangeSet::replace(std::span<const ByteRange> Old, std::vector<ByteRange> New) {
+  if (Old.size() == count()) {
+    Ranges = std::move(New);
+    return;
+  }
+  std::ptrdiff_t First = Old.data() - Ranges.data();
+  if (std::ptrdiff_t More = std::ssize(New) - std::ssize(Old); More > 0)
+    Ranges.insert(Ranges.begin() + First, More, {});
+  else
+    Ranges.erase(Ranges.begin() + First, Ranges.begin() + First - More);
+  std::ranges::copy(New, Ranges.begin() + First);
+}
+
+RangeSet &RangeSet::operator-=(const RangeSet &Other) {
+  if (std::span<const ByteRange> Near = overlapping(Other.hull()); !Near.empty())
+    replace(Near, subtract(Near, Other.Ranges));
+  return *this;
+}
+
+RangeSet &RangeSet::operator|=(const RangeSet &Other) {
+  ByteRange Hull = Other.hull();
+  if (contains(Hull))
+    return *this;
+  // Those that merely touch it are joined too.
+  auto First = std::partition_point(begin(), end(), [&](auto R) { return R.End < Hull.Begin; });
+  auto Last = std::partition_point(First, end(), [&](auto R) { return R.Begin <= Hull.End; });
+  RangeSet Merged;
+  Merged.Ranges.reserve(Last - First + Other.count());
+  std::merge(First, Last, Other.begin(), Other.end(), std::back_inserter(Merged.Ranges),
+             beginsBefore);
+  Merged.coalesce();
+  replace({First, Last}, std::move(Merged.Ranges));
+  return *this;
 }
 
 RangeSet RangeSet::alignedTo(std::uint64_t Alignment) const {

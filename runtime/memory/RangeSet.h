@@ -31,7 +31,10 @@ public:
   ByteRange gapAround(std::uint64_t Address) const;
 
   RangeSet &operator|=(const RangeSet &Other);
-  friend RangeSet operator|(RangeSet A, const RangeSet &B) { return A |= B; }
+  friend RangeSet operator|(RangeSet A, const RangeSet &B) {
+    A |= B;
+    return A;
+  }
   RangeSet operator-(const RangeSet &Other) const;
   RangeSet operator&(const RangeSet &Other) const;
   RangeSet &operator-=(const RangeSet &Other);
@@ -42,6 +45,7 @@ public:
 
 private:
   void coalesce();
+  void replace(std::span<const ByteRange> Old, std::vector<ByteRange> New);
 
   std::vector<ByteRange> Ranges;
 };

@@ -87,7 +87,7 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
   return Result;
 }
 
-Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) {
+Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) : Certain(Needed.Certain) {
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     const abi::Access &A = Plan.Accesses[I];
     const Extent &Where = Needed.Extents[I];
@@ -101,6 +101,16 @@ Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) {
       Granule = std::min(Granule, A.Alignment);
   }
   Inexact -= Exact;
+}
+
+Traffic Traffic::within(const RangeSet &Part) const {
+  Traffic Less;
+  Less.Inputs = Inputs & Part;
+  Less.Exact = Exact & Part;
+  Less.Inexact = Inexact & Part;
+  Less.Granule = Granule;
+  Less.Certain = Certain & Part;
+  return Less;
 }
 
 std::vector<ByteRange> mergeOverlapping(std::vector<ByteRange> Ranges) {

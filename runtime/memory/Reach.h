@@ -37,10 +37,16 @@ struct Traffic {
   Traffic() = default;
   Traffic(const abi::Plan &Plan, const Reach &Needed);
 
+  Traffic within(const RangeSet &Part) const;
+  bool writesTo(const RangeSet &Ranges) const {
+    return Exact.overlaps(Ranges) || Inexact.overlaps(Ranges);
+  }
+
   RangeSet Inputs;
   /// What it writes: every byte, or who knows which whole elements of Granule bytes.
   RangeSet Exact, Inexact;
   unsigned Granule = 8;
+  RangeSet Certain; ///< As in Reach.
 };
 
 /// By base: the hull of all its accesses, given an Extent or a Footprint for each.

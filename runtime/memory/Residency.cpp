@@ -24,13 +24,23 @@ void Residency::forget(const RangeSet &Ranges) {
   Inspected.noteChange(Ranges);
   for (RangeSet *Set : {&Masked, &Stale, &Twinned, &Present})
     *Set -= Ranges;
-  ++Losses;
+  noteLoss(Ranges.hull());
   Layout.prune(Ranges.hull(), Present);
   if (!Present.empty())
     return;
   // With nothing present, no barrier or clock will be reported.
   endEpoch();
   Home->finish();
+}
+
+std::optional<RangeSet> Residency::lostSince(State Then) const {
+  if (Then.Owner != Identity || Then.Version != state().Version ||
+      Losses - Then.Losses > LatestLosses.size())
+    return std::nullopt;
+  std::vector<ByteRange> Hulls;
+  for (std::uint64_t Loss = Then.Losses; Loss < Losses; ++Loss)
+    Hulls.push_back(LatestLosses[Loss % LatestLosses.size()]);
+  return RangeSet(std::move(Hulls));
 }
 
 /// Unknown code may run from now on.
@@ -131,7 +141,7 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
     resume();
     Pages.open();
     Home = &Target;
-    ++Losses;
+    Layout.clear();
   }
   Misses = 0;
   LaunchedSinceBarrier = true;

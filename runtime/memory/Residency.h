@@ -86,10 +86,13 @@ public:
 
   /// While this stays the same, what a launch has prepared stays prepared.
   struct State {
-    std::uint64_t Owner = 0, Version = 0;
+    std::uint64_t Owner = 0, Version = 0, Losses = 0;
     bool operator==(const State &) const = default;
   };
-  State state() const { return {Identity, Losses + Layout.version() + Inspected.Version}; }
+  State state() const { return {Identity, Layout.version() + Inspected.Version, Losses}; }
+  /// All bytes that have ceased to be present or stale since \p Then, and perhaps more. Empty if
+  /// more than that has changed, or too often.
+  std::optional<RangeSet> lostSince(State Then) const;
 
   Answers Inspected;
   Profile &Records;
@@ -102,6 +105,7 @@ public:
 private:
   void noteForgotten(const RangeSet &Ranges, const Cause &Reason);
   void blameUpload(const RangeSet &Ranges, Usage &Used, const CopyRecord *Launch, double Seconds);
+  void noteLoss(ByteRange Hull) { LatestLosses[Losses++ % LatestLosses.size()] = Hull; }
   void endEpoch();
   void addPresent(const RangeSet &Ranges);
   void store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
@@ -118,6 +122,7 @@ private:
   Filter Pages;
   /// How often Present or Stale has shrunk.
   std::uint64_t Losses = 0;
+  std::array<ByteRange, 256> LatestLosses;
   /// How often the host has had to claim something since the last launch.
   unsigned Misses = 0;
   /// The sets above are out of date, and the host has everything.

@@ -1,6 +1,7 @@
 // What stays on the device between the launches of checked code.
 #include "FakeDevice.h"
 
+#include <deque>
 #include <random>
 #include <sys/mman.h>
 
@@ -183,6 +184,52 @@ TEST_F(Resident, MatchesTheHostOverRandomSlices) {
   }
   Thread->barrier({});
   EXPECT_TRUE(Data == Wanted);
+}
+
+TEST_F(Resident, MatchesTheHostWhenLoopsRepeatBetweenClaims) {
+  std::mt19937 Random(2);
+  std::vector<int> Wanted = Data;
+  constexpr std::size_t Count = 1500;
+  std::deque<TestLoop> Loops;
+  for (std::int64_t Stride = 1; Stride <= 6; ++Stride)
+    Loops.push_back(bump(Data.data(), Count, {Stride, 0, Stride % 3 == 0}));
+  for (int Step = 0; Step < 600; ++Step) {
+    std::size_t Which = Random() % Loops.size();
+    ASSERT_TRUE(keep(Loops[Which]));
+    for (std::size_t I = 0; I < Count; ++I)
+      ++Wanted[I * (Which + 1)];
+    // Now and then more than are remembered.
+    for (std::size_t Left = Step % 20 == 0 ? Random() % 300 : Random() % 3; Left != 0; --Left) {
+      std::size_t At = Random() % Data.size();
+      if (Step % 2 == 0)
+        Thread->claim(bytesOf(&Data[At]), Intent::Write, {});
+      ASSERT_EQ(read(Data[At]), Wanted[At]);
+      if (Step % 2 == 0)
+        Data[At] = Wanted[At] = Step;
+    }
+  }
+  Thread->barrier({});
+  EXPECT_TRUE(Data == Wanted);
+}
+
+TEST_F(Resident, WritesAgainWhatAScatteredUploadHasFetched) {
+  ASSERT_TRUE(keep(Bump));
+  for (int I = 0; I < 10000; I += 50)
+    Thread->claim(bytesOf(&Data[I]), Intent::Discard, {});
+  ASSERT_TRUE(keep(Bump));
+  EXPECT_EQ(read(Data[5000]), 5001);
+  EXPECT_EQ(read(Data[5025]), 5027);
+}
+
+TEST_F(Resident, SurvivesAFailureAfterTheHostHasReadEverything) {
+  Cuda.Info.IsGpu = false;
+  Chosen.Device = parseDevice("cuda");
+  ASSERT_TRUE(keep(Bump));
+  Thread->claim(bytesOf(Data.data(), Data.size()), Intent::Read, {});
+  Cuda.Failing = "finish";
+  Cuda.Grace = Cuda.Calls["finish"];
+  EXPECT_FALSE(keep(Bump));
+  EXPECT_EQ(Data[7], 8);
 }
 
 } // namespace parloop::runtime::test
