@@ -196,7 +196,7 @@ private:
     Plan.Accesses[Number] = {Text.empty() ? Mem->Name : Text, Line, Bases[Mem], Size, Size, E.Does};
     Plan.Accesses[Number].Ty = toAbi(E.Place->Ty);
     Plan.Accesses[Number].MayBeUndefined =
-        E.Place->Access.MayAlias && K.WholeCopies.contains(E.Place->Access.Where.Begin);
+        E.Place->Access.MayAlias && K.PiecewiseStores.contains(E.Place->Access.Where.Begin);
   }
 
   void addEvent(const Event &E) {

@@ -78,8 +78,9 @@ struct Kernel {
   std::vector<Reduction> Reductions;
   std::vector<ExitReason> Exits;
   std::vector<Refusal> Obstacles;
-  /// The Site::Begin of each place where a whole object is copied or cleared.
-  llvm::DenseSet<uint64_t> WholeCopies;
+  /// The Site::Begin of each place where a whole object is copied or cleared, or where a misaligned
+  /// float is stored.
+  llvm::DenseSet<uint64_t> PiecewiseStores;
   /// Names of the outside arrays of which each iteration gets its own copy.
   std::vector<std::string> Privatized;
   /// The user's name for the counter of each grid level.

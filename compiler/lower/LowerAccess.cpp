@@ -47,6 +47,8 @@ const Expr *Lowerer::loadRaw(Type Ty, Place From) {
 void Lowerer::storeRaw(Place To, const Expr *V) {
   if (To.Alignment >= sizeOf(V->Ty))
     return emit(Stmt::store(B.load(V->Ty, To.Address, {Here, To.MayAlias}), V));
+  if (isFloat(V->Ty))
+    K.PiecewiseStores.insert(Here.Begin);
   Type Piece = integerType(To.Alignment, false);
   const Expr *Bits =
       hold(B.convert(B.bitcast(V, integerType(sizeOf(V->Ty), false)), wrappingType(V->Ty)));

@@ -105,7 +105,7 @@ void Lowerer::copyObject(Place To, const Place *From) {
   }
   if (To.Ty->isIncompleteType() || !To.Ty->isConstantSizeType())
     return;
-  K.WholeCopies.insert(Here.Begin);
+  K.PiecewiseStores.insert(Here.Begin);
   uint64_t Size = ownBytes(Ctx, To.Ty);
   if (Size > MaxUnrolledBytes) {
     const Expr *Count = B.constant(Type::I64, Size);
@@ -129,7 +129,7 @@ void Lowerer::zeroPadding(Place Record) {
   if (Size > MaxUnrolledBytes)
     return;
   Record.MayAlias = true;
-  K.WholeCopies.insert(Here.Begin);
+  K.PiecewiseStores.insert(Here.Begin);
   for (Piece Part : Pieces(Ctx, Record.Ty, Size).List)
     if (Part.IsPadding)
       storeRaw(offsetPlace(Record, Part.Offset, Ctx.CharTy), B.constant(Part.Ty, 0));

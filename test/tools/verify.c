@@ -1,6 +1,7 @@
 // PARLOOP_VERIFY finds a faulty driver and a false promise, and leaves a right program alone.
 // RUN: %cc -O2 %s -lm -o %t && export PARLOOP_VERIFY=1
 // RUN: env PARLOOP_DEVICE=opencl %t 2>&1 | FileCheck %s --check-prefix=RIGHT --implicit-check-not=verify.c
+// RUN: env PARLOOP_DEVICE=cpu %t 2>&1 | FileCheck %s --check-prefix=RIGHT --implicit-check-not=verify.c
 // RUN: env PARLOOP_VERIFY=' On ' PARLOOP_LOG=launches %t 2>&1 | FileCheck %s --check-prefixes=SMALL,RIGHT
 // SMALL-NOT: the original loop
 
@@ -42,6 +43,11 @@ int main(int argc, char **argv) {
   // Its padding may differ.
   memset(hits, 0xFF, sizeof hits);
   [[parallel]] for (int i = 0; i < N; ++i) { struct hit own; own.id = i, own.time = 2 * i, hits[i] = own; }
+
+  // Its floats may differ in the last place, and lie across the boundaries of words.
+  static struct [[gnu::packed]] { char tag; float wave; double tail; } records[N];
+  [[parallel]] for (int i = 0; i < N; ++i) records[i].tag = i, records[i].wave = expf(sinf(a[i])), records[i].tail = cos(i);
+  [[parallel]] for (int i = 0; i < N; ++i) if (a[i] > 3) records[i].wave = tanf(a[i]), records[i].tail = exp(sin(i));
 
   if (argc == 2)
     target[1500] = 7;

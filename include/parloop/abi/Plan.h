@@ -139,7 +139,7 @@ struct Access {
   /// The inspector performs this read, because addresses or branches depend on it.
   bool Steering = false;
   Type Ty = Type::I32;
-  /// It copies padding or a part of a union, which may hold anything.
+  /// It stores padding, or a piece of a union or of a misaligned float, which may hold anything.
   bool MayBeUndefined = false;
 
   void fields(auto &&Visit) {
