@@ -7,12 +7,19 @@ using namespace clang;
 
 namespace parloop {
 
-// Annex G of the C standard treats infinities specially. Those cases are left to the host.
+// Annex G of the C standard treats infinities specially. Outside products, those cases are left to
+// the host.
 static constexpr llvm::StringLiteral NotFinite = "complex arithmetic meets an infinity or a NaN";
 
 static const Expr *isFinite(Builder &B, Value Z) {
   return B.logicalAnd(B.call("isfinite", Type::Bool, Z.Low),
                       B.call("isfinite", Type::Bool, Z.High));
+}
+
+static Value plainProduct(Builder &B, Value L, Value R) {
+  auto Times = [&](const Expr *X, const Expr *Y) { return B.binary(Op::Mul, X, Y); };
+  return {B.binary(Op::Sub, Times(L.Low, R.Low), Times(L.High, R.High)),
+          B.binary(Op::Add, Times(L.Low, R.High), Times(L.High, R.Low))};
 }
 
 Value Lowerer::complexArithmetic(Op Code, Value L, Value R, FPOptions FP) {
@@ -39,14 +46,47 @@ Value Lowerer::complexArithmetic(Op Code, Value L, Value R, FPOptions FP) {
     return complexQuotient({L.Low, L.High ? L.High : Zero}, R);
   if (!L.High)
     return {Apply(Code, L.Low, R.Low), Apply(Code, L.Low, R.High)};
-  auto Times = [&](const Expr *X, const Expr *Y) { return B.binary(Op::Mul, X, Y); };
-  Value Product = hold(Value{B.binary(Op::Sub, Times(L.Low, R.Low), Times(L.High, R.High)),
-                             B.binary(Op::Add, Times(L.Low, R.High), Times(L.High, R.Low))});
-  if (FP.getComplexRange() == LangOptions::CX_Full || FP.getComplexRange() == LangOptions::CX_None)
-    exitIf(B.logicalAnd(B.call("isnan", Type::Bool, Product.Low),
-                        B.call("isnan", Type::Bool, Product.High)),
-           NotFinite);
-  return Product;
+  Value Product = hold(plainProduct(B, L, R));
+  bool IsFull =
+      FP.getComplexRange() == LangOptions::CX_Full || FP.getComplexRange() == LangOptions::CX_None;
+  return IsFull ? recoverInfinity(Product, L, R) : Product;
+}
+
+// By Annex G, an infinite factor or term makes the product infinite, where arithmetic gives NaNs.
+Value Lowerer::recoverInfinity(Value Product, Value L, Value R) {
+  Type Ty = Product.Low->Ty;
+  auto Is = [&](StringRef Test, const Expr *X) { return B.call(Test, Type::Bool, X); };
+  auto EitherIsInfinite = [&](const Expr *X, const Expr *Y) {
+    return B.logicalOr(Is("isinf", X), Is("isinf", Y));
+  };
+  // An infinite factor keeps only its direction, and NaNs count as zero.
+  auto Direction = [&](Value Z) {
+    const Expr *IsInfinite = hold(EitherIsInfinite(Z.Low, Z.High)), *Zero = B.number(Ty, 0);
+    auto Part = [&](const Expr *X) {
+      return B.select(Is("isinf", X), B.call("copysign", Ty, {B.number(Ty, 1), X}),
+                      B.select(B.logicalOr(IsInfinite, Is("isnan", X)), Zero, X));
+    };
+    return std::pair(IsInfinite, hold(Value{Part(Z.Low), Part(Z.High)}));
+  };
+  Value Result = {B.read(B.variable("re", Ty)), B.read(B.variable("im", Ty))};
+  assignTo(Result, Product);
+  Stmts Recover = nested([&] {
+    auto [LeftIsInfinite, Left] = Direction(L);
+    auto [RightIsInfinite, Right] = Direction(R);
+    const Expr *IsInfinite = B.logicalOr(LeftIsInfinite, RightIsInfinite);
+    for (const Expr *X : {L.Low, L.High})
+      IsInfinite = B.logicalOr(IsInfinite, EitherIsInfinite(B.binary(Op::Mul, X, R.Low),
+                                                            B.binary(Op::Mul, X, R.High)));
+    Value Bearing = plainProduct(B, Left, Right);
+    const Expr *Infinity = B.number(Ty, std::numeric_limits<double>::infinity());
+    emit(Stmt::branch(IsInfinite, nested([&] {
+                        assignTo(Result, {B.binary(Op::Mul, Infinity, Bearing.Low),
+                                          B.binary(Op::Mul, Infinity, Bearing.High)});
+                      })));
+  });
+  emit(Stmt::branch(B.logicalAnd(Is("isnan", Product.Low), Is("isnan", Product.High)),
+                    std::move(Recover)));
+  return Result;
 }
 
 // Smith's method, in double. The host's library scales operands that are very large or small.

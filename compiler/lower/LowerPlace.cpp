@@ -210,7 +210,8 @@ Place Lowerer::place(const clang::Expr *E) {
   QualType T = E->getType();
   if (!Visiting)
     return unknownPlace(T);
-  if (E->isPRValue())
+  // In C, a function is no lvalue.
+  if (E->isPRValue() && !T->isFunctionType())
     return materialize(E);
 
   if (const auto *Name = dyn_cast<DeclRefExpr>(E))

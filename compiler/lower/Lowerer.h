@@ -161,6 +161,7 @@ private:
 
   // LowerPair.cpp
   Value complexArithmetic(Op Code, Value L, Value R, clang::FPOptions FP);
+  Value recoverInfinity(Value Product, Value L, Value R);
   Value complexQuotient(Value L, Value R);
   std::optional<Value> complexFunction(llvm::StringRef Name, const clang::CallExpr *E);
   Value wideArithmetic(Op Code, Value L, Value R, bool Signed);
