@@ -119,16 +119,17 @@ int Runtime::launch(const char *EncodedPlan, std::uint64_t *Slots, Residency &Da
                     bool CallerIsChecked) {
   Loop &Marked = findLoop(EncodedPlan);
   LastPlace = SequentialLabel;
+  RacedTicks.reset();
   CallerIsChecked &= !Exiting && !Chosen.Verify;
   bool Ran = decide(Marked, Slots, Data, CallerIsChecked);
   settle(Data, CallerIsChecked, Marked.cause());
-  if (!Rehearsed && (Ran || !Records.Timed || Marked.iterations() == 0))
+  if (!Rehearsed && !RacedTicks && (Ran || !Records.Timed || Marked.iterations() == 0))
     return Ran ? abi::Launched : abi::RunOriginal;
 
   if (Originals.size() == MostOriginals)
     Originals.pop_front();
   LastTicket = std::max<int>(LastTicket % INT_MAX + 1, abi::FirstTicket);
-  Originals.push_back({LastTicket, Marked, now(), std::move(Rehearsed)});
+  Originals.push_back({LastTicket, Marked, now(), std::move(Rehearsed), RacedTicks});
   return LastTicket;
 }
 
@@ -141,6 +142,8 @@ void Runtime::noteOriginalRan(int Ticket, const std::uint64_t *Slots, double Whe
   cpu::FloatStateGuard Floats;
   LoopRecord &Record = Ended.Marked.Record;
   Record.Used.spend(Activity::Original, {Ended.Start, When - Ended.Start});
+  if (Ended.RacedTicks)
+    Ended.Marked.Past.Host.Original.note(*Ended.RacedTicks, When - Ended.Start);
   std::string Remark = Ended.Check ? Ended.Check->conclude(Slots, Chosen.IsLenient) : "";
   if (!Remark.empty() && Chosen.Log != LogLevel::Off &&
       !std::exchange(Record.ToldVerification, true))

@@ -92,6 +92,7 @@ private:
     Loop &Marked;
     double Start;
     std::unique_ptr<Verification> Check;
+    std::optional<std::uint64_t> RacedTicks;
   };
 
   Loop &findLoop(const char *EncodedPlan);
@@ -133,6 +134,8 @@ private:
   int LastTicket = 0;
   /// Of the launch under way, if its original loop is to run as well.
   std::unique_ptr<Verification> Rehearsed;
+  /// Its guessed length, if `auto` wants the time of its original loop.
+  std::optional<std::uint64_t> RacedTicks;
   cpu::Cpu Processors;
   std::vector<std::uint64_t> CpuStatus;
   choice::Chooser Choices;

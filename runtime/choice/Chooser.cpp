@@ -1,13 +1,9 @@
 #include "runtime/choice/Chooser.h"
 
-#include "parloop/abi/Native.h"
-
 #include <algorithm>
 #include <bit>
 
 namespace parloop::runtime::choice {
-
-static constexpr double TickSeconds = 1e-9 / abi::TicksPerNanosecond;
 
 // Those of a data-centre GPU on PCIe, rounded towards the host. The kernel's are soon measured.
 static constexpr double StartSeconds = 0.3, BuildSeconds = 0.02;
@@ -21,6 +17,8 @@ const char *describe(Why Reason) {
       "it is too small to gain from threads",
       "checking it would take too much of its time",
       "testing its addresses first would take longer than running it",
+      "it is being timed against the threads",
+      "it has proved faster than the threads",
       "no GPU can run it",
       "a GPU would be no faster, with the copies",
       "a GPU has not yet paid for its start and its first copies",
@@ -29,26 +27,6 @@ const char *describe(Why Reason) {
       "its data is on the GPU"};
   return Clauses[static_cast<unsigned>(Reason)];
 }
-
-// Interruptions only ever add to a time, so a shorter one is believed sooner.
-void Rates::note(std::uint64_t Ticks, double Seconds) {
-  Entry &Own = BySize[std::bit_width(Ticks)];
-  auto Rate = static_cast<float>(Seconds / static_cast<double>(Ticks + 1));
-  if (Own.Samples++ == 0)
-    Own.Rate = Rate;
-  Own.Rate += Rate < Own.Rate ? (Rate - Own.Rate) * 0.75F : std::min(Rate - Own.Rate, Own.Rate) / 4;
-}
-
-double Rates::predict(std::uint64_t Ticks) const {
-  std::size_t Size = std::bit_width(Ticks);
-  for (std::size_t Distance = 0; Distance < BySize.size(); ++Distance)
-    for (std::size_t Near : {Size + Distance, Size - Distance})
-      if (Near < BySize.size() && BySize[Near].Samples != 0)
-        return BySize[Near].Rate * static_cast<double>(Ticks + 1);
-  return -1;
-}
-
-unsigned Rates::samples(std::uint64_t Ticks) const { return BySize[std::bit_width(Ticks)].Samples; }
 
 bool History::affordsCheck(std::uint64_t Ticks) {
   constexpr double Share = 1.0 / 16;
@@ -62,7 +40,9 @@ void History::noteCheck(double Seconds) {
   CheckSeconds = std::min(Seconds, 2 * CheckSeconds);
 }
 
-void History::noteWastedProbe() {
+void History::noteWastedProbe(double Launches) {
+  constexpr double Share = 1.0 / 16;
+  ProbePause = std::max(ProbePause, static_cast<std::uint32_t>(std::clamp(Launches / Share, 0.0, 1024.0)));
   ProbesToSkip = ProbePause;
   ProbePause = std::min(4 * ProbePause + 1, 1024U);
 }

@@ -6,8 +6,7 @@
 #ifndef PARLOOP_RUNTIME_CHOICE_CHOOSER_H
 #define PARLOOP_RUNTIME_CHOICE_CHOOSER_H
 
-#include <array>
-#include <cstdint>
+#include "runtime/choice/Race.h"
 
 namespace parloop::runtime::choice {
 
@@ -16,6 +15,8 @@ enum class Why : std::uint8_t {
   TooSmall,
   CheckTooDear,
   ProbeTooDear,
+  OriginalOnTrial,
+  OriginalIsFaster,
   NoGpu,
   CpuIsFaster,
   GpuNotYetPaid,
@@ -41,33 +42,19 @@ struct Demand {
   bool DriverStarted = false, KernelBuilt = false;
 };
 
-/// Measured seconds for each guessed tick, by the size of the launch.
-class Rates {
-public:
-  void note(std::uint64_t Ticks, double Seconds);
-  /// From the nearest size that has been measured; negative if none has.
-  double predict(std::uint64_t Ticks) const;
-  unsigned samples(std::uint64_t Ticks) const;
-
-private:
-  struct Entry {
-    float Rate = 0;
-    unsigned Samples = 0;
-  };
-  std::array<Entry, 65> BySize = {};
-};
-
 /// What the launches of one loop have shown.
 struct History {
   /// Whether a launch is long enough to be worth checking for conflicts.
   bool affordsCheck(std::uint64_t Ticks);
   void noteCheck(double Seconds);
-  /// After a launch whose probes took longer than they saved. Ever fewer try again.
-  void noteWastedProbe();
+  /// After probes that took longer than they saved, by at least \p Launches times the original
+  /// loop. Ever fewer launches try again.
+  void noteWastedProbe(double Launches = 0);
   bool skipsProbe();
   double hostSeconds(const Demand &Wanted) const;
 
-  Rates Host, Gpu;
+  Race Host;
+  Rates Gpu;
   /// The time of all the CPU's threads together, for a loop whose length cannot be guessed.
   Rates Work;
   double CheckSeconds = 30e-6, CheckCredit = 0;

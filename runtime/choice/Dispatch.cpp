@@ -57,8 +57,13 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
   CpuStatus.assign(Plan.StatusWords, 0);
   cpu::Report Ran = Processors.run(Plan, Marked.Values, Call.Checked.Found, Call.Slots, CpuStatus,
                                    {Reason.has_value(), measuredTicks(Marked), Call.Data.Withheld});
+  if (Ran.ProbeSeconds != 0 && Records.Timed)
+    Marked.Record.Used.spend(Activity::Inspector, {Start, Ran.ProbeSeconds}, {}, CpuLabel);
+  Marked.Record.Inspections += Ran.ProbeSeconds != 0;
   if (Ran.Declined) {
     Marked.Past.ProbePause = std::max(Marked.Past.ProbePause, 1U);
+    if (Ran.ProbeSeconds != 0)
+      Marked.Past.noteWastedProbe(Ran.ProbeSeconds / (choice::TickSeconds * static_cast<double>(Ran.Ticks + 1)));
     // However long the loop turns out to be, so small a guess will be declined again.
     if (Marked.Quick && Plan.Native.Uneven)
       Marked.Quick->Limit = choice::smallTicks(Plan.Native);
@@ -67,16 +72,15 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
 
   double Seconds = IsTimed ? now() - Start : 0, Running = std::max(Seconds - Ran.ProbeSeconds, 0.0);
   ++Marked.Record.CpuRuns;
-  Marked.Record.Inspections += Ran.ProbeSeconds != 0;
   LastPlace = CpuLabel;
   // Half of the threads' time is put down to sharing, or that alone would justify them.
   if (Plan.Native.Uneven)
     Marked.Past.Work.note(Ran.Ticks, Running * (Ran.Threads + 1) / 2);
   if (Reason) {
-    Marked.Past.Host.note(Ran.Ticks, Seconds);
+    Marked.Past.Host.Cpu.note(Ran.Ticks, Seconds);
     // The original loop would have taken no longer than the threads did between them.
     if (Ran.ProbeSeconds > Running * (Ran.Threads - 1) && !Ran.Grew)
-      Marked.Past.noteWastedProbe();
+      Marked.Past.noteWastedProbe(Ran.ProbeSeconds / (Running * Ran.Threads + 1e-6) - 1);
     else
       Marked.Past.ProbePause = 0;
     if (constexpr double Brief = 2e-6; Marked.Quick && Plan.Native.Uneven)
@@ -88,8 +92,6 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
     if (Reason)
       noteChoice(Marked, *Reason);
     if (LoopRecord &Record = Marked.Record; Records.Timed || Chosen.Log == LogLevel::Launches) {
-      if (Ran.ProbeSeconds != 0)
-        Record.Used.spend(Activity::Inspector, {Start, Ran.ProbeSeconds}, {}, CpuLabel);
       Record.Used.spend(Activity::Kernel, {Start + Ran.ProbeSeconds, Running}, {}, CpuLabel);
       Record.Device = concat("cpu (", cpu::nameOf(Ran.Set), ")");
       Record.Kernel = Plan.Main.Name;
@@ -235,6 +237,12 @@ bool Runtime::runWhereFastest(Loop &Marked, std::uint64_t *Slots, Residency &Dat
     return keepOriginal(Marked, Why::TooSmall);
   if (Marked.Past.skipsProbe())
     return keepOriginal(Marked, Why::ProbeTooDear);
+  using Runner = choice::Race::Runner;
+  Runner Next = Marked.Past.Host.choose(Ticks, Native.Uneven, Processors.startedThreads());
+  if (Next != Runner::Cpu) {
+    RacedTicks = Ticks;
+    return keepOriginal(Marked, Next == Runner::Original ? Why::OriginalIsFaster : Why::OriginalOnTrial);
+  }
   try {
     return runOnCpu(Call, Reason);
   } catch (const Refusal &) {

@@ -70,7 +70,7 @@ std::string Cpu::describe() {
 unsigned Cpu::sharersFor(std::uint64_t Ticks) {
   if (Chosen.Threads != 0)
     return threads();
-  std::uint64_t Wanted = Ticks / ThreadTicks, Running = Threads ? Threads->started() : 1;
+  std::uint64_t Wanted = Ticks / ThreadTicks, Running = startedThreads();
   // Loops that follow each other find their data in the caches only if they divide it alike.
   if (Wanted <= Running)
     return Wanted >= 4 && 4 * Wanted >= Running ? Running : std::max<std::uint64_t>(Wanted, 1);
@@ -233,10 +233,10 @@ Report Cpu::run(const abi::Plan &Plan, std::span<const std::uint64_t> Values, co
   Report Result;
   Probing Outcome = probe(Launch, Set != InstructionSet::Baseline && !Launch.IsTrial,
                           [&](const Follower &Follow) { Result = execute(Launch, Follow); });
+  bool HasProbed = Outcome == Probing::Passed || (Outcome == Probing::Declined && Sharers > 1);
+  std::chrono::duration<double> Probed = (HasProbed ? Clock::now() : Start) - Start;
   if (Outcome == Probing::Declined)
-    return {.Declined = true};
-  std::chrono::duration<double> Probed =
-      (Outcome == Probing::Passed ? Clock::now() : Start) - Start;
+    return {.Declined = true, .Ticks = Ticks, .ProbeSeconds = Probed.count()};
   if (Advised.Withheld)
     rehearse(Launch, *Advised.Withheld, [&] { Result = execute(Launch, nullptr); });
   else if (Outcome != Probing::Ran)

@@ -52,6 +52,7 @@ public:
   void releaseMemory() { ScratchMemory().swap(Scratch); }
   /// The most threads that a launch gets.
   unsigned threads() { return team().size(); }
+  unsigned startedThreads() const { return Threads ? Threads->started() : 1; }
   std::string describe();
 
 private:

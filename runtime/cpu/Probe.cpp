@@ -278,7 +278,7 @@ bool Prober::areIterationsApart() {
       if (Traits[A].Surveyed)
         Listed.push_back(A);
     }
-  if (Listed.empty())
+  if (Listed.empty() || (Launch.MayDecline && Launch.Ticks / Count < Listed.size() * LongIteration))
     return false;
 
   std::uint64_t Words = 2 * Traits.size() + 16;

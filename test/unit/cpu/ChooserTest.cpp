@@ -45,12 +45,12 @@ protected:
                      .StaleBytes = P.Resident ? P.Bytes / 3 : 0,
                      .DriverStarted = Started,
                      .KernelBuilt = P.Built};
-    Wanted.MayStay = P.CallerIsChecked && (P.Built || P.Past.Host.samples(Wanted.Ticks) != 0);
+    Wanted.MayStay = P.CallerIsChecked && (P.Built || P.Past.Host.Cpu.samples(Wanted.Ticks) != 0);
     if (!isForGpu(Chosen.choose(P.Past, Wanted))) {
       copy(P, Wanted.StaleBytes);
       P.Resident = false;
       Clock += P.HostSeconds;
-      return P.Past.Host.note(Wanted.Ticks, P.HostSeconds);
+      return P.Past.Host.Cpu.note(Wanted.Ticks, P.HostSeconds);
     }
     Clock += (std::exchange(Started, true) ? 0 : Start) + P.GpuSeconds;
     Clock += std::exchange(P.Built, true) ? 0 : Build;
