@@ -13,10 +13,12 @@ static unsigned ticksOf(const Expr *E) {
     return 3;
   if (E->is(Op::Div) || E->is(Op::Rem))
     return E->operand(1)->is(Op::Const) ? 6 : 32;
+  if (E->is(Op::Call) && E->Ty == Type::Bool)
+    return 1;
   if (E->is(Op::Call))
-    return is_contained({"fma", "fabs", "fmin", "fmax", "min", "max"}, E->Name) ? 4
-           : E->Name == "sqrt"                                                  ? 48
-                                                                                : 160;
+    return is_contained({"fma", "fabs", "copysign", "fmin", "fmax", "min", "max"}, E->Name) ? 4
+           : E->Name == "sqrt"                                                              ? 48
+                                                                                            : 160;
   // Most integer arithmetic is on addresses, and vanishes.
   return E->Operands.empty() ? 0 : isFloat(E->Ty) || E->is(Op::Select) ? 2 : !E->is(Op::Convert);
 }

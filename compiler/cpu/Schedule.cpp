@@ -263,6 +263,7 @@ Routine buildFast(Context &C) {
   }
   if (Understood && !Updates && C.K.Reductions.empty())
     tileLevels(C, R);
+  unrollWindows(C, R.Body);
   rangeGrids(C, R.Body, [&](unsigned Level) { return C.Plan.Levels[Level].Ranged; });
   keepRecord(C, R.Body);
   return R;

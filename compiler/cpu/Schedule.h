@@ -61,6 +61,9 @@ Routine buildCombine(Context &C, llvm::ArrayRef<const Var *> Results);
 /// Reorders the independent levels of \p R for vectors and caches, and sets their tiles.
 void tileLevels(Context &C, Routine &R);
 
+/// Unrolls loops such as `for (a = i - 1; a <= i + 1; ++a)`.
+void unrollWindows(Context &C, Stmts &List);
+
 /// Makes a Loop of each Grid, over the task's range if \p IsRanged says so of its level.
 void rangeGrids(Context &C, Stmts &List, llvm::function_ref<bool(unsigned Level)> IsRanged);
 

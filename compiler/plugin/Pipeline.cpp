@@ -30,7 +30,8 @@ static Outcome checkPrivateMemory(Kernel &K) {
 
 static Outcome tidy(Kernel &K) {
   cleanUp(K);
-  forwardStores(K.B, K.Body);
+  // A float steers little but exits.
+  forwardStores(K.B, K.Body, /*OfFloats=*/!K.Exits.empty());
   return std::nullopt;
 }
 

@@ -47,14 +47,14 @@ struct Forwarder {
 
 } // namespace
 
-void forwardStores(Builder &B, Stmts &List) {
+void forwardStores(Builder &B, Stmts &List, bool OfFloats) {
   Stmts Out;
   for (MutableArrayRef<Stmt> Rest = List; !Rest.empty();) {
     Stmt &S = Rest.consume_front();
-    forwardStores(B, S.Body);
-    forwardStores(B, S.Other);
+    forwardStores(B, S.Body, OfFloats);
+    forwardStores(B, S.Other, OfFloats);
     // The store might change its own address, if that is loaded.
-    if (S.is(Stmt::Kind::Store) && !isFloat(S.Value->Ty) && !S.Place->operand(0)->HasLoad) {
+    if (S.is(Stmt::Kind::Store) && (OfFloats || !isFloat(S.Value->Ty)) && !S.Place->operand(0)->HasLoad) {
       Forwarder Forward = {B, S.Place, B.variable(S.Place->Mem->Name + "_value", S.Value->Ty)};
       Forward.visit(Rest);
       if (Forward.Used)

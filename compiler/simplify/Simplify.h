@@ -34,11 +34,11 @@ void splitObjects(Builder &B, Stmts &List);
 /// Refuses:  if the address of a private object is stored or mixed with others.
 Outcome resolveBases(Kernel &K);
 
-/// Uses an integer or a pointer that has just been stored, in place of loading it again. An
+/// Uses a value that has just been stored, in place of loading it again. An
 /// inspector stores nothing, so it could not follow such a load.
 ///
 /// Requires: memories are resolved.
-void forwardStores(Builder &B, Stmts &List);
+void forwardStores(Builder &B, Stmts &List, bool OfFloats);
 
 /// Replaces each load for which \p VariableAt gives a variable by a read of it, and each such store
 /// by an assignment.
