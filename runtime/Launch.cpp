@@ -9,9 +9,6 @@ namespace parloop::runtime {
 
 using abi::ParamKind;
 
-/// Drivers keep a record of each queued kernel until it is waited for.
-static constexpr std::uint64_t MostQueued = 4096;
-
 /// Over all grid levels, up to the largest number there is.
 static std::uint64_t totalIterations(const Loop &Marked) {
   std::uint64_t Total = 1;
@@ -216,8 +213,7 @@ Course Launch::run(Tuning Effort, bool CallerIsChecked) {
     prepare(Effort);
   const Schedule &Chosen = Checked.Schedules.last();
   makeResultBuffers(Chosen.Threads.groupCount());
-  if (Target.queued() >= MostQueued)
-    Target.finish();
+  Target.limitQueue();
   start(*Chosen.Signature, *Chosen.Code, Chosen.Threads);
 
   try {

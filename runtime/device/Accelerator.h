@@ -47,8 +47,11 @@ public:
   /// Likewise, and reads the start of a buffer, all in one wait.
   void finishAndRead(Buffer From, std::span<std::byte> Bytes);
   bool isBusy() const { return Queued != 0; }
-  /// How many commands there have been since the last wait.
-  std::uint64_t queued() const { return Queued; }
+  /// Waits if many commands are queued, since drivers keep a record of each until then.
+  void limitQueue() {
+    if (constexpr std::uint64_t MostQueued = 4096; Queued >= MostQueued)
+      finish();
+  }
 
   FatalError lostData(std::string_view Reason) const;
   /// "cuda:0 (NVIDIA H200)".

@@ -27,6 +27,22 @@ void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t 
       Data->relax(addressOf(Address), Why);
 }
 
+int parloop_host_copy(void *To, const void *From, std::uint64_t Size, std::uint64_t OutsideSweeps,
+                      abi::Site Where) noexcept {
+  ByteRange Target = rangeOf(To, Size), Source = From ? rangeOf(From, Size) : ByteRange();
+  bool IsDone = false;
+  if (Residency *Data = residentData(); Data && Data->gainsFromCopy(Target, Source, OutsideSweeps))
+    inTurn([&](Residency &Data) {
+      IsDone = Data.copyOnDevice(Target, Source, causeOf(Where, "copy on the device"));
+    });
+  if (!IsDone) {
+    if (From)
+      parloop_host_access(From, Size, static_cast<std::uint64_t>(Intent::Read), Where);
+    parloop_host_access(To, Size, static_cast<std::uint64_t>(Intent::Overwrite), Where);
+  }
+  return IsDone;
+}
+
 void parloop_host_string(const char *Text, abi::Site Where) noexcept {
   constexpr std::uint64_t Step = 64;
   // printf accepts a null string.
@@ -106,6 +122,8 @@ static void claimSweep(const abi::Sweep &S, Intent Why, abi::Site Where) {
 
 int parloop_host_sweep(const abi::Sweep *First, std::uint64_t Count, abi::Site Where) noexcept {
   std::span Sweeps(First, Count);
+  if (Residency *Data = residentData())
+    Data->noteSweep();
   auto IntentOf = [](const abi::Sweep &S) { return static_cast<Intent>(S.Why); };
   auto IsResident = [&](const abi::Sweep &S) {
     Residency *Data = residentData();

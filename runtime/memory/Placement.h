@@ -10,6 +10,8 @@ namespace parloop::runtime {
 /// A device buffer that holds program data.
 class Block {
 public:
+  static constexpr unsigned WidestGranule = 8;
+
   Block(Accelerator &Home, std::uint64_t Size, bool Packed)
       : Memory(Home.Buffers.acquire(Size)), Packed(Packed), Home(Home) {}
   Block(const Block &) = delete;
@@ -23,7 +25,7 @@ public:
   /// It holds runs of whole pages side by side, rather than one stretch of addresses.
   const bool Packed;
   /// Every such write has covered whole aligned elements of this size.
-  unsigned Granule = 8;
+  unsigned Granule = WidestGranule;
   /// Of the loop that last wrote it, which is charged for copying it back.
   Usage *Writer = nullptr;
 

@@ -1,4 +1,4 @@
-// The bookkeeping of a Residency. Its copies are in Copies.cpp.
+// The bookkeeping of a Residency. Its copies are in Copies.cpp and OnDevice.cpp.
 #include "runtime/memory/Residency.h"
 #include "runtime/Errors.h"
 #include "runtime/HostState.h"
@@ -144,6 +144,7 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
     Layout.clear();
   }
   Misses = 0;
+  HasSwept = false;
   LaunchedSinceBarrier = true;
 }
 

@@ -39,6 +39,10 @@ public:
   const RangeSet &stale() const { return Stale; }
   /// The bytes that the host must claim first.
   const RangeSet &tracked(Intent Why) const { return Why == Intent::Read ? Stale : Present; }
+  /// The host may now use some bytes unchecked, until the next launch.
+  void noteSweep() { HasSwept = true; }
+  /// Whether copyOnDevice() would spare the bus. See parloop_host_copy.
+  bool gainsFromCopy(ByteRange To, ByteRange From, bool OutsideSweeps) const;
   /// Null before the first launch.
   const Accelerator *home() const { return Home; }
 
@@ -48,6 +52,8 @@ public:
   void claim(const RangeSet &Ranges, Intent Why, const Cause &Reason);
   /// Likewise, but takes more if the host seems to be going through an array piece by piece.
   void claimAround(ByteRange Range, Intent Why, const Cause &Reason);
+  /// Copies \p From, or if that is empty, fills with zeros. Returns false if there is no room.
+  bool copyOnDevice(ByteRange To, ByteRange From, const Cause &Reason);
   /// Writes back and forgets all but the Kept ranges.
   void barrier(const Cause &Reason);
   /// Waits for the queued kernels.
@@ -127,7 +133,7 @@ private:
   unsigned Misses = 0;
   /// The sets above are out of date, and the host has everything.
   bool Evacuated = false;
-  bool LaunchedSinceBarrier = false;
+  bool LaunchedSinceBarrier = false, HasSwept = false;
 
   /// For the profile: what each cause has made the device give up.
   std::map<const CopyRecord *, RangeSet> Forgotten;

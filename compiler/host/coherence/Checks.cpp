@@ -9,6 +9,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -48,6 +49,7 @@ private:
   void redirect(CallBase &Call, Value *Callee);
   void allocate(CallBase &Call, const Effects &E);
   void guardNew(CallBase &Call);
+  void offerToDevice(MemIntrinsic &Call, bool OutsideSweeps);
   void passStaticGuard(LoadInst &Test);
   void discardStackUpTo(Value *Top);
 
@@ -131,7 +133,7 @@ void Checker::joinNeighbours(Pending &Unchecked) {
   SmallDenseMap<Value *, Leader> Leaders;
   BasicBlock *Block = nullptr;
   for (auto &[I, E] : Unchecked) {
-    if (std::exchange(Block, I->getParent()) != I->getParent() || E.Does != Action::None)
+    if (std::exchange(Block, I->getParent()) != I->getParent() || E.Does != Action::None || E.MayRunOnDevice)
       Leaders.clear();
     if (!isa<LoadInst, StoreInst>(I) || E.Touches.empty())
       continue;
@@ -202,6 +204,19 @@ void Checker::guardNew(CallBase &Call) {
                   B.getPtrTy());
   };
   redirect(Call, B.ifResident(Ask, Original));
+}
+
+void Checker::offerToDevice(MemIntrinsic &Call, bool OutsideSweeps) {
+  auto *Copy = dyn_cast<MemTransferInst>(&Call);
+  Value *From = Copy ? Copy->getRawSource() : ConstantPointerNull::get(B.getPtrTy());
+  auto Ask = [&] {
+    return B.CreateIsNull(B.hook(
+        "parloop_host_copy",
+        {Call.getRawDest(), From, Call.getLength(), B.getInt64(OutsideSweeps), B.site()},
+        B.getInt32Ty()));
+  };
+  Value *IsHosts = B.ifResident(Ask, B.getTrue());
+  Call.moveBefore(SplitBlockAndInsertIfThen(IsHosts, &Call, /*Unreachable=*/false)->getIterator());
 }
 
 /// The test synchronises with the thread that initialised the variable, but only until this thread
@@ -320,6 +335,10 @@ void Checker::run(bool StartsResident) {
   // Backwards, so that each split moves few instructions.
   for (auto &[I, E] : reverse(Unchecked)) {
     B.SetInsertPoint(I);
+    if (E.MayRunOnDevice) {
+      offerToDevice(cast<MemIntrinsic>(*I), Seldom.contains(I));
+      continue;
+    }
     for (const Touch &T : E.Touches)
       Seldom.contains(I) ? B.checkByCall(T) : B.check(T, Filter ? Filter : E.Filter);
     act(*I, E);

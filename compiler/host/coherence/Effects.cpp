@@ -6,10 +6,10 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -98,6 +98,19 @@ bool EffectAnalysis::mayBeOnDevice(const Value *Address) {
     return !Global->isConstant() &&
            (!Global->hasLocalLinkage() || Global->hasSection() || escapes(Global));
   return !isa<AllocaInst>(Object) || escapes(Object);
+}
+
+/// Not if it might use an object whose other accesses go unchecked.
+bool EffectAnalysis::mayRunOnDevice(const MemIntrinsic &Call) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Call.getRawDest(), Objects, nullptr, /*MaxLookup=*/0);
+  if (const auto *Copy = dyn_cast<MemTransferInst>(&Call))
+    getUnderlyingObjects(Copy->getRawSource(), Objects, nullptr, /*MaxLookup=*/0);
+  else if (!PatternMatch::match(cast<MemSetInst>(Call).getValue(), PatternMatch::m_Zero()))
+    return false;
+  const auto *Size = dyn_cast<ConstantInt>(Call.getLength());
+  return (!Size || Size->getZExtValue() >= abi::MinDeviceCopy) &&
+         all_of(Objects, [this](const Value *Object) { return mayBeOnDevice(Object); });
 }
 
 static Value *bytesOf(const Instruction &I, TypeSize Size) {
@@ -216,6 +229,8 @@ Effects EffectAnalysis::of(Instruction &I) {
              [](Touch &T) { return T.Address->getType()->getPointerAddressSpace(); }))
     return {Action::Barrier, {}};
   erase_if(Result.Touches, [&](Touch &T) { return !mayBeOnDevice(T.Address); });
+  if (const auto *Memory = dyn_cast<MemIntrinsic>(&I); Memory && Result.Does == Action::None)
+    Result.MayRunOnDevice = mayRunOnDevice(*Memory);
   return Result;
 }
 

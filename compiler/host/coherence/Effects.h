@@ -6,7 +6,7 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace parloop::coherence {
 
@@ -45,6 +45,8 @@ struct Effects {
   llvm::Value *Subject = nullptr, *Size = nullptr, *Count = nullptr;
   /// An earlier value of parloop_filter, if that is known not to be null.
   llvm::Value *Filter = nullptr;
+  /// It is a call for parloop_host_copy.
+  bool MayRunOnDevice = false;
 
   bool empty() const { return Does == Action::None && Touches.empty(); }
 };
@@ -70,6 +72,7 @@ public:
 private:
   Effects ofCall(llvm::CallBase &Call);
   bool mayBeOnDevice(const llvm::Value *Address);
+  bool mayRunOnDevice(const llvm::MemIntrinsic &Call);
 
   llvm::DenseSet<const llvm::Function *> Clonable;
   llvm::DenseMap<const llvm::Value *, bool> Escapes;

@@ -36,6 +36,7 @@ static constexpr Family Families[] = {
     {Action::None, "s-", "strchr strrchr"},
     {Action::None, "rrn", "memcmp bcmp strncmp"},
     {Action::None, "r-n", "memchr"},
+    {Action::None, "rn-", "_ZSt11_Hash_bytesPKvmm"},
     {Action::None, "wrn", "memcpy memmove strncpy"},
     {Action::None, "wrn-", "__memcpy_chk __memmove_chk"},
     {Action::None, "w-n", "memset"},

@@ -23,6 +23,9 @@ inline constexpr unsigned FilterShift = 12;
 inline constexpr std::uint64_t FilterSize = 1 << 24, MaxFilteredSize = 64;
 constexpr std::uint8_t filterBit(Intent Why) { return Why == Intent::Read ? 1 : 2; }
 
+/// A shorter `memmove` or `memset` is always the host's.
+inline constexpr std::uint64_t MinDeviceCopy = 4096;
+
 /// A place in the program, for the profile: its file, line and a cause, as three C strings in a
 /// row. The cause is empty where the call itself tells it.
 using Site = const char *;
@@ -64,6 +67,11 @@ int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept;
 
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Intent,
                          parloop::abi::Site Where) noexcept;
+/// Before a `memmove`, or with a null \p From before a `memset` to zero. Returns nonzero if the device
+/// has done it instead. That leaves more there, as a launch does, so unless the caller is sure that
+/// it is \p OutsideSweeps, it is not done once a sweep or a clearing has been asked for.
+int parloop_host_copy(void *To, const void *From, std::uint64_t Size, std::uint64_t OutsideSweeps,
+                      parloop::abi::Site Where) noexcept;
 /// A read up to the first zero byte.
 void parloop_host_string(const char *Text, parloop::abi::Site Where) noexcept;
 /// Returns nonzero if the accesses may now happen unchecked, as they always may if all are sure.

@@ -118,6 +118,8 @@ def library_call(p: Picker) -> str:
             f"memcpy({p.part(n, a)}, {p.part(n, b)}, {size});",
             f"memmove((char *){p.part(n, a)} + 1, {p.part(n, a)}, {size});",
             f"memset({p.part(n)}, 0, {size});",
+            f"memcpy({a}, {b}, 4 * s->Count - {p.number(0, 9)});",
+            f"memset((char *){a} + {p.number(0, 5)}, 0, 4 * s->Count - 5);",
             f"NOTE(memcmp({p.part(n)}, {p.part(n)}, {size}) < 0);",
             f'snprintf({text}, 32, "%d", {n});',
             f"{{ char *text = {text}; text[31] = 0; NOTE(strlen(text)); }}",
