@@ -102,6 +102,9 @@ void Launch::consultInspector(Answer &Known) {
     inspect(*this, Known.Unsteady);
     Known.Needed = Needed;
     Known.Steering = Memory.steering(Needed);
+    Known.SteeringClasses = hasPagedBase(Plan) ? 0 : AllClasses;
+    for (std::size_t A = 0; A < Plan.Accesses.size(); ++A)
+      Known.SteeringClasses |= Plan.Accesses[A].Steering ? classesOf(Plan, A) : 0;
     Known.PageTable = {};
     PageTable = {};
   }

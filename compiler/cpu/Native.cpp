@@ -124,7 +124,6 @@ static Error compile(Context &C, ArrayRef<const Var *> Results, NativeLoop &Resu
   if (!Machine)
     return Machine.takeError();
   Routine Survey, Inspect;
-  classifyAccesses(C);
   buildProbes(C, Survey, Inspect);
   Routine General = buildGeneral(C), Fast = buildFast(C);
 
@@ -154,6 +153,7 @@ parloop::NativeLoop parloop::compileForCpu(Kernel &K, const Trace &T,
   NativeLoop Result;
   cpu::Context C(K, T, Accesses, Result);
   cpu::estimateCosts(C);
+  cpu::classifyAccesses(C);
   if (!WithCode)
     return Result;
   Result.Plan.Failure = toString(cpu::compile(C, Results, Result));

@@ -198,7 +198,8 @@ void classifyAccesses(Context &C) {
     return sizeOf(Ty) == 2 ? Int16 : sizeOf(Ty) == 4 ? Int32 : Int64;
   };
   for (const auto &[Mem, List] : C.Accesses)
-    if (C.K.StrictAliasing && all_equal(map_range(List, ClassOf)))
+    if (C.K.StrictAliasing && (all_equal(map_range(List, ClassOf)) ||
+                               none_of(List, [](const AccessShape &A) { return A.writes(); })))
       for (const AccessShape &A : List)
         C.Plan.Accesses[A.Place->Access.Number - 1].Class = ClassOf(A);
 }

@@ -63,6 +63,8 @@ struct Kernel {
   bool StrictFP = false;
   /// The original loop may be fused across statements, or otherwise rearranged.
   bool HostIsLax = false;
+  /// LLVM replaces the library calls that it knows in the original loop.
+  bool HostOptimizes = false;
   bool Promised = false;
   bool StrictAliasing = true;
   /// Some `fma` is the user's own call, and not a contraction that may be left undone.

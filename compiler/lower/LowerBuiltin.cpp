@@ -1,4 +1,4 @@
-// The only calls that are lowered by name: Clang's built-ins and the C library's pure functions.
+// The calls that are lowered by name: Clang's built-ins and the C library's pure functions.
 #include "compiler/lower/Lowerer.h"
 
 #include "clang/AST/Attr.h"
@@ -46,6 +46,8 @@ std::optional<Value> Lowerer::builtin(const CallExpr *E, const FunctionDecl *Cal
   if (std::optional<Value> Result = memoryFunction(Name, E))
     return Result;
   if (std::optional<Value> Result = scanningFunction(Name, E))
+    return Result;
+  if (std::optional<Value> Result = glibcFunction(Name, E))
     return Result;
   auto IsSupported = [this](const clang::Expr *Argument) {
     return partType(Argument->getType()) && !isShortFloat(Argument->getType());

@@ -218,7 +218,12 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
   auto IsLongDouble = [this](const clang::Expr *Argument) {
     return Argument->getType()->isRealFloatingType() && !partType(Argument->getType());
   };
-  if (E->isPRValue() && (Callee->isConsteval() ||
+  // A recursive function cannot be inlined, but `factorial(5)` needs no inlining.
+  bool MayBeConstant = Callee->isConstexpr() && E->getType()->isIntegerType() &&
+                       llvm::all_of(E->arguments(), [this](const clang::Expr *Argument) {
+                         return Argument->isIntegerConstantExpr(Ctx);
+                       });
+  if (E->isPRValue() && (Callee->isConsteval() || MayBeConstant ||
                          (Callee->isConstexpr() && llvm::all_of(E->arguments(), IsLongDouble)))) {
     if (std::optional<Value> Constant = fold(E))
       return *Constant;
@@ -236,8 +241,11 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
     return callMethod(E, Method, Result);
   ArrayRef<const clang::Expr *> Arguments(E->getArgs(), E->getNumArgs());
   const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
+  const auto *Member = dyn_cast<MemberExpr>(E->getCallee()->IgnoreParenImpCasts());
   if (Method && Method->isStatic() && Operator)
     discard(Arguments.consume_front());
+  else if (Method && Member && Member->getBase()->HasSideEffects(Ctx))
+    discard(Member->getBase());
   else if (E->getCallee()->HasSideEffects(Ctx))
     return unsupported(E);
   const FunctionDecl *Definition = definitionOf(Callee, Arguments.size());

@@ -97,6 +97,18 @@ void Lowerer::construct(Place To, const CXXConstructExpr *E) {
                nullptr);
 }
 
+Value Lowerer::constructInPlace(const CXXNewExpr *E) {
+  if (E->isArray() || !E->getOperatorNew() ||
+      !E->getOperatorNew()->isReservedGlobalPlacementOperator())
+    return unsupported(E);
+  Place To = placeAt(hold(value(E->getPlacementArg(0)).Low), E->getAllocatedType());
+  // The memory may have had another type until now.
+  To.MayAlias = true;
+  if (E->hasInitializer())
+    initialize(To, E->getInitializer());
+  return {To.Address};
+}
+
 void Lowerer::compareThreeWay(Place To, const BinaryOperator *E) {
   const ComparisonCategoryInfo &Category = Ctx.CompCategories.getInfoForType(E->getType());
   Place Field = member(To, *Category.Record->field_begin());

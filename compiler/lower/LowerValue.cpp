@@ -100,6 +100,8 @@ Value Lowerer::valueOfAny(const clang::Expr *E) {
     return call(Call);
   if (const auto *This = dyn_cast<CXXThisExpr>(E))
     return {thisPointer(This)};
+  if (const auto *New = dyn_cast<CXXNewExpr>(E))
+    return constructInPlace(New);
   if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(E)) {
     bindCommon(Choice);
     return choose(

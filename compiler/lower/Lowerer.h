@@ -176,6 +176,8 @@ private:
   void initializeList(Place To, llvm::ArrayRef<clang::Expr *> Items, const clang::Expr *Filler,
                       const clang::FieldDecl *UnionMember);
   void construct(Place To, const clang::CXXConstructExpr *E);
+  /// Refuses any other `new` than `new (address) T`.
+  Value constructInPlace(const clang::CXXNewExpr *E);
   void compareThreeWay(Place To, const clang::BinaryOperator *E);
   void initializeFromConstant(Place To, const clang::APValue &V);
   Place materialize(const clang::Expr *E);
@@ -215,6 +217,12 @@ private:
   std::optional<Value> mathFunction(llvm::StringRef Name, const clang::CallExpr *E);
   /// A maths function that may differ from the host's in its last bits.
   const Expr *approximate(llvm::StringRef Name, llvm::ArrayRef<const Expr *> Operands);
+
+  // LowerGlibc.cpp
+  std::optional<Value> glibcFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  /// The result of the function \p Locator, which the host calls before the launch.
+  const Expr *localeTable(llvm::StringRef Locator);
+  Value nextRandom(Place Seed);
 
   Kernel &K;
   Builder &B;

@@ -34,6 +34,7 @@ public:
     const LangOptions &Language = Clang.getLangOpts();
     K.HostIsLax = Language.AllowFPReassoc || Language.AllowRecip || Language.NoSignedZero ||
                   Language.NoHonorNaNs || Language.getDefaultFPContractMode() > LangOptions::FPM_On;
+    K.HostOptimizes = Clang.getCodeGenOpts().OptimizationLevel != 0 && !Language.NoBuiltin;
     K.HostTriple = Clang.getTargetOpts().Triple;
     K.Promised = Marked.Promised;
     K.StrictAliasing = !Clang.getCodeGenOpts().RelaxedAliasing;

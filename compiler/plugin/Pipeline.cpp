@@ -38,6 +38,7 @@ static Outcome tidy(Kernel &K) {
 static constexpr std::pair<StringLiteral, Outcome (*)(Kernel &)> Passes[] = {
     {"simplify", simplifyKernel},
     {"count-iterations", countIterations},
+    {"remove-working-copies", removeWorkingCopies},
     {"find-reductions", findReductions}, // Before bases: a pointer's first value is no root.
     {"resolve-bases", resolveBases},
     {"tidy", tidy},

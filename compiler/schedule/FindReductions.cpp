@@ -25,6 +25,15 @@ static bool isTruthValue(const Expr *E, const Var *Flag) {
          (E->is(Op::Convert) && isTruthValue(E->operand(0), Flag));
 }
 
+/// A copy of a whole record spells the addresses of its members in a way of its own.
+static bool isSameValue(const Expr *A, const Expr *B) {
+  if (!A->is(Op::Load) || !B->is(Op::Load) || A->Ty != B->Ty)
+    return same(A, B);
+  auto [RootA, OffsetA] = splitConstantOffset(A->operand(0));
+  auto [RootB, OffsetB] = splitConstantOffset(B->operand(0));
+  return same(RootA, RootB) && OffsetA == OffsetB;
+}
+
 namespace {
 
 class Classifier {
@@ -86,13 +95,24 @@ private:
     return ChangedAt;
   }
 
+  /// What some \p Assignments give \p V, in terms of the values before them.
+  const Expr *valueGiven(Var *V, ArrayRef<Stmt> Assignments) {
+    constexpr unsigned MaxSize = 1000;
+    const Expr *Value = B.read(V);
+    for (const Stmt &S : reverse(Assignments))
+      if ((Value = B.substitute(Value, S.Target, S.Value))->Size > MaxSize)
+        return B.read(V);
+    return Value;
+  }
+
   /// Whether \p S is `if (x Beats Key) { Key = x; ... }`, with nothing but assignments inside.
   std::optional<Contest> contestIn(const Stmt &S, Var *Key) {
     std::optional<Contest> Found = matchContest(B, S.Value, B.read(Key));
     auto IsAssignment = [](const Stmt &Inner) { return Inner.is(Stmt::Kind::Assign); };
     auto SetsKey = [Key](const Stmt &Inner) { return Inner.Target == Key; };
     if (!Found || !S.Other.empty() || !all_of(S.Body, IsAssignment) ||
-        count_if(S.Body, SetsKey) != 1 || !same(find_if(S.Body, SetsKey)->Value, Found->Candidate))
+        count_if(S.Body, SetsKey) != 1 || 
+        !isSameValue(valueGiven(Key, S.Body), Found->Candidate))
       return std::nullopt;
     VarSet Needs = exposedIn(S.Body);
     for (const Var *V : assignedIn(S.Body))

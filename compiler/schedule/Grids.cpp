@@ -77,15 +77,39 @@ static Refusal whyUncounted(const Stmt &Loop, const LoopSummary &Summary) {
   return Why;
 }
 
-/// \p E in the last iteration, if the host can compute that.
-static const Expr *inLastIteration(Builder &B, const LoopSummary &Loop, const Expr *E) {
+/// \p E in the iteration \p Number of the marked loop.
+static const Expr *inIteration(Builder &B, const LoopSummary &Loop, const Expr *E,
+                               const Expr *Number) {
   return B.rewrite(E, [&](const Expr *Part) {
     const Var *V = Part->Variable;
     if (V == Loop.Iteration)
-      return B.binary(Op::Sub, Loop.Count, 1);
+      return Number;
     bool Defined = V && V->Role == Var::Kind::Symbol && V->Definition;
-    return Defined ? inLastIteration(B, Loop, V->Definition) : Part;
+    return Defined ? inIteration(B, Loop, V->Definition, Number) : Part;
   });
+}
+
+/// Works out afresh what the last iteration has left in a variable, as with `j = i++`.
+static void recomputeTrailers(Kernel &K, const LoopSummary &Summary) {
+  Builder &B = K.B;
+  Stmt &Grid = K.loop();
+  const Expr *Index = B.read(Grid.Target);
+  VarSet Carried = exposedIn(Grid.Body);
+  for (const Cell &C : K.Cells) {
+    if (!Carried.test(C.Variable->Id) || !C.Final || !Summary.Ends.contains(C.Variable))
+      continue;
+    const Expr *Left =
+        inIteration(B, Summary, Summary.Ends.lookup(C.Variable), B.binary(Op::Sub, Index, 1));
+    // An exit may have guarded a division.
+    auto Divides = [](const Expr *E) {
+      return (E->is(Op::Div) || E->is(Op::Rem)) && !E->operand(1)->is(Op::Const);
+    };
+    if (B.substitute(Left, Grid.Target, Summary.Count)->Invariant && !contains(Left, Divides))
+      Grid.Body.insert(
+          Grid.Body.begin(),
+          Stmt::assign(C.Variable, B.select(B.convert(Index, Type::Bool), Left, C.Initial),
+                       Grid.Where));
+  }
 }
 
 Outcome countIterations(Kernel &K) {
@@ -109,13 +133,14 @@ Outcome countIterations(Kernel &K) {
     if (!Final->Invariant && Afterwards.contains(C.Variable))
       return Refusal{Reason::NotCounted};
     if (!Final->Invariant)
-      Final = inLastIteration(K.B, Summary, Summary.Ends[C.Variable]);
+      Final = inIteration(K.B, Summary, Summary.Ends[C.Variable], K.B.binary(Op::Sub, Summary.Count, 1));
     C.Final = Final->Invariant ? Final : nullptr;
   }
   MapVector<Var *, Induction> Inductions = Summary.Inductions;
   Inductions.remove_if([](const auto &Entry) { return !Entry.second.Start->Invariant; });
   K.Body.resize(1);
   makeGrid(K, K.loop(), Inductions, Summary);
+  recomputeTrailers(K, Summary);
   cleanUp(K);
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // The inspector is the loop with each access replaced by a visit to its address, and then without
 // whatever no address depends on. It may visit more than the main kernel does, never less. So it
 // needs no exits: where one would be taken, the launch is given up either way.
+#include "compiler/analysis/Accumulation.h"
 #include "compiler/schedule/DeviceCode.h"
 #include "compiler/simplify/Simplify.h"
 
@@ -66,14 +67,23 @@ private:
     return Out.back().Place;
   }
 
+  /// Whether the sides of \p Choice load only what its condition always does, as in `std::min`.
+  static bool loadsNothingNew(const Expr *Choice) {
+    const Expr *Condition = Choice->operand(0);
+    auto IsNew = [&](const Expr *Part) { return Part->is(Op::Load) && !uses(Condition, Part); };
+    return !contains(Condition, [](const Expr *Part) { return Part->is(Op::Select); }) &&
+           !contains(Choice->operand(1), IsNew) && !contains(Choice->operand(2), IsNew);
+  }
+
   const Expr *flatten(const Expr *E, Stmts &Out) {
     if (!E->HasLoad)
       return E;
     if (E->is(Op::Load))
       return hold(visit(E, nullptr, Out), E->Mem->Name + "_value", Out);
     SmallVector<const Expr *, 3> Operands = {flatten(E->operand(0), Out)};
-    if (!E->is(Op::Select) || usesAccumulator(E->operand(0)) || looksStale(E->operand(0))) {
-      VisitsMore |= E->is(Op::Select);
+    bool Branches = E->is(Op::Select) && !loadsNothingNew(E);
+    if (!Branches || usesAccumulator(E->operand(0)) || looksStale(E->operand(0))) {
+      VisitsMore |= Branches;
       for (const Expr *Operand : E->Operands.drop_front())
         Operands.push_back(flatten(Operand, Out));
       return B.rebuild(E, Operands);

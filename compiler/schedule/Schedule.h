@@ -13,6 +13,10 @@ namespace parloop {
 /// Refuses: a loop whose number of iterations is not known when it starts.
 Outcome countIterations(Kernel &K);
 
+/// Works on a cell itself where the loop copies it, changes the copy and stores that back, as in
+/// `sum = std::accumulate(first, last, sum)`.
+Outcome removeWorkingCopies(Kernel &K);
+
 /// Sorts the remaining cells into private variables and reductions.
 ///
 /// Ensures: a variable of a Fold, or the key of a Best, is read only by its own statements.

@@ -7,20 +7,27 @@ using namespace llvm;
 namespace parloop {
 namespace {
 
+constexpr unsigned MaxDepth = 3;
+
 /// What a pointer may point into, over the whole loop.
 struct Target {
   /// An invariant pointer or a private object. Null if it has several, or none so far.
   const Expr *Root = nullptr;
   bool Anywhere = false;           ///< In host memory.
-  const Memory *Private = nullptr; ///< One of its roots that is private.
+  Memory *Private = nullptr; ///< One of its roots that is private.
   const Expr *Via = nullptr;       ///< The array of pointers that it was loaded from.
+  unsigned Depth = 0;              ///< Through how many stored pointers, up to MaxDepth.
+  Memory *SecondPrivate = nullptr;
 
   bool operator==(const Target &) const = default;
 
   Target join(const Target &Other) const {
     bool Differ = Anywhere || Other.Anywhere || (Root && Other.Root && Root != Other.Root);
+    Memory *Second = SecondPrivate                        ? SecondPrivate
+                     : Private && Other.Private != Private && Other.Private ? Other.Private
+                                                           : Other.SecondPrivate;
     return {Differ ? nullptr : (Root ? Root : Other.Root), Differ,
-            Private ? Private : Other.Private, Via ? Via : Other.Via};
+            Private ? Private : Other.Private, Via ? Via : Other.Via, std::max(Depth, Other.Depth), Second};
   }
 };
 
@@ -29,10 +36,11 @@ public:
   explicit Resolver(Kernel &K) : K(K), B(K.B) {}
 
   Outcome run() {
-    for (bool Changed = true; Changed;) {
-      Changed = false;
-      walk(ArrayRef(K.Body), [&](const Stmt &S) { Changed |= flow(S); });
-    }
+    do {
+      Holds.clear();
+      for (bool Changed = true; std::exchange(Changed, false);)
+        walk(ArrayRef(K.Body), [&](const Stmt &S) { Changed |= flow(S); });
+    } while (mergeMixedObjects());
     for (const Var *Result : K.liveOut())
       if (Holds.lookup(Result).Private)
         escape(Holds.lookup(Result), {});
@@ -74,7 +82,8 @@ private:
       Target Array = targetOf(E->operand(0));
       if (Array.Private && Array.Root)
         return Holds.lookup(Array.Root->Mem);
-      return {nullptr, true, nullptr, Array.Root ? Array.Root : Array.Via};
+      return {nullptr, true, nullptr, Array.Root ? Array.Root : Array.Via,
+              std::min(Array.Depth + 1, MaxDepth)};
     }
     default:
       return {nullptr, true};
@@ -92,6 +101,26 @@ private:
     Target Before = Holds.lookup(Holder);
     Target After = Before.join(targetOf(S.Value)).join({nullptr, Disguised});
     return After != Before && (Holds[Holder] = After, true);
+  }
+
+  /// Makes one object of two that a pointer may lead to, as where two rows are swapped.
+  bool mergeMixedObjects() {
+    Target Mixed;
+    walkAccesses(K.Body, [&](const Expr *Place, const Stmt *) {
+      Target Into = targetOf(Place->operand(0));
+      if (Into.SecondPrivate && Into.SecondPrivate->Loop == Into.Private->Loop)
+        Mixed = Into;
+    });
+    constexpr unsigned MostMerges = 32;
+    if (!Mixed.Private || ++Merges > MostMerges)
+      return false;
+    uint64_t Offset = alignTo(Mixed.Private->Size, 16);
+    Mixed.Private->Size = Offset + Mixed.SecondPrivate->Size;
+    const Expr *Moved = B.field(B.object(Mixed.Private), Offset, "", 0);
+    rewriteExprs(B, K.Body, [&](const Expr *E) {
+      return E->is(Op::Object) && E->Mem == Mixed.SecondPrivate ? Moved : E;
+    });
+    return true;
   }
 
   void escape(const Target &Object, Site Where) {
@@ -135,9 +164,10 @@ private:
     }
     if (Into.Private)
       escape(Into, E->Access.Where);
-    Memory *&Mem = Pages[Into.Via];
+    // The tables of a `double ***` are kept apart from its numbers, since only those are written.
+    Memory *&Mem = Pages[{Into.Via, Into.Depth}];
     if (!Mem)
-      Mem = B.memory(Into.Via ? nameAt(Into.Via) + "[]" : "memory", Memory::Kind::Paged);
+      Mem = B.memory(Into.Via ? nameAt(Into.Via) + StringRef("[][][]").take_front(2 * Into.Depth).str() : "memory", Memory::Kind::Paged);
     return B.load(E->Ty, B.convert(resolve(Pointer), Type::I64), E->Access, Mem);
   }
 
@@ -145,7 +175,9 @@ private:
   Builder &B;
   /// For each variable and each private object, the targets of the pointers in it.
   DenseMap<const void *, Target> Holds;
-  DenseMap<const Expr *, Memory *> Hosts, Pages;
+  DenseMap<const Expr *, Memory *> Hosts;
+  DenseMap<std::pair<const Expr *, unsigned>, Memory *> Pages;
+  unsigned Merges = 0;
   Outcome Refused;
 };
 

@@ -31,7 +31,7 @@ void splitObjects(Builder &B, Stmts &List);
 /// Gives every access a memory, and an offset in place of its pointer.
 ///
 /// Requires: no cell that is a pointer is followed before it is assigned.
-/// Refuses:  if the address of a private object is stored or mixed with others.
+/// Refuses:  if the address of a private object is stored, or mixed with that of program data.
 Outcome resolveBases(Kernel &K);
 
 /// Uses a value that has just been stored, in place of loading it again. An

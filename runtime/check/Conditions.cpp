@@ -118,7 +118,7 @@ void Interpreter::assumeEqual(NodeId Left, NodeId Right, bool Holds) {
   if (Holds)
     return Known.require(*Gap, Range::only(0));
 
-  // A hole cannot be expressed, except at the edge of a range.
+  // A hole at the edge of a range is only a bound.
   Range Span = Known.boxRange(*Gap);
   if (Span.Lo < 0 && Span.Hi > 0)
     Span = Known.range(*Gap);
@@ -127,7 +127,7 @@ void Interpreter::assumeEqual(NodeId Left, NodeId Right, bool Holds) {
   else if (Span.Hi <= 0)
     Known.require(*Gap, Range::atMost(-1));
   else
-    Known.requireUnknown();
+    Known.exclude(*Gap);
 }
 
 } // namespace parloop::runtime::check

@@ -1,5 +1,7 @@
 #include "runtime/check/Constraints.h"
 
+#include <utility>
+
 namespace parloop::runtime::check {
 
 bool Domain::operator==(const Domain &Other) const {
@@ -97,6 +99,17 @@ void Constraints::require(const Affine &Form, Range Allowed) {
   State.Understood &= !isOpaque(Form);
 }
 
+void Constraints::exclude(const Affine &Form) {
+  // Each one multiplies the cases of a dependence test by four.
+  constexpr unsigned MostHoles = 2;
+  requireUnknown();
+  if (isOpaque(Form) ||
+      std::ranges::count_if(Guards, [&](FactId Id) { return Facts[Id].IsHole; }) == MostHoles)
+    return;
+  Guards.push_back(Facts.size());
+  Facts.push_back({Form, {}, /*IsHole=*/true});
+}
+
 Range Constraints::boxRange(const Affine &Form) const {
   Range Sum = Range::only(Form.Constant);
   for (const Term &T : Form)
@@ -178,12 +191,25 @@ Domain Constraints::domainOf(const Affine &Form, std::span<const VarId> Others) 
   return D;
 }
 
-void Constraints::addFacts(const Domain &D, const ColumnMap &Columns) const {
+unsigned Constraints::countHoles(const Domain &D) const {
+  return std::ranges::count_if(std::span(D.Facts.data(), D.FactCount),
+                               [&](FactId Id) { return Facts[Id].IsHole; });
+}
+
+void Constraints::addFacts(const Domain &D, const ColumnMap &Columns,
+                           std::optional<unsigned> Sides) const {
   if (!D.Complete)
     Engine.relax();
   for (FactId Id : std::span(D.Facts.data(), D.FactCount)) {
     const Fact &F = Facts[Id];
-    Solver::Row Row = {.Allowed = F.Allowed - Range::only(F.Form.Constant)};
+    Range Allowed = F.Allowed;
+    if (F.IsHole && !Sides) {
+      Engine.relax();
+      continue;
+    }
+    if (F.IsHole)
+      Allowed = std::exchange(*Sides, *Sides / 2) % 2 != 0 ? Range::atMost(-1) : Range::atLeast(1);
+    Solver::Row Row = {.Allowed = Allowed - Range::only(F.Form.Constant)};
     addTerms(Row, F.Form, 1, D, Columns) ? Engine.add(Row) : Engine.relax();
   }
 }

@@ -39,6 +39,8 @@ struct Variable {
 struct Fact {
   Affine Form;
   Range Allowed;
+  /// It says instead that the form is not zero, which a solver can use only one side at a time.
+  bool IsHole = false;
 };
 
 /// The part of the constraints that bears on one form, kept after its scope has closed.
@@ -98,6 +100,8 @@ public:
 
   /// Restricts the scope to where the form lies in \p Allowed.
   void require(const Affine &Form, Range Allowed);
+  /// Restricts it to where the form is not zero, as `i != pivot` does.
+  void exclude(const Affine &Form);
   /// Restricts the scope in a way that cannot be expressed.
   void requireUnknown() { State.Exact = State.Understood = false; }
 
@@ -109,7 +113,10 @@ public:
   bool isOpaque(const Affine &Form) const;
   Slopes slopeOf(const Affine &Form) const;
   Domain domainOf(const Affine &Form, std::span<const VarId> Others = {}) const;
-  void addFacts(const Domain &D, const ColumnMap &Columns) const;
+  unsigned countHoles(const Domain &D) const;
+  /// Leaves out the holes, unless \p Sides has a bit for each: whether its form is negative.
+  void addFacts(const Domain &D, const ColumnMap &Columns,
+                std::optional<unsigned> Sides = std::nullopt) const;
 
   ScopeState State;
 

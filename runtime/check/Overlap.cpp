@@ -17,6 +17,8 @@ public:
   Answer solve(Solver &Engine, Range Lead) const;
 
 private:
+  /// \p Sides is as for Constraints::addFacts, with A's holes first.
+  Answer solveCase(Solver &Engine, Range Lead, std::optional<unsigned> Sides) const;
   bool isShared(VarId Var) const { return Known[Var].Level <= Pairs.EqualLevels; }
 
   const Shape &A, &B;
@@ -51,6 +53,17 @@ bool OverlapTest::boxesAreApart() const {
 }
 
 Answer OverlapTest::solve(Solver &Engine, Range Lead) const {
+  Answer Found = solveCase(Engine, Lead, std::nullopt);
+  unsigned Holes = Known.countHoles(A.Where) + Known.countHoles(B.Where);
+  if (Found == Answer::No || Holes == 0)
+    return Found;
+  for (unsigned Sides = 0; Sides < 1U << Holes; ++Sides)
+    if (solveCase(Engine, Lead, Sides) != Answer::No)
+      return Answer::Maybe;
+  return Answer::No;
+}
+
+Answer OverlapTest::solveCase(Solver &Engine, Range Lead, std::optional<unsigned> Sides) const {
   Engine.reset();
   ColumnMap ColumnsA, ColumnsB;
   for (unsigned I = 0; I < A.Where.VarCount; ++I)
@@ -78,8 +91,8 @@ Answer OverlapTest::solve(Solver &Engine, Range Lead) const {
     RelateCounters(Level, Range::only(0));
   if (Pairs.Differing)
     RelateCounters(*Pairs.Differing, Lead);
-  Known.addFacts(A.Where, ColumnsA);
-  Known.addFacts(B.Where, ColumnsB);
+  Known.addFacts(A.Where, ColumnsA, Sides);
+  Known.addFacts(B.Where, ColumnsB, Sides ? *Sides >> Known.countHoles(A.Where) : Sides);
   return Engine.solve();
 }
 

@@ -20,11 +20,11 @@ Answer &Answers::find(const abi::Plan &Plan, const std::vector<std::uint64_t> &K
   return New;
 }
 
-void Answers::noteChange(const RangeSet &Changed) {
+void Answers::noteChange(const RangeSet &Changed, Classes Written) {
   // Each of them may cost the inspector one more round.
   constexpr std::size_t MostUnsteady = 8;
   for (Answer &A : Recent) {
-    if (!A.IsCurrent || !A.Steering.overlaps(Changed))
+    if (!A.IsCurrent || (A.SteeringClasses & Written) == 0 || !A.Steering.overlaps(Changed))
       continue;
     A.IsCurrent = false;
     ++Version;

@@ -15,6 +15,7 @@ struct Answer {
   /// The rest holds for as long as no byte of Steering changes.
   bool IsCurrent = false;
   RangeSet Steering;
+  Classes SteeringClasses = AllClasses;
   Reach Needed;
   Lease PageTable;
   std::uint64_t PageTableVersion = 0; ///< Of the Placement.
@@ -27,8 +28,9 @@ class Answers {
 public:
   /// Makes an empty one if need be. The reference lasts until the next call, or clear().
   Answer &find(const abi::Plan &Plan, const std::vector<std::uint64_t> &Key);
-  /// Spoils the answers that depend on \p Changed.
-  void noteChange(const RangeSet &Changed);
+  /// Spoils the answers that depend on \p Changed. Rows share pages with the tables that lead to
+  /// them, but no valid program reads as a pointer what it has written as a `double`.
+  void noteChange(const RangeSet &Changed, Classes Written = AllClasses);
   void clear();
   bool empty() const { return Recent.empty(); }
 

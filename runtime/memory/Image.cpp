@@ -62,7 +62,7 @@ void Image::takeSnapshot() {
   }
 }
 
-void Image::commit() { Data.noteWrites(Moved.Exact, Moved.Inexact, Moved.Granule, Used); }
+void Image::commit() { Data.noteWrites(Moved.Exact, Moved.Inexact, Moved.Granule, Used, Moved.Written); }
 
 bool Image::undo() {
   if (!AtRisk.empty() && Snapshot.empty())

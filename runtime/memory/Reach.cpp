@@ -87,7 +87,13 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
   return Result;
 }
 
-Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) : Certain(Needed.Certain) {
+Classes classesOf(const abi::Plan &Plan, std::size_t Access) {
+  const std::vector<abi::NativeAccess> &Traits = Plan.Native.Accesses;
+  bool IsKnown = Access < Traits.size() && Traits[Access].Class != abi::AliasClass::Any;
+  return IsKnown ? 1U << static_cast<unsigned>(Traits[Access].Class) : AllClasses;
+}
+
+Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) : Written(0), Certain(Needed.Certain) {
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     const abi::Access &A = Plan.Accesses[I];
     const Extent &Where = Needed.Extents[I];
@@ -96,6 +102,7 @@ Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) : Certain(Needed.Ce
       Inputs |= Cover;
     if (A.Kind == abi::AccessKind::Read || Cover.empty())
       continue;
+    Written |= classesOf(Plan, I);
     (Where.Exact ? Exact : Inexact) |= Cover;
     if (!Where.Exact)
       Granule = std::min(Granule, A.Alignment);
@@ -109,6 +116,7 @@ Traffic Traffic::within(const RangeSet &Part) const {
   Less.Exact = Exact & Part;
   Less.Inexact = Inexact & Part;
   Less.Granule = Granule;
+  Less.Written = Written;
   Less.Certain = Certain & Part;
   return Less;
 }

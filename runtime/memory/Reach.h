@@ -32,6 +32,11 @@ struct Reach {
 Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
                        const RangeSet &Present);
 
+/// A bit for each abi::AliasClass that a write may change, or that a read depends on.
+using Classes = std::uint8_t;
+inline constexpr Classes AllClasses = UINT8_MAX;
+Classes classesOf(const abi::Plan &Plan, std::size_t Access);
+
 /// What must cross the bus for the main kernel.
 struct Traffic {
   Traffic() = default;
@@ -46,6 +51,7 @@ struct Traffic {
   /// What it writes: every byte, or who knows which whole elements of Granule bytes.
   RangeSet Exact, Inexact;
   unsigned Granule = 8;
+  Classes Written = AllClasses;
   RangeSet Certain; ///< As in Reach.
 };
 

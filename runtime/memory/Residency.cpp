@@ -180,9 +180,9 @@ void Residency::addPresent(const RangeSet &Ranges) {
 }
 
 void Residency::noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsigned Granule,
-                           Usage &Used) {
+                           Usage &Used, Classes Written) {
   RangeSet All = Exact | Inexact, New = All - Stale;
-  Inspected.noteChange(All);
+  Inspected.noteChange(All, Written);
   Layout.forEachPart(All, [&](const Segment &S, ByteRange) { S.Store->Writer = &Used; });
   Layout.forEachPart(Inexact, [&](const Segment &S, ByteRange) {
     S.Store->Granule = std::min(S.Store->Granule, Granule);

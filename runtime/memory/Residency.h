@@ -82,7 +82,8 @@ public:
   void upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain, Usage &Used,
               const Cause &Reason);
   /// A kernel writes all of \p Exact, and whole elements of \p Granule bytes within \p Inexact.
-  void noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsigned Granule, Usage &Used);
+  void noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsigned Granule, Usage &Used,
+                  Classes Written = AllClasses);
   /// Throws DeviceError if the device fails before any byte is stored.
   void download(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
   void forget(const RangeSet &Ranges);

@@ -32,6 +32,8 @@ static constexpr Family Families[] = {
     {Action::None, "-oo", "sincos sincosf"},
     {Action::None, "o", "rand_r"},
     {Action::None, "s", "strlen atoi atol atof"},
+    {Action::None, "so", "strtod strtof"},
+    {Action::None, "so-", "strtol strtoul strtoll strtoull"},
     {Action::None, "ss", "strcmp strstr"},
     {Action::None, "s-", "strchr strrchr"},
     {Action::None, "rrn", "memcmp bcmp strncmp"},
