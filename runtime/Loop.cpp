@@ -77,9 +77,8 @@ static std::vector<abi::NodeId> variantInputs(const abi::Plan &Plan) {
 
 Loop::Loop(abi::Plan Decoded, LoopRecord &Record)
     : Plan(std::move(Decoded)), ComputesFloats(computesFloats(Plan)),
-      ReportsStatus(reportsStatus(Plan)),
-      InspectorInputs(inspectorInputs(Plan)), VariantInputs(variantInputs(Plan)), Record(Record),
-      Inputs(traceInputs(Plan)) {
+      ReportsStatus(reportsStatus(Plan)), InspectorInputs(inspectorInputs(Plan)),
+      VariantInputs(variantInputs(Plan)), Record(Record), Inputs(traceInputs(Plan)) {
   Inputs.insert(Inputs.end(), Plan.Grid.begin(), Plan.Grid.end());
 }
 

@@ -121,8 +121,8 @@ std::optional<Counting> findCounting(Builder &B, const Expr *Test,
     return Counting{B.convert(Start, Step->Ty), B.convert(Bound, Step->Ty), Step,
                     abi::Relation::Ne};
   // So does `for (size_t i = n - 1; i < n; --i)`.
-  if (Relation == Op::Lt && Start->Ty == Bound->Ty && isInteger(Start->Ty) && !isSigned(Start->Ty) &&
-      Step->is(Op::Const) && Step->signedValue() == -1) {
+  if (Relation == Op::Lt && Start->Ty == Bound->Ty && isInteger(Start->Ty) &&
+      !isSigned(Start->Ty) && Step->is(Op::Const) && Step->signedValue() == -1) {
     const Expr *Zero = B.constant(Type::U64, 0);
     const Expr *Count = B.binary(Op::Add, B.convert(Start, Type::U64), 1);
     return Counting{Zero, B.select(B.binary(Op::Lt, Start, Bound), Count, Zero),

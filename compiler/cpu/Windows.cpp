@@ -1,5 +1,5 @@
-// LLVM does not see that a window around a counter has a fixed width. Until such a loop is unrolled,
-// it will not vectorise the one around it.
+// LLVM does not see that a window around a counter has a fixed width. Until such a loop is
+// unrolled, it will not vectorise the one around it.
 #include "compiler/analysis/Inductions.h"
 #include "compiler/cpu/Schedule.h"
 

@@ -18,8 +18,9 @@ const Expr *Lowerer::localeTable(StringRef Locator) {
     return nullptr;
   auto *Name = DeclRefExpr::Create(Ctx, {}, {}, Function, false, SourceLocation(),
                                    Function->getType(), VK_LValue);
-  auto *Pointer = ImplicitCastExpr::Create(Ctx, Ctx.getPointerType(Function->getType()),
-                                           CK_FunctionToPointerDecay, Name, nullptr, VK_PRValue, {});
+  auto *Pointer =
+      ImplicitCastExpr::Create(Ctx, Ctx.getPointerType(Function->getType()),
+                               CK_FunctionToPointerDecay, Name, nullptr, VK_PRValue, {});
   auto *Call = CallExpr::Create(Ctx, Pointer, {}, Function->getReturnType(), VK_PRValue, {}, {});
   return Outside.expression(Call, &Ctx.Idents.get(Locator), "locale", Type::Ptr);
 }
@@ -56,8 +57,9 @@ std::optional<Value> Lowerer::glibcFunction(StringRef Name, const CallExpr *E) {
   }
 
   bool Converts = Name == "tolower" || Name == "toupper";
-  const auto *Mask =
-      Name.starts_with("is") && !Name.starts_with("isw") ? findGlobal<EnumConstantDecl>(Ctx, "_IS" + Name.substr(2)) : nullptr;
+  const auto *Mask = Name.starts_with("is") && !Name.starts_with("isw")
+                         ? findGlobal<EnumConstantDecl>(Ctx, "_IS" + Name.substr(2))
+                         : nullptr;
   const Expr *Table = Converts ? localeTable(("__ctype_" + Name + "_loc").str())
                       : Mask   ? localeTable("__ctype_b_loc")
                                : nullptr;

@@ -75,8 +75,8 @@ Value Lowerer::recoverInfinity(Value Product, Value L, Value R) {
     auto [RightIsInfinite, Right] = Direction(R);
     const Expr *IsInfinite = B.logicalOr(LeftIsInfinite, RightIsInfinite);
     for (const Expr *X : {L.Low, L.High})
-      IsInfinite = B.logicalOr(IsInfinite, EitherIsInfinite(B.binary(Op::Mul, X, R.Low),
-                                                            B.binary(Op::Mul, X, R.High)));
+      IsInfinite = B.logicalOr(
+          IsInfinite, EitherIsInfinite(B.binary(Op::Mul, X, R.Low), B.binary(Op::Mul, X, R.High)));
     Value Bearing = plainProduct(B, Left, Right);
     const Expr *Infinity = B.number(Ty, std::numeric_limits<double>::infinity());
     emit(Stmt::branch(IsInfinite, nested([&] {

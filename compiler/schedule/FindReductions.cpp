@@ -111,8 +111,7 @@ private:
     auto IsAssignment = [](const Stmt &Inner) { return Inner.is(Stmt::Kind::Assign); };
     auto SetsKey = [Key](const Stmt &Inner) { return Inner.Target == Key; };
     if (!Found || !S.Other.empty() || !all_of(S.Body, IsAssignment) ||
-        count_if(S.Body, SetsKey) != 1 || 
-        !isSameValue(valueGiven(Key, S.Body), Found->Candidate))
+        count_if(S.Body, SetsKey) != 1 || !isSameValue(valueGiven(Key, S.Body), Found->Candidate))
       return std::nullopt;
     VarSet Needs = exposedIn(S.Body);
     for (const Var *V : assignedIn(S.Body))

@@ -105,10 +105,10 @@ static void recomputeTrailers(Kernel &K, const LoopSummary &Summary) {
       return (E->is(Op::Div) || E->is(Op::Rem)) && !E->operand(1)->is(Op::Const);
     };
     if (B.substitute(Left, Grid.Target, Summary.Count)->Invariant && !contains(Left, Divides))
-      Grid.Body.insert(
-          Grid.Body.begin(),
-          Stmt::assign(C.Variable, B.select(B.convert(Index, Type::Bool), Left, C.Initial),
-                       Grid.Where));
+      Grid.Body.insert(Grid.Body.begin(),
+                       Stmt::assign(C.Variable,
+                                    B.select(B.convert(Index, Type::Bool), Left, C.Initial),
+                                    Grid.Where));
   }
 }
 
@@ -133,7 +133,8 @@ Outcome countIterations(Kernel &K) {
     if (!Final->Invariant && Afterwards.contains(C.Variable))
       return Refusal{Reason::NotCounted};
     if (!Final->Invariant)
-      Final = inIteration(K.B, Summary, Summary.Ends[C.Variable], K.B.binary(Op::Sub, Summary.Count, 1));
+      Final = inIteration(K.B, Summary, Summary.Ends[C.Variable],
+                          K.B.binary(Op::Sub, Summary.Count, 1));
     C.Final = Final->Invariant ? Final : nullptr;
   }
   MapVector<Var *, Induction> Inductions = Summary.Inductions;

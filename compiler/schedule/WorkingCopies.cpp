@@ -23,7 +23,8 @@ static void removeCopiesOf(Kernel &K, Var *Original, Stmts &List) {
         any_of(K.Cells, [&](const Cell &C) { return C.Variable == Copy; }))
       continue;
     auto End = List.begin() + static_cast<ptrdiff_t>(Last);
-    auto First = std::find_if(List.begin(), End, [&](Stmt &S) { return copies(S, Copy, Original); });
+    auto First =
+        std::find_if(List.begin(), End, [&](Stmt &S) { return copies(S, Copy, Original); });
     if (First == End)
       continue;
     Stmts Between(First + 1, End);

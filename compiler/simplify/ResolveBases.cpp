@@ -13,21 +13,25 @@ constexpr unsigned MaxDepth = 3;
 struct Target {
   /// An invariant pointer or a private object. Null if it has several, or none so far.
   const Expr *Root = nullptr;
-  bool Anywhere = false;           ///< In host memory.
+  bool Anywhere = false;     ///< In host memory.
   Memory *Private = nullptr; ///< One of its roots that is private.
-  const Expr *Via = nullptr;       ///< The array of pointers that it was loaded from.
-  unsigned Depth = 0;              ///< Through how many stored pointers, up to MaxDepth.
+  const Expr *Via = nullptr; ///< The array of pointers that it was loaded from.
+  unsigned Depth = 0;        ///< Through how many stored pointers, up to MaxDepth.
   Memory *SecondPrivate = nullptr;
 
   bool operator==(const Target &) const = default;
 
   Target join(const Target &Other) const {
     bool Differ = Anywhere || Other.Anywhere || (Root && Other.Root && Root != Other.Root);
-    Memory *Second = SecondPrivate                        ? SecondPrivate
+    Memory *Second = SecondPrivate                                          ? SecondPrivate
                      : Private && Other.Private != Private && Other.Private ? Other.Private
-                                                           : Other.SecondPrivate;
-    return {Differ ? nullptr : (Root ? Root : Other.Root), Differ,
-            Private ? Private : Other.Private, Via ? Via : Other.Via, std::max(Depth, Other.Depth), Second};
+                                                                            : Other.SecondPrivate;
+    return {Differ ? nullptr : (Root ? Root : Other.Root),
+            Differ,
+            Private ? Private : Other.Private,
+            Via ? Via : Other.Via,
+            std::max(Depth, Other.Depth),
+            Second};
   }
 };
 
@@ -167,7 +171,10 @@ private:
     // The tables of a `double ***` are kept apart from its numbers, since only those are written.
     Memory *&Mem = Pages[{Into.Via, Into.Depth}];
     if (!Mem)
-      Mem = B.memory(Into.Via ? nameAt(Into.Via) + StringRef("[][][]").take_front(2 * Into.Depth).str() : "memory", Memory::Kind::Paged);
+      Mem = B.memory(Into.Via
+                         ? nameAt(Into.Via) + StringRef("[][][]").take_front(2 * Into.Depth).str()
+                         : "memory",
+                     Memory::Kind::Paged);
     return B.load(E->Ty, B.convert(resolve(Pointer), Type::I64), E->Access, Mem);
   }
 

@@ -42,7 +42,8 @@ void History::noteCheck(double Seconds) {
 
 void History::noteWastedProbe(double Launches) {
   constexpr double Share = 1.0 / 16;
-  ProbePause = std::max(ProbePause, static_cast<std::uint32_t>(std::clamp(Launches / Share, 0.0, 1024.0)));
+  ProbePause =
+      std::max(ProbePause, static_cast<std::uint32_t>(std::clamp(Launches / Share, 0.0, 1024.0)));
   ProbesToSkip = ProbePause;
   ProbePause = std::min(4 * ProbePause + 1, 1024U);
 }

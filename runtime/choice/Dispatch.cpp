@@ -63,7 +63,8 @@ bool Runtime::runOnCpu(const Request &Call, std::optional<Why> Reason) {
   if (Ran.Declined) {
     Marked.Past.ProbePause = std::max(Marked.Past.ProbePause, 1U);
     if (Ran.ProbeSeconds != 0)
-      Marked.Past.noteWastedProbe(Ran.ProbeSeconds / (choice::TickSeconds * static_cast<double>(Ran.Ticks + 1)));
+      Marked.Past.noteWastedProbe(Ran.ProbeSeconds /
+                                  (choice::TickSeconds * static_cast<double>(Ran.Ticks + 1)));
     // However long the loop turns out to be, so small a guess will be declined again.
     if (Marked.Quick && Plan.Native.Uneven)
       Marked.Quick->Limit = choice::smallTicks(Plan.Native);
@@ -241,7 +242,8 @@ bool Runtime::runWhereFastest(Loop &Marked, std::uint64_t *Slots, Residency &Dat
   Runner Next = Marked.Past.Host.choose(Ticks, Native.Uneven, Processors.startedThreads());
   if (Next != Runner::Cpu) {
     RacedTicks = Ticks;
-    return keepOriginal(Marked, Next == Runner::Original ? Why::OriginalIsFaster : Why::OriginalOnTrial);
+    return keepOriginal(Marked,
+                        Next == Runner::Original ? Why::OriginalIsFaster : Why::OriginalOnTrial);
   }
   try {
     return runOnCpu(Call, Reason);

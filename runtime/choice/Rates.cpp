@@ -23,6 +23,8 @@ double Rates::predict(std::uint64_t Ticks) const {
   return -1;
 }
 
-unsigned Rates::samples(std::uint64_t Ticks) const { return Entries[std::bit_width(Ticks)].Samples; }
+unsigned Rates::samples(std::uint64_t Ticks) const {
+  return Entries[std::bit_width(Ticks)].Samples;
+}
 
 } // namespace parloop::runtime::choice

@@ -92,8 +92,7 @@ Reach Splitter::fixedReach() const { return survey(Found.Footprints, /*OfMoving=
 
 /// All but its traffic, which is dearer to find.
 static Chunk layOut(const abi::Plan &Plan, Iterations Part, std::vector<ByteRange> BaseHulls) {
-  Chunk New = {
-      .Part = Part, .BaseHulls = std::move(BaseHulls), .Windows = {}, .Moved = {}};
+  Chunk New = {.Part = Part, .BaseHulls = std::move(BaseHulls), .Windows = {}, .Moved = {}};
   for (ByteRange Host : mergeOverlapping(New.BaseHulls)) {
     ByteRange Room = alignOutwards(Host, alignmentOf(Plan));
     New.Windows.push_back({Host, Room.Begin - New.Size});

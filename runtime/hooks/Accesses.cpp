@@ -43,17 +43,6 @@ int parloop_host_copy(void *To, const void *From, std::uint64_t Size, std::uint6
   return IsDone;
 }
 
-void parloop_host_string(const char *Text, abi::Site Where) noexcept {
-  constexpr std::uint64_t Step = 64;
-  // printf accepts a null string.
-  for (const volatile char *Next = Text; Next;) {
-    prepareForHost(rangeOf(const_cast<const char *>(Next), Step), Intent::Read, Where);
-    for (const volatile char *End = Next + Step; Next != End; ++Next)
-      if (*Next == 0)
-        return;
-  }
-}
-
 void parloop_host_clearing(std::uint64_t Address, std::uint64_t Why, std::uint64_t *Ends) noexcept {
   Residency *Data = residentData();
   ByteRange Clear = Data ? Data->tracked(static_cast<Intent>(Why)).gapAround(Address) : ByteRange();

@@ -62,7 +62,9 @@ void Image::takeSnapshot() {
   }
 }
 
-void Image::commit() { Data.noteWrites(Moved.Exact, Moved.Inexact, Moved.Granule, Used, Moved.Written); }
+void Image::commit() {
+  Data.noteWrites(Moved.Exact, Moved.Inexact, Moved.Granule, Used, Moved.Written);
+}
 
 bool Image::undo() {
   if (!AtRisk.empty() && Snapshot.empty())

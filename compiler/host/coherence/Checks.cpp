@@ -133,7 +133,8 @@ void Checker::joinNeighbours(Pending &Unchecked) {
   SmallDenseMap<Value *, Leader> Leaders;
   BasicBlock *Block = nullptr;
   for (auto &[I, E] : Unchecked) {
-    if (std::exchange(Block, I->getParent()) != I->getParent() || E.Does != Action::None || E.MayRunOnDevice)
+    if (std::exchange(Block, I->getParent()) != I->getParent() || E.Does != Action::None ||
+        E.MayRunOnDevice)
       Leaders.clear();
     if (!isa<LoadInst, StoreInst>(I) || E.Touches.empty())
       continue;
@@ -210,10 +211,10 @@ void Checker::offerToDevice(MemIntrinsic &Call, bool OutsideSweeps) {
   auto *Copy = dyn_cast<MemTransferInst>(&Call);
   Value *From = Copy ? Copy->getRawSource() : ConstantPointerNull::get(B.getPtrTy());
   auto Ask = [&] {
-    return B.CreateIsNull(B.hook(
-        "parloop_host_copy",
-        {Call.getRawDest(), From, Call.getLength(), B.getInt64(OutsideSweeps), B.site()},
-        B.getInt32Ty()));
+    return B.CreateIsNull(
+        B.hook("parloop_host_copy",
+               {Call.getRawDest(), From, Call.getLength(), B.getInt64(OutsideSweeps), B.site()},
+               B.getInt32Ty()));
   };
   Value *IsHosts = B.ifResident(Ask, B.getTrue());
   Call.moveBefore(SplitBlockAndInsertIfThen(IsHosts, &Call, /*Unreachable=*/false)->getIterator());
@@ -246,6 +247,8 @@ void Checker::act(Instruction &I, const Effects &E) {
     B.ifResident([&] { return B.hook(Hook, Arguments); });
   };
   Module &M = *F.getParent();
+  if (E.Format)
+    Tell("parloop_host_format", {E.Format, E.Formatted});
   switch (E.Does) {
   case Action::None:
     return;

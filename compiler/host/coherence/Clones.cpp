@@ -190,6 +190,8 @@ void keepDataOnDevice(Module &M) {
     if (isPublished(*F))
       Published.insert(F);
   }
+  // Variable arguments cannot be passed on, so only checked code reaches such a clone.
+  Entries.remove_if([](const Function *F) { return F->isVarArg(); });
   Functions Needed = Entries;
   Needed.insert_range(Published);
   CallGraph::close(Needed, Graph.Callees);
@@ -202,7 +204,7 @@ void keepDataOnDevice(Module &M) {
     Clones.CloneOf[F] = Entries.contains(F) ? moveBody(*F, B) : copyBody(*F);
   for (auto [F, Clone] : Clones.CloneOf) {
     size_t Blocks = Clone->size();
-    bool HasShortcut = !Graph.MayLaunch.contains(F) && !F->hasOptNone();
+    bool HasShortcut = !Graph.MayLaunch.contains(F) && !F->hasOptNone() && !F->isVarArg();
     addChecks(*Clone, HasShortcut, Clones, Analysis, B);
     if (HasShortcut && Clone->size() != Blocks)
       addShortcut(*Clone, *F, B);

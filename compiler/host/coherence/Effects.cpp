@@ -55,7 +55,7 @@ bool canClone(const Function &F) {
   // The loader calls a resolver before the runtime can be.
   if (any_of(F.users(), IsaPred<GlobalIFunc>))
     return false;
-  if (F.isVarArg() || F.isPresplitCoroutine() || F.hasFnAttribute(Attribute::Naked) ||
+  if (F.isPresplitCoroutine() || F.hasFnAttribute(Attribute::Naked) ||
       F.hasFnAttribute(Attribute::ReturnsTwice) || F.getCallingConv() == CallingConv::X86_INTR)
     return false;
   return none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); }) &&
@@ -160,6 +160,16 @@ static Effects intrinsicEffects(IntrinsicInst &Call) {
   case Intrinsic::x86_rdtsc:
   case Intrinsic::x86_rdtscp:
     return {Action::Clock, {}};
+  case Intrinsic::vastart:
+  case Intrinsic::vacopy: {
+    // No target's `va_list` is larger.
+    Value *Size = bytesOf(Call, TypeSize::getFixed(32));
+    Effects Result;
+    for (Value *List : Call.args())
+      Result.Touches.push_back({List, Size, Intent::Write});
+    return Result;
+  }
+  case Intrinsic::vaend:
   case Intrinsic::stacksave:
   case Intrinsic::prefetch:
   case Intrinsic::invariant_start:

@@ -43,12 +43,14 @@ struct Effects {
   Action Does = Action::None;
   llvm::SmallVector<Touch, 2> Touches; ///< Reads come first.
   llvm::Value *Subject = nullptr, *Size = nullptr, *Count = nullptr;
+  /// For parloop_host_format.
+  llvm::Value *Format = nullptr, *Formatted = nullptr;
   /// An earlier value of parloop_filter, if that is known not to be null.
   llvm::Value *Filter = nullptr;
   /// It is a call for parloop_host_copy.
   bool MayRunOnDevice = false;
 
-  bool empty() const { return Does == Action::None && Touches.empty(); }
+  bool empty() const { return Does == Action::None && Touches.empty() && !Format; }
 };
 
 /// The function that \p Call is sure to run, or one that means the same; null if there is none.

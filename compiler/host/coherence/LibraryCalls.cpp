@@ -17,7 +17,7 @@ namespace {
 ///   -  a number           n  the size           c  a count of such sizes
 ///   r  reads the size     w  writes it          o  writes a structure of up to 32 bytes
 ///   s  reads a string     %  a printf format    S  the subject of the action
-///   p  a pointer that is not followed
+///   p  a pointer that is not followed           v  the va_list of the format before it
 struct Family {
   Action Does;
   StringLiteral Parameters, Names;
@@ -45,6 +45,8 @@ static constexpr Family Families[] = {
     {Action::None, "w-n-", "__memset_chk"},
     {Action::None, "wn%", "snprintf"},
     {Action::None, "wn--%", "__snprintf_chk"},
+    {Action::None, "wnsv", "vsnprintf"},
+    {Action::None, "wn--sv", "__vsnprintf_chk"},
     {Action::None, "p-", "parloop_keep parloop_release parloop_to_host parloop_to_device"},
     {Action::None, "", "parloop_not_launched parloop_last_device parloop_pop_device"},
     {Action::None, "-p", "parloop_original_ran"},
@@ -64,6 +66,10 @@ static constexpr Family Families[] = {
     {Action::WriteFile, "-%", "__printf_chk"},
     {Action::WriteFile, "S%", "fprintf"},
     {Action::WriteFile, "S-%", "__fprintf_chk"},
+    {Action::WriteFile, "sv", "vprintf"},
+    {Action::WriteFile, "-sv", "__vprintf_chk"},
+    {Action::WriteFile, "Ssv", "vfprintf"},
+    {Action::WriteFile, "S-sv", "__vfprintf_chk"},
     {Action::WriteFile, "s", "puts"},
     {Action::WriteFile, "-", "putchar"},
     {Action::WriteFile, "sS", "fputs"},
@@ -161,6 +167,10 @@ static std::optional<Effects> describe(CallBase &Call, const Family &Known) {
     return Letters.contains(Letter) ? Call.getArgOperand(Letters.find(Letter)) : nullptr;
   };
   Effects Result = {Known.Does, {}, Named('S'), Named('n'), Named('c')};
+  if (Letters.ends_with("v")) {
+    Result.Format = Named('s');
+    Result.Formatted = Named('v');
+  }
   Value *Small = ConstantInt::get(Type::getInt64Ty(Call.getContext()), 32);
   for (auto [Index, Letter] : enumerate(Letters)) {
     Value *Argument = Call.getArgOperand(Index);

@@ -193,7 +193,8 @@ void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
     for (const Touch &T : E.Touches)
       if (std::optional<Range> R = describe(T, I->getParent(), L))
         Own.push_back(*R);
-    if (E.Does == Action::None && Own.size() == E.Touches.size() && Known.size() < MostSweeps)
+    if (E.Does == Action::None && !E.Format && Own.size() == E.Touches.size() &&
+        Known.size() < MostSweeps)
       Known[I] = std::move(Own);
   }
   auto IsUnsure = [](auto &Entry) { return !Entry.second[0].Sure; };

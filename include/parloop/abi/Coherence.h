@@ -67,13 +67,16 @@ int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept;
 
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Intent,
                          parloop::abi::Site Where) noexcept;
-/// Before a `memmove`, or with a null \p From before a `memset` to zero. Returns nonzero if the device
-/// has done it instead. That leaves more there, as a launch does, so unless the caller is sure that
-/// it is \p OutsideSweeps, it is not done once a sweep or a clearing has been asked for.
+/// Before a `memmove`, or with a null \p From before a `memset` to zero. Returns nonzero if the
+/// device has done it instead. That leaves more there, as a launch does, so unless the caller is
+/// sure that it is \p OutsideSweeps, it is not done once a sweep or a clearing has been asked for.
 int parloop_host_copy(void *To, const void *From, std::uint64_t Size, std::uint64_t OutsideSweeps,
                       parloop::abi::Site Where) noexcept;
-/// A read up to the first zero byte.
+/// A read up to the first zero byte, or the first unreadable one.
 void parloop_host_string(const char *Text, parloop::abi::Site Where) noexcept;
+/// Before `vprintf` and its kin: reads the strings that \p Format prints of the `va_list` at
+/// \p Arguments. A barrier if it does anything else with a pointer.
+void parloop_host_format(const char *Format, void *Arguments, parloop::abi::Site Where) noexcept;
 /// Returns nonzero if the accesses may now happen unchecked, as they always may if all are sure.
 int parloop_host_sweep(const parloop::abi::Sweep *Sweeps, std::uint64_t Count,
                        parloop::abi::Site Where) noexcept;
