@@ -8,10 +8,8 @@ file(GLOB sources CONFIGURE_DEPENDS check/*.cpp)
 add_library(parloop-check OBJECT ${sources})
 
 # Everything but the entry points, for the library, the command and the tests.
-file(GLOB sources CONFIGURE_DEPENDS
-     *.cpp choice/*.cpp chunks/*.cpp cpu/*.cpp cuda/*.cpp device/*.cpp handwritten/*.cpp
-     inspect/*.cpp memory/*.cpp opencl/*.cpp profile/*.cpp verify/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(Entry|cpu/Helpers)\\.cpp$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+     support/*.cpp profile/*.cpp device/*.cpp drivers/*.cpp memory/*.cpp execute/*.cpp dispatch/*.cpp)
 add_library(parloop-runtime-core STATIC ${sources} $<TARGET_OBJECTS:parloop-check>)
 target_include_directories(parloop-runtime-core SYSTEM PRIVATE ${PARLOOP_OPENCL_INCLUDEDIR})
 target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
@@ -19,9 +17,9 @@ target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LI
 
 # With a private C++ library and unwinder, it suits programs in C or on libc++, and never calls a
 # program's own operator new. It is never unloaded, since its threads and exit handlers remain.
-file(GLOB hooks CONFIGURE_DEPENDS api/*.cpp hooks/*.cpp)
-add_library(parloop-runtime SHARED Entry.cpp cpu/Helpers.cpp ${hooks})
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS entry/*.cpp)
+add_library(parloop-runtime SHARED ${sources})
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/entry/Exports.map)
 set_target_properties(parloop-runtime PROPERTIES OUTPUT_NAME parloop LINK_DEPENDS ${exports})
 target_link_libraries(parloop-runtime PRIVATE parloop-runtime-core)
 target_link_options(parloop-runtime PRIVATE -static-libstdc++ -static-libgcc

@@ -1,4 +1,4 @@
-// The device functions, on the host: instructions, then the C library, then runtime/cpu/Helpers.
+// The device functions, on the host: instructions, then the C library, then runtime/entry/KernelHelpers.
 #include "compiler/cpu/Emitter.h"
 
 #include "llvm/ADT/StringExtras.h"

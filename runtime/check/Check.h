@@ -4,7 +4,7 @@
 
 #include "parloop/abi/Kernel.h"
 #include "parloop/abi/Plan.h"
-#include "runtime/ByteRange.h"
+#include "runtime/support/ByteRange.h"
 
 #include <array>
 #include <span>

@@ -1,12 +1,12 @@
 #ifndef PARLOOP_RUNTIME_DEVICE_ACCELERATOR_H
 #define PARLOOP_RUNTIME_DEVICE_ACCELERATOR_H
 
-#include "runtime/Errors.h"
-#include "runtime/HostState.h"
-#include "runtime/Text.h"
-#include "runtime/memory/BufferPool.h"
-#include "runtime/memory/HostMemory.h"
-#include "runtime/memory/Stager.h"
+#include "runtime/device/BufferPool.h"
+#include "runtime/device/Stager.h"
+#include "runtime/support/Errors.h"
+#include "runtime/support/HostMemory.h"
+#include "runtime/support/HostState.h"
+#include "runtime/support/Text.h"
 
 namespace parloop::runtime {
 

@@ -1,6 +1,6 @@
 #include "runtime/device/Device.h"
-#include "runtime/cuda/Devices.h"
-#include "runtime/opencl/Devices.h"
+#include "runtime/drivers/cuda/Devices.h"
+#include "runtime/drivers/opencl/Devices.h"
 
 namespace parloop::runtime {
 

@@ -1,7 +1,7 @@
 // How a Residency moves bytes across the bus.
-#include "runtime/Errors.h"
 #include "runtime/memory/Residency.h"
-#include "runtime/verify/Trial.h"
+#include "runtime/memory/Trial.h"
+#include "runtime/support/Errors.h"
 
 #include <atomic>
 

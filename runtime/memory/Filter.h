@@ -2,7 +2,7 @@
 #define PARLOOP_RUNTIME_MEMORY_FILTER_H
 
 #include "parloop/abi/Coherence.h"
-#include "runtime/memory/RangeSet.h"
+#include "runtime/support/RangeSet.h"
 
 namespace parloop::runtime {
 

@@ -1,5 +1,5 @@
 #include "runtime/memory/Image.h"
-#include "runtime/Errors.h"
+#include "runtime/support/Errors.h"
 
 namespace parloop::runtime {
 

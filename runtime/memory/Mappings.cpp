@@ -1,5 +1,5 @@
 #include "runtime/memory/Mappings.h"
-#include "runtime/memory/HostMemory.h"
+#include "runtime/support/HostMemory.h"
 
 #include <charconv>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #ifndef PARLOOP_RUNTIME_MEMORY_MAPPINGS_H
 #define PARLOOP_RUNTIME_MEMORY_MAPPINGS_H
 
-#include "runtime/memory/RangeSet.h"
+#include "runtime/support/RangeSet.h"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 // How a Residency does the program's own `memcpy` and `memset` on the device, as in `old = u`.
-#include "runtime/Errors.h"
 #include "runtime/memory/Residency.h"
+#include "runtime/support/Errors.h"
 
 namespace parloop::runtime {
 

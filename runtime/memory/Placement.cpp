@@ -1,5 +1,5 @@
 #include "runtime/memory/Placement.h"
-#include "runtime/Errors.h"
+#include "runtime/support/Errors.h"
 
 #include <set>
 

@@ -2,8 +2,8 @@
 #define PARLOOP_RUNTIME_MEMORY_PLACEMENT_H
 
 #include "runtime/device/Accelerator.h"
-#include "runtime/memory/RangeSet.h"
 #include "runtime/profile/Usage.h"
+#include "runtime/support/RangeSet.h"
 
 namespace parloop::runtime {
 

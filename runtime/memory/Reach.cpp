@@ -1,7 +1,7 @@
 #include "runtime/memory/Reach.h"
-#include "runtime/Reasons.h"
-#include "runtime/memory/HostMemory.h"
+#include "runtime/check/Reasons.h"
 #include "runtime/memory/Strided.h"
+#include "runtime/support/HostMemory.h"
 
 #include <utility>
 

@@ -3,7 +3,7 @@
 #define PARLOOP_RUNTIME_MEMORY_REACH_H
 
 #include "runtime/check/Check.h"
-#include "runtime/memory/RangeSet.h"
+#include "runtime/support/RangeSet.h"
 
 namespace parloop::runtime {
 

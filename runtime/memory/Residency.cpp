@@ -1,7 +1,7 @@
 // The bookkeeping of a Residency. Its copies are in Copies.cpp and OnDevice.cpp.
 #include "runtime/memory/Residency.h"
-#include "runtime/Errors.h"
-#include "runtime/HostState.h"
+#include "runtime/support/Errors.h"
+#include "runtime/support/HostState.h"
 
 namespace parloop::runtime {
 

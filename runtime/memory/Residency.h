@@ -1,7 +1,7 @@
 #ifndef PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
 #define PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
 
-#include "runtime/inspect/Answers.h"
+#include "runtime/memory/Answers.h"
 #include "runtime/memory/Filter.h"
 #include "runtime/memory/Mappings.h"
 #include "runtime/memory/Placement.h"

@@ -1,5 +1,5 @@
 #include "runtime/memory/Strided.h"
-#include "runtime/memory/HostMemory.h"
+#include "runtime/support/HostMemory.h"
 
 namespace parloop::runtime {
 

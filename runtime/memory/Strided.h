@@ -3,7 +3,7 @@
 #define PARLOOP_RUNTIME_MEMORY_STRIDED_H
 
 #include "runtime/check/Check.h"
-#include "runtime/memory/RangeSet.h"
+#include "runtime/support/RangeSet.h"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
 #ifndef PARLOOP_RUNTIME_PROFILE_PROFILE_H
 #define PARLOOP_RUNTIME_PROFILE_PROFILE_H
 
-#include "runtime/choice/Chooser.h"
 #include "runtime/device/Device.h"
+#include "runtime/dispatch/Chooser.h"
 #include "runtime/profile/Usage.h"
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "runtime/profile/Timeline.h"
-#include "runtime/Text.h"
 #include "runtime/profile/Json.h"
+#include "runtime/support/Text.h"
 
 #include <cerrno>
 #include <map>

@@ -1,5 +1,5 @@
 // The `parloop` command.
-#include "runtime/device/DeviceList.h"
+#include "runtime/drivers/DeviceList.h"
 #include "runtime/tool/Report.h"
 
 #include <cstdio>

@@ -1,7 +1,7 @@
 #include "runtime/tool/Report.h"
-#include "runtime/Text.h"
 #include "runtime/profile/Json.h"
 #include "runtime/profile/Timeline.h"
+#include "runtime/support/Text.h"
 
 #include <cmath>
 #include <cstring>

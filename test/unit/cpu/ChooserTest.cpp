@@ -1,5 +1,5 @@
 // Plays programs against the chooser, on an imaginary machine.
-#include "runtime/choice/Chooser.h"
+#include "runtime/dispatch/Chooser.h"
 
 #include "parloop/abi/Native.h"
 

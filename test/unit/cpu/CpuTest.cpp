@@ -1,7 +1,7 @@
-#include "runtime/Errors.h"
-#include "runtime/Settings.h"
-#include "runtime/cpu/Partition.h"
-#include "runtime/cpu/Team.h"
+#include "runtime/dispatch/Settings.h"
+#include "runtime/execute/cpu/Partition.h"
+#include "runtime/support/Errors.h"
+#include "runtime/support/Team.h"
 
 #include <algorithm>
 #include <filesystem>

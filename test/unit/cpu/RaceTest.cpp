@@ -1,4 +1,4 @@
-#include "runtime/choice/Race.h"
+#include "runtime/dispatch/Race.h"
 
 #include <gtest/gtest.h>
 

@@ -3,8 +3,8 @@
 #define PARLOOP_TEST_UNIT_RUNTIME_FAKEDEVICE_H
 
 #include "TestLoop.h"
-#include "runtime/Errors.h"
-#include "runtime/Runtime.h"
+#include "runtime/dispatch/Runtime.h"
+#include "runtime/support/Errors.h"
 
 #include <gtest/gtest.h>
 

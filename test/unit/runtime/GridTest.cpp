@@ -1,4 +1,4 @@
-#include "runtime/Grid.h"
+#include "runtime/execute/gpu/Grid.h"
 
 #include <bit>
 #include <gtest/gtest.h>

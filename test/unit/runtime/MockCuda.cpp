@@ -1,6 +1,6 @@
 // A libcuda.so.1 whose kernels do nothing. The function that MOCK_CUDA_FAIL names runs out of
 // memory. It aborts if it is used without a context, or if one is still current at exit.
-#include "runtime/cuda/Api.h"
+#include "runtime/drivers/cuda/Api.h"
 
 #include <cstdlib>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "runtime/memory/RangeSet.h"
+#include "runtime/support/RangeSet.h"
 
 #include <bitset>
 #include <gtest/gtest.h>

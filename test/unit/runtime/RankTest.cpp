@@ -1,4 +1,4 @@
-#include "runtime/Rank.h"
+#include "runtime/support/Rank.h"
 #include "FakeDevice.h"
 
 #include <cstdlib>

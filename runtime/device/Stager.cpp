@@ -1,0 +1,148 @@
+#include "runtime/device/Stager.h"
+#include "runtime/support/Errors.h"
+#include "runtime/support/HostMemory.h"
+
+#include <atomic>
+#include <utility>
+
+namespace parloop::runtime {
+
+/// One thread copies about 8 GB/s, and the bus carries 55.
+static constexpr unsigned MostThreads = 12;
+static constexpr std::uint64_t BytesPerThread = 1 << 20;
+
+/// The bus is idle while the first chunk of an upload is filled, and while the last of a download
+/// is stored. So chunks start this small and grow, and a download takes them backwards.
+static constexpr std::uint64_t FirstChunkSize = 256 << 10;
+
+void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool SpansGap) {
+  std::uint64_t MaxGap = SpansGap ? 32 << 10 : 0;
+  while (!Host.empty()) {
+    Chunk *Last = Chunks.empty() ? nullptr : &Chunks.back();
+    if (!Last || Last->Memory.Handle != Memory.Handle || Offset - Last->Offset >= Room ||
+        Offset - (Last->Offset + Last->Size) > MaxGap) {
+      Last = &Chunks.emplace_back(Chunk{Memory, Offset, 0, Pieces.size(), 0});
+      Room = std::min(ChunkSize, (FirstChunkSize + Bytes / 2) & -HostPageSize);
+    }
+    std::uint64_t Position = Offset - Last->Offset;
+    std::uint64_t Size = std::min(Host.size(), Room - Position);
+    Pieces.push_back({{Host.Begin, Host.Begin + Size}, Position});
+    Bytes += Position + Size - Last->Size;
+    Last->Size = Position + Size;
+    ++Last->PieceCount;
+    Host.Begin += Size;
+    Offset += Size;
+  }
+}
+
+Stager::Stager(Device &Driver, unsigned Processors)
+    : Driver(Driver), MaxLanes(Driver.Info.IsGpu ? std::min(Processors, MostThreads) : 1) {}
+
+unsigned Stager::openLanes(std::uint64_t Bytes) {
+  auto Wanted = std::clamp<std::uint64_t>(Bytes / BytesPerThread, 1, MaxLanes);
+  try {
+    while (Lanes.size() < Wanted)
+      Lanes.push_back(
+          {Driver.openChannel(Transfer::ChunkSize), Driver.openChannel(Transfer::ChunkSize)});
+  } catch (const DeviceError &) {
+    if (Lanes.empty())
+      throw;
+    Wanted = MaxLanes = Lanes.size();
+  }
+  return Wanted;
+}
+
+/// After one failure the next is no news, but the channel must still come to rest.
+static void settle(Channel &Failed) {
+  try {
+    Failed.wait();
+  } catch (const DeviceError &) { // NOLINT(bugprone-empty-catch)
+  }
+}
+
+CopyCost Stager::share(const Transfer &Ranges, Activity Direction,
+                       const std::function<void(Lane &, const NextChunk &)> &Pump) {
+  std::size_t Count = Ranges.Chunks.size();
+  if (Count == 0)
+    return {};
+  bool Backwards = Direction == Activity::ToHost;
+  unsigned Sharers = openLanes(Ranges.bytes());
+  double Start = now();
+  std::atomic<std::size_t> Taken = 0;
+  NextChunk Next = [&] {
+    std::size_t Index = Taken++;
+    return Index < Count ? &Ranges.Chunks[Backwards ? Count - 1 - Index : Index] : nullptr;
+  };
+  Threads.share(Sharers, [&](unsigned Thread) {
+    DeviceScope Scope(Driver);
+    try {
+      Pump(Lanes[Thread], Next);
+    } catch (...) {
+      Taken = Count;
+      for (auto &Used : Lanes[Thread])
+        settle(*Used);
+      throw;
+    }
+  });
+  CopyCost Cost = {Direction, Ranges.bytes(), Interval::since(Start)};
+  for (Lane &Channels : Lanes)
+    for (auto &Used : Channels)
+      Cost.BusSeconds += std::exchange(Used->BusSeconds, 0);
+  // Copies that wait for each other count the same time twice.
+  Cost.BusSeconds = std::min(Cost.BusSeconds, Cost.When.Seconds);
+  return Cost;
+}
+
+CopyCost Stager::upload(const Transfer &Ranges, const Mover &Fill) {
+  return share(Ranges, Activity::ToDevice, [&](Lane &Channels, const NextChunk &Next) {
+    for (unsigned Turn = 0; const Transfer::Chunk *C = Next(); Turn ^= 1) {
+      Channel &Free = *Channels[Turn];
+      Free.wait();
+      for (const Transfer::Piece &P : Ranges.piecesOf(*C))
+        Fill(P.Host, Free.data() + P.Position);
+      Free.startSend(C->Memory, C->Offset, C->Size);
+    }
+    for (auto &Used : Channels)
+      Used->wait();
+  });
+}
+
+CopyCost Stager::download(const Transfer &Ranges, const Mover &Store) {
+  return share(Ranges, Activity::ToHost, [&](Lane &Channels, const NextChunk &Next) {
+    auto Request = [&](unsigned Turn) {
+      const Transfer::Chunk *C = Next();
+      if (C)
+        Channels[Turn]->startFetch(C->Memory, C->Offset, C->Size);
+      return C;
+    };
+    const Transfer::Chunk *Coming = Request(0);
+    for (unsigned Turn = 0; Coming; Turn ^= 1) {
+      Channels[Turn]->wait();
+      const Transfer::Chunk &Arrived = *Coming;
+      Coming = Request(Turn ^ 1);
+      for (const Transfer::Piece &P : Ranges.piecesOf(Arrived))
+        Store(P.Host, Channels[Turn]->data() + P.Position);
+    }
+  });
+}
+
+static Transfer transferOf(std::span<const std::byte> Bytes, Buffer Memory, std::uint64_t Offset) {
+  Transfer Whole;
+  Whole.add({addressOf(Bytes.data()), addressOf(Bytes.data()) + Bytes.size()}, Memory, Offset,
+            false);
+  return Whole;
+}
+
+CopyCost Stager::write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes) {
+  return upload(transferOf(Bytes, To, Offset), [](ByteRange Host, char *Staged) {
+    copyBytes(Staged, pointerTo(Host.Begin), Host.size());
+  });
+}
+
+CopyCost Stager::read(Buffer From, std::span<std::byte> Bytes, std::uint64_t Offset) {
+  return download(transferOf(Bytes, From, Offset), [](ByteRange Host, char *Staged) {
+    copyBytes(pointerTo(Host.Begin), Staged, Host.size());
+  });
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,30 @@
+#include "runtime/dispatch/Rates.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace parloop::runtime::choice {
+
+// Interruptions only ever add to a time, so a shorter one is believed sooner.
+void Rates::note(std::uint64_t Ticks, double Seconds) {
+  Entry &Own = Entries[std::bit_width(Ticks)];
+  auto Rate = static_cast<float>(Seconds / static_cast<double>(Ticks + 1));
+  if (Own.Samples++ == 0)
+    Own.Rate = Rate;
+  Own.Rate += Rate < Own.Rate ? (Rate - Own.Rate) * 0.75F : std::min(Rate - Own.Rate, Own.Rate) / 4;
+}
+
+double Rates::predict(std::uint64_t Ticks) const {
+  std::size_t Size = std::bit_width(Ticks);
+  for (std::size_t Distance = 0; Distance < Entries.size(); ++Distance)
+    for (std::size_t Near : {Size + Distance, Size - Distance})
+      if (Near < Entries.size() && Entries[Near].Samples != 0)
+        return Entries[Near].Rate * static_cast<double>(Ticks + 1);
+  return -1;
+}
+
+unsigned Rates::samples(std::uint64_t Ticks) const {
+  return Entries[std::bit_width(Ticks)].Samples;
+}
+
+} // namespace parloop::runtime::choice

@@ -1,0 +1,33 @@
+#ifndef PARLOOP_RUNTIME_DISPATCH_RATES_H
+#define PARLOOP_RUNTIME_DISPATCH_RATES_H
+
+#include "parloop/abi/Native.h"
+
+#include <array>
+
+namespace parloop::runtime::choice {
+
+inline constexpr double TickSeconds = 1e-9 / abi::TicksPerNanosecond;
+
+/// One for each `std::bit_width` of a number of ticks.
+template <typename T> using BySize = std::array<T, 65>;
+
+/// Measured seconds for each guessed tick, by the size of the launch.
+class Rates {
+public:
+  void note(std::uint64_t Ticks, double Seconds);
+  /// From the nearest size that has been measured; negative if none has.
+  double predict(std::uint64_t Ticks) const;
+  unsigned samples(std::uint64_t Ticks) const;
+
+private:
+  struct Entry {
+    float Rate = 0;
+    unsigned Samples = 0;
+  };
+  BySize<Entry> Entries = {};
+};
+
+} // namespace parloop::runtime::choice
+
+#endif

@@ -1,0 +1,167 @@
+#include "runtime/dispatch/Settings.h"
+#include "runtime/support/Errors.h"
+#include "runtime/support/Rank.h"
+#include "runtime/support/Text.h"
+
+#include <charconv>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <unistd.h>
+#include <utility>
+
+namespace parloop::runtime {
+
+static std::string normalize(std::string_view Value) {
+  std::string Result(trim(Value));
+  for (char &C : Result)
+    if (C >= 'A' && C <= 'Z')
+      C += 'a' - 'A';
+  return Result;
+}
+
+static bool parseIndex(std::string_view Text, unsigned &Index) {
+  const char *Begin = Text.data(), *End = Begin + Text.size();
+  auto [Stop, Error] = std::from_chars(Begin, End, Index);
+  return Error == std::errc() && Stop == End;
+}
+
+std::optional<DeviceChoice> tryParseDevice(std::string_view Value) {
+  std::string Text = normalize(Value);
+  DeviceChoice Choice;
+  Choice.Sequential = Text == "sequential";
+  Choice.Cpu = Text == "cpu";
+  if (Text.empty() || Text == "auto" || Choice.Sequential || Choice.Cpu)
+    return Choice;
+
+  std::size_t Colon = Text.find(':');
+  for (Backend Kind : AllBackends)
+    if (trim(Text.substr(0, Colon)) == nameOf(Kind))
+      Choice.Named = Kind;
+  Choice.Random = trim(Text.substr(0, Colon)) == "random";
+  if ((Choice.Named || Choice.Random) &&
+      (Colon == std::string::npos ||
+       parseIndex(trim(Text.substr(Colon + 1)), Choice.Index.emplace())))
+    return Choice;
+  return std::nullopt;
+}
+
+DeviceChoice parseDevice(std::string_view Value) {
+  if (std::optional<DeviceChoice> Choice = tryParseDevice(Value))
+    return *Choice;
+  throw FatalError{concat("parloop: error: PARLOOP_DEVICE has '", Value,
+                          "', which is not a device; valid values are auto, cuda[:N], opencl[:N], "
+                          "cpu and sequential, each perhaps after FILE[:LINE]=")};
+}
+
+void parseDevices(std::string_view Value, Settings &Into) {
+  for (bool HasDefault = false; !Value.empty();) {
+    std::string_view Item = Value.substr(0, Value.find(','));
+    Value.remove_prefix(std::min(Item.size() + 1, Value.size()));
+    std::size_t Equals = Item.rfind('=');
+    if (Equals == std::string_view::npos) {
+      Into.Device = parseDevice(Item);
+      if (std::exchange(HasDefault, true))
+        throw FatalError{
+            concat("parloop: error: PARLOOP_DEVICE has a second device for all loops, '", Item,
+                   "'; for some of them, write FILE[:LINE]=", trim(Item))};
+      continue;
+    }
+    std::string_view Place = trim(Item.substr(0, Equals)), Name = trim(Item.substr(Equals + 1));
+    std::size_t Colon = Place.rfind(':');
+    LoopDevice New = {std::string(Place.substr(0, Colon)), 0, parseDevice(Name)};
+    if (New.File.empty() || Name.empty() ||
+        (Colon != std::string_view::npos &&
+         (!parseIndex(Place.substr(Colon + 1), New.Line) || New.Line == 0)))
+      throw FatalError{concat("parloop: error: PARLOOP_DEVICE has '", Item,
+                              "', which is not of the form FILE[:LINE]=DEVICE")};
+    Into.Exceptions.push_back(std::move(New));
+  }
+}
+
+bool LoopDevice::matches(std::string_view Path, unsigned At) const {
+  return (Line == 0 || Line == At) && (Path == File || Path.ends_with("/" + File));
+}
+
+/// The position of \p Value among the \p Valid ones, of which the first is the default.
+static unsigned parseChoice(const char *Name, std::string_view Value,
+                            std::initializer_list<std::string_view> Valid, const char *Listed) {
+  std::string Text = normalize(Value);
+  if (const auto *Found = std::ranges::find(Valid, Text); Found != Valid.end() || Text.empty())
+    return Text.empty() ? 0 : Found - Valid.begin();
+  throw FatalError{
+      concat("parloop: error: ", Name, " is '", Value, "'; valid values are ", Listed)};
+}
+
+LogLevel parseLogLevel(std::string_view Value) {
+  return static_cast<LogLevel>(
+      parseChoice("PARLOOP_LOG", Value, {"warn", "off", "launches"}, "off, warn and launches"));
+}
+
+Tuning parseTuning(std::string_view Value) {
+  return static_cast<Tuning>(
+      parseChoice("PARLOOP_TUNING", Value, {"auto", "always", "off"}, "auto, always and off"));
+}
+
+std::uint64_t parseMemoryLimit(std::string_view Value) {
+  constexpr double Least = 1024, Most = 0x1p62;
+  std::string Text = normalize(Value);
+  if (Text.empty())
+    return 0;
+  double Number = 0;
+  const char *End = Text.data() + Text.size();
+  std::string_view Unit =
+      trim({std::from_chars(Text.data(), End, Number, std::chars_format::fixed).ptr, End});
+  if (std::size_t Power = std::string_view("kmgt").find(Unit.substr(0, 1));
+      !Unit.empty() && Power != std::string_view::npos) {
+    Number = std::ldexp(Number, 10 * (static_cast<int>(Power) + 1));
+    Unit.remove_prefix(Unit.substr(1) == "ib" ? 2 : 1);
+  }
+  if ((Unit.empty() || Unit == "b") && Number >= Least && Number <= Most)
+    return static_cast<std::uint64_t>(Number);
+  throw FatalError{concat("parloop: error: PARLOOP_MEMORY_LIMIT is '", Value,
+                          "'; it must be a size of at least 1K, such as 256K, 512M or 4G")};
+}
+
+/// A set-user-ID program ignores the settings, which could make it overwrite any file.
+static std::string_view variable(const char *Name) {
+  const char *Value = secure_getenv(Name);
+  return Value ? Value : "";
+}
+
+static std::string readPath(const char *Name, const Rank &Own) {
+  std::string Path = Own.ownFile(std::string(trim(variable(Name))));
+  char Directory[PATH_MAX];
+  if (Path.empty() || Path[0] == '/' || !getcwd(Directory, sizeof Directory))
+    return Path;
+  return concat(Directory, "/", Path);
+}
+
+OutputPaths readOutputPaths() {
+  Rank Own = Rank::read();
+  return {readPath("PARLOOP_PROFILE", Own), readPath("PARLOOP_TRACE", Own)};
+}
+
+Settings readSettings() {
+  Settings Result = {{},
+                     parseLogLevel(variable("PARLOOP_LOG")),
+                     readOutputPaths(),
+                     parseTuning(variable("PARLOOP_TUNING"))};
+  parseDevices(variable("PARLOOP_DEVICE"), Result);
+  Result.Cpu = cpu::parseOptions(variable("PARLOOP_THREADS"), normalize(variable("PARLOOP_CPU")));
+  Rank Own = Rank::read();
+  Result.Cpu.Ranks = Own.LocalCount;
+  Result.Devices = {parseMemoryLimit(variable("PARLOOP_MEMORY_LIMIT")), Own.LocalIndex,
+                    Own.LocalCount};
+  Result.IsLenient = normalize(variable("PARLOOP_VERIFY")) == "lenient";
+  Result.Verify =
+      Result.IsLenient ||
+      parseChoice("PARLOOP_VERIFY", variable("PARLOOP_VERIFY"),
+                  {"0", "1", "off", "on", "no", "yes", "false", "true"}, "0, 1 and lenient") %
+          2;
+  Result.PrefersSpirv = parseChoice("PARLOOP_OPENCL", variable("PARLOOP_OPENCL"),
+                                    {"source", "spirv", "spir-v"}, "source and spirv");
+  return Result;
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,65 @@
+// The part of the CUDA driver's interface that we use, so that building needs no toolkit.
+#ifndef PARLOOP_RUNTIME_DRIVERS_CUDA_API_H
+#define PARLOOP_RUNTIME_DRIVERS_CUDA_API_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace parloop::runtime::cuda {
+
+using Result = int;
+using Handle = void *;
+using Address = std::uint64_t;
+
+inline constexpr Result ErrorOutOfMemory = 2, ErrorDeinitialized = 4;
+inline constexpr int DeviceMultiprocessors = 16, FunctionMaxThreads = 0;
+inline constexpr int JitErrorLog = 5, JitErrorLogSize = 6;
+inline constexpr unsigned StreamNonBlocking = 1;
+
+// Our name, the driver's symbol and the parameters.
+#define PARLOOP_CUDA_FUNCTIONS(X)                                                                  \
+  X(Init, cuInit, unsigned)                                                                        \
+  X(GetErrorString, cuGetErrorString, Result, const char **)                                       \
+  X(DeviceGetCount, cuDeviceGetCount, int *)                                                       \
+  X(DeviceGet, cuDeviceGet, int *, int)                                                            \
+  X(DeviceGetName, cuDeviceGetName, char *, int, int)                                              \
+  X(DeviceGetAttribute, cuDeviceGetAttribute, int *, int, int)                                     \
+  X(DeviceTotalMem, cuDeviceTotalMem_v2, std::size_t *, int)                                       \
+  X(CtxCreate, cuCtxCreate_v2, Handle *, unsigned, int)                                            \
+  X(CtxPushCurrent, cuCtxPushCurrent_v2, Handle)                                                   \
+  X(CtxPopCurrent, cuCtxPopCurrent_v2, Handle *)                                                   \
+  X(ModuleLoadDataEx, cuModuleLoadDataEx, Handle *, const void *, unsigned, int *, void **)        \
+  X(ModuleGetFunction, cuModuleGetFunction, Handle *, Handle, const char *)                        \
+  X(ModuleUnload, cuModuleUnload, Handle)                                                          \
+  X(FuncGetAttribute, cuFuncGetAttribute, int *, int, Handle)                                      \
+  X(Occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, Handle, int, std::size_t)       \
+  X(MemAlloc, cuMemAlloc_v2, Address *, std::size_t)                                               \
+  X(MemFree, cuMemFree_v2, Address)                                                                \
+  X(MemHostAlloc, cuMemHostAlloc, void **, std::size_t, unsigned)                                  \
+  X(MemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, Address, const void *, std::size_t, Handle)             \
+  X(MemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, void *, Address, std::size_t, Handle)                   \
+  X(MemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Handle)                  \
+  X(MemsetD32Async, cuMemsetD32Async, Address, unsigned, std::size_t, Handle)                      \
+  X(StreamCreate, cuStreamCreate, Handle *, unsigned)                                              \
+  X(StreamSynchronize, cuStreamSynchronize, Handle)                                                \
+  X(EventCreate, cuEventCreate, Handle *, unsigned)                                                \
+  X(EventRecord, cuEventRecord, Handle, Handle)                                                    \
+  X(EventElapsedTime, cuEventElapsedTime, float *, Handle, Handle)                                 \
+  X(LaunchKernel, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned,        \
+    unsigned, unsigned, Handle, void **, void **)
+
+struct Api {
+  /// Loads the driver, or throws DeviceError.
+  Api();
+
+  /// Throws a DeviceError that says "cannot ACTION" and why, unless \p Code means success.
+  void check(Result Code, const char *Action) const;
+
+#define PARLOOP_DECLARE(NAME, SYMBOL, ...) Result (*(NAME))(__VA_ARGS__) = nullptr;
+  PARLOOP_CUDA_FUNCTIONS(PARLOOP_DECLARE)
+#undef PARLOOP_DECLARE
+};
+
+} // namespace parloop::runtime::cuda
+
+#endif

@@ -1,0 +1,248 @@
+#include "runtime/drivers/cuda/Devices.h"
+#include "parloop/abi/Kernel.h"
+#include "runtime/drivers/cuda/Api.h"
+#include "runtime/drivers/cuda/PtxText.h"
+#include "runtime/support/Errors.h"
+#include "runtime/support/HostState.h"
+#include "runtime/support/Text.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace parloop::runtime::cuda {
+namespace {
+
+/// A pair of events, to be recorded around a command.
+struct Timer {
+  explicit Timer(const Api &Cu) {
+    for (Handle *Event : {&Started, &Ended})
+      Cu.check(Cu.EventCreate(Event, 0), "create an event");
+  }
+
+  double seconds(const Api &Cu) const {
+    float Milliseconds = 0;
+    Cu.EventElapsedTime(&Milliseconds, Started, Ended);
+    return Milliseconds / 1000.0;
+  }
+
+  Handle Started = nullptr, Ended = nullptr;
+  double *Total = nullptr;
+};
+
+class CudaChannel final : public Channel {
+public:
+  /// Without a \p Shared stream, it makes one of its own.
+  CudaChannel(const Api &Cu, std::uint64_t Size, Handle Shared, bool Timed)
+      : Cu(Cu), Stream(Shared) {
+    Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
+    if (!Stream)
+      Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
+    if (Timed)
+      Clock.emplace(Cu);
+  }
+
+  char *data() override { return static_cast<char *>(Pinned); }
+
+  void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
+    start("copy to the device",
+          [&] { return Cu.MemcpyHtoDAsync(To.Handle + Offset, Pinned, Size, Stream); });
+  }
+
+  void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) override {
+    start("copy from the device",
+          [&] { return Cu.MemcpyDtoHAsync(Pinned, From.Handle + Offset, Size, Stream); });
+  }
+
+  void wait() override {
+    if (!std::exchange(Busy, false))
+      return;
+    Cu.check(Cu.StreamSynchronize(Stream), "finish a copy");
+    if (Clock)
+      BusSeconds += Clock->seconds(Cu);
+  }
+
+private:
+  void start(const char *Action, const auto &Copy) {
+    if (Clock)
+      Cu.EventRecord(Clock->Started, Stream);
+    Cu.check(Copy(), Action);
+    Busy = true;
+    if (Clock)
+      Cu.EventRecord(Clock->Ended, Stream);
+  }
+
+  const Api &Cu;
+  void *Pinned = nullptr;
+  Handle Stream = nullptr;
+  std::optional<Timer> Clock;
+  bool Busy = false;
+};
+
+/// The largest group whose sides divide the threads, so that no thread is added.
+Grid withDividingShape(Grid Threads, std::uint64_t Most) {
+  for (unsigned D = 0; D < 3; ++D) {
+    std::uint64_t Side = std::min({Most, Threads.Groups[D], D == 2 ? std::uint64_t{64} : Most});
+    while (Threads.Groups[D] % Side != 0)
+      --Side;
+    Threads.Shape[D] = Side;
+    Threads.Groups[D] /= Side;
+    Most /= Side;
+  }
+  return Threads;
+}
+
+class CudaDevice final : public Device {
+public:
+  CudaDevice(const Api &Driver, int Ordinal) : Cu(Driver) {
+    char Name[256] = {};
+    int Units = 0;
+    std::size_t Bytes = 0;
+    const char *Action = "query a device";
+    Cu.check(Cu.DeviceGet(&Id, Ordinal), Action);
+    Cu.check(Cu.DeviceGetName(Name, sizeof Name - 1, Id), Action);
+    Cu.check(Cu.DeviceGetAttribute(&Units, DeviceMultiprocessors, Id), Action);
+    Cu.check(Cu.DeviceTotalMem(&Bytes, Id), Action);
+    Info.Name = Name;
+    Info.IsGpu = Info.FailsSafelyAtExit = true;
+    Info.ComputeUnits = std::max(Units, 1);
+    Info.MemoryBytes = Info.MaxAllocation = Bytes;
+  }
+
+  // The context is our own, because the program may reset the primary one at any time.
+  void open(bool WithTimes) override {
+    Timed = WithTimes;
+    Cu.check(Cu.CtxCreate(&Context, 0, Id), "create a context");
+    leave();
+    DeviceScope Scope(*this);
+    Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
+  }
+
+  void enter() override { Cu.check(Cu.CtxPushCurrent(Context), "use the context"); }
+
+  void leave() noexcept override {
+    Handle Ours = nullptr;
+    Cu.CtxPopCurrent(&Ours);
+  }
+
+  void *build(const Source &Text) override {
+    if (Text.Ptx.empty())
+      throw DeviceError{"the loop was compiled without PTX"};
+    char Log[4096] = {};
+    int Options[] = {JitErrorLog, JitErrorLogSize};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers as pointers.
+    void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log - 1)};
+    Handle Module = nullptr;
+    Result Code = Cu.ModuleLoadDataEx(&Module, std::string(Text.Ptx).c_str(), 2, Options, Values);
+    if (Code != 0 && Log[0])
+      throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")"), false, Log};
+    Cu.check(Code, "build the kernel");
+    return Module;
+  }
+
+  Kernel findKernel(void *Program, const std::string &Name) override {
+    Handle Function = nullptr;
+    int Threads = 0, Resident = 0;
+    const char *Action = "load the kernel";
+    Cu.check(Cu.ModuleGetFunction(&Function, Program, Name.c_str()), Action);
+    Cu.check(Cu.FuncGetAttribute(&Threads, FunctionMaxThreads, Function), Action);
+    Threads = std::clamp<int>(Threads, 1, abi::MaxGroupSize);
+    Cu.check(Cu.Occupancy(&Resident, Function, Threads, 0), Action);
+    return {Function, static_cast<unsigned>(Threads), static_cast<unsigned>(std::max(Resident, 1))};
+  }
+
+  std::vector<Parameter> parametersOf(const Kernel &, const Source &Text,
+                                      const std::string &Name) override {
+    return readParameters(Text.Ptx, Name);
+  }
+
+  void unload(void *Program, const Kernel &) noexcept override { Cu.ModuleUnload(Program); }
+
+  Buffer allocate(std::uint64_t Size) override {
+    Address Memory = 0;
+    Cu.check(Cu.MemAlloc(&Memory, Size), concat("allocate ", describeBytes(Size)).c_str());
+    return {Memory, Size};
+  }
+
+  void release(Buffer Memory) noexcept override { Cu.MemFree(Memory.Handle); }
+
+  std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
+    return std::make_unique<CudaChannel>(Cu, Size, FollowsQueue ? Stream : nullptr, Timed);
+  }
+
+  void zero(Buffer Memory, std::uint64_t Size) override {
+    Cu.check(Cu.MemsetD32Async(Memory.Handle, 0, Size / 4, Stream), "clear memory");
+  }
+
+  void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
+            std::uint64_t Size) override {
+    Cu.check(Cu.MemcpyDtoDAsync(To.Handle + ToOffset, From.Handle + FromOffset, Size, Stream),
+             "copy within the device");
+  }
+
+  void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
+              double &Seconds) override {
+    std::vector<void *> Pointers;
+    Pointers.reserve(Arguments.size());
+    unsigned Shared = 0;
+    for (const Argument &A : Arguments) {
+      if (A.IsLocal)
+        Shared += A.Size;
+      else
+        Pointers.push_back(const_cast<void *>(A.data()));
+    }
+    Grid Actual = Threads.AnyShape ? withDividingShape(Threads, Code.MaxGroupSize) : Threads;
+    if (std::ranges::max(Actual.Groups) > INT32_MAX || std::ranges::max(Actual.Shape) > INT32_MAX)
+      throw DeviceError{"cannot launch the kernel (it has too many groups or threads)"};
+    if (Timed)
+      Cu.check(Cu.EventRecord(nextTimer().Started, Stream), "time the kernel");
+    auto [Gx, Gy, Gz] = Actual.Groups;
+    auto [Tx, Ty, Tz] = Actual.Shape;
+    Cu.check(Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, Shared, Stream, Pointers.data(),
+                             nullptr),
+             "launch the kernel");
+    // The kernel is queued, so this must not fail.
+    if (Timed && Cu.EventRecord(Timers[Running].Ended, Stream) == 0)
+      Timers[Running++].Total = &Seconds;
+  }
+
+  void finish() override {
+    std::span Finished(Timers.data(), std::exchange(Running, 0));
+    Cu.check(Cu.StreamSynchronize(Stream), "run the kernel");
+    for (const Timer &T : Finished)
+      *T.Total += T.seconds(Cu);
+  }
+
+private:
+  Timer &nextTimer() {
+    if (Running == Timers.size())
+      Timers.emplace_back(Cu);
+    return Timers[Running];
+  }
+
+  Api Cu;
+  int Id = 0;
+  Handle Context = nullptr, Stream = nullptr;
+  bool Timed = false;
+  std::vector<Timer> Timers; ///< The first Running of them are in the queue.
+  std::size_t Running = 0;
+};
+
+} // namespace
+
+std::vector<std::unique_ptr<Device>> findDevices() {
+  Api Cu;
+  int Count = 0;
+  Result Code = Cu.Init(0);
+  if (Code == ErrorOutOfMemory && checksForLeaks())
+    throw DeviceError{"under AddressSanitizer, the driver needs ASAN_OPTIONS=protect_shadow_gap=0"};
+  Cu.check(Code, "start the driver");
+  Cu.check(Cu.DeviceGetCount(&Count), "list the devices");
+  if (Count <= 0)
+    throw DeviceError{"the driver finds no device"};
+  std::vector<std::unique_ptr<Device>> Devices(Count);
+  for (int Ordinal = 0; Ordinal < Count; ++Ordinal)
+    Devices[Ordinal] = std::make_unique<CudaDevice>(Cu, Ordinal);
+  return Devices;
+}
+
+} // namespace parloop::runtime::cuda

@@ -1,0 +1,70 @@
+#include "runtime/drivers/cuda/PtxText.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace parloop::runtime::cuda {
+
+/// Takes a word or a punctuation mark from the front of \p Text. Empty at the end.
+static std::string_view nextToken(std::string_view &Text) {
+  auto SkipTo = [&](std::size_t Position, std::size_t More) {
+    Text.remove_prefix(Position == std::string_view::npos ? Text.size() : Position + More);
+  };
+  for (;;) {
+    SkipTo(Text.find_first_not_of(" \t\r\n"), 0);
+    if (Text.starts_with("//"))
+      SkipTo(Text.find('\n'), 1);
+    else if (Text.starts_with("/*"))
+      SkipTo(Text.find("*/", 2), 2);
+    else
+      break;
+  }
+  constexpr std::string_view Marks = "(),[]{};";
+  std::size_t Size = !Text.empty() && Marks.find(Text[0]) != std::string_view::npos
+                         ? 1
+                         : Text.find_first_of(" \t\r\n(),[]{};./", 1);
+  std::string_view Token = Text.substr(0, Size);
+  Text.remove_prefix(Token.size());
+  return Token;
+}
+
+bool isPtx(std::string_view Text) { return nextToken(Text) == ".version"; }
+
+static unsigned numberIn(std::string_view Digits) {
+  return std::strtoul(std::string(Digits).c_str(), nullptr, 0);
+}
+
+std::vector<Parameter> readParameters(std::string_view Ptx, std::string_view Name) {
+  while (!Ptx.empty() && (nextToken(Ptx) != ".entry" || nextToken(Ptx) != Name)) {
+  }
+  std::vector<Parameter> Found;
+  if (nextToken(Ptx) != "(")
+    return Found;
+  for (std::string_view Token; !(Token = nextToken(Ptx)).empty() && Token != ")";) {
+    if (Token == ".param" || Found.empty()) {
+      Found.emplace_back();
+      continue;
+    }
+    Parameter &Last = Found.back();
+    if (Token == ".align") {
+      nextToken(Ptx);
+    } else if (Token == ".ptr") {
+      Last = {.Is = Parameter::Kind::Pointer, .Name = {}, .Type = "a pointer"};
+    } else if (Token == "[") {
+      unsigned Size = Last.Size * numberIn(nextToken(Ptx));
+      Last = {.Name = Last.Name, .Type = std::to_string(Size) + " bytes", .Size = Size};
+    } else if (Token.size() > 2 && Token[0] == '.' && numberIn(Token.substr(2)) != 0) {
+      Last.Type = Token;
+      Last.Size = numberIn(Token.substr(2)) / 8;
+      if (Token[1] != 'b')
+        Last.IsFloat = Token[1] == 'f';
+      if (Last.Size == 8 && Token[1] != 'f')
+        Last.Is = Parameter::Kind::Word;
+    } else if (Token[0] != '.' && Token != "," && Token != "]") {
+      Last.Name = Token;
+    }
+  }
+  return Found;
+}
+
+} // namespace parloop::runtime::cuda

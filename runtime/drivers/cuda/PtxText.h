@@ -1,0 +1,17 @@
+// What hand-written PTX says about itself.
+#ifndef PARLOOP_RUNTIME_DRIVERS_CUDA_PTXTEXT_H
+#define PARLOOP_RUNTIME_DRIVERS_CUDA_PTXTEXT_H
+
+#include "runtime/device/Device.h"
+
+namespace parloop::runtime::cuda {
+
+/// Every module begins with `.version`, and no OpenCL C does.
+bool isPtx(std::string_view Text);
+
+/// Those of the kernel \p Name, in a module that the driver has accepted.
+std::vector<Parameter> readParameters(std::string_view Ptx, std::string_view Name);
+
+} // namespace parloop::runtime::cuda
+
+#endif

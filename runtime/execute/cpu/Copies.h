@@ -1,0 +1,39 @@
+#ifndef PARLOOP_RUNTIME_EXECUTE_CPU_COPIES_H
+#define PARLOOP_RUNTIME_EXECUTE_CPU_COPIES_H
+
+#include "runtime/execute/cpu/Job.h"
+
+namespace parloop::runtime::cpu {
+
+/// Gives each thread its own copy of the arrays that a loop updates, such as a histogram's bins.
+class Copies {
+public:
+  /// Makes none if the arrays are too large for that to beat atomics.
+  explicit Copies(const Job &Launch);
+
+  bool exist() const { return Storage != nullptr; }
+  /// The bases for \p Thread, which alone may ask. The first call clears its copies.
+  const std::uint64_t *basesOf(unsigned Thread);
+  /// Adds the copies to the arrays, and touches only the elements that were updated.
+  void merge();
+
+private:
+  struct Array {
+    abi::UpdatedBase Updated;
+    ByteRange Host;
+    std::uint64_t Offset = 0; ///< In a thread's share of the storage.
+  };
+
+  char *copyOf(unsigned Thread, const Array &A) const;
+
+  const Job &Launch;
+  std::vector<Array> Arrays;
+  std::uint64_t Share = 0;
+  std::unique_ptr<char[]> Storage;
+  std::vector<std::uint64_t> Bases;
+  std::vector<std::uint8_t> Used;
+};
+
+} // namespace parloop::runtime::cpu
+
+#endif

@@ -1,0 +1,34 @@
+#ifndef PARLOOP_RUNTIME_EXECUTE_CPU_PARTITION_H
+#define PARLOOP_RUNTIME_EXECUTE_CPU_PARTITION_H
+
+#include "parloop/abi/Native.h"
+
+#include <span>
+
+namespace parloop::runtime::cpu {
+
+/// Cuts a grid into boxes. Their numbers follow the sequential order of their first iterations.
+class Partition {
+public:
+  /// Aims at \p Wanted chunks, and cuts an inner level only if the outer ones give too few.
+  Partition(std::span<const std::uint64_t> Counts, std::span<const abi::NativeLevel> Levels,
+            std::uint64_t Wanted);
+
+  std::uint64_t chunks() const { return Cuts[0].Pieces * Cuts[1].Pieces * Cuts[2].Pieces; }
+
+  /// Calls \p Code for each tile of \p Chunk, with the ranges set in \p Call.
+  std::uint32_t run(std::uint64_t Chunk, abi::Routine Code, abi::Task &Call) const;
+
+private:
+  struct Cut {
+    std::uint64_t Count = 1, Grain = 1, Grains = 1, Pieces = 1, Tile = UINT64_MAX;
+
+    std::uint64_t start(std::uint64_t Piece) const;
+  };
+
+  Cut Cuts[abi::MaxGridLevels];
+};
+
+} // namespace parloop::runtime::cpu
+
+#endif

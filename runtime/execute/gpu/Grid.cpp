@@ -1,0 +1,210 @@
+#include "runtime/execute/gpu/Grid.h"
+#include "runtime/support/Text.h"
+
+#include <bit>
+#include <cmath>
+#include <tuple>
+
+namespace parloop::runtime {
+
+/// By dimension, so the innermost level comes first.
+using Sizes = std::array<std::uint64_t, 3>;
+
+static constexpr std::uint64_t WarpSize = 32;
+/// Keeps thread numbers well inside 32 bits. Longer loops give each thread several iterations.
+static constexpr std::uint64_t MostThreads = 1 << 30;
+// On a CPU, a thread runs its iterations one after another; an odd number of groups keeps them out
+// of a single cache set. PoCL compiles a kernel again for 65,536 threads or more.
+static constexpr std::uint64_t CpuGroupSize = 64, CpuGroups = 1021, CpuReducingGroups = 127;
+
+static double product(const Sizes &S) {
+  return static_cast<double>(S[0]) * static_cast<double>(S[1]) * static_cast<double>(S[2]);
+}
+
+std::uint64_t largestGroup(const DeviceInfo &Info, const Kernel &Code) {
+  return std::bit_floor(
+      std::min<std::uint64_t>(Code.MaxGroupSize, Info.IsGpu ? abi::MaxGroupSize : CpuGroupSize));
+}
+
+/// About how many aligned blocks of memory a box of threads touches, over all accesses.
+static double blocksTouched(const abi::Plan &Plan, const Findings &Found, const Sizes &Box,
+                            double BlockSize) {
+  double Total = 0;
+  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+    if (Found.Footprints[I].Hull.empty())
+      continue;
+    double Run = Plan.Accesses[I].Size, Runs = 1;
+    std::array<std::pair<double, double>, 3> Steps = {};
+    for (std::size_t Level = 0; Level < Plan.Grid.size(); ++Level)
+      Steps[Level] = {std::fabs(static_cast<double>(Found.Footprints[I].GridStrides[Level])),
+                      Box[Plan.Grid.size() - 1 - Level]};
+    std::ranges::sort(Steps);
+    for (auto [Stride, Count] : Steps) {
+      if (Stride <= std::max(Run, BlockSize))
+        Run += Stride * (Count - 1);
+      else
+        Runs *= Count;
+    }
+    double Weight = Plan.Accesses[I].Kind == abi::AccessKind::Read ? 1 : 2;
+    Total += Weight * Runs * std::ceil(Run / BlockSize);
+  }
+  return Total;
+}
+
+/// How much more than its own share a group reads, if the loop looks like a stencil.
+static double haloOf(const abi::Plan &Plan, const Sizes &Counts, const Sizes &Group) {
+  bool ReadsNeighbours = std::ranges::any_of(Plan.Accesses, [&](const abi::Access &A) {
+    return std::ranges::count(Plan.Accesses, A.Base, &abi::Access::Base) > 3;
+  });
+  double Halo = 0;
+  for (unsigned D = 1; D < 3 && ReadsNeighbours && Counts[2] > 1; ++D)
+    Halo += 2.0 / static_cast<double>(Group[D]);
+  return Halo;
+}
+
+/// Lower is better: first the memory traffic of a warp for each useful thread, then that of a whole
+/// group, which shares a cache, then the distance from the usual shape.
+static auto costOfShape(const abi::Plan &Plan, const Findings &Found, const Sizes &Counts,
+                        const Sizes &Shape) {
+  constexpr double Sector = 32, Line = 128;
+  Sizes Warp, Group;
+  double Waste = 1;
+  for (std::uint64_t D = 0, Lanes = WarpSize; D < 3; ++D) {
+    Group[D] = std::min(Shape[D], Counts[D]);
+    Warp[D] = std::min(Group[D], Lanes);
+    Lanes /= std::min(Shape[D], Lanes);
+    Waste *= static_cast<double>(divideUp(Counts[D], Shape[D])) * static_cast<double>(Shape[D]) /
+             static_cast<double>(Counts[D]);
+  }
+  double Traffic =
+      1 + blocksTouched(Plan, Found, Warp, Sector) + 2 * blocksTouched(Plan, Found, Warp, Line);
+  // A few idle threads at the edges should not decide.
+  return std::tuple(Traffic * std::round(Waste * 4), haloOf(Plan, Counts, Group),
+                    blocksTouched(Plan, Found, Group, Sector) / product(Group),
+                    std::abs(std::countr_zero(Shape[0]) - 6), Shape[2]);
+}
+
+static Sizes chooseGpuShape(const abi::Plan &Plan, const Findings &Found, const Sizes &Counts,
+                            const DeviceInfo &Info, std::uint64_t GroupSize) {
+  // Smaller groups spread a short loop over more compute units.
+  while (GroupSize > WarpSize &&
+         product(Counts) < static_cast<double>(GroupSize * Info.ComputeUnits))
+    GroupSize /= 2;
+  // A level that is not spread has a count of 1, so it gets one thread.
+  Sizes Most;
+  for (unsigned D = 0; D < 3; ++D)
+    Most[D] =
+        std::min(std::bit_ceil(std::min(Counts[D], GroupSize)), std::bit_floor(Info.MaxShape[D]));
+  GroupSize = std::min(GroupSize, Most[0] * Most[1] * Most[2]);
+
+  std::vector<Sizes> Shapes;
+  for (std::uint64_t X = 1; X <= Most[0]; X *= 2)
+    for (std::uint64_t Y = 1; Y <= Most[1] && X * Y <= GroupSize; Y *= 2)
+      if (GroupSize / X / Y <= Most[2])
+        Shapes.push_back({X, Y, GroupSize / X / Y});
+  return std::ranges::min(Shapes, {},
+                          [&](const Sizes &S) { return costOfShape(Plan, Found, Counts, S); });
+}
+
+/// Depends only on which levels are independent, since PoCL compiles again for each shape.
+static Sizes chooseCpuShape(const abi::Plan &Plan, const Findings &Found, const DeviceInfo &Info,
+                            std::uint64_t GroupSize) {
+  Sizes Shape = {1, 1, 1};
+  for (std::size_t D = 0; D < Plan.Grid.size(); ++D) {
+    std::size_t Level = Plan.Grid.size() - 1 - D;
+    std::uint64_t Wanted = Level == 0 ? GroupSize : Found.Independent[Level] ? 4 : 1;
+    Shape[D] = std::min({Wanted, GroupSize, std::bit_floor(Info.MaxShape[D])});
+    GroupSize /= Shape[D];
+  }
+  return Shape;
+}
+
+/// At most \p Limit groups, which get through the \p Wanted ones in the fewest rounds.
+static Sizes limitGroups(const Sizes &Wanted, std::uint64_t Limit) {
+  constexpr std::uint64_t MostTries = 2048;
+  Sizes Best = {};
+  double FewestRounds = INFINITY;
+  std::uint64_t Widest = std::min(Wanted[0], Limit);
+  for (std::uint64_t X = Widest; X > 0 && Widest - X < MostTries && FewestRounds > 1; --X) {
+    std::uint64_t Y = std::min(Wanted[1], Limit / X), Z = std::min(Wanted[2], Limit / X / Y);
+    double Rounds =
+        product({divideUp(Wanted[0], X), divideUp(Wanted[1], Y), divideUp(Wanted[2], Z)});
+    if (Rounds < FewestRounds) {
+      FewestRounds = Rounds;
+      Best = {X, Y, Z};
+    }
+  }
+  return Best;
+}
+
+Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                    const Findings &Found, const DeviceInfo &Info, const Kernel &Code,
+                    std::span<const std::uint32_t> Steps) {
+  Grid Result;
+  Result.Dimensions = Plan.Grid.size();
+  Sizes Counts = {1, 1, 1};
+  for (unsigned Level = 0; Level < Result.Dimensions; ++Level)
+    if (Level == 0 || Found.Independent[Level])
+      Counts[Result.Dimensions - 1 - Level] = std::max<std::uint64_t>(Values[Plan.Grid[Level]], 1);
+
+  Findings Batched;
+  for (unsigned Level = 0; Level < Steps.size(); ++Level) {
+    if (Steps[Level] == 1)
+      continue;
+    Counts[Result.Dimensions - 1 - Level] = divideUp(Values[Plan.Grid[Level]], Steps[Level]);
+    Batched = Found;
+    for (Footprint &Access : Batched.Footprints)
+      Access.GridStrides[Level] *= Steps[Level];
+  }
+
+  std::uint64_t GroupSize = largestGroup(Info, Code);
+  const Findings &Strides = Batched.Footprints.empty() ? Found : Batched;
+  Result.Shape = Info.IsGpu ? chooseGpuShape(Plan, Strides, Counts, Info, GroupSize)
+                            : chooseCpuShape(Plan, Found, Info, GroupSize);
+
+  std::uint64_t Resident = std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;
+  double OuterGroups = 1;
+  Sizes Wanted = {1, 1, 1};
+  for (unsigned D = Result.Dimensions; D-- > 0;) {
+    // Its threads would repeat the work outside this level, to fill a device that is already full.
+    if (Result.Shape[D] == 1 && OuterGroups >= static_cast<double>(4 * Resident))
+      continue;
+    Wanted[D] = std::min(divideUp(Counts[D], Result.Shape[D]), Info.MaxGroups[D]);
+    OuterGroups *= static_cast<double>(Wanted[D]);
+  }
+
+  // Each group of a reduction ends by combining its results, so there should be few of them.
+  bool Reduces = Plan.PartialWords != 0 ||
+                 std::ranges::count(Plan.Accesses, abi::AccessKind::Update, &abi::Access::Kind);
+  std::uint64_t Limit = Reduces ? Resident : MostThreads / GroupSize;
+  if (!Info.IsGpu)
+    Limit = Reduces ? CpuReducingGroups : CpuGroups;
+  Result.Groups = limitGroups(Wanted, Limit);
+  return Result;
+}
+
+Grid chooseFinishGrid(const DeviceInfo &Info, const Kernel &Code) {
+  return {.Shape = {std::min(largestGroup(Info, Code), std::bit_floor(Info.MaxShape[0])), 1, 1}};
+}
+
+Grid chooseInspectorGrid(std::uint64_t Iterations, const DeviceInfo &Info, const Kernel &Code) {
+  Grid Result = chooseFinishGrid(Info, Code);
+  std::uint64_t Limit =
+      Info.IsGpu ? std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups : CpuReducingGroups;
+  Result.Groups[0] = std::min(divideUp(Iterations, Result.Shape[0]), Limit);
+  return Result;
+}
+
+std::string describeGrid(const Grid &Threads) {
+  auto Join = [&](const Sizes &Parts) {
+    std::string Text = concat(Parts[0]);
+    for (unsigned D = 1; D < Threads.Dimensions; ++D)
+      Text += concat("x", Parts[D]);
+    return Text;
+  };
+  if (Threads.AnyShape)
+    return Join(Threads.Groups) + " threads";
+  return concat(Join(Threads.Groups), " groups of ", Join(Threads.Shape));
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,26 @@
+// Chooses how many threads run a kernel, and how they are grouped. No choice depends on addresses
+// or timing, so a reduction gives the same bits on every run.
+#ifndef PARLOOP_RUNTIME_EXECUTE_GPU_GRID_H
+#define PARLOOP_RUNTIME_EXECUTE_GPU_GRID_H
+
+#include "runtime/check/Check.h"
+#include "runtime/device/Device.h"
+
+namespace parloop::runtime {
+
+inline std::uint64_t divideUp(std::uint64_t A, std::uint64_t B) { return A / B + (A % B != 0); }
+std::uint64_t largestGroup(const DeviceInfo &Info, const Kernel &Code);
+
+/// A thread takes \p Steps iterations of each level at a time; one if that is empty.
+Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                    const Findings &Found, const DeviceInfo &Info, const Kernel &Code,
+                    std::span<const std::uint32_t> Steps = {});
+Grid chooseFinishGrid(const DeviceInfo &Info, const Kernel &Code);
+Grid chooseInspectorGrid(std::uint64_t Iterations, const DeviceInfo &Info, const Kernel &Code);
+
+/// "64x16 groups of 32x8".
+std::string describeGrid(const Grid &Threads);
+
+} // namespace parloop::runtime
+
+#endif

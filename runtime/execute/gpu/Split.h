@@ -1,0 +1,54 @@
+// Divides a launch that does not fit a device into ranges of iterations that do.
+//
+// A base *moves* if each iteration uses a small part of it, as `a[i]` and `a[i + 1]` do. Each chunk
+// has its own copy of those parts, in an arena. The other bases, such as a histogram's bins or the
+// second factor of a matrix product, stay on the device for the whole launch.
+//
+// The functions here throw DeviceError, with a clause that says why the loop cannot be split.
+#ifndef PARLOOP_RUNTIME_EXECUTE_GPU_SPLIT_H
+#define PARLOOP_RUNTIME_EXECUTE_GPU_SPLIT_H
+
+#include "runtime/execute/Loop.h"
+
+namespace parloop::runtime {
+
+/// Whether the launch is sure not to fit whole.
+bool exceedsDevice(const abi::Plan &Plan, const Findings &Found, const DeviceInfo &Info);
+
+struct Chunk {
+  /// Host addresses that lie unchanged in the arena.
+  struct Window {
+    ByteRange Host;
+    std::uint64_t Origin = 0; ///< The host address that corresponds to the start of the arena.
+  };
+  const Window &windowAt(std::uint64_t Address) const;
+
+  Iterations Part;
+  std::vector<ByteRange> BaseHulls; ///< Empty for a base that stays.
+  std::vector<Window> Windows;      ///< Ascending.
+  std::uint64_t Size = 0;
+  Traffic Moved;
+};
+
+class Splitter {
+public:
+  Splitter(const Loop &Marked, const Findings &Found);
+
+  /// Of the bases that stay.
+  Reach fixedReach() const;
+  /// Chunks of at most \p ArenaSize bytes, in order.
+  std::vector<Chunk> divide(std::uint64_t ArenaSize) const;
+
+private:
+  Reach survey(std::vector<Footprint> Footprints, bool OfMoving) const;
+
+  const Loop &Marked;
+  const abi::Plan &Plan;
+  const Findings &Found;
+  std::vector<bool> Moves; ///< By base.
+  std::uint64_t MovingBytes = 0;
+};
+
+} // namespace parloop::runtime
+
+#endif

@@ -1,0 +1,69 @@
+// PARLOOP_VERIFY: holds the results of a launch against those of the original loop.
+#ifndef PARLOOP_RUNTIME_EXECUTE_VERIFY_VERIFICATION_H
+#define PARLOOP_RUNTIME_EXECUTE_VERIFY_VERIFICATION_H
+
+#include "runtime/execute/Loop.h"
+#include "runtime/execute/cpu/Cpu.h"
+#include "runtime/memory/Trial.h"
+
+namespace parloop::runtime {
+
+class Verification {
+public:
+  /// Before the launch. \p Marked has been evaluated, and the host has all its data.
+  Verification(const Loop &Marked, const Findings &Found, const std::uint64_t *Slots);
+
+  /// Makes the checks that the user's promise has replaced. Throws FatalError at a conflict that no
+  /// launch could show.
+  void testPromise(cpu::Cpu &Processors, const std::uint64_t *Slots);
+
+  /// After the original loop. Throws FatalError if the results differ, or if the promise is false.
+  /// Otherwise returns a remark, or nothing.
+  std::string conclude(const std::uint64_t *SlotsAfter, bool IsLenient);
+  /// In place of that, if the launch has not run.
+  void failIfContested() const;
+
+  Trial Results;
+  std::string Device; ///< Where the launch has run.
+
+private:
+  /// One value as each has left it.
+  struct Pair {
+    std::string Name;
+    abi::Type Ty = abi::Type::I32;
+    std::uint64_t Launched = 0, Original = 0;
+  };
+  struct Tally {
+    std::uint64_t Compared = 0, Different = 0;
+    /// How many of those differ by more than cancellation explains.
+    std::uint64_t Gross = 0;
+    std::optional<Pair> First;
+    std::uint64_t FirstAddress = UINT64_MAX;
+  };
+
+  void sampleScale(bool OfResults);
+  bool isClose(const Pair &Values, double Terms) const;
+  bool isRoughlyEqual(const Pair &Values, double Terms) const;
+  std::vector<std::uint32_t> writersOf(std::uint64_t Address) const;
+  Pair elementAt(const Trial::Piece &Within, std::uint32_t Access, std::uint64_t Address) const;
+  std::string nameOf(std::uint32_t Access, std::uint64_t Address) const;
+  void compare(const Trial::Piece &Written, double Terms, Tally &Count) const;
+  std::optional<Pair> compareOutputs(const std::uint64_t *SlotsAfter) const;
+  std::string describe(const Pair &Values) const;
+  std::string describeContest() const;
+  [[noreturn]] void fail(const std::string &Message) const;
+
+  const abi::Plan &Plan;
+  // Copies, since the original loop may launch this one again.
+  const std::vector<std::uint64_t> Values;
+  const std::vector<Footprint> Footprints;
+  const std::uint64_t SlotsAddress;
+  /// About the size of the largest input or result, beside which a cancelled sum is as good as 0.
+  double Scale = 0;
+  std::optional<cpu::Contest> Contested;
+  bool IsUntested = false;
+};
+
+} // namespace parloop::runtime
+
+#endif

@@ -1,0 +1,74 @@
+// Keeps drivers, and the compilers inside them, from changing what the program can observe.
+#ifndef PARLOOP_RUNTIME_SUPPORT_HOSTSTATE_H
+#define PARLOOP_RUNTIME_SUPPORT_HOSTSTATE_H
+
+#include "runtime/support/ByteRange.h"
+
+#include <array>
+#include <cfenv>
+#include <csignal>
+#include <functional>
+
+namespace parloop::runtime {
+
+/// How this thread's arithmetic differs from a device's, as a clause; null if it does not.
+const char *unusualFloatMode(bool MayFlush = false);
+
+/// Whether the program runs under LeakSanitizer.
+bool checksForLeaks();
+
+/// Gives this thread the default floating-point environment, which the threads that a driver starts
+/// inherit, and hides the driver's leaks from LeakSanitizer. Cheap enough for every launch.
+class ThreadStateGuard {
+public:
+  ThreadStateGuard();
+  ThreadStateGuard(const ThreadStateGuard &) = delete;
+  ~ThreadStateGuard();
+
+private:
+  std::fenv_t Floats;
+};
+
+/// Holds back signals from other processes and timers. Threads started meanwhile never get them, so
+/// they still reach a thread of the program.
+class SignalBlocker {
+public:
+  SignalBlocker();
+  SignalBlocker(const SignalBlocker &) = delete;
+  ~SignalBlocker();
+
+private:
+  sigset_t Mask;
+};
+
+/// Removes the signal handlers that a driver installs.
+class SignalHandlerGuard {
+public:
+  SignalHandlerGuard();
+  SignalHandlerGuard(const SignalHandlerGuard &) = delete;
+  ~SignalHandlerGuard();
+
+private:
+  static constexpr int StandardSignals = 32;
+
+  std::array<struct sigaction, StandardSignals> Handlers = {};
+  stack_t SignalStack = {};
+};
+
+/// For the calls that start a driver or run its compiler. Runs \p Work with all the guards above
+/// and enough stack, on another thread if need be, and keeps the locale and the state of rand().
+void runGuarded(const std::function<void()> &Work);
+
+/// Whether this thread's thread_local objects have been destroyed since it first asked. That is the
+/// first thing that `exit` does.
+bool hasLostThreadLocals();
+
+/// Empty if it is unknown.
+ByteRange threadStack();
+
+/// Whether this thread is inside dlopen or dlclose, where no other thread can load a library.
+bool holdsLoaderLock();
+
+} // namespace parloop::runtime
+
+#endif
