@@ -105,7 +105,8 @@ DeviceCode buildDeviceCode(Kernel &K, bool WithInspector) {
   if (!K.Reductions.empty())
     combineReductions(K, Buffers, Code);
 
-  Code.Variants = tuneKernel(K);
+  Code.Variants = tuneKernel(K, Buffers.buffer(abi::ParamKind::FirstIteration),
+                             Buffers.buffer(abi::ParamKind::EndIteration));
   for (Variant &Tuned : Code.Variants) {
     if (K.Reductions.empty())
       break;

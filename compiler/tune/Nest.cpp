@@ -11,14 +11,17 @@ const Expr *fitsIn31Bits(Builder &B, const Expr *Count) {
   return B.binary(Op::Le, Count, INT32_MAX);
 }
 
-Nest flattenGrid(Kernel &K) {
+Nest flattenGrid(Kernel &K, const Expr *First, const Expr *End) {
   Builder &B = K.B;
   Nest N = {.Levels = {}, .Body = K.Body, .Applies = B.boolean(true)};
   const Expr *Position = B.constant(Type::U64, 0);
   walk(N.Body, [&](const Stmt &S) {
     if (!S.is(Stmt::Kind::Grid))
       return;
-    N.Levels.push_back({S.Target, S.Value});
+    bool IsMarked = N.Levels.empty();
+    N.Levels.push_back({S.Target, S.Value,
+                        IsMarked ? B.convert(First, Type::U32) : B.constant(Type::U32, 0),
+                        B.convert(IsMarked ? End : S.Value, Type::U32)});
     N.Applies = B.logicalAnd(N.Applies, fitsIn31Bits(B, S.Value));
     Position = B.binary(Op::Add, B.binary(Op::Mul, Position, S.Value), B.read(S.Target));
   });

@@ -11,6 +11,9 @@ struct Nest {
   struct Level {
     Var *Index;
     const Expr *Count;
+    /// One step of a launch runs the iterations from First up to End, which are U32s. Only the
+    /// marked loop is ever cut short.
+    const Expr *First, *End;
   };
 
   llvm::SmallVector<Level, 3> Levels;
@@ -23,7 +26,8 @@ struct Nest {
   bool Promoted = false;
 };
 
-Nest flattenGrid(Kernel &K);
+/// \p First and \p End are the range of the marked loop.
+Nest flattenGrid(Kernel &K, const Expr *First, const Expr *End);
 
 /// Turns the counted loops at the top of the body into Grids, also from under a final branch.
 void indexInnerLoops(Kernel &K, Nest &N);

@@ -9,13 +9,15 @@ namespace parloop {
 
 static constexpr unsigned UsualWidth = 4, MergingWidth = 16, WarpSize = 32;
 
-static Stmt grid(Builder &B, Var *Index, const Expr *Count, unsigned Dimension, Stmts Body) {
+static Stmt grid(Builder &B, Var *Index, const Expr *First, const Expr *End, unsigned Dimension,
+                 Stmts Body) {
   return {.Is = Stmt::Kind::Grid,
           .Label = B.label(),
           .Number = Dimension,
           .Target = Index,
-          .Value = Count,
-          .Body = std::move(Body)};
+          .Value = End,
+          .Body = std::move(Body),
+          .Start = First->isConst(0) ? nullptr : First};
 }
 
 /// Adjacent threads keep the level along which stores are adjacent; a batch runs across it.
@@ -34,20 +36,19 @@ static unsigned levelToBatch(Kernel &K, const Nest &N) {
   return Last - (Last > 0);
 }
 
-/// The body of a thread that takes a batch of \p Own, and the number of such threads.
-static std::pair<Stmts, const Expr *> batchLevel(Kernel &K, const Nest &N, const Nest::Level &Own,
-                                                 bool IsWide, const Expr *Thread, Variant &V,
-                                                 unsigned &Width) {
+/// The body of a thread that takes a batch of \p Own. Changes the range of \p Own to that of such
+/// threads.
+static Stmts batchLevel(Kernel &K, const Nest &N, Nest::Level &Own, bool IsWide, const Expr *Thread,
+                        Variant &V, unsigned &Width) {
   Builder &B = K.B;
   Batch Iterations(B, Own.Index, N.Body, Formulas(B), K.liveOut());
-  const Expr *Count = B.convert(Own.Count, Type::U32);
   Batch::Packing How = {
       Iterations.affordable(Iterations.mergesUpdates() ? MergingWidth : UsualWidth)};
   if (IsWide)
     How = Iterations.packing(/*MayShift=*/true);
   Width = How.Width;
   if (Width == 1)
-    return {Iterations.one(Thread), Count};
+    return Iterations.one(Thread);
   V.Techniques.push_back(formatv("{0} iterations a thread", Width));
   if (IsWide)
     V.Techniques.emplace_back("wide accesses");
@@ -62,7 +63,10 @@ static std::pair<Stmts, const Expr *> batchLevel(Kernel &K, const Nest &N, const
   if (Stride > 1)
     Start = B.binary(Op::Add, Start, B.binary(Op::Rem, Thread, Stride));
   // An iteration before the first wraps around, and so is beyond the count too.
-  auto Exists = [&](const Expr *Iteration) { return B.binary(Op::Lt, Iteration, Count); };
+  auto Exists = [&](const Expr *Iteration) {
+    return B.binary(Op::Lt, B.binary(Op::Sub, Iteration, Own.First),
+                    B.binary(Op::Sub, Own.End, Own.First));
+  };
   const Expr *Rest = B.binary(Op::Add, B.read(First), B.read(Skip));
   Stmts Edge;
   appendCountedLoop(B, Edge, Skip, B.constant(Type::U32, 0), B.constant(Type::U32, Span),
@@ -71,11 +75,16 @@ static std::pair<Stmts, const Expr *> batchLevel(Kernel &K, const Nest &N, const
   Edge.back().Unrolling = Stmt::Unroll::Never;
   Stmts Whole = IsWide ? Iterations.wide(B.read(First), How, V.Applies)
                        : Iterations.strided(B.read(First), Width, B.constant(Type::U32, Stride));
-  const Expr *Fits = B.logicalAnd(How.Phase ? Exists(B.read(First)) : B.boolean(true),
+  bool MayStartEarly = How.Phase != 0 || !Own.First->isConst(0);
+  const Expr *Fits = B.logicalAnd(MayStartEarly ? Exists(B.read(First)) : B.boolean(true),
                                   Exists(B.binary(Op::Add, B.read(First), Span - Stride)));
-  const Expr *Spans = B.binary(Op::Div, B.binary(Op::Add, Count, How.Phase + Span - 1), Span);
-  return {{Stmt::assign(First, Start), Stmt::branch(Fits, std::move(Whole), std::move(Edge))},
-          B.binary(Op::Mul, Spans, Stride)};
+  auto ThreadOf = [&](const Expr *Iteration, unsigned Rounding) {
+    const Expr *Shifted = B.binary(Op::Add, Iteration, How.Phase + Rounding);
+    return B.binary(Op::Mul, B.binary(Op::Div, Shifted, Span), Stride);
+  };
+  Own.First = ThreadOf(Own.First, 0);
+  Own.End = ThreadOf(Own.End, Span - 1);
+  return {Stmt::assign(First, Start), Stmt::branch(Fits, std::move(Whole), std::move(Edge))};
 }
 
 std::optional<Variant> spreadIterations(Kernel &K, const Nest &Original, bool WideAccesses) {
@@ -93,19 +102,18 @@ std::optional<Variant> spreadIterations(Kernel &K, const Nest &Original, bool Wi
     Batched = Levels - 1;
   V.Launch.Steps.assign(Levels, 1);
   Var *Thread = B.variable("thread", Type::U32);
-  auto [Body, Threads] =
+  Stmts Body =
       batchLevel(K, N, N.Levels[Batched], WideAccesses, B.read(Thread), V, V.Launch.Steps[Batched]);
   if (V.Techniques.empty() || (WideAccesses && V.Launch.Steps[Batched] == 1))
     return std::nullopt;
   for (unsigned Level = Levels; Level-- > 0;) {
-    auto [Index, Count] = N.Levels[Level];
+    auto [Index, Count, First, End] = N.Levels[Level];
     Var *Narrow = Level == Batched ? Thread : B.variable(Index->Name, Type::U32);
     if (Level != Batched)
       rewriteExprs(B, Body, [&](const Expr *E) {
         return E->reads(Index) ? B.convert(B.read(Narrow), Type::U64) : E;
       });
-    Body = {grid(B, Narrow, Level == Batched ? Threads : B.convert(Count, Type::U32),
-                 Levels - 1 - Level, std::move(Body))};
+    Body = {grid(B, Narrow, First, End, Levels - 1 - Level, std::move(Body))};
   }
   V.Body = std::move(Before);
   append(V.Body, std::move(Body));

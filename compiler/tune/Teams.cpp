@@ -323,24 +323,26 @@ private:
     Var *First = B.variable("first_row", Type::U32), *Row = B.variable("row", Type::U32);
     Stmts Body = {
         Stmt::assign(Row, B.binary(Op::Add, B.read(First), workItem(B, "get_local_id", Across)))};
-    const Expr *Rows = B.constant(Type::U64, 1);
+    const Expr *Rows = B.constant(Type::U64, 1), *InnerRows = nullptr;
     for (const Nest::Level &L : reverse(N.Levels)) {
-      const Expr *Index = B.binary(Op::Div, B.read(Row), B.convert(Rows, Type::U32));
+      InnerRows = B.convert(Rows, Type::U32);
+      const Expr *Index = B.binary(Op::Div, B.read(Row), InnerRows);
       if (&L != N.Levels.begin())
         Index = B.binary(Op::Rem, Index, B.convert(L.Count, Type::U32));
       Body.push_back(Stmt::assign(L.Index, B.convert(Index, Type::U64)));
       Rows = B.binary(Op::Mul, Rows, L.Count);
       V.Applies = B.logicalAnd(V.Applies, fitsIn31Bits(B, Rows));
     }
-    Rows = B.convert(Rows, Type::U32);
-    Body.push_back(Stmt::assign(Active, B.binary(Op::Lt, B.read(Row), Rows)));
+    const Expr *Begin = B.binary(Op::Mul, N.Levels[0].First, InnerRows);
+    const Expr *End = B.binary(Op::Mul, N.Levels[0].End, InnerRows);
+    Body.push_back(Stmt::assign(Active, B.binary(Op::Lt, B.read(Row), End)));
     append(Body, std::move(Out));
     V.Body = {Stmt::assign(Lane, workItem(B, "get_local_id", dimension())),
               Stmt::assign(Lanes, workItem(B, "get_local_size", dimension()))};
     const Expr *Teams = workItem(B, "get_local_size", Across);
-    appendCountedLoop(B, V.Body, First, B.binary(Op::Mul, workItem(B, "get_group_id", 0), Teams),
-                      Rows, B.binary(Op::Mul, workItem(B, "get_num_groups", 0), Teams),
-                      std::move(Body));
+    const Expr *Skipped = B.binary(Op::Mul, workItem(B, "get_group_id", 0), Teams);
+    appendCountedLoop(B, V.Body, First, B.binary(Op::Add, Begin, Skipped), End,
+                      B.binary(Op::Mul, workItem(B, "get_num_groups", 0), Teams), std::move(Body));
 
     V.Launch.Layout = AlongRows ? abi::Layout::RowTeams : abi::Layout::ColumnTeams;
     V.Launch.GainsAlone = N.Promoted;

@@ -42,13 +42,13 @@ public:
     append(Body, steps());
     append(Body, overLanes(Epilogue, true));
     for (unsigned Axis : {1, 0})
-      Body = overGroups(Corner[Axis], count(Axis), 1 - Axis, tile(), std::move(Body));
+      Body = overGroups(Corner[Axis], Axes[Axis], 1 - Axis, tile(), std::move(Body));
     Variant V;
     if (N.Levels.size() == 3) {
       Var *Layer = B.variable("layer", Type::U32);
       Body.insert(Body.begin(),
                   Stmt::assign(N.Levels[0].Index, B.convert(B.read(Layer), Type::U64)));
-      Body = overGroups(Layer, B.convert(N.Levels[0].Count, Type::U32), 2, 1, std::move(Body));
+      Body = overGroups(Layer, N.Levels[0], 2, 1, std::move(Body));
       V.Launch.Steps.push_back(1);
     }
     V.Launch.Steps.insert(V.Launch.Steps.end(), 2, tile());
@@ -66,7 +66,6 @@ private:
   unsigned tile() const { return Side * Lanes; }
   /// Rows of the staged tile are padded, so that a column's elements are in different banks.
   unsigned pitch() const { return tile() + Run; }
-  const Expr *count(unsigned Axis) const { return B.convert(Axes[Axis].Count, Type::U32); }
   const Expr *number(uint64_t Value) const { return B.constant(Type::U32, Value); }
   const Expr *plus(const Expr *L, const Expr *R) const { return B.binary(Op::Add, L, R); }
   const Expr *times(const Expr *L, uint64_t R) const { return B.binary(Op::Mul, L, R); }
@@ -154,9 +153,9 @@ private:
     const Expr *Inside = B.boolean(true);
     for (unsigned Axis : {0, 1}) {
       const Expr *Index = plus(B.read(Corner[Axis]), withinTile(Axis, B.read(Lane[Axis])));
-      Inside = B.logicalAnd(Inside, B.binary(Op::Lt, Index, count(Axis)));
+      Inside = B.logicalAnd(Inside, B.binary(Op::Lt, Index, Axes[Axis].End));
       Inner.push_back(Stmt::assign(Axes[Axis].Index, OnlyInside ? B.convert(Index, Type::U64)
-                                                                : clamped(Index, count(Axis))));
+                                                                : clamped(Index, Axes[Axis].End)));
     }
     auto Element = [&](Var *V) {
       return B.element(V->Ty, Carried[V], plus(times(B.read(Lane[0]), Lanes), B.read(Lane[1])));
@@ -202,7 +201,7 @@ private:
             B.substitute(O.Access.Offset, Loop.Target,
                          clamped(plus(FirstStep, Step), B.convert(Loop.Value, Type::U32)));
         Offset = B.substitute(Offset, Axes[O.Axis].Index,
-                              clamped(plus(B.read(Corner[O.Axis]), Row), count(O.Axis)));
+                              clamped(plus(B.read(Corner[O.Axis]), Row), Axes[O.Axis].End));
         return Stmt::store(Register, B.rebuild(O.Access.Place, Offset));
       });
     return List;
@@ -250,10 +249,12 @@ private:
     return List;
   }
 
-  Stmts overGroups(Var *First, const Expr *Count, unsigned Dimension, unsigned Size, Stmts Body) {
+  Stmts overGroups(Var *First, const Nest::Level &Level, unsigned Dimension, unsigned Size,
+                   Stmts Body) {
     Stmts List;
-    appendCountedLoop(B, List, First, times(workItem(B, "get_group_id", Dimension), Size), Count,
-                      times(workItem(B, "get_num_groups", Dimension), Size), std::move(Body));
+    appendCountedLoop(
+        B, List, First, plus(Level.First, times(workItem(B, "get_group_id", Dimension), Size)),
+        Level.End, times(workItem(B, "get_num_groups", Dimension), Size), std::move(Body));
     return List;
   }
 

@@ -9,7 +9,7 @@ namespace parloop {
 /// A longer body has enough to do in each thread, and would take long to compile twice.
 static constexpr unsigned MaxTunedCost = 2000;
 
-std::vector<Variant> tuneKernel(Kernel &K) {
+std::vector<Variant> tuneKernel(Kernel &K, const Expr *First, const Expr *End) {
   auto IsPaged = [](const auto &Base) { return Base.first->Space == Memory::Kind::Paged; };
   if (K.Speculates || any_of(K.bases(), IsPaged) || costOf(K.Body) > MaxTunedCost)
     return {};
@@ -20,7 +20,7 @@ std::vector<Variant> tuneKernel(Kernel &K) {
     return Made.has_value();
   };
 
-  Nest Plain = flattenGrid(K), Indexed = Plain;
+  Nest Plain = flattenGrid(K, First, End), Indexed = Plain;
   indexInnerLoops(K, Indexed);
   promoteElements(K, Indexed);
   Add(tileContraction(K, Indexed));

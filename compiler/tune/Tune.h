@@ -19,10 +19,11 @@ struct Variant {
   std::vector<std::string> Techniques;
 };
 
-/// The best first. Reductions into cells are left for combineReductions.
+/// The best first. Reductions into cells are left for combineReductions. Each runs the iterations
+/// of the marked loop from \p First up to \p End.
 ///
 /// Requires: accesses are numbered.
-std::vector<Variant> tuneKernel(Kernel &K);
+std::vector<Variant> tuneKernel(Kernel &K, const Expr *First, const Expr *End);
 
 } // namespace parloop
 

@@ -101,6 +101,8 @@ public:
   /// more than that has changed, or too often.
   std::optional<RangeSet> lostSince(State Then) const;
 
+  /// A signal handler of the program may use its data, or leave without returning.
+  bool IsExposedToHandlers = false;
   Answers Inspected;
   Profile &Records;
   /// While this is set, it gets all results in place of the host.
