@@ -2,6 +2,8 @@
 
 workloads/NAME.cpp  the natural loop. Comments give its `// sizes:`, its `// small:` sizes, and the
                     `// most for one core:` and `// most for a CPU:` that are quick enough to time
+applications/       the same, but whole programs for auto.py, with no peers' sources. One may say
+                    that it `// starts no GPU`
 peers/NAME.toml     source: which file of a workload to build, if it exists
                     compile: the command, less its input and output
                     runs_on: "one core", "a CPU" or, by default, "a GPU"
@@ -42,8 +44,13 @@ def describe(source: Path) -> dict[str, Any]:
     pattern = r"^// (sizes|small|most for [^:]*): (.*)"
     lines = re.findall(pattern, source.read_text(), re.MULTILINE)
     sizes = {key: [int(word) for word in words.split()] for key, words in lines}
-    own = [file for file in with_headers(source) if file.parent == source.parent]
-    return {**sizes, "samples": any(" expected(" in file.read_text() for file in own)}
+    own = [file for file in with_headers(source) if file.parent.name != "harness"]
+    return {
+        **sizes,
+        "folder": source.parent.name,
+        "samples": any(" expected(" in file.read_text() for file in own),
+        "starts no GPU": "// starts no GPU" in source.read_text(),
+    }
 
 
 @dataclass
@@ -81,8 +88,9 @@ def carry_libraries(parloop: Path, clangxx: str, folder: Path) -> None:
 
 
 def plan(
-    args: argparse.Namespace, workloads: list[str], peers: dict[str, dict[str, Any]]
+    args: argparse.Namespace, folders: dict[str, str], peers: dict[str, dict[str, Any]]
 ) -> list[Job]:
+    """`folders` gives that of each workload to build."""
     llvm = Path(shutil.which(args.clangxx) or args.clangxx).resolve().parent.parent
     names = vars(args) | {"llvm": llvm, "offload": args.offload or args.parloop / "offload"}
     jobs: dict[tuple[tuple[str, ...], Path], Job] = {}
@@ -98,9 +106,9 @@ def plan(
         inputs = {HERE / f"peers/{name}.toml"}
         if "{parloop}" in peer["compile"]:
             inputs.add(args.parloop / "lib/libparloop-plugin.so")
-        for workload in workloads:
-            source = HERE / "workloads" / peer["source"].format(workload=workload)
-            if source.exists() and workload in peer.get("only", workloads):
+        for workload, folder in folders.items():
+            source = HERE / folder / peer["source"].format(workload=workload)
+            if source.exists() and workload in peer.get("only", folders):
                 job = Job(compiler, source, [], with_headers(source))
                 job = jobs.setdefault((compiler, source), job)
                 job.programs.append(args.folder / f"programs/{workload}.{name}")
@@ -109,7 +117,8 @@ def plan(
 
 
 def main() -> int:
-    sources = sorted(file for file in HERE.glob("workloads/*.cpp") if len(file.suffixes) == 1)
+    files = [*HERE.glob("applications/*.cpp"), *HERE.glob("workloads/*.cpp")]
+    sources = sorted(file for file in files if len(file.suffixes) == 1)
     workloads = {file.stem: describe(file) for file in sources}
     peers = {f.stem: tomllib.loads(f.read_text()) for f in sorted(HERE.glob("peers/*.toml"))}
     parser = argparse.ArgumentParser(
@@ -137,7 +146,8 @@ def main() -> int:
     for script in set(HERE.glob("*.py")) - {HERE / "build.py"}:
         shutil.copy(script, args.folder)
 
-    jobs = plan(args, args.workload or list(workloads), {n: peers[n] for n in args.peer or peers})
+    folders = {name: workloads[name]["folder"] for name in args.workload or workloads}
+    jobs = plan(args, folders, {name: peers[name] for name in args.peer or peers})
     with ThreadPoolExecutor(args.jobs) as pool:
         if not all(list(pool.map(Job.run, jobs))):
             return 1

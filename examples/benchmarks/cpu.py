@@ -60,7 +60,8 @@ def main() -> int:
     built = [w for w in workloads if all((HERE / f"programs/{w}.{p}").exists() for p in PEERS)]
 
     body, ratios = [], []
-    for workload, _, chosen in (case.partition(":") for case in args.cases or built):
+    cases = args.cases or [name for name in built if workloads[name]["folder"] == "workloads"]
+    for workload, _, chosen in (case.partition(":") for case in cases):
         if workload not in built:
             parser.error(f"{workload} was not built for {' and '.join(PEERS)}")
         facts = workloads[workload]

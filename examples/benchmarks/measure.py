@@ -184,7 +184,8 @@ class Bench:
 
 def main() -> int:
     contents = json.loads((HERE / "contents.json").read_text())
-    workloads, peers = contents["workloads"], contents["peers"]
+    workloads = {n: w for n, w in contents["workloads"].items() if w["folder"] == "workloads"}
+    peers = contents["peers"]
     parser = argparse.ArgumentParser(description=__doc__)
     only: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "NAME"}
     parser.add_argument("--workload", choices=workloads, help="only these", **only)

@@ -1,6 +1,7 @@
 """Talks to one running benchmark program. harness/harness.h lists its commands."""
 
 import json
+import select
 import subprocess
 from collections import Counter
 from contextlib import suppress
@@ -8,6 +9,10 @@ from pathlib import Path
 
 
 class Failure(Exception):
+    pass
+
+
+class TooSlow(Failure):
     pass
 
 
@@ -26,10 +31,13 @@ class Program:
                 bufsize=0,
             )
 
-    def ask(self, command: str) -> dict[str, float]:
+    def ask(self, command: str, most_seconds: float | None = None) -> dict[str, float]:
         assert self.process.stdin and self.process.stdout
         with suppress(BrokenPipeError):
             self.process.stdin.write(f"{command}\n".encode())
+        if not select.select([self.process.stdout], [], [], most_seconds)[0]:
+            self.stop()
+            raise TooSlow(f"it took over {most_seconds} s")
         if not (line := self.process.stdout.readline()):
             self.finish()
             raise Failure("it stopped early")
@@ -45,6 +53,9 @@ class Program:
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
+
+    def has_loaded(self, library: str) -> bool:
+        return f"/{library}" in Path(f"/proc/{self.process.pid}/maps").read_text()
 
     def device_seconds(self, device: str) -> dict[str, float]:
         """Totals over the program's life, from parloop's profile."""
