@@ -154,7 +154,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="by default, all that were built")
     parser.add_argument("--gpu", help="the GPU's PARLOOP_DEVICE; cuda, if there is such a card")
-    parser.add_argument("--small", action="store_true", help="tiny sizes, to see that all works")
+    parser.add_argument("--small", action="store_true", help="tiny sizes, where only results count")
     parser.add_argument("--limit", type=float, default=12, help="the most seconds for one call")
     parser.add_argument("--budget", type=float, default=140, help="seconds after which none starts")
     args = parser.parse_args()
@@ -196,6 +196,8 @@ def main() -> int:
         print(f"Not run, for want of time: {' '.join(skipped)}")
     met = sum(outcome.verdict == "met" for outcome in outcomes)
     print(f"auto met its target in {met} of {len(names)}.")
+    if args.small:
+        return 1 if skipped or any(outcome.faults for outcome in outcomes) else 0
     return 0 if met == len(names) else 1
 
 
