@@ -116,6 +116,15 @@ def plan(
     return [job for job in jobs.values() if job.is_stale()]
 
 
+def plan_llama(parloop: Path, folder: Path) -> list[Job]:
+    source = HERE.parent / "llama/llama.cpp"
+    shutil.copy(source.with_name("pytorch_peer.py"), folder)
+    flags = ("-std=c++20", "-O2", "-ffp-contract=fast", "-s", "--require-parallel")
+    inputs = {*with_headers(source), parloop / "lib/libparloop-plugin.so"}
+    job = Job((f"{parloop}/bin/parloop-c++", *flags), source, [folder / "programs/llama"], inputs)
+    return [job] if job.is_stale() else []
+
+
 def main() -> int:
     files = [*HERE.glob("applications/*.cpp"), *HERE.glob("workloads/*.cpp")]
     sources = sorted(file for file in files if len(file.suffixes) == 1)
@@ -133,6 +142,7 @@ def main() -> int:
     only: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "NAME"}
     parser.add_argument("--workload", choices=workloads, help="only these", **only)
     parser.add_argument("--peer", choices=peers, help="only these", **only)
+    parser.add_argument("--llama", action="store_true", help="also examples/llama, for llama.py")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     args = parser.parse_args()
 
@@ -148,6 +158,8 @@ def main() -> int:
 
     folders = {name: workloads[name]["folder"] for name in args.workload or workloads}
     jobs = plan(args, folders, {name: peers[name] for name in args.peer or peers})
+    if args.llama:
+        jobs += plan_llama(args.parloop, args.folder)
     with ThreadPoolExecutor(args.jobs) as pool:
         if not all(list(pool.map(Job.run, jobs))):
             return 1

@@ -10,11 +10,13 @@ that of a single call is subtracted.
 
 import argparse
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -192,11 +194,13 @@ def main() -> int:
     parser.add_argument("--peer", choices=peers, help="only these, and one to check by", **only)
     parser.add_argument("--repeats", type=int, default=5, help="the most timed calls of each")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to see that all works")
+    parser.add_argument("--budget", type=float, help="seconds after which no workload starts")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     parser.add_argument("--chart", type=Path, help="also draw them in this SVG file")
     args = parser.parse_args()
     if args.repeats < 1:
         parser.error("--repeats must be at least 1")
+    deadline = time.monotonic() + (args.budget or math.inf)
 
     gpu = nvidia_gpu()
     print(f"GPU: {gpu or 'none from NVIDIA, so the peers that need one are skipped'}")
@@ -209,6 +213,7 @@ def main() -> int:
             chosen.append(name)
 
     rows: list[Row] = []
+    skipped = []
     with tempfile.TemporaryDirectory() as scratch:
         environments = {
             name: environment_of(name, peers[name], gpu, Path(tempfile.mkdtemp(dir=scratch)))
@@ -216,6 +221,9 @@ def main() -> int:
         }
         bench = Bench(peers, environments, chosen, args.repeats)
         for workload in args.workload or workloads:
+            if time.monotonic() > deadline:
+                skipped.append(workload)
+                continue
             for size in workloads[workload]["small" if args.small else "sizes"]:
                 rows += bench.rows(workload, size, workloads[workload])
                 if args.json:  # As it goes, so that a run that is cut short is not lost.
@@ -223,9 +231,11 @@ def main() -> int:
     if not rows:
         sys.exit("error: none of the chosen programs was built or can run here")
     print(f"\n{format_report(rows)}")
+    if skipped:
+        print(f"\nThe means are incomplete. Not run, for want of time: {' '.join(skipped)}")
     if args.chart:
         args.chart.write_text(draw_chart(rows, gpu))
-    return 1 if any(row.fault for row in rows) else 0
+    return 1 if skipped or any(row.fault for row in rows) else 0
 
 
 if __name__ == "__main__":

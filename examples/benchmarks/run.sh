@@ -12,6 +12,7 @@ source "$(dirname "$0")/../../cmake/bootstrap.sh"
 build_parloop all
 install_packages "libomp-$llvm-dev"
 python3 "$root/examples/benchmarks/build.py" "$build/benchmarks" \
-  --parloop "$build" --clangxx "$(plain_clangxx)" --arch "${GPU_ARCH:-sm_90}" --jobs "$jobs"
+  --parloop "$build" --clangxx "$(plain_clangxx)" --arch "${GPU_ARCH:-sm_90}" --llama \
+  --jobs "$jobs"
 [[ ${1:-} == --build-only ]] ||
   python3 "$build/benchmarks/measure.py" --chart "$build/benchmarks/chart.svg" "$@"

@@ -99,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", type=int, help="how many tokens to time")
     parser.add_argument("--compile", action="store_true", help="also time torch.compile")
+    parser.add_argument("--repeats", type=int, default=1, help="how often to time each")
     args = parser.parse_args()
     if args.count < 2:
         parser.error("count must be at least 2")
@@ -110,19 +111,21 @@ def main() -> None:
     torch.set_default_device(None)  # It slows every call.
 
     def report(name: str, step: Callable[[], None]) -> None:
-        print(f"{name}: {tokens_a_second(decoder, step, args.count):.1f} tokens/s", flush=True)
+        for _ in range(args.repeats):
+            print(f"{name}: {tokens_a_second(decoder, step, args.count):.1f} tokens/s", flush=True)
 
     print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
     report("eager", decoder.step)
     report("CUDA graph", as_graph(decoder, decoder.step))
-    if args.compile:
-        report("torch.compile and CUDA graph", as_graph(decoder, torch.compile(decoder.step)))
     size = decoder.weight_bytes
     bandwidth = read_bandwidth(size)
     print(
         f"bandwidth bound: {bandwidth / size:.1f} tokens/s,"
-        f" for {size / 1e9:.3f} GB of weights at {bandwidth / 1e9:.0f} GB/s"
+        f" for {size / 1e9:.3f} GB of weights at {bandwidth / 1e9:.0f} GB/s",
+        flush=True,
     )
+    if args.compile:  # Last, since compiling is slow and may be cut off.
+        report("torch.compile and CUDA graph", as_graph(decoder, torch.compile(decoder.step)))
 
 
 if __name__ == "__main__":
