@@ -1,5 +1,7 @@
 #include "compiler/analysis/Accumulation.h"
 
+#include "compiler/ir/Intrinsics.h"
+
 using namespace llvm;
 
 namespace parloop {
@@ -18,7 +20,7 @@ const Expr *identityOf(Builder &B, Combiner Combine, Type Ty) {
 const Expr *combine(Builder &B, Combiner Combine, const Expr *L, const Expr *R) {
   if (Combine == Combiner::Min || Combine == Combiner::Max) {
     if (isFloat(L->Ty))
-      return B.call(Combine == Combiner::Min ? "fmin" : "fmax", L->Ty, {L, R});
+      return B.call(Combine == Combiner::Min ? Intrinsic::Fmin : Intrinsic::Fmax, {L, R});
     return B.select(B.binary(Combine == Combiner::Min ? Op::Lt : Op::Gt, R, L), R, L);
   }
   constexpr Op Operators[] = {Op::Add, Op::Mul, Op::And, Op::Or, Op::Xor};
@@ -58,7 +60,7 @@ public:
 
 private:
   std::optional<Accumulation> otherOperand(const Expr *E, unsigned Position) {
-    if (E->Name == "fma" && Position == 2)
+    if (isMultiplyAdd(E) && Position == 2)
       return Accumulation{Combiner::Add, B.binary(Op::Mul, E->operand(0), E->operand(1))};
     if (E->Operands.size() != 2)
       return std::nullopt;
@@ -81,9 +83,9 @@ private:
     case Op::Xor:
       return Accumulation{Combiner::Xor, Other};
     default:
-      if (!E->is(Op::Call) || (E->Name != "fmin" && E->Name != "fmax"))
+      if (!E->calls(Intrinsic::Fmin) && !E->calls(Intrinsic::Fmax))
         return std::nullopt;
-      return Accumulation{E->Name == "fmin" ? Combiner::Min : Combiner::Max, Other};
+      return Accumulation{E->calls(Intrinsic::Fmin) ? Combiner::Min : Combiner::Max, Other};
     }
   }
 

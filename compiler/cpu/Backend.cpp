@@ -1,6 +1,7 @@
 #include "compiler/cpu/Backend.h"
 
 #include "compiler/codegen/Machine.h"
+#include "compiler/cpu/AvoidGathers.h"
 #include "compiler/cpu/GuardVectorizer.h"
 
 #include "llvm/IR/Module.h"
@@ -48,17 +49,22 @@ void guardOriginalLoops(PassBuilder &Builder) {
 static void optimise(Module &Routines, TargetMachine &Machine) {
   TimeTraceScope Timing("optimise-cpu");
   PassRunner Runner(Machine);
-  FunctionPassManager Always, Further;
+  FunctionPassManager Always, Scalar, Vector;
   cantFail(Runner.Builder.parsePassPipeline(Always, Tidy));
-  cantFail(Runner.Builder.parsePassPipeline(Further, Prepare));
-  Further.addPass(GuardVectorizer());
-  cantFail(Runner.Builder.parsePassPipeline(Further, Vectorize));
+  cantFail(Runner.Builder.parsePassPipeline(Scalar, Prepare));
+  Vector.addPass(GuardVectorizer());
+  cantFail(Runner.Builder.parsePassPipeline(Vector, Vectorize));
+  Vector.addPass(ExpandGathers());
+  cantFail(Runner.Builder.parsePassPipeline(Vector, "adce"));
   for (Function &F : Routines) {
     if (F.isDeclaration())
       continue;
     Always.run(F, Runner.Functions);
-    if (!F.hasFnAttribute(PlainAttribute))
-      Further.run(F, Runner.Functions);
+    if (F.hasFnAttribute(PlainAttribute))
+      continue;
+    Scalar.run(F, Runner.Functions);
+    rationGathers(F, Runner.Functions);
+    Vector.run(F, Runner.Functions);
   }
 }
 

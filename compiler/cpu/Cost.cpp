@@ -1,5 +1,6 @@
 // Guesses how long the original loop takes. The runtime corrects the guess by measuring.
 #include "compiler/cpu/Schedule.h"
+#include "compiler/ir/Intrinsics.h"
 
 using namespace llvm;
 
@@ -13,12 +14,8 @@ static unsigned ticksOf(const Expr *E) {
     return 3;
   if (E->is(Op::Div) || E->is(Op::Rem))
     return E->operand(1)->is(Op::Const) ? 6 : 32;
-  if (E->is(Op::Call) && E->Ty == Type::Bool)
-    return 1;
   if (E->is(Op::Call))
-    return is_contained({"fma", "fabs", "copysign", "fmin", "fmax", "min", "max"}, E->Name) ? 4
-           : E->Name == "sqrt"                                                              ? 48
-                                                                                            : 160;
+    return infoOf(E->callee()).CpuTicks;
   // Most integer arithmetic is on addresses, and vanishes.
   return E->Operands.empty() ? 0 : isFloat(E->Ty) || E->is(Op::Select) ? 2 : !E->is(Op::Convert);
 }
@@ -47,6 +44,9 @@ static const Expr *tripsOf(Context &C, const Stmt &Loop) {
 static void addCosts(Context &C, ArrayRef<Stmt> List, unsigned Owner) {
   std::vector<abi::LoopCost> &Costs = C.Plan.Costs;
   for (const Stmt &S : List) {
+    // The original loop has no such statement.
+    if (S.Target && any_of(C.K.Reductions, [&](const Reduction &R) { return R.Scale == S.Target; }))
+      continue;
     unsigned Inner = Owner;
     if (S.isLoop()) {
       Inner = Costs.size();

@@ -1,8 +1,10 @@
-// The device functions, on the host: instructions, then the C library, then runtime/entry/KernelHelpers.
+// The intrinsics, on the host.
+//
+// Maths comes from the scalar functions that the original loop calls, so that its bits depend on
+// neither the lane nor the routine, nor on which of the two runs. No vector library has those bits.
 #include "compiler/cpu/Emitter.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -11,19 +13,9 @@ using namespace llvm;
 
 namespace parloop::cpu {
 
-/// glibc's libmvec has these since 2.35. Whoever links with `-lm` gets it too.
-static constexpr StringLiteral VectorFunctions =
-    "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot log "
-    "log10 log1p log2 pow sin sinh tan tanh";
-static constexpr StringLiteral ScalarFunctions = "fdim fmod ldexp logb nextafter remainder tgamma";
-/// The runtime exports each with `parloop_` before it.
-static constexpr StringLiteral RuntimeFunctions =
-    "bfloat_to_float divide_128 double_to_bfloat double_to_half float_to_bfloat float_to_half "
-    "frexp_exponent frexp_fraction frexpf_exponent frexpf_fraction half_to_float lgamma log_hypot "
-    "modf_fraction modff_fraction";
-
-static bool isListed(StringRef List, StringRef Name) {
-  return is_contained(split(List, ' '), Name);
+/// The name of the form for \p Ty, as the C library would have it.
+static std::string symbolOf(const IntrinsicInfo &Info, const llvm::Type *Ty) {
+  return (Info.Name + (Info.isOverloaded() && Ty->isFloatTy() ? "f" : "")).str();
 }
 
 // The runtime restores `errno` and the flags, so to LLVM these have no effects.
@@ -35,17 +27,16 @@ CallInst *Emitter::pureCall(const Twine &Name, llvm::Type *Result, ArrayRef<Valu
       F.getParent()->getOrInsertFunction(Name.str(), FunctionType::get(Result, Types, false));
   auto *Declared = cast<Function>(Callee.getCallee());
   Declared->setDoesNotAccessMemory();
-  for (Attribute::AttrKind Kind :
-       {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Speculatable})
-    Declared->addFnAttr(Kind);
+  Declared->setDoesNotThrow();
+  Declared->setWillReturn();
   return IR.CreateCall(Callee, Operands);
 }
 
-Value *Emitter::libraryCall(StringRef Name, ArrayRef<Value *> Operands) {
+Value *Emitter::libraryCall(const IntrinsicInfo &Info, ArrayRef<Value *> Operands) {
   llvm::Type *Ty = Operands[0]->getType();
-  std::string Scalar = (Name + (Ty->isFloatTy() ? "f" : "")).str();
+  std::string Scalar = symbolOf(Info, Ty);
   CallInst *Call = pureCall(Scalar, Ty, Operands);
-  if (!C.MayUseVectorMath || !isListed(VectorFunctions, Name))
+  if (!C.MayUseVectorMath || !Info.has(IntrinsicInfo::InLibmvec))
     return Call;
   SmallVector<std::string> Variants;
   for (auto [Bits, Letter] : {std::pair{128U, 'b'}, {256U, 'd'}, {512U, 'e'}}) {
@@ -67,108 +58,118 @@ Value *Emitter::libraryCall(StringRef Name, ArrayRef<Value *> Operands) {
   return Call;
 }
 
-Value *Emitter::floatInstruction(StringRef Name, ArrayRef<Value *> Operands) {
-  Value *X = Operands[0];
-  llvm::Type *Ty = X->getType();
-  // A contraction may be left undone where there is no instruction; a call of `fma` may not.
-  if (Name == "fma" && !C.K.CallsFma && !C.MayFuse)
-    return IR.CreateFAdd(IR.CreateFMul(X, Operands[1]), Operands[2]);
-  if (Name == "pow" && PatternMatch::match(Operands[1], PatternMatch::m_SpecificFP(2)))
-    return IR.CreateFMul(X, X);
-  Intrinsic::ID Id = StringSwitch<Intrinsic::ID>(Name)
-                         .Case("fma", C.K.CallsFma ? Intrinsic::fma : Intrinsic::fmuladd)
-                         .Case("sqrt", Intrinsic::sqrt)
-                         .Case("fabs", Intrinsic::fabs)
-                         .Case("copysign", Intrinsic::copysign)
-                         .Case("floor", Intrinsic::floor)
-                         .Case("ceil", Intrinsic::ceil)
-                         .Case("trunc", Intrinsic::trunc)
-                         .Case("round", Intrinsic::round)
-                         .Case("rint", Intrinsic::rint)
-                         .Case("fmin", Intrinsic::minnum)
-                         .Case("fmax", Intrinsic::maxnum)
-                         .Default(Intrinsic::not_intrinsic);
-  if (Id != Intrinsic::not_intrinsic)
-    return IR.CreateIntrinsic(Ty, Id, Operands);
-  FPClassTest Class = StringSwitch<FPClassTest>(Name)
-                          .Case("isnan", fcNan)
-                          .Case("isinf", fcInf)
-                          .Case("isfinite", fcFinite)
-                          .Default(fcNone);
-  if (Class != fcNone)
-    return IR.createIsFPClass(X, Class);
-  if (Name == "signbit")
-    return IR.CreateIsNeg(IR.CreateBitCast(X, IR.getIntNTy(Ty->getScalarSizeInBits())));
-  if (Name == "is_moderate") {
-    Value *Size = floatInstruction("fabs", X);
-    return IR.CreateOr(IR.CreateFCmpOEQ(X, ConstantFP::get(Ty, 0)),
-                       IR.CreateAnd(IR.CreateFCmpOGT(Size, ConstantFP::get(Ty, 1e-150)),
-                                    IR.CreateFCmpOLT(Size, ConstantFP::get(Ty, 1e150))));
-  }
-  bool InLibrary = isListed(VectorFunctions, Name) || isListed(ScalarFunctions, Name);
-  return InLibrary ? libraryCall(Name, Operands) : nullptr;
+// The runtime's functions take and return no type that would need extending.
+Value *Emitter::runtimeCall(const Expr *E, SmallVectorImpl<Value *> &Operands) {
+  if (E->operand(0)->Ty == Type::U16)
+    Operands[0] = convert(Operands[0], Type::U16, Type::U32);
+  Type Result = E->Ty == Type::U16 ? Type::U32 : E->Ty;
+  std::string Symbol = "parloop_" + symbolOf(infoOf(E->callee()), Operands[0]->getType());
+  return convert(pureCall(Symbol, typeOf(Result), Operands), Result, E->Ty);
 }
 
-Value *Emitter::integerInstruction(const Expr *E, ArrayRef<Value *> Operands) {
-  StringRef Name = E->Name;
-  Value *X = Operands[0], *Y = Operands.back();
-  llvm::Type *Ty = X->getType();
-  if (Name == "min" || Name == "max")
-    return combined(Name == "min" ? Combiner::Min : Combiner::Max, E->Ty, X, Y);
-  if (Name == "popcount")
-    return IR.CreateUnaryIntrinsic(Intrinsic::ctpop, X);
-  if (Name == "clz")
-    return IR.CreateBinaryIntrinsic(Intrinsic::ctlz, X, IR.getFalse());
-  if (Name == "mul_hi") {
-    unsigned Width = Ty->getScalarSizeInBits();
-    auto Widen = [&](Value *V) {
-      return IR.CreateIntCast(V, IR.getIntNTy(2 * Width), isSigned(E->Ty));
-    };
-    Value *Wide = Widen(X);
-    return IR.CreateTrunc(IR.CreateLShr(IR.CreateMul(Wide, Widen(Y)), Width), Ty);
-  }
-  bool IsQuotient = Name.starts_with("quotient_");
-  if (!IsQuotient && !Name.starts_with("modulus_"))
+/// What LLVM makes of `pow` in the original loop, where that rounds differently. Otherwise null.
+Value *Emitter::simplePower(Value *Base, Value *Exponent) {
+  using namespace PatternMatch;
+  llvm::Type *Ty = Base->getType();
+  if (match(Exponent, m_SpecificFP(2)))
+    return IR.CreateFMul(Base, Base);
+  if (match(Exponent, m_SpecificFP(-1)))
+    return IR.CreateFDiv(ConstantFP::get(Ty, 1), Base);
+  const APFloat *Known = nullptr;
+  int Log = match(Base, m_APFloat(Known)) ? Known->getExactLog2() : INT_MIN;
+  if (Log == INT_MIN || Log == 0)
     return nullptr;
-  // Divisions that never trap.
+  return libraryCall(infoOf(Intrinsic::Exp2), IR.CreateFMul(Exponent, ConstantFP::get(Ty, Log)));
+}
+
+Value *Emitter::safeDivision(const Expr *E, Value *X, Value *Y) {
   Value *Negates = isSigned(E->Ty) ? IR.CreateIsNull(IR.CreateNot(Y)) : IR.getFalse();
-  Y = IR.CreateSelect(IR.CreateOr(IR.CreateIsNull(Y), Negates), ConstantInt::get(Ty, 1), Y);
+  Y = IR.CreateSelect(IR.CreateOr(IR.CreateIsNull(Y), Negates), IR.getInt64(1), Y);
   if (!isSigned(E->Ty))
-    return IsQuotient ? IR.CreateUDiv(X, Y) : IR.CreateURem(X, Y);
-  if (!IsQuotient)
+    return E->calls(Intrinsic::QuotientUnsigned) ? IR.CreateUDiv(X, Y) : IR.CreateURem(X, Y);
+  if (E->calls(Intrinsic::ModulusSigned))
     return IR.CreateSRem(X, Y);
   Value *Quotient = IR.CreateSDiv(X, Y);
   return IR.CreateSelect(Negates, IR.CreateNeg(X), Quotient);
 }
 
-Value *Emitter::call(const Expr *E) {
-  if (E->Name == "read_stop") {
-    LoadInst *Stop = IR.CreateAlignedLoad(IR.getInt64Ty(), base(C.Status), Align(8));
+Value *Emitter::expansion(const Expr *E, ArrayRef<Value *> Operands) {
+  Value *X = Operands[0], *Y = Operands.back();
+  llvm::Type *Ty = X->getType(), *Word = IR.getInt64Ty();
+  unsigned Width = Ty->getScalarSizeInBits();
+  switch (E->callee()) {
+  case Intrinsic::MulAdd:
+    if (!C.MayFuse && !C.K.HostFuses)
+      return IR.CreateFAdd(IR.CreateFMul(X, Operands[1]), Y);
+    return IR.CreateIntrinsic(Ty, llvm::Intrinsic::fmuladd, Operands);
+  case Intrinsic::IsNan:
+    return IR.createIsFPClass(X, fcNan);
+  case Intrinsic::IsInf:
+    return IR.createIsFPClass(X, fcInf);
+  case Intrinsic::IsFinite:
+    return IR.createIsFPClass(X, fcFinite);
+  case Intrinsic::SignBit:
+    return IR.CreateIsNeg(IR.CreateBitCast(X, IR.getIntNTy(Width)));
+  case Intrinsic::IsModerate: {
+    Value *Size = IR.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, X);
+    return IR.CreateOr(IR.CreateFCmpOEQ(X, ConstantFP::get(Ty, 0)),
+                       IR.CreateAnd(IR.CreateFCmpOGT(Size, ConstantFP::get(Ty, 1e-150)),
+                                    IR.CreateFCmpOLT(Size, ConstantFP::get(Ty, 1e150))));
+  }
+  case Intrinsic::Min:
+    return combined(Combiner::Min, E->Ty, X, Y);
+  case Intrinsic::Max:
+    return combined(Combiner::Max, E->Ty, X, Y);
+  case Intrinsic::Clz:
+    return IR.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, X, IR.getFalse());
+  case Intrinsic::MulHi: {
+    Value *WideX = IR.CreateIntCast(X, IR.getIntNTy(2 * Width), isSigned(E->Ty));
+    Value *WideY = IR.CreateIntCast(Y, IR.getIntNTy(2 * Width), isSigned(E->Ty));
+    return IR.CreateTrunc(IR.CreateLShr(IR.CreateMul(WideX, WideY), Width), Ty);
+  }
+  case Intrinsic::QuotientSigned:
+  case Intrinsic::QuotientUnsigned:
+  case Intrinsic::ModulusSigned:
+  case Intrinsic::ModulusUnsigned:
+    return safeDivision(E, X, Y);
+  case Intrinsic::ReadStop: {
+    LoadInst *Stop = IR.CreateAlignedLoad(Word, base(C.Status), Align(8));
     Stop->setAtomic(AtomicOrdering::Monotonic);
     return IR.CreateTrunc(Stop, typeOf(E->Ty));
   }
+  case Intrinsic::Visit:
+    return IR.CreateIsNotNull(
+        IR.CreateCall(FunctionType::get(IR.getInt8Ty(), {IR.getPtrTy(), Word, Word, Word}, false),
+                      taskMember(offsetof(abi::Task, Visit)), {F.getArg(0), X, Operands[1], Y}));
+  default:
+    llvm_unreachable("Intrinsics.def promises an expansion");
+  }
+}
+
+Value *Emitter::call(const Expr *E) {
+  const IntrinsicInfo &Info = infoOf(E->callee());
   SmallVector<Value *> Operands;
   for (const Expr *Operand : E->Operands)
     Operands.push_back(value(Operand));
-  if (E->Name == "visit") {
-    llvm::Type *Word = IR.getInt64Ty();
-    Operands.insert(Operands.begin(), F.getArg(0));
-    return IR.CreateIsNotNull(
-        IR.CreateCall(FunctionType::get(IR.getInt8Ty(), {IR.getPtrTy(), Word, Word, Word}, false),
-                      taskMember(offsetof(abi::Task, Visit)), Operands));
+  if (E->calls(Intrinsic::Pow) && C.K.HostOptimizes)
+    if (Value *Simple = simplePower(Operands[0], Operands[1]))
+      return Simple;
+  if (C.MayUseVectorMath && Info.has(IntrinsicInfo::InLibmvec))
+    return libraryCall(Info, Operands);
+  switch (Info.OnHost) {
+  case IntrinsicInfo::HostForm::Instruction:
+    return IR.CreateIntrinsic(typeOf(E->Ty), llvm::Intrinsic::lookupIntrinsicID(Info.HostName),
+                              Operands);
+  case IntrinsicInfo::HostForm::Expanded:
+    return expansion(E, Operands);
+  case IntrinsicInfo::HostForm::Library:
+    return libraryCall(Info, Operands);
+  case IntrinsicInfo::HostForm::Runtime:
+    return runtimeCall(E, Operands);
+  case IntrinsicInfo::HostForm::None:
+    break;
   }
-  if (isListed(RuntimeFunctions, E->Name)) {
-    // They take and return no type that would need extending, and `lgamma` only doubles.
-    Type Result = E->Ty == Type::U16 ? Type::U32 : E->Name == "lgamma" ? Type::F64 : E->Ty;
-    if (Type First = E->operand(0)->Ty; First == Type::U16 || E->Name == "lgamma")
-      Operands[0] = convert(Operands[0], First, isFloat(First) ? Type::F64 : Type::U32);
-    return convert(pureCall("parloop_" + E->Name, typeOf(Result), Operands), Result, E->Ty);
-  }
-  if (!Operands.empty())
-    if (Value *Result = isFloat(E->operand(0)->Ty) ? floatInstruction(E->Name, Operands)
-                                                   : integerInstruction(E, Operands))
-      return Result;
-  Missing = ("'" + E->Name + "'").str();
+  Missing = ("'" + Info.Name + "'").str();
   return PoisonValue::get(typeOf(E->Ty));
 }
 

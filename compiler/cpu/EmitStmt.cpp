@@ -10,6 +10,7 @@ namespace parloop::cpu {
 Emitter::Emitter(Context &C, const Routine &R, Function &F, unsigned VectorBits)
     : C(C), R(R), F(F), VectorBits(VectorBits), IR(F.getContext()), Entry(F.getContext()),
       Bases(C.K.bases()) {
+  IR.setFastMathFlags(C.Liberties);
   if (!R.DisjointBases)
     return;
   MDBuilder Nodes(F.getContext());
@@ -85,7 +86,6 @@ void Emitter::loop(const Stmt &S) {
   LLVMContext &Ctx = F.getContext();
   bool IsParallel = R.ParallelLoops.contains(S.Label);
   MDNode *OuterGroup = std::exchange(Group, IsParallel ? MDNode::getDistinct(Ctx, {}) : Group);
-  const Stmt *OuterLoop = std::exchange(InnermostLoop, &S);
   Block *Test = block(), *Body = block();
   Block *Step = Continues[S.Label] = block(), *End = Breaks[S.Label] = block();
   jump(Test, Test);
@@ -99,55 +99,28 @@ void Emitter::loop(const Stmt &S) {
                                    MDNode::get(Ctx, MDString::get(Ctx, "llvm.loop.mustprogress"))};
   if (IsParallel)
     Hints.push_back(MDNode::get(Ctx, {MDString::get(Ctx, "llvm.loop.parallel_accesses"), Group}));
+  if (S.Unrolling == Stmt::Unroll::Never)
+    Hints.push_back(MDNode::get(Ctx, MDString::get(Ctx, "llvm.loop.disable_nonforced")));
   MDNode *Id = MDNode::getDistinct(Ctx, Hints);
   Id->replaceOperandWith(0, Id);
   IR.CreateBr(Test)->setMetadata(LLVMContext::MD_loop, Id);
   IR.SetInsertPoint(End);
   Group = OuterGroup;
-  InnermostLoop = OuterLoop;
-}
-
-/// Whether the innermost loop does nothing with \p Old, a variable or an element, but to add to it
-/// or to multiply it. A compensated sum reads it as well.
-bool Emitter::isPlainSum(const Expr *Old) const {
-  if (C.K.StrictFP || !InnermostLoop || !isFloat(Old->Ty))
-    return false;
-  if (Old->Mem ? !R.DisjointBases || !Old->Mem->holdsProgramData()
-               : C.ExactSums.contains(Old->Variable))
-    return false;
-  if (Old->Mem && any_of(assignedIn(*InnermostLoop), [&](Var *V) { return mentions(Old, V); }))
-    return false;
-  // The rows of a sparse matrix are short, and a gather is little faster than its loads.
-  auto Gathers = [](const Expr *E) {
-    return E->is(Op::Load) && E->Mem->Space == Memory::Kind::Host && E->operand(0)->HasLoad;
-  };
-  if (InnermostLoop->Label != C.K.Label && findStmt(InnermostLoop->Body, [&](const Stmt &S) {
-        return S.Value && contains(S.Value, Gathers);
-      }))
-    return false;
-  auto IsOld = [Old](const Expr *E) { return Old->Mem ? E->Mem == Old->Mem : E == Old; };
-  std::optional<Combiner> Common;
-  return !findStmt(*InnermostLoop, [&](const Stmt &S) {
-    bool Sets = S.Place ? IsOld(S.Place) : S.Target && S.Target == Old->Variable;
-    if (!Sets)
-      return (S.Value && contains(S.Value, IsOld)) || (S.Place && contains(S.Place, IsOld));
-    std::optional<Accumulation> Parts = matchAccumulation(C.B, S.Value, Old);
-    return !Parts || Parts->Combine > Combiner::Mul || Parts->Operand->Ty != Old->Ty ||
-           Parts->Operand->Invariant || contains(Parts->Operand, IsOld) ||
-           (S.Place && !same(S.Place, Old)) ||
-           std::exchange(Common, Parts->Combine).value_or(Parts->Combine) != Parts->Combine;
-  });
 }
 
 /// Only the one operation that extends a sum may be reordered.
 Value *Emitter::assigned(const Stmt &S, const Expr *Old) {
-  std::optional<Accumulation> Parts =
-      uses(S.Value, Old) && isPlainSum(Old) ? matchAccumulation(C.B, S.Value, Old) : std::nullopt;
-  if (!Parts)
+  if (!S.Reorders)
     return value(S.Value);
-  bool Fuses = S.Value->is(Op::Call) && S.Value->Name == "fma" && same(S.Value->operand(2), Old);
-  Value *Result =
-      Fuses ? value(S.Value) : combined(Parts->Combine, Old->Ty, value(Old), value(Parts->Operand));
+  Value *Result = nullptr;
+  if (isMultiplyAdd(S.Value) && same(S.Value->operand(2), Old)) {
+    // LLVM does not know a sum in the form that must fuse.
+    Result = value(C.K.HostFuses ? C.B.call(Intrinsic::MulAdd, S.Value->Operands) : S.Value);
+  } else {
+    auto [Combine, Operand] = *matchAccumulation(C.B, S.Value, Old);
+    Value *Before = value(Old);
+    Result = combined(Combine, Old->Ty, Before, value(Operand));
+  }
   if (auto *Operation = dyn_cast<Instruction>(Result); Operation && isa<FPMathOperator>(Result))
     Operation->setHasAllowReassoc(true);
   return Result;
@@ -167,15 +140,17 @@ Value *Emitter::combined(Combiner Combine, Type Ty, Value *Old, Value *Operand) 
     if (Combine < Combiner::Min)
       return IR.CreateBinOp(Operators[static_cast<unsigned>(Combine)], Old, Operand);
     bool Lowers = Combine == Combiner::Min || Combine == Combiner::Lower;
-    return IR.CreateBinaryIntrinsic(isSigned(Ty) ? (Lowers ? Intrinsic::smin : Intrinsic::smax)
-                                                 : (Lowers ? Intrinsic::umin : Intrinsic::umax),
+    return IR.CreateBinaryIntrinsic(isSigned(Ty)
+                                        ? (Lowers ? llvm::Intrinsic::smin : llvm::Intrinsic::smax)
+                                        : (Lowers ? llvm::Intrinsic::umin : llvm::Intrinsic::umax),
                                     Old, Operand);
   }
   Value *Wide = IR.CreateFPExt(Old, Operand->getType());
   if (Combine <= Combiner::Mul)
     Wide = Combine == Combiner::Add ? IR.CreateFAdd(Wide, Operand) : IR.CreateFMul(Wide, Operand);
   else if (Combine <= Combiner::Max)
-    Wide = floatInstruction(Combine == Combiner::Min ? "fmin" : "fmax", {Wide, Operand});
+    Wide =
+        Combine == Combiner::Min ? IR.CreateMinNum(Wide, Operand) : IR.CreateMaxNum(Wide, Operand);
   else
     Wide = IR.CreateSelect(Combine == Combiner::Lower ? IR.CreateFCmpOLT(Operand, Wide)
                                                       : IR.CreateFCmpOGT(Operand, Wide),

@@ -2,6 +2,7 @@
 #define PARLOOP_COMPILER_CPU_EMITTER_H
 
 #include "compiler/cpu/Schedule.h"
+#include "compiler/ir/Intrinsics.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -29,7 +30,6 @@ private:
   void update(const Stmt &S);
   Value *combined(Combiner Combine, Type Ty, Value *Old, Value *Operand);
   Value *assigned(const Stmt &S, const Expr *Old);
-  bool isPlainSum(const Expr *Old) const;
   Block *block() { return Block::Create(F.getContext(), "", &F); }
   void jump(Block *To, Block *ThenIn);
 
@@ -50,9 +50,11 @@ private:
 
   // Calls.
   Value *call(const Expr *E);
-  Value *floatInstruction(llvm::StringRef Name, llvm::ArrayRef<Value *> Operands);
-  Value *integerInstruction(const Expr *E, llvm::ArrayRef<Value *> Operands);
-  Value *libraryCall(llvm::StringRef Name, llvm::ArrayRef<Value *> Operands);
+  Value *expansion(const Expr *E, llvm::ArrayRef<Value *> Operands);
+  Value *safeDivision(const Expr *E, Value *X, Value *Y);
+  Value *simplePower(Value *Base, Value *Exponent);
+  Value *libraryCall(const IntrinsicInfo &Info, llvm::ArrayRef<Value *> Operands);
+  Value *runtimeCall(const Expr *E, llvm::SmallVectorImpl<Value *> &Operands);
   llvm::CallInst *pureCall(const llvm::Twine &Name, llvm::Type *Result,
                            llvm::ArrayRef<Value *> Operands);
 
@@ -66,7 +68,6 @@ private:
   llvm::DenseMap<const void *, Value *> Made;
   llvm::DenseMap<const Memory *, llvm::Metadata *> Scopes;
   llvm::DenseMap<unsigned, Block *> Breaks, Continues;
-  const Stmt *InnermostLoop = nullptr;
   /// The access group of the innermost parallel loop.
   llvm::MDNode *Group = nullptr;
   std::string Missing;

@@ -3,8 +3,10 @@
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -28,9 +30,20 @@ static bool countsSafely(Loop &L, ScalarEvolution &Evolution, bool Lenient) {
   return areTrusted(Tests, Lenient);
 }
 
+/// A vector loop would make such a call for every lane, however seldom its branch is taken.
+static bool callsUnderBranch(const Loop &L, const DominatorTree &Dominators) {
+  auto IsCall = [](const Instruction &I) { return isa<CallInst>(I) && !isa<IntrinsicInst>(I); };
+  const BasicBlock *Latch = L.getLoopLatch();
+  return Latch && any_of(L.blocks(), [&](const BasicBlock *Block) {
+           return !Dominators.dominates(Block, Latch) && any_of(*Block, IsCall);
+         });
+}
+
+static void keepScalar(Loop &L) { addStringMetadataToLoop(&L, "llvm.loop.isvectorized", 1); }
+
 static void guard(Loop &L, LoopInfo &Loops, ScalarEvolution &Evolution, bool Lenient) {
   if (!countsSafely(L, Evolution, Lenient))
-    return addStringMetadataToLoop(&L, "llvm.loop.isvectorized", 1);
+    return keepScalar(L);
   LoopBlocksRPO Order(&L);
   Order.perform(&Loops);
   SmallVector<Instruction *> Accesses;
@@ -74,9 +87,14 @@ PreservedAnalyses GuardVectorizer::run(Function &F, FunctionAnalysisManager &Ana
   if (IsForOriginals && none_of(instructions(F), Launches))
     return PreservedAnalyses::all();
   LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
-  for (Loop *L : Loops.getLoopsInPreorder())
-    if (L->isInnermost())
+  for (Loop *L : Loops.getLoopsInPreorder()) {
+    if (!L->isInnermost())
+      continue;
+    if (!IsForOriginals && callsUnderBranch(*L, Analyses.getResult<DominatorTreeAnalysis>(F)))
+      keepScalar(*L);
+    else
       guard(*L, Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F), IsForOriginals);
+  }
   PreservedAnalyses Kept;
   Kept.preserveSet<CFGAnalyses>();
   return Kept;

@@ -64,6 +64,8 @@ public:
       F->addFnAttr(PlainAttribute);
     if (IsX86) {
       F->addFnAttr("target-cpu", Set.Processor);
+      if (C.K.HostFuses)
+        F->addFnAttr("target-features", "+fma");
       F->addFnAttr("tune-cpu", "generic");
       F->addFnAttr("prefer-vector-width", utostr(Set.VectorBits));
     }

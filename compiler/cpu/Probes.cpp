@@ -5,6 +5,7 @@
 #include "compiler/analysis/Dependence.h"
 #include "compiler/analysis/Liveness.h"
 #include "compiler/cpu/Schedule.h"
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/schedule/DeviceCode.h"
 
 using namespace llvm;
@@ -53,8 +54,10 @@ static void withdrawLiberties(Context &C, ArrayRef<Stmt> Probe) {
   walk(Probe, [&](const Stmt &S) {
     C.ExactSums.insert(S.Target);
     walkOperands(S, [&](const Expr *E) {
-      if (E->is(Op::Call) && isFloat(E->Ty))
-        (E->Name == "fma" ? C.MayFuse : C.MayUseVectorMath) = false;
+      C.MayFuse &= !E->calls(Intrinsic::MulAdd);
+      C.MayUseVectorMath &= !isCallWith(E, IntrinsicInfo::InLibmvec);
+      if (isFloat(E->Ty))
+        C.Liberties.clear();
     });
   });
 }
@@ -85,10 +88,10 @@ static void track(Context &C, const Expr *Place, const Expr *Offset, Stmts &Befo
   unsigned Width = 8 * sizeOf(Index->Ty);
   uint64_t Highest = isSigned(Index->Ty) ? maxIntN(Width) : maxUIntN(Width);
   unsigned Word = 2 * (Place->Access.Number - 1);
-  for (auto [Name, Start] : {std::pair{"min", Highest}, {"max", ~Highest}}) {
-    Var *Extreme = B.variable(Name, Index->Ty);
+  for (auto [Id, Start] : {std::pair{Intrinsic::Min, Highest}, {Intrinsic::Max, ~Highest}}) {
+    Var *Extreme = B.variable(infoOf(Id).Name, Index->Ty);
     Before.push_back(Stmt::assign(Extreme, B.constant(Index->Ty, Start)));
-    Here.push_back(Stmt::assign(Extreme, B.call(Name, Index->Ty, {B.read(Extreme), Index})));
+    Here.push_back(Stmt::assign(Extreme, B.call(Id, {B.read(Extreme), Index})));
     After.push_back(Stmt::store(C.word(C.Record, Type::I64, Word++),
                                 B.binary(Op::Mul, B.convert(B.read(Extreme), Type::I64), Scale)));
   }
@@ -101,9 +104,10 @@ static void restoreTest(Builder &B, Stmt &Loop, Stmts &Before) {
     Stmt First = Loop.Body.front();
     auto SetsTarget = [&](const Stmt &S) { return S.Target == First.Target; };
     // Taking the same extreme again changes nothing.
-    bool IsIdempotent = First.is(Stmt::Kind::Assign) && First.Value->is(Op::Call) &&
-                        is_contained({"min", "max"}, First.Value->Name) &&
-                        First.Value->operand(0)->reads(First.Target);
+    bool IsIdempotent =
+        First.is(Stmt::Kind::Assign) &&
+        (First.Value->calls(Intrinsic::Min) || First.Value->calls(Intrinsic::Max)) &&
+        First.Value->operand(0)->reads(First.Target);
     const Expr *Input = IsIdempotent ? First.Value->operand(1) : First.Value;
     if (First.is(Stmt::Kind::Assign) && !findStmt(ArrayRef(Loop.Body).drop_front(), SetsTarget) &&
         !findStmt(Loop.Other, SetsTarget) &&
@@ -234,9 +238,9 @@ void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
     const Expr *Address = S.Place->operand(0);
     if (const Expr *Base = S.Place->Mem->Address)
       Address = B.index(Base, Address);
-    const Expr *Accepted = B.call("visit", Type::Bool,
-                                  {B.constant(Type::U64, S.Place->Access.Number - 1), Iteration,
-                                   B.convert(Address, Type::U64)});
+    const Expr *Accepted =
+        B.call(Intrinsic::Visit, {B.constant(Type::U64, S.Place->Access.Number - 1), Iteration,
+                                  B.convert(Address, Type::U64)});
     // The runtime knows why, so the routine has nothing to add.
     Out.push_back(Stmt::branch(B.logicalNot(Accepted),
                                {{.Is = Stmt::Kind::Exit, .Number = 0U - abi::FirstExit}}));

@@ -1,8 +1,8 @@
 // The loop itself, in its general and its fast form, and the merging of reductions.
 #include "compiler/cpu/Schedule.h"
 
-#include "compiler/analysis/Accumulation.h"
 #include "compiler/schedule/DeviceCode.h"
+#include "compiler/schedule/Shares.h"
 
 using namespace llvm;
 
@@ -17,7 +17,10 @@ Context::Context(Kernel &K, const Trace &T, const AccessesByMemory &Accesses, Na
     : K(K), B(K.B), T(T), Accesses(Accesses), Plan(Result.Plan), Values(Result.Values),
       Task(B.memory("task", Memory::Kind::Runtime)),
       Record(B.memory("record", Memory::Kind::Runtime)),
-      Status(B.memory("status", Memory::Kind::Runtime)) {
+      Status(B.memory("status", Memory::Kind::Runtime)),
+      MayUseVectorMath(K.WantsVectorMath || K.Liberties.approxFunc()), Liberties(K.Liberties) {
+  // Left to LLVM, what is fused might differ between a vector loop and its tail.
+  Liberties.setAllowContract(Liberties.allowContract() && Liberties.allowReassoc());
   for (const auto &[Mem, List] : Accesses)
     for (const AccessShape &A : List) {
       Shapes.resize(std::max<size_t>(Shapes.size(), A.Place->Access.Number));
@@ -110,13 +113,6 @@ void rangeGrids(Context &C, Stmts &List, function_ref<bool(unsigned)> IsRanged) 
   });
 }
 
-static SmallVector<Var *> stateOf(const Reduction &R) {
-  SmallVector<Var *> State(R.Variables.begin(), R.Variables.end());
-  if (R.ChangedAt)
-    State.push_back(R.ChangedAt);
-  return State;
-}
-
 /// The loop, once the probes have shown that it takes no exit.
 static Stmts withoutExits(Context &C) {
   Stmts Body = C.K.Body;
@@ -137,13 +133,8 @@ static void keepRecord(Context &C, Stmts &Body) {
     Start.push_back(Stmt::assign(C.K.Position, B.constant(Type::U64, 1)));
   unsigned Words = 0;
   for (const Reduction &R : C.K.Reductions) {
-    bool CountsTwice = R.Is == Reduction::Kind::Fold &&
-                       is_contained({Combiner::Add, Combiner::Mul, Combiner::Xor}, R.Combine);
-    for (auto [V, Initial] : zip(R.Variables, R.Initials))
-      Start.push_back(Stmt::assign(V, CountsTwice ? identityOf(B, R.Combine, V->Ty) : Initial));
-    if (R.ChangedAt)
-      Start.push_back(Stmt::assign(R.ChangedAt, B.constant(Type::U64, 0)));
-    for (Var *V : stateOf(R))
+    startShare(B, R, Start);
+    for (Var *V : R.state())
       Body.push_back(Stmt::store(C.word(C.Record, V->Ty, Words++), B.read(V)));
   }
   Body.insert(Body.begin(), Start.begin(), Start.end());
@@ -160,12 +151,13 @@ Routine buildCombine(Context &C, ArrayRef<const Var *> Results) {
   unsigned Words = 0;
   for (const Reduction &R : C.K.Reductions) {
     DenseMap<const Var *, const Expr *> Theirs;
-    for (Var *V : stateOf(R))
+    for (Var *V : R.state())
       Theirs[V] =
           B.load(V->Ty, B.binary(Op::Mul, B.binary(Op::Add, First, Words++), 8), {}, C.Record);
+    startShare(B, R, Body);
+    includeInitial(B, R, Report);
     Stmts Adopt;
-    for (auto [V, Initial] : zip(R.Variables, R.Initials)) {
-      Body.push_back(Stmt::assign(V, Initial));
+    for (Var *V : R.Variables) {
       Adopt.push_back(Stmt::assign(V, Theirs[V]));
       if (const auto *Word = find(Results, V); Word != Results.end())
         Report.push_back(
@@ -173,7 +165,7 @@ Routine buildCombine(Context &C, ArrayRef<const Var *> Results) {
     }
     Var *Key = R.Variables[0];
     if (R.Is == Reduction::Kind::Fold) {
-      Merge.push_back(Stmt::assign(Key, combine(B, R.Combine, B.read(Key), Theirs[Key])));
+      foldShare(B, R, [&](Var *V) { return Theirs[V]; }, Merge);
       continue;
     }
     const Expr *Wins = B.convert(Theirs[R.ChangedAt], Type::Bool);
@@ -207,6 +199,7 @@ void classifyAccesses(Context &C) {
 Routine buildGeneral(Context &C) {
   Routine R = {.Body = withoutExits(C), .AtomicUpdates = true};
   rangeGrids(C, R.Body, [](unsigned Level) { return Level == 0; });
+  reorderSums(C, R);
   keepRecord(C, R.Body);
   return R;
 }
@@ -266,6 +259,7 @@ Routine buildFast(Context &C) {
     tileLevels(C, R);
   unrollWindows(C, R.Body);
   rangeGrids(C, R.Body, [&](unsigned Level) { return C.Plan.Levels[Level].Ranged; });
+  reorderSums(C, R);
   keepRecord(C, R.Body);
   return R;
 }

@@ -40,7 +40,8 @@ struct Context {
   /// The abi::Task, and what two of its members point to.
   Memory *Task, *Record, *Status;
   /// A probe must compute the same bits as the loop, so these liberties may be withdrawn.
-  bool MayFuse = true, MayUseVectorMath = true;
+  bool MayFuse = true, MayUseVectorMath;
+  llvm::FastMathFlags Liberties;
   llvm::DenseSet<const Var *> ExactSums;
 };
 
@@ -63,6 +64,9 @@ void tileLevels(Context &C, Routine &R);
 
 /// Unrolls loops such as `for (a = i - 1; a <= i + 1; ++a)`.
 void unrollWindows(Context &C, Stmts &List);
+
+/// Lets LLVM reorder the plain sums of loops that it may vectorise, and guards them from overflow.
+void reorderSums(Context &C, Routine &R);
 
 /// Makes a Loop of each Grid, over the task's range if \p IsRanged says so of its level.
 void rangeGrids(Context &C, Stmts &List, llvm::function_ref<bool(unsigned Level)> IsRanged);

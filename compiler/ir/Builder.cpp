@@ -1,5 +1,7 @@
 #include "compiler/ir/Builder.h"
 
+#include "compiler/ir/Intrinsics.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
@@ -303,18 +305,28 @@ static bool isWidenedFloat(const Expr *E) {
   return E->is(Op::Convert) && E->Ty == Type::F64 && E->operand(0)->Ty == Type::F32;
 }
 
-const Expr *Builder::call(StringRef Name, Type Ty, ArrayRef<const Expr *> Operands) {
-  // C calls these in double, but they never round.
-  bool IsExact = is_contained<StringRef>({"fabs", "fmin", "fmax", "floor", "ceil", "trunc"}, Name);
-  if (IsExact && all_of(Operands, isWidenedFloat)) {
+const Expr *Builder::call(Intrinsic Id, ArrayRef<const Expr *> Operands) {
+  const IntrinsicInfo &Info = infoOf(Id);
+  assert(Info.accepts(Operands));
+  Type Ty = Info.typeAt(0, Operands.empty() ? Type::Bool : Operands[0]->Ty);
+  if (Info.has(IntrinsicInfo::Narrows) && all_of(Operands, isWidenedFloat)) {
     SmallVector<const Expr *, 2> Narrow;
     for (const Expr *Operand : Operands)
       Narrow.push_back(Operand->operand(0));
-    return convert(call(Name, Type::F32, Narrow), Ty);
+    return convert(call(Id, Narrow), Ty);
   }
   Expr Rest;
-  Rest.Name = Name;
+  Rest.Imm = static_cast<uint64_t>(Id);
   return make(Op::Call, Ty, Operands, Rest);
+}
+
+const Expr *Builder::fuse(Intrinsic Id, const Expr *Sum, unsigned Side) {
+  const Expr *Product = Sum->operand(Side), *Addend = Sum->operand(1 - Side);
+  bool Negates = Product->is(Op::Neg) != (Sum->is(Op::Sub) && Side == 1);
+  if (Product->is(Op::Neg))
+    Product = Product->operand(0);
+  return call(Id, {Negates ? negate(Product->operand(0)) : Product->operand(0), Product->operand(1),
+                   Sum->is(Op::Sub) && Side == 0 ? negate(Addend) : Addend});
 }
 
 const Expr *Builder::hostValue(Op Code, Type Ty, uint64_t Imm, ArrayRef<const Expr *> Operands) {
@@ -344,7 +356,7 @@ const Expr *Builder::rebuild(const Expr *E, ArrayRef<const Expr *> Operands) {
   case Op::Select:
     return select(Operands[0], Operands[1], Operands[2]);
   case Op::Call:
-    return call(E->Name, E->Ty, Operands);
+    return call(E->callee(), Operands);
   case Op::TripCount:
     return hostValue(E->Code, E->Ty, E->Imm, Operands);
   default:

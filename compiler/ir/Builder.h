@@ -51,7 +51,10 @@ public:
   /// The same bytes as another type of the same size.
   const Expr *bitcast(const Expr *E, Type To);
   const Expr *select(const Expr *Condition, const Expr *Then, const Expr *Else);
-  const Expr *call(llvm::StringRef Name, Type Ty, llvm::ArrayRef<const Expr *> Operands);
+  const Expr *call(Intrinsic Id, llvm::ArrayRef<const Expr *> Operands = {});
+  /// The addition or subtraction \p Sum as a call of \p Id, which is Fma or MulAdd. Its operand
+  /// \p Side is a product, or the negation of one.
+  const Expr *fuse(Intrinsic Id, const Expr *Sum, unsigned Side);
   /// Slot, SlotAddress or TripCount.
   const Expr *hostValue(Op Code, Type Ty, uint64_t Imm, llvm::ArrayRef<const Expr *> Operands = {});
 

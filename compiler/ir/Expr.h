@@ -36,6 +36,7 @@ struct Site {
 };
 
 struct Expr;
+enum class Intrinsic : uint8_t;
 
 struct Var {
   enum class Kind : uint8_t {
@@ -112,7 +113,7 @@ enum class Op : uint8_t {
   Convert, ///< As in C, but never to Bool.
   Bitcast,
   Select,
-  Call, ///< The device function Name.
+  Call, ///< Of the Intrinsic in Imm.
 
   // Only in the definition of an Argument; they mean what they do in a plan.
   Slot,
@@ -154,6 +155,8 @@ struct Expr : llvm::FoldingSetNode {
   bool is(Op O) const { return Code == O; }
   bool isConst(uint64_t Bits) const { return Code == Op::Const && Imm == Bits; }
   bool reads(const Var *V) const { return Code == Op::Read && Variable == V; }
+  Intrinsic callee() const { return static_cast<Intrinsic>(Imm); }
+  bool calls(Intrinsic Id) const { return Code == Op::Call && callee() == Id; }
   /// A constant, sign-extended from its type whether or not that is signed.
   int64_t signedValue() const;
 

@@ -11,16 +11,21 @@ Stmt Kernel::exit(const Twine &Clause, Site Where) {
   return {.Is = Stmt::Kind::Exit, .Number = static_cast<unsigned>(Exits.size() - 1)};
 }
 
+SmallVector<Var *> Reduction::state() const {
+  SmallVector<Var *> State(Variables.begin(), Variables.end());
+  for (Var *Extra : {ChangedAt, Scale})
+    if (Extra)
+      State.push_back(Extra);
+  return State;
+}
+
 std::vector<Var *> Kernel::liveOut() const {
   std::vector<Var *> Live;
   for (const Cell &C : Cells)
     if (!C.DeadAfter && !C.Final)
       Live.push_back(C.Variable);
-  for (const Reduction &R : Reductions) {
-    append_range(Live, R.Variables);
-    if (R.ChangedAt)
-      Live.push_back(R.ChangedAt);
-  }
+  for (const Reduction &R : Reductions)
+    append_range(Live, R.state());
   return Live;
 }
 

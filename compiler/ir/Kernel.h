@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/FMF.h"
 
 namespace parloop {
 
@@ -50,6 +51,12 @@ struct Reduction {
   std::vector<const Expr *> Initials = {};
   /// Best and Last: the position in the sequential order of the last change, or 0.
   Var *ChangedAt = nullptr;
+  /// What keeps a Fold of floats from overflowing. Beside a sum it is the same sum scaled down, and
+  /// beside a product a further binary exponent.
+  Var *Scale = nullptr;
+
+  /// All that a thread keeps.
+  llvm::SmallVector<Var *> state() const;
 };
 
 struct ExitReason {
@@ -61,14 +68,20 @@ struct Kernel {
   Builder B;
   std::string Name;
   bool StrictFP = false;
-  /// The original loop may be fused across statements, or otherwise rearranged.
-  bool HostIsLax = false;
+  /// What the user's options and pragmas allow in every operation of the loop.
+  llvm::FastMathFlags Liberties;
+  /// No option or pragma forbids fusing.
+  bool MayContract = false;
+  /// The user has asked for vector maths, which rounds differently from one lane to another.
+  bool WantsVectorMath = false;
+  /// The original loop is compiled for a processor that can fuse.
+  bool HostFuses = false;
+  /// Some arithmetic may round otherwise than in the original loop, whatever it calls.
+  bool RoundsDifferently = false;
   /// LLVM replaces the library calls that it knows in the original loop.
   bool HostOptimizes = false;
   bool Promised = false;
   bool StrictAliasing = true;
-  /// Some `fma` is the user's own call, and not a contraction that may be left undone.
-  bool CallsFma = false;
   std::string HostTriple;
 
   /// The marked loop: a Loop, and a Grid once its iterations stand alone.

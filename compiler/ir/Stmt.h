@@ -41,6 +41,8 @@ struct Stmt {
   /// Loop: what the device's compiler is told.
   enum class Unroll : uint8_t { AsItLikes, Fully, Never } Unrolling = Unroll::AsItLikes;
   uint8_t Lanes = 1; ///< Store: it copies this many elements at once, all aligned.
+  /// Assign and Store, on the CPU: it extends a sum or product whose order is free.
+  bool Reorders = false;
   unsigned Label = 0;
   unsigned Number = 0;
   Var *Target = nullptr;

@@ -1,5 +1,7 @@
 #include "compiler/ir/Verifier.h"
 
+#include "compiler/ir/Intrinsics.h"
+
 using namespace llvm;
 
 namespace parloop {
@@ -15,6 +17,8 @@ static StringRef faultOf(const Stmt &S) {
     return "a store of another type";
   if ((S.is(Stmt::Kind::If) || S.is(Stmt::Kind::Loop)) && S.Value->Ty != Type::Bool)
     return "a condition that is not a truth value";
+  if (S.is(Stmt::Kind::Effect) && !isCallWith(S.Value, IntrinsicInfo::HasEffects))
+    return "an effect that has none";
   return {};
 }
 

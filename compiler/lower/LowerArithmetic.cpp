@@ -1,4 +1,5 @@
 // Conversions and operators on values.
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/lower/Lowerer.h"
 
 #include "clang/Basic/TargetInfo.h"
@@ -33,17 +34,18 @@ Value Lowerer::convert(Operand From, QualType To) {
     return {Real, From.Ty->isAnyComplexType() ? B.convert(High, *Part) : B.number(*Part, 0)};
   }
   if (isShortFloat(From.Ty)) {
-    StringRef Widen = From.Ty->isBFloat16Type() ? "bfloat_to_float" : "half_to_float";
-    return convert({{B.call(Widen, Type::F32, Low)}, Ctx.FloatTy}, To);
+    Intrinsic Widen = From.Ty->isBFloat16Type() ? Intrinsic::BfloatToFloat : Intrinsic::HalfToFloat;
+    return convert({{B.call(Widen, Low)}, Ctx.FloatTy}, To);
   }
   if ((High || isPair(To)) && (From.Ty->isFloatingType() || To->isFloatingType()))
     return refuse(Reason::UnsupportedConstruct,
                   "a conversion between a 128-bit integer and floating point", To);
   if (isShortFloat(To)) {
-    bool FromDouble = Low->Ty == Type::F64;
-    std::string Narrow = std::string(FromDouble ? "double" : "float") +
-                         (To->isBFloat16Type() ? "_to_bfloat" : "_to_half");
-    return {B.call(Narrow, Type::U16, FromDouble ? Low : B.convert(Low, Type::F32))};
+    bool ToBfloat = To->isBFloat16Type();
+    if (Low->Ty == Type::F64)
+      return {B.call(ToBfloat ? Intrinsic::DoubleToBfloat : Intrinsic::DoubleToHalf, Low)};
+    return {B.call(ToBfloat ? Intrinsic::FloatToBfloat : Intrinsic::FloatToHalf,
+                   B.convert(Low, Type::F32))};
   }
   if (!isPair(To))
     return {B.convert(Low, *Part)};
@@ -93,25 +95,55 @@ static Op opOf(BinaryOperatorKind Code) {
   }
 }
 
-// Fusing is decided here, within one of the user's expressions; the kernel forbids any more.
+static llvm::FastMathFlags libertiesIn(FPOptions FP) {
+  llvm::FastMathFlags Flags;
+  Flags.setAllowReassoc(FP.getAllowFPReassociate());
+  Flags.setAllowReciprocal(FP.getAllowReciprocal());
+  Flags.setApproxFunc(FP.getAllowApproxFunc());
+  Flags.setNoSignedZeros(FP.getNoSignedZero());
+  Flags.setNoNaNs(FP.getNoHonorNaNs());
+  Flags.setNoInfs(FP.getNoHonorInfs());
+  Flags.setAllowContract(FP.allowFPContractAcrossStatement());
+  return Flags;
+}
+
+void Lowerer::readFloatOptions(const FunctionDecl *Enclosing) {
+  llvm::StringMap<bool> Features;
+  Ctx.getFunctionFeatureMap(Features, Enclosing);
+  K.HostFuses = !Ctx.getTargetInfo().getTriple().isX86() || Features.lookup("fma");
+  if (K.StrictFP)
+    return;
+  K.Liberties = libertiesIn(FPOptions(Ctx.getLangOpts()));
+  K.MayContract = true;
+}
+
+void Lowerer::heed(FPOptions FP) {
+  K.Liberties &= libertiesIn(FP);
+  K.MayContract &= FP.getFPContractMode() != LangOptions::FPM_Off;
+  K.RoundsDifferently |= libertiesIn(FP).any();
+}
+
+/// Whether Clang would have an instruction for the product \p E, perhaps under a negation.
+static bool isOpenProduct(const Expr *E) {
+  return (E->is(Op::Neg) ? E->operand(0) : E)->is(Op::Mul) &&
+         contains(E, [](const Expr *Part) { return Part->is(Op::Read) || Part->HasLoad; });
+}
+
+// Within one of the user's expressions this fuses what Clang does. Only fuseSums adds to that.
 const Expr *Lowerer::floatArithmetic(Op Code, const Expr *L, const Expr *R, FPOptions FP) {
   if (FP.getExceptionMode() != LangOptions::FPE_Ignore)
     refuse(Reason::FloatEnvironment, "");
-  auto IsProduct = [](const Expr *E) { return (E->is(Op::Neg) ? E->operand(0) : E)->is(Op::Mul); };
-  const TargetInfo &Host = Ctx.getTargetInfo();
-  if (K.StrictFP && (Code == Op::Add || Code == Op::Sub) &&
-      (!Host.getTriple().isX86() || Host.hasFeature("fma") || Host.hasFeature("fma4")) &&
-      (FP.allowFPContractAcrossStatement() ||
-       (FP.allowFPContractWithinStatement() && (IsProduct(L) || IsProduct(R)))))
+  heed(FP);
+  const Expr *Plain = B.binary(Code, L, R);
+  if (Code != Op::Add && Code != Op::Sub)
+    return Plain;
+  bool IsFree = FP.allowFPContractAcrossStatement();
+  if (IsFree && K.StrictFP && K.HostFuses)
     refuse(Reason::StrictFusion, "");
-  bool Fuse = !K.StrictFP && (Code == Op::Add || Code == Op::Sub) &&
-              (FP.allowFPContractWithinStatement() || FP.allowFPContractAcrossStatement());
-  auto Signed = [&](const Expr *E) { return Code == Op::Sub ? B.negate(E) : E; };
-  if (Fuse && L->is(Op::Mul))
-    return B.call("fma", L->Ty, {L->operand(0), L->operand(1), Signed(R)});
-  if (Fuse && R->is(Op::Mul))
-    return B.call("fma", L->Ty, {Signed(R->operand(0)), R->operand(1), L});
-  return B.binary(Code, L, R);
+  bool Fuses = IsFree ? !K.StrictFP : K.HostFuses && FP.allowFPContractWithinStatement();
+  if (!Fuses || (!isOpenProduct(L) && !isOpenProduct(R)))
+    return Plain;
+  return B.fuse(IsFree ? Intrinsic::MulAdd : Intrinsic::Fma, Plain, isOpenProduct(L) ? 0 : 1);
 }
 
 const Expr *Lowerer::integerArithmetic(Op Code, const Expr *L, const Expr *R) {

@@ -1,4 +1,5 @@
 // The calls that are lowered by name: Clang's built-ins and the C library's pure functions.
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/lower/Lowerer.h"
 
 #include "clang/AST/Attr.h"
@@ -168,12 +169,12 @@ std::optional<Value> Lowerer::bitFunction(StringRef Name, const CallExpr *E) {
         B.convert(B.binary(Op::Or, B.binary(Op::Shl, X, By), B.binary(Op::Shr, X, Back)), Result)};
   }
   if (Name == "clz") {
-    Answer = B.binary(Op::Sub, B.call("clz", Wide, X), 8 * sizeOf(Wide) - Width);
+    Answer = B.binary(Op::Sub, B.call(Intrinsic::Clz, X), 8 * sizeOf(Wide) - Width);
   } else {
     // `x ^ (x - 1)` has the bits up to and including the lowest that is set.
     bool FromLowest = Name == "ctz" || Name == "ffs";
     Answer =
-        B.call("popcount", Wide, FromLowest ? B.binary(Op::Xor, X, B.binary(Op::Sub, X, 1)) : X);
+        B.call(Intrinsic::Popcount, FromLowest ? B.binary(Op::Xor, X, B.binary(Op::Sub, X, 1)) : X);
     if (Name == "ctz" || Name == "parity")
       Answer = B.binary(Name == "ctz" ? Op::Sub : Op::And, Answer, 1);
   }
@@ -198,53 +199,39 @@ std::optional<Value> Lowerer::classification(StringRef Name, const CallExpr *E) 
   for (const clang::Expr *Argument : E->arguments())
     Operands.push_back(hold(value(Argument).Low));
   const Expr *X = Operands.back();
-  if (!isFloat(X->Ty))
+  if (!isFloat(X->Ty) || (Name == "isunordered" && !isFloat(Operands[0]->Ty)))
     return unsupported(E);
-  auto Is = [&](StringRef Test, const Expr *Of) {
-    if (Test != "isnormal")
-      return B.call(Test, Type::Bool, Of);
-    // Oclgrind's own tests a float as a double.
-    const Expr *Least = B.number(Of->Ty, Of->Ty == Type::F32 ? 0x1p-126 : 0x1p-1022);
-    return B.logicalAnd(B.call("isfinite", Type::Bool, Of),
-                        B.binary(Op::Ge, B.call("fabs", Of->Ty, Of), Least));
-  };
+  auto Is = [&](Intrinsic Test, const Expr *Of) { return B.call(Test, Of); };
+  // Oclgrind's own tests a float as a double.
+  const Expr *Least = B.number(X->Ty, X->Ty == Type::F32 ? 0x1p-126 : 0x1p-1022);
+  const Expr *IsNormal =
+      B.logicalAnd(Is(Intrinsic::IsFinite, X), B.binary(Op::Ge, B.call(Intrinsic::Fabs, X), Least));
   auto Int = [&](int Number) { return B.number(Type::I32, Number); };
 
   const Expr *Answer = nullptr;
   if (Relation != Op::Call)
     Answer = B.binary(Relation, Operands[0], X);
   else if (Name == "isunordered")
-    Answer = B.logicalOr(Is("isnan", Operands[0]), Is("isnan", X));
+    Answer = B.logicalOr(Is(Intrinsic::IsNan, Operands[0]), Is(Intrinsic::IsNan, X));
   else if (Name == "isinf_sign")
-    Answer = B.select(Is("isinf", X), B.select(Is("signbit", X), Int(-1), Int(1)), Int(0));
+    Answer = B.select(Is(Intrinsic::IsInf, X), B.select(Is(Intrinsic::SignBit, X), Int(-1), Int(1)),
+                      Int(0));
   else if (Name == "fpclassify")
     Answer =
-        B.select(Is("isnan", X), Operands[0],
-                 B.select(Is("isinf", X), Operands[1],
-                          B.select(Is("isnormal", X), Operands[2],
+        B.select(Is(Intrinsic::IsNan, X), Operands[0],
+                 B.select(Is(Intrinsic::IsInf, X), Operands[1],
+                          B.select(IsNormal, Operands[2],
                                    B.select(B.convert(X, Type::Bool), Operands[3], Operands[4]))));
   else
-    Answer = Is(Name, X);
+    Answer = Name == "isnormal" ? IsNormal : Is(*findIntrinsic(Name), X);
   return Value{B.convert(Answer, *partType(E->getType()))};
 }
 
-const Expr *Lowerer::approximate(StringRef Name, ArrayRef<const Expr *> Operands) {
-  if (K.StrictFP)
-    refuse(Reason::StrictMath, "'" + Name + "'");
-  return B.call(Name, Operands[0]->Ty, Operands);
-}
-
-static bool isExactFunction(StringRef Name) {
-  return isOneOf(Name,
-                 {"fma", "sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "round", "rint",
-                  "fmin", "fmax", "fdim", "fmod", "remainder", "nextafter", "ldexp", "logb"});
-}
-
-static bool isApproximateFunction(StringRef Name) {
-  return isOneOf(Name, {"exp",   "exp2",  "exp10", "expm1", "log",  "log2",   "log10",
-                        "log1p", "pow",   "cbrt",  "hypot", "sin",  "cos",    "tan",
-                        "asin",  "acos",  "atan",  "atan2", "sinh", "cosh",   "tanh",
-                        "asinh", "acosh", "atanh", "erf",   "erfc", "tgamma", "lgamma"});
+const Expr *Lowerer::libraryCall(Intrinsic Id, ArrayRef<const Expr *> Operands) {
+  const IntrinsicInfo &Info = infoOf(Id);
+  if (K.StrictFP && Info.Is != IntrinsicInfo::Exactness::Exact)
+    refuse(Reason::StrictMath, "'" + Info.Name + "'");
+  return B.call(Id, Operands);
 }
 
 std::optional<Value> Lowerer::mathFunction(StringRef Name, const CallExpr *E) {
@@ -259,20 +246,20 @@ std::optional<Value> Lowerer::mathFunction(StringRef Name, const CallExpr *E) {
   if (Name == "modf" || Name == "frexp") {
     const Expr *X = hold(value(E->getArg(0)).Low);
     Place Second = pointee(E->getArg(1));
-    std::string Helper = (Name + (*Ty == Type::F32 ? "f" : "")).str();
-    store(Second,
-          {Name == "modf" ? B.call("trunc", *Ty, X) : B.call(Helper + "_exponent", Type::I32, X)});
-    return Value{B.call(Helper + "_fraction", *Ty, X)};
+    bool IsModf = Name == "modf";
+    store(Second, {B.call(IsModf ? Intrinsic::Trunc : Intrinsic::FrexpExponent, X)});
+    return Value{B.call(IsModf ? Intrinsic::ModfFraction : Intrinsic::FrexpFraction, X)};
   }
-  if (!isExactFunction(Name) && !isApproximateFunction(Name))
+  std::optional<Intrinsic> Id = findIntrinsic(Name);
+  if (!Id || !infoOf(*Id).has(IntrinsicInfo::InLibm))
     return std::nullopt;
-  K.CallsFma |= Name == "fma";
   SmallVector<const Expr *, 3> Operands;
   for (const clang::Expr *Argument : E->arguments())
     Operands.push_back(value(Argument).Low);
-  const Expr *Result =
-      isExactFunction(Name) ? B.call(Name, *Ty, Operands) : approximate(Name, Operands);
-  return Value{B.convert(Result, *partType(E->getType()))};
+  if (!infoOf(*Id).accepts(Operands))
+    return unsupported(E);
+  heed(E->getFPFeaturesInEffect(Ctx.getLangOpts()));
+  return Value{B.convert(libraryCall(*Id, Operands), *partType(E->getType()))};
 }
 
 } // namespace parloop

@@ -1,4 +1,5 @@
 // Complex numbers and 128-bit integers, as pairs of values that a device has.
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/lower/Lowerer.h"
 
 #include <limits>
@@ -12,8 +13,7 @@ namespace parloop {
 static constexpr llvm::StringLiteral NotFinite = "complex arithmetic meets an infinity or a NaN";
 
 static const Expr *isFinite(Builder &B, Value Z) {
-  return B.logicalAnd(B.call("isfinite", Type::Bool, Z.Low),
-                      B.call("isfinite", Type::Bool, Z.High));
+  return B.logicalAnd(B.call(Intrinsic::IsFinite, Z.Low), B.call(Intrinsic::IsFinite, Z.High));
 }
 
 static Value plainProduct(Builder &B, Value L, Value R) {
@@ -55,16 +55,16 @@ Value Lowerer::complexArithmetic(Op Code, Value L, Value R, FPOptions FP) {
 // By Annex G, an infinite factor or term makes the product infinite, where arithmetic gives NaNs.
 Value Lowerer::recoverInfinity(Value Product, Value L, Value R) {
   Type Ty = Product.Low->Ty;
-  auto Is = [&](StringRef Test, const Expr *X) { return B.call(Test, Type::Bool, X); };
+  auto Is = [&](Intrinsic Test, const Expr *X) { return B.call(Test, X); };
   auto EitherIsInfinite = [&](const Expr *X, const Expr *Y) {
-    return B.logicalOr(Is("isinf", X), Is("isinf", Y));
+    return B.logicalOr(Is(Intrinsic::IsInf, X), Is(Intrinsic::IsInf, Y));
   };
   // An infinite factor keeps only its direction, and NaNs count as zero.
   auto Direction = [&](Value Z) {
     const Expr *IsInfinite = hold(EitherIsInfinite(Z.Low, Z.High)), *Zero = B.number(Ty, 0);
     auto Part = [&](const Expr *X) {
-      return B.select(Is("isinf", X), B.call("copysign", Ty, {B.number(Ty, 1), X}),
-                      B.select(B.logicalOr(IsInfinite, Is("isnan", X)), Zero, X));
+      return B.select(Is(Intrinsic::IsInf, X), B.call(Intrinsic::Copysign, {B.number(Ty, 1), X}),
+                      B.select(B.logicalOr(IsInfinite, Is(Intrinsic::IsNan, X)), Zero, X));
     };
     return std::pair(IsInfinite, hold(Value{Part(Z.Low), Part(Z.High)}));
   };
@@ -84,8 +84,9 @@ Value Lowerer::recoverInfinity(Value Product, Value L, Value R) {
                                           B.binary(Op::Mul, Infinity, Bearing.High)});
                       })));
   });
-  emit(Stmt::branch(B.logicalAnd(Is("isnan", Product.Low), Is("isnan", Product.High)),
-                    std::move(Recover)));
+  emit(Stmt::branch(
+      B.logicalAnd(Is(Intrinsic::IsNan, Product.Low), Is(Intrinsic::IsNan, Product.High)),
+      std::move(Recover)));
   return Result;
 }
 
@@ -93,11 +94,12 @@ Value Lowerer::recoverInfinity(Value Product, Value L, Value R) {
 Value Lowerer::complexQuotient(Value L, Value R) {
   if (K.StrictFP)
     refuse(Reason::StrictMath, "complex division");
+  K.RoundsDifferently = true;
   auto Wide = [&](const Expr *E) { return hold(B.convert(E, Type::F64)); };
-  auto Magnitude = [&](const Expr *E) { return B.call("fabs", Type::F64, E); };
+  auto Magnitude = [&](const Expr *E) { return B.call(Intrinsic::Fabs, E); };
   const Expr *LeftRe = Wide(L.Low), *LeftIm = Wide(L.High), *Re = Wide(R.Low), *Im = Wide(R.High);
   for (const Expr *Part : {LeftRe, LeftIm, Re, Im})
-    exitIf(B.logicalNot(B.call("is_moderate", Type::Bool, Part)),
+    exitIf(B.logicalNot(B.call(Intrinsic::IsModerate, Part)),
            "complex division meets an extreme value");
   const Expr *Steep = hold(B.binary(Op::Lt, Magnitude(Re), Magnitude(Im)));
   const Expr *Major = hold(B.select(Steep, Im, Re)), *Minor = hold(B.select(Steep, Re, Im));
@@ -132,28 +134,28 @@ std::optional<Value> Lowerer::complexFunction(StringRef Name, const CallExpr *E)
   if (Name == "conj")
     return Value{Z.Low, B.negate(Z.High)};
   if (Name == "cabs" || Name == "carg")
-    return Value{Name == "cabs" ? approximate("hypot", {Z.Low, Z.High})
-                                : approximate("atan2", {Z.High, Z.Low})};
+    return Value{Name == "cabs" ? libraryCall(Intrinsic::Hypot, {Z.Low, Z.High})
+                                : libraryCall(Intrinsic::Atan2, {Z.High, Z.Low})};
 
   Value Result;
   if (Name == "cexp") {
-    const Expr *Radius = hold(approximate("exp", Z.Low));
-    Result = {B.binary(Op::Mul, Radius, approximate("cos", Z.High)),
-              B.binary(Op::Mul, Radius, approximate("sin", Z.High))};
+    const Expr *Radius = hold(libraryCall(Intrinsic::Exp, Z.Low));
+    Result = {B.binary(Op::Mul, Radius, libraryCall(Intrinsic::Cos, Z.High)),
+              B.binary(Op::Mul, Radius, libraryCall(Intrinsic::Sin, Z.High))};
   } else if (Name == "clog") {
     const Expr *Radius =
-        B.call("log_hypot", Type::F64, {B.convert(Z.Low, Type::F64), B.convert(Z.High, Type::F64)});
-    Result = {B.convert(Radius, Ty), approximate("atan2", {Z.High, Z.Low})};
+        B.call(Intrinsic::LogHypot, {B.convert(Z.Low, Type::F64), B.convert(Z.High, Type::F64)});
+    Result = {B.convert(Radius, Ty), libraryCall(Intrinsic::Atan2, {Z.High, Z.Low})};
   } else {
-    const Expr *Sum =
-        B.binary(Op::Add, B.call("fabs", Ty, Z.Low), approximate("hypot", {Z.Low, Z.High}));
-    const Expr *Major = hold(B.call("sqrt", Ty, B.binary(Op::Mul, Sum, B.number(Ty, 0.5))));
-    const Expr *Minor = hold(
-        B.select(B.binary(Op::Eq, Z.High, B.number(Ty, 0)), B.number(Ty, 0),
-                 B.binary(Op::Div, B.call("fabs", Ty, Z.High), B.binary(Op::Add, Major, Major))));
+    const Expr *Sum = B.binary(Op::Add, B.call(Intrinsic::Fabs, Z.Low),
+                               libraryCall(Intrinsic::Hypot, {Z.Low, Z.High}));
+    const Expr *Major = hold(B.call(Intrinsic::Sqrt, B.binary(Op::Mul, Sum, B.number(Ty, 0.5))));
+    const Expr *Minor = hold(B.select(
+        B.binary(Op::Eq, Z.High, B.number(Ty, 0)), B.number(Ty, 0),
+        B.binary(Op::Div, B.call(Intrinsic::Fabs, Z.High), B.binary(Op::Add, Major, Major))));
     const Expr *Left = B.binary(Op::Lt, Z.Low, B.number(Ty, 0));
     Result = {B.select(Left, Minor, Major),
-              B.call("copysign", Ty, {B.select(Left, Major, Minor), Z.High})};
+              B.call(Intrinsic::Copysign, {B.select(Left, Major, Minor), Z.High})};
   }
   Result = hold(Result);
   exitIf(B.logicalNot(isFinite(B, Result)), NotFinite);
@@ -191,9 +193,9 @@ Value Lowerer::wideQuotient(Op Code, Value L, Value R, bool Signed) {
   };
   Value Dividend = NegateIf(IsNegative(L), L), Divisor = NegateIf(IsNegative(R), R);
   auto Half = [&](unsigned Which) {
-    return hold(B.call("divide_128", Type::U64,
-                       {Dividend.Low, Dividend.High, Divisor.Low, Divisor.High,
-                        B.constant(Type::I32, (Code == Op::Rem ? 2 : 0) + Which)}));
+    return hold(
+        B.call(Intrinsic::Divide128, {Dividend.Low, Dividend.High, Divisor.Low, Divisor.High,
+                                      B.constant(Type::I32, (Code == Op::Rem ? 2 : 0) + Which)}));
   };
   return NegateIf(Code == Op::Rem ? IsNegative(L) : B.binary(Op::Ne, IsNegative(L), IsNegative(R)),
                   {Half(0), Half(1)});
@@ -215,7 +217,7 @@ Value Lowerer::wideArithmetic(Op Code, Value L, Value R, bool Signed) {
   }
   const Expr *Low = hold(B.binary(Code, L.Low, R.Low));
   if (Code == Op::Mul)
-    return {Low, B.binary(Op::Add, B.call("mul_hi", Type::U64, {L.Low, R.Low}),
+    return {Low, B.binary(Op::Add, B.call(Intrinsic::MulHi, {L.Low, R.Low}),
                           B.binary(Op::Add, B.binary(Op::Mul, L.Low, R.High),
                                    B.binary(Op::Mul, L.High, R.Low)))};
   const Expr *High = B.binary(Code, L.High, R.High);

@@ -62,8 +62,11 @@ Value Lowerer::value(const clang::Expr *E) {
   if (!Result.Low)
     return temporaries(T);
   // Passes recurse over expressions, so keep them shallow.
-  if (Result.Low->Size > 48 && Result.Low->is(Op::Mul) && !Result.High) // It may yet be fused.
-    return {B.rebuild(Result.Low, {hold(Result.Low->operand(0)), hold(Result.Low->operand(1))})};
+  const Expr *Product = Result.Low->is(Op::Neg) ? Result.Low->operand(0) : Result.Low;
+  if (Result.Low->Size > 48 && Product->is(Op::Mul) && !Result.High) { // It may yet be fused.
+    const Expr *Short = B.rebuild(Product, {hold(Product->operand(0)), hold(Product->operand(1))});
+    return {Product == Result.Low ? Short : B.negate(Short)};
+  }
   return Result.Low->Size > 48 || Result.High ? hold(Result) : Result;
 }
 

@@ -19,6 +19,7 @@ Outcome Lowerer::run(const MarkedLoop &Marked) {
   if (Parts.TestsLast || Parts.ConditionVariable || !Parts.Condition)
     return Refusal{Reason::NotCounted};
   Parts.Init.clear();
+  readFloatOptions(Marked.Function);
   Frame Root;
   Current = &Root;
   Here = toSite(Marked.Loop->getBeginLoc());

@@ -153,6 +153,9 @@ private:
   };
   Value convert(Operand From, clang::QualType To);
   Value arithmetic(clang::BinaryOperatorKind Code, Operand L, Operand R, clang::FPOptions FP);
+  void readFloatOptions(const clang::FunctionDecl *Enclosing);
+  /// Withdraws the liberties that a pragma denies to one operation.
+  void heed(clang::FPOptions FP);
   const Expr *floatArithmetic(Op Code, const Expr *L, const Expr *R, clang::FPOptions FP);
   const Expr *integerArithmetic(Op Code, const Expr *L, const Expr *R);
   Value negate(Operand X);
@@ -215,8 +218,8 @@ private:
   std::optional<Value> bitFunction(llvm::StringRef Name, const clang::CallExpr *E);
   std::optional<Value> classification(llvm::StringRef Name, const clang::CallExpr *E);
   std::optional<Value> mathFunction(llvm::StringRef Name, const clang::CallExpr *E);
-  /// A maths function that may differ from the host's in its last bits.
-  const Expr *approximate(llvm::StringRef Name, llvm::ArrayRef<const Expr *> Operands);
+  /// Under strict-fp, refuses one that may differ from the host's in its last bits.
+  const Expr *libraryCall(Intrinsic Id, llvm::ArrayRef<const Expr *> Operands);
 
   // LowerGlibc.cpp
   std::optional<Value> glibcFunction(llvm::StringRef Name, const clang::CallExpr *E);

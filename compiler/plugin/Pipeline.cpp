@@ -47,6 +47,8 @@ static constexpr std::pair<StringLiteral, Outcome (*)(Kernel &)> Passes[] = {
     {"refuse-plain-dependences", refusePlainDependences}, // Only what the two above have left.
     {"check-private-memory", checkPrivateMemory},
     {"join-inner-loops", joinInnerLoops},
+    {"scale-reductions", scaleReductions},
+    {"fuse-sums", fuseSums},
 };
 
 static Expected<std::string> translate(const std::string &OpenCL, KernelForm Form,

@@ -1,7 +1,8 @@
 // Each thread reduces its own iterations, each group its threads by a tree, and the finishing
 // kernel the groups. The order is fixed by the grid, so the bits are the same on every run.
-#include "compiler/analysis/Accumulation.h"
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/schedule/DeviceCode.h"
+#include "compiler/schedule/Shares.h"
 
 #include "parloop/abi/Kernel.h"
 
@@ -12,26 +13,13 @@ namespace parloop {
 /// Variables that go through the group's memory at one time.
 static constexpr unsigned BatchSize = 4;
 
-static SmallVector<Var *> stateOf(const Reduction &R) {
-  SmallVector<Var *> State(R.Variables.begin(), R.Variables.end());
-  if (R.ChangedAt)
-    State.push_back(R.ChangedAt);
-  return State;
-}
-
-/// Whether every thread may start from the initial value without counting it twice.
-static bool startsFromInitial(const Reduction &R) {
-  return R.Is != Reduction::Kind::Fold ||
-         (R.Combine != Combiner::Add && R.Combine != Combiner::Mul && R.Combine != Combiner::Xor);
-}
-
 namespace {
 
 class TreeBuilder {
 public:
   TreeBuilder(Kernel &K, RuntimeBuffers &Buffers) : K(K), B(K.B), Buffers(Buffers) {
     for (const Reduction &R : K.Reductions)
-      for (Var *V : stateOf(R)) {
+      for (Var *V : R.state()) {
         Words.try_emplace(V, Words.size());
         SlotSize = std::max(SlotSize, sizeOf(V->Ty));
       }
@@ -44,8 +32,8 @@ public:
     append(Main, std::move(Code.Main));
     Stmts Publish;
     for (const Reduction &R : K.Reductions)
-      for (Var *V : stateOf(R))
-        Publish.push_back(Stmt::store(partial(V, B.call("group_index", Type::U32, {})), B.read(V)));
+      for (Var *V : R.state())
+        Publish.push_back(Stmt::store(partial(V, B.call(Intrinsic::GroupIndex)), B.read(V)));
     reduceGroup(Main, std::move(Publish));
     Code.Main = std::move(Main);
 
@@ -53,14 +41,14 @@ public:
     Stmts Gather, Report;
     for (const Reduction &R : K.Reductions) {
       merge(R, Gather, [&](Var *V) { return partial(V, B.read(Group)); });
-      for (Var *V : stateOf(R))
+      for (Var *V : R.state())
         Report.push_back(Stmt::store(partial(V, B.constant(Type::U32, 0)), B.read(V)));
-      for (auto [V, Initial] : zip(R.Variables, R.Initials)) {
+      includeInitial(B, R, Report);
+      for (Var *V : R.Variables) {
         Code.Results.push_back(V);
         const Expr *Word = B.constant(Type::I64, 8 * Code.Results.size());
         Report.push_back(Stmt::store(
-            B.load(V->Ty, Word, {}, Buffers.memory(abi::ParamKind::Status)),
-            startsFromInitial(R) ? B.read(V) : combine(B, R.Combine, Initial, B.read(V))));
+            B.load(V->Ty, Word, {}, Buffers.memory(abi::ParamKind::Status)), B.read(V)));
       }
     }
     Code.Finish = start();
@@ -73,8 +61,8 @@ public:
 private:
   using Source = function_ref<const Expr *(Var *)>;
 
-  const Expr *laneCount() { return B.call("lane_count", Type::U32, {}); }
-  Stmt barrier() { return Stmt::effect(B.call("wait_for_group", Type::Bool, {})); }
+  const Expr *laneCount() { return B.call(Intrinsic::LaneCount); }
+  Stmt barrier() { return Stmt::effect(B.call(Intrinsic::WaitForGroup)); }
 
   const Expr *partial(Var *V, const Expr *Group) {
     const Expr *First = B.binary(Op::Mul, B.convert(Group, Type::I64), Words.size());
@@ -83,14 +71,9 @@ private:
   }
 
   Stmts start() {
-    Stmts List = {Stmt::assign(Lane, B.call("lane_index", Type::U32, {}))};
-    for (const Reduction &R : K.Reductions) {
-      for (auto [V, Initial] : zip(R.Variables, R.Initials))
-        List.push_back(
-            Stmt::assign(V, startsFromInitial(R) ? Initial : identityOf(B, R.Combine, V->Ty)));
-      if (R.ChangedAt)
-        List.push_back(Stmt::assign(R.ChangedAt, B.constant(Type::U64, 0)));
-    }
+    Stmts List = {Stmt::assign(Lane, B.call(Intrinsic::LaneIndex))};
+    for (const Reduction &R : K.Reductions)
+      startShare(B, R, List);
     return List;
   }
 
@@ -109,12 +92,10 @@ private:
   }
 
   void merge(const Reduction &R, Stmts &Out, Source Other) {
-    if (R.Is == Reduction::Kind::Fold) {
-      Var *V = R.Variables[0];
-      return Out.push_back(Stmt::assign(V, combine(B, R.Combine, B.read(V), Other(V))));
-    }
+    if (R.Is == Reduction::Kind::Fold)
+      return foldShare(B, R, Other, Out);
     Stmts Adopt;
-    for (Var *V : stateOf(R))
+    for (Var *V : R.state())
       Adopt.push_back(Stmt::assign(V, Other(V)));
     Out.push_back(Stmt::branch(prefersOther(R, Other), std::move(Adopt)));
   }
@@ -130,7 +111,7 @@ private:
     Var *Span = B.variable("span", Type::U32);
     Stmts Offer, Step;
     for (const Reduction &R : Batch) {
-      for (Var *V : stateOf(R))
+      for (Var *V : R.state())
         Offer.push_back(Stmt::store(Slot(V, B.read(Lane)), B.read(V)));
       merge(R, Step,
             [&](Var *V) { return Slot(V, B.binary(Op::Add, B.read(Lane), B.read(Span))); });
@@ -149,7 +130,7 @@ private:
     for (ArrayRef<Reduction> Rest = K.Reductions; !Rest.empty();) {
       size_t Count = 0;
       for (size_t Rows = 0; Count < Rest.size(); ++Count)
-        if ((Rows += stateOf(Rest[Count]).size()) > BatchSize && Count > 0)
+        if ((Rows += Rest[Count].state().size()) > BatchSize && Count > 0)
           break;
       reduceBatch(Rest.take_front(Count), Out);
       Rest = Rest.drop_front(Count);

@@ -1,5 +1,7 @@
 #include "compiler/schedule/DeviceCode.h"
 
+#include "compiler/ir/Intrinsics.h"
+
 #include "parloop/abi/Kernel.h"
 
 using namespace llvm;
@@ -23,12 +25,12 @@ Memory *RuntimeBuffers::memory(abi::ParamKind Kind) {
 }
 
 Stmt RuntimeBuffers::raise(unsigned Stop) {
-  return Stmt::effect(B.call("raise_stop", Type::Bool,
-                             {buffer(abi::ParamKind::Status), B.constant(Type::U32, Stop)}));
+  return Stmt::effect(
+      B.call(Intrinsic::RaiseStop, {buffer(abi::ParamKind::Status), B.constant(Type::U32, Stop)}));
 }
 
 const Expr *RuntimeBuffers::locate(const Expr *Address) {
-  return B.call("locate", Type::I64, {buffer(abi::ParamKind::PageTable), Address});
+  return B.call(Intrinsic::Locate, {buffer(abi::ParamKind::PageTable), Address});
 }
 
 void numberAccessesAndExits(Kernel &K) {

@@ -1,5 +1,7 @@
 #include "compiler/analysis/Accumulation.h"
 #include "compiler/analysis/Liveness.h"
+#include "compiler/analysis/Sums.h"
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/schedule/ContestKeys.h"
 #include "compiler/schedule/Schedule.h"
 
@@ -176,8 +178,8 @@ private:
         any_of(S.Body, [Key](const Stmt &A) { return A.Target != Key && mayFault(A.Value); });
     if (!Found.TakesNaN)
       return;
-    const Expr *MeetsNaN = B.logicalOr(B.call("isnan", Type::Bool, Found.Candidate),
-                                       B.call("isnan", Type::Bool, Initials[Key]));
+    const Expr *MeetsNaN = B.logicalOr(B.call(Intrinsic::IsNan, Found.Candidate),
+                                       B.call(Intrinsic::IsNan, Initials[Key]));
     const Expr *Condition =
         B.rewrite(S.Value, [&](const Expr *E) { return E == Found.Test ? MeetsNaN : E; });
     Before[&S].push_back(
@@ -290,7 +292,7 @@ private:
       watchAssignments(V);
     }
     if (Combine) {
-      if (K.StrictFP && isFloat(V->Ty) && Combine != Combiner::Min && Combine != Combiner::Max)
+      if (K.StrictFP && rounds(*Combine, V->Ty))
         return Refusal{Reason::StrictOrder, V->Name, Users[V].front()->Where};
       K.Reductions.push_back({.Combine = *Combine, .Variables = {V}, .Initials = {C.Initial}});
     } else if (!C.DeadAfter && !C.Final) {

@@ -1,5 +1,6 @@
 #include "compiler/analysis/Accumulation.h"
 #include "compiler/analysis/Dependence.h"
+#include "compiler/analysis/Sums.h"
 #include "compiler/schedule/Schedule.h"
 
 #include <map>
@@ -48,8 +49,7 @@ static std::optional<Stmts> asUpdate(Kernel &K, const Stmt &S, const Memory *Mem
   if (auto Parts = matchReplacement(K.B, S.Value, S.Place))
     return asContest(K, S, Parts->first, Parts->second);
   std::optional<Accumulation> Parts = matchAccumulation(K.B, S.Value, S.Place);
-  bool Rounds = Parts && (Parts->Combine == Combiner::Add || Parts->Combine == Combiner::Mul);
-  if (!Parts || (K.StrictFP && Rounds && isFloat(S.Value->Ty)))
+  if (!Parts || !mayReorder(K, Parts->Combine, S.Value->Ty))
     return std::nullopt;
   return Stmts{update(S, Parts->Combine, Parts->Operand)};
 }

@@ -2,6 +2,7 @@
 // whatever no address depends on. It may visit more than the main kernel does, never less. So it
 // needs no exits: where one would be taken, the launch is given up either way.
 #include "compiler/analysis/Accumulation.h"
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/schedule/DeviceCode.h"
 #include "compiler/simplify/Simplify.h"
 
@@ -187,31 +188,29 @@ public:
                               B.boolean(Steering)};
     Stmt Skip = Stmt::jump(Stmt::Kind::Break, NextIteration);
     if (Compact && !IsPaged) {
-      const Expr *Visit = B.call("visit_access", Type::Bool, Operands);
+      const Expr *Visit = B.call(Intrinsic::VisitAccess, Operands);
       return Out.push_back(Steering ? Stmt::branch(B.logicalNot(Visit), {Skip})
                                     : Stmt::effect(Visit));
     }
 
     Stmts Missed;
     if (IsPaged) {
-      Missed.push_back(
-          Stmt::effect(B.call("report_page", Type::Bool,
-                              {Buffers.buffer(abi::ParamKind::PageMisses), Status, Offset})));
+      Missed.push_back(Stmt::effect(B.call(
+          Intrinsic::ReportPage, {Buffers.buffer(abi::ParamKind::PageMisses), Status, Offset})));
     } else {
       Var *Low = B.variable("low", Type::U64), *High = B.variable("high", Type::U64);
       Before.push_back(Stmt::assign(Low, B.constant(Type::U64, ~0ULL)));
       Before.push_back(Stmt::assign(High, B.constant(Type::U64, 0)));
-      Missed.push_back(Stmt::assign(Low, B.call("min", Type::U64, {B.read(Low), Address})));
-      Missed.push_back(Stmt::assign(High, B.call("max", Type::U64, {B.read(High), Address})));
+      Missed.push_back(Stmt::assign(Low, B.call(Intrinsic::Min, {B.read(Low), Address})));
+      Missed.push_back(Stmt::assign(High, B.call(Intrinsic::Max, {B.read(High), Address})));
       After.push_back(Stmt::effect(B.call(
-          "report_range", Type::Bool, {Windows, Status, Number, B.read(Low), B.read(High), Size})));
+          Intrinsic::ReportRange, {Windows, Status, Number, B.read(Low), B.read(High), Size})));
     }
     if (Steering)
       Missed.push_back(Skip);
-    const Expr *Inside = IsPaged
-                             ? B.binary(Op::Ne, Address, ~0ULL)
-                             : B.call("in_window", Type::Bool, {Windows, Number, Address, Size});
-    Out.push_back(Stmt::branch(Inside, {Stmt::effect(B.call("touch", Type::Bool, Operands))},
+    const Expr *Inside = IsPaged ? B.binary(Op::Ne, Address, ~0ULL)
+                                 : B.call(Intrinsic::InWindow, {Windows, Number, Address, Size});
+    Out.push_back(Stmt::branch(Inside, {Stmt::effect(B.call(Intrinsic::Touch, Operands))},
                                std::move(Missed)));
   }
 

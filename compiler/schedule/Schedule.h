@@ -39,6 +39,16 @@ Outcome refusePlainDependences(Kernel &K);
 /// too is the launch's decision.
 Outcome joinInnerLoops(Kernel &K);
 
+/// Gives each sum or product of floats into a cell its Scale, so that no order makes it overflow.
+Outcome scaleReductions(Kernel &K);
+
+/// Fuses the multiply-adds that feed a plain sum, and notes in the kernel that there is such a sum.
+///
+///   for k: s += a[k] * b[k]          fused
+///   for k: x += dt * f(x)            not fused, since the loop looks at x
+///   for k: y[k] += a * x[k]          not fused, since each element gets one term
+Outcome fuseSums(Kernel &K);
+
 } // namespace parloop
 
 #endif

@@ -1,5 +1,6 @@
 // Keeps a kernel from faulting or hanging in iterations that the original loop never reaches.
 #include "compiler/analysis/Trace.h"
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/schedule/DeviceCode.h"
 
 #include "parloop/abi/Kernel.h"
@@ -17,7 +18,7 @@ static const Expr *hardened(Builder &B, const Expr *E) {
     const Expr *Offset = B.convert(E->operand(0), Type::U64);
     if (Offset->is(Op::Const) && Offset->Imm <= Last)
       return E;
-    const Expr *Inside = B.call("min", Type::U64, {Offset, B.constant(Type::U64, Last)});
+    const Expr *Inside = B.call(Intrinsic::Min, {Offset, B.constant(Type::U64, Last)});
     return B.rebuild(E, B.convert(Inside, Type::I64));
   }
   if (!isInteger(E->Ty) || E->Operands.size() != 2)
@@ -32,9 +33,10 @@ static const Expr *hardened(Builder &B, const Expr *E) {
   if ((!E->is(Op::Div) && !E->is(Op::Rem)) || SafeDivisor)
     return E;
   Type Wide = integerType(8, isSigned(E->Ty));
-  std::string Name = std::string(E->is(Op::Div) ? "quotient" : "modulus") +
-                     (isSigned(E->Ty) ? "_signed" : "_unsigned");
-  return B.convert(B.call(Name, Wide, {B.convert(L, Wide), B.convert(R, Wide)}), E->Ty);
+  Intrinsic Quotient = isSigned(E->Ty) ? Intrinsic::QuotientSigned : Intrinsic::QuotientUnsigned;
+  Intrinsic Modulus = isSigned(E->Ty) ? Intrinsic::ModulusSigned : Intrinsic::ModulusUnsigned;
+  return B.convert(
+      B.call(E->is(Op::Div) ? Quotient : Modulus, {B.convert(L, Wide), B.convert(R, Wide)}), E->Ty);
 }
 
 void harden(Builder &B, Stmts &List) {
@@ -54,7 +56,7 @@ void limitLoops(Builder &B, RuntimeBuffers &Buffers, Stmt &Outermost,
                 const DenseSet<unsigned> &Counted, unsigned Fuel, const Stmts &GiveUp) {
   Var *Steps = B.variable("steps", Type::U32);
   const Expr *Taken = B.read(Steps);
-  const Expr *Stop = B.call("read_stop", Type::U32, Buffers.buffer(abi::ParamKind::Status));
+  const Expr *Stop = B.call(Intrinsic::ReadStop, Buffers.buffer(abi::ParamKind::Status));
   const Expr *Due = B.binary(Op::Eq, B.binary(Op::Rem, Taken, StepsBetweenPolls), uint64_t{0});
   const Expr *Hopeless =
       B.logicalOr(B.binary(Op::Gt, Taken, Fuel), B.binary(Op::Gt, Stop, abi::Incomplete));

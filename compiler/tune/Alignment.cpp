@@ -39,8 +39,7 @@ static const Expr *soleFactor(const Expr *E, const Var *Index, int64_t Coefficie
   return Found;
 }
 
-/// The part of \p A's offset that counts elements with \p Index, in the type in which it wraps.
-static const Expr *subscriptOf(Builder &B, const LoopAccess &A, Var *Index) {
+const Expr *subscriptOf(Builder &B, const LoopAccess &A, Var *Index) {
   const Expr *Subscript = A.Offset ? soleFactor(A.Offset, Index, sizeOf(A.Place->Ty)) : nullptr;
   if (Subscript && Subscript->is(Op::Convert) && sizeOf(Subscript->operand(0)->Ty) == 4 &&
       isInteger(Subscript->operand(0)->Ty))

@@ -8,6 +8,10 @@ namespace parloop {
 
 inline constexpr unsigned WideBytes = 16;
 
+/// The part of \p A's offset that counts elements, in the type in which it wraps. Null unless that
+/// is provably \p Index plus something that does not change with it.
+const Expr *subscriptOf(Builder &B, const LoopAccess &A, Var *Index);
+
 /// A condition for the host under which \p A is one aligned run in any \p Width iterations that
 /// start \p Phase before a multiple of \p Width. False if that cannot be.
 const Expr *whenAligned(Builder &B, const LoopAccess &A, Var *Index, unsigned Width,

@@ -37,9 +37,9 @@ bool keepBinsInGroup(Kernel &K, Stmts &Body, Stmts &Before, Stmts &After, const 
     const Expr *Nothing = identityOf(B, Flush.Combine, Ty);
     auto ForEachBin = [&](Stmts &List, function_ref<Stmt(const Expr *)> Do) {
       Var *Bin = B.variable("bin", Type::U32);
-      appendCountedLoop(B, List, Bin, B.call("lane_index", Type::U32, {}),
-                        B.constant(Type::U32, Bytes / sizeOf(Ty)),
-                        B.call("lane_count", Type::U32, {}), {Do(B.read(Bin))});
+      appendCountedLoop(B, List, Bin, B.call(Intrinsic::LaneIndex),
+                        B.constant(Type::U32, Bytes / sizeOf(Ty)), B.call(Intrinsic::LaneCount),
+                        {Do(B.read(Bin))});
     };
     ForEachBin(Before,
                [&](const Expr *Bin) { return Stmt::store(B.element(Ty, Copy, Bin), Nothing); });

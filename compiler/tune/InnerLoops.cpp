@@ -12,13 +12,19 @@ static bool hasLoop(ArrayRef<Stmt> List) {
   return findStmt(List, [](const Stmt &S) { return S.isLoop(); });
 }
 
+/// The variable on the left of the comparison \p Test, if there is one.
+static Var *counterOf(const Expr *Test) {
+  const Expr *Left = Test->operand(0);
+  return (Left->is(Op::Convert) ? Left->operand(0) : Left)->Variable;
+}
+
 /// The iterations of `for (; k < Bound; ++k)`, where the loop cannot change Bound.
 static const Expr *countOnDevice(Builder &B, const Stmt &Loop, const LoopSummary &Summary) {
   const Expr *Test = Loop.Value;
   if ((!Test->is(Op::Lt) && !Test->is(Op::Le)) || !isInteger(Test->operand(0)->Ty))
     return nullptr;
   const Expr *First = Test->operand(0), *Bound = Test->operand(1);
-  Var *Counter = (First->is(Op::Convert) ? First->operand(0) : First)->Variable;
+  Var *Counter = counterOf(Test);
   const Expr *Step = Summary.Inductions.lookup(Counter).Step;
   if (!Step || !Step->isConst(1) || sizeOf(Counter->Ty) < 4 ||
       sizeOf(Counter->Ty) > sizeOf(First->Ty))
@@ -47,8 +53,11 @@ static void indexLoop(Kernel &K, Nest &N, Stmt Loop, LoopSummary Summary, Stmts 
     Out.push_back(Stmt::assign(B.variable("length", Type::U64), Count));
     Count = B.read(Out.back().Target);
   }
+  bool IsShort = Count->Invariant || sizeOf(counterOf(Loop.Value)->Ty) == 4;
   MapVector<Var *, Induction> Inductions = saveStarts(B, Summary, Out);
   Out.push_back(toGrid(B, std::move(Loop), Inductions, Count));
+  if (IsShort)
+    N.ShortLoops.insert(Out.back().Label);
   for (const auto &[V, Moves] : Inductions)
     Out.push_back(Stmt::assign(V, inductionAt(B, Moves, Count)));
 }

@@ -103,10 +103,8 @@ unsigned costOf(ArrayRef<Stmt> List) {
   unsigned Cost = 0;
   walk(List, [&](const Stmt &S) {
     walkOperands(S, [&](const Expr *E) {
-      bool IsCheap = is_contained<StringRef>({"fma", "fabs", "fmin", "fmax"}, E->Name) ||
-                     E->Name.contains("_to_");
-      if (E->is(Op::Call) && !IsCheap)
-        Cost += E->Name == "sqrt" ? 10 : 40;
+      if (E->is(Op::Call))
+        Cost += infoOf(E->callee()).GpuCost;
       else if ((E->is(Op::Div) || E->is(Op::Rem)) && !E->operand(1)->is(Op::Const))
         Cost += 10;
       else
@@ -143,10 +141,10 @@ void appendUnrolled(Builder &B, Stmts &List, Var *Counter, unsigned Count, Stmts
   List.back().Unrolling = Stmt::Unroll::Fully;
 }
 
-const Expr *workItem(Builder &B, StringRef Function, unsigned Dimension) {
-  return B.convert(B.call(Function, Type::U64, B.constant(Type::I32, Dimension)), Type::U32);
+const Expr *workItem(Builder &B, Intrinsic Function, unsigned Dimension) {
+  return B.convert(B.call(Function, B.constant(Type::I32, Dimension)), Type::U32);
 }
 
-Stmt barrier(Builder &B, StringRef Helper) { return Stmt::effect(B.call(Helper, Type::Bool, {})); }
+Stmt barrier(Builder &B, Intrinsic Wait) { return Stmt::effect(B.call(Wait)); }
 
 } // namespace parloop

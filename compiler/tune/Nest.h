@@ -2,6 +2,7 @@
 #ifndef PARLOOP_COMPILER_TUNE_NEST_H
 #define PARLOOP_COMPILER_TUNE_NEST_H
 
+#include "compiler/ir/Intrinsics.h"
 #include "compiler/ir/Kernel.h"
 
 namespace parloop {
@@ -23,6 +24,8 @@ struct Nest {
   Var *Active = nullptr;
   /// Every count fits in 31 bits.
   const Expr *Applies = nullptr;
+  /// The labels of the indexed loops that have at most 2^32 iterations.
+  llvm::DenseSet<unsigned> ShortLoops = {};
   bool Promoted = false;
 };
 
@@ -65,6 +68,7 @@ struct LoopAccess {
 std::vector<LoopAccess> accessesIn(llvm::ArrayRef<Stmt> Body, Formulas Outside);
 
 /// How many bytes \p Offset is likely to move when \p Index grows by one, if that is a constant.
+/// It ignores wrapping, so it is only for choices that are safe either way.
 std::optional<int64_t> strideOf(Builder &B, const Expr *Offset, Var *Index);
 
 /// About how many instructions it is.
@@ -77,8 +81,8 @@ Stmts freshCopy(Builder &B, llvm::ArrayRef<Stmt> List, llvm::ArrayRef<Var *> Res
 void appendUnrolled(Builder &B, Stmts &List, Var *Counter, unsigned Count, Stmts Body);
 
 /// A work-item function such as `get_local_id`, as U32.
-const Expr *workItem(Builder &B, llvm::StringRef Function, unsigned Dimension);
-Stmt barrier(Builder &B, llvm::StringRef Helper = "wait_for_group");
+const Expr *workItem(Builder &B, Intrinsic Function, unsigned Dimension);
+Stmt barrier(Builder &B, Intrinsic Wait = Intrinsic::WaitForGroup);
 const Expr *fitsIn31Bits(Builder &B, const Expr *Count);
 
 } // namespace parloop

@@ -2,7 +2,8 @@
 // shared, and then the team pools its sums. What has an effect of its own is left to the leader.
 #include "compiler/analysis/Accumulation.h"
 #include "compiler/analysis/Liveness.h"
-#include "compiler/analysis/Polynomial.h"
+#include "compiler/analysis/Sums.h"
+#include "compiler/schedule/Overflow.h"
 #include "compiler/tune/Batch.h"
 #include "compiler/tune/Layouts.h"
 
@@ -63,19 +64,19 @@ static std::optional<Combiner> combinerOf(Kernel &K, ArrayRef<Stmt> Body, Var *V
     std::optional<Combiner> Own = combinerIn(K.B, S, V);
     return !Own || std::exchange(Common, Own).value_or(*Own) != *Own;
   });
-  bool Rounds = isFloat(V->Ty) && Common < Combiner::Min;
-  return Differs || (Rounds && (K.StrictFP || K.SumsSteer)) ? std::nullopt : Common;
+  if (Differs || !Common || !mayReorder(K, *Common, V->Ty))
+    return std::nullopt;
+  return K.SumsSteer && rounds(*Common, V->Ty) ? std::nullopt : Common;
 }
 
 /// Whether each iteration has the elements that it writes to itself.
-static bool writesApart(Builder &B, ArrayRef<LoopAccess> Accesses, Var *Index) {
+static bool writesApart(Builder &B, ArrayRef<LoopAccess> Accesses, Var *Index, bool IsShort) {
   return all_of(Accesses, [&](const LoopAccess &Write) {
     if (!Write.Writer || Write.Writer->is(Stmt::Kind::Update))
       return true;
-    // A narrower subscript could wrap around.
-    auto Narrows = [Index](const Expr *E) { return sizeOf(E->Ty) < 4 && mentions(E, Index); };
-    return Write.Offset && !contains(Write.Offset, Narrows) &&
-           strideOf(B, Write.Offset, Index) == sizeOf(Write.Place->Ty) &&
+    // The subscript is the index plus something fixed, so it repeats only by wrapping around.
+    const Expr *Subscript = subscriptOf(B, Write, Index);
+    return Subscript && (IsShort || sizeOf(Subscript->Ty) == 8) &&
            all_of(Accesses, [&](const LoopAccess &Other) {
              return Other.Place->Mem != Write.Place->Mem ||
                     (Other.Offset == Write.Offset && Other.Place->Ty == Write.Place->Ty);
@@ -118,7 +119,7 @@ private:
     std::vector<LoopAccess> Accesses = accessesIn(Loop.Body, Known);
     bool WritesPrivate =
         findStmt(Loop, [](const Stmt &S) { return S.Place && !S.Place->Mem->holdsProgramData(); });
-    if (WritesPrivate || !writesApart(B, Accesses, Loop.Target))
+    if (WritesPrivate || !writesApart(B, Accesses, Loop.Target, N.ShortLoops.contains(Loop.Label)))
       return;
     VarSet Needed = exposedIn({&Loop, std::to_address(N.Body.end())});
     Needed |= exposedIn({&Loop + 1, std::to_address(N.Body.end())});
@@ -181,7 +182,7 @@ private:
       });
     };
     if (any_of(Own, Races)) {
-      Out.push_back(barrier(B, "wait_for_stores"));
+      Out.push_back(barrier(B, Intrinsic::WaitForStores));
       Touched.clear();
     }
     Touched.append(Own);
@@ -249,7 +250,22 @@ private:
     return Body;
   }
 
-  void share(const Stmt &Loop, const SharedLoop &How) {
+  /// Adds to \p Sums those that guard them from overflow. Returns what must follow their pooling.
+  Stmts guard(Stmt &Loop, Accumulators &Sums) {
+    SmallVector<const Expr *> Floats;
+    for (auto [Sum, Combine] : Sums)
+      if (rounds(Combine, Sum->Ty))
+        Floats.push_back(B.read(Sum));
+    SumGuard Guard = guardSums(K, Loop, Floats);
+    for (Stmt &S : Guard.Before)
+      emit(std::move(S), false);
+    for (Var *Scaled : Guard.Scaled)
+      Sums[Scaled] = Combiner::Add;
+    return std::move(Guard.After);
+  }
+
+  void share(Stmt Loop, SharedLoop How) {
+    Stmts Recover = guard(Loop, How.Sums);
     MapVector<Var *, Var *> FoundAt;
     Stmts Body = prepare(Loop, How.Sums, FoundAt), Loops;
     std::vector<Var *> Kept(How.Sums.keys().begin(), How.Sums.keys().end());
@@ -284,6 +300,8 @@ private:
       emit(std::move(S), false);
     for (auto [Sum, Combine] : How.Sums)
       pool(Sum, Combine, FoundAt.lookup(Sum));
+    for (Stmt &S : Recover)
+      emit(std::move(S), false);
   }
 
   const Expr *pooled(Combiner Combine, const Expr *Own, const Twine &Name) {
@@ -291,7 +309,7 @@ private:
     if (!Scratch)
       Scratch = B.memory("pool", Memory::Kind::Group, 8ULL * abi::MaxGroupSize);
     const Expr *Call =
-        B.call("pool", Wide,
+        B.call(Intrinsic::Pool,
                {B.convert(Own, Wide), B.object(Scratch), B.constant(Type::U32, dimension()),
                 B.constant(Type::U8, static_cast<uint8_t>(Combine))});
     Out.push_back(Stmt::assign(B.variable(Name, Own->Ty), B.convert(Call, Own->Ty)));
@@ -321,8 +339,8 @@ private:
   void wrap() {
     unsigned Across = 1 - dimension();
     Var *First = B.variable("first_row", Type::U32), *Row = B.variable("row", Type::U32);
-    Stmts Body = {
-        Stmt::assign(Row, B.binary(Op::Add, B.read(First), workItem(B, "get_local_id", Across)))};
+    Stmts Body = {Stmt::assign(
+        Row, B.binary(Op::Add, B.read(First), workItem(B, Intrinsic::LocalId, Across)))};
     const Expr *Rows = B.constant(Type::U64, 1), *InnerRows = nullptr;
     for (const Nest::Level &L : reverse(N.Levels)) {
       InnerRows = B.convert(Rows, Type::U32);
@@ -337,12 +355,13 @@ private:
     const Expr *End = B.binary(Op::Mul, N.Levels[0].End, InnerRows);
     Body.push_back(Stmt::assign(Active, B.binary(Op::Lt, B.read(Row), End)));
     append(Body, std::move(Out));
-    V.Body = {Stmt::assign(Lane, workItem(B, "get_local_id", dimension())),
-              Stmt::assign(Lanes, workItem(B, "get_local_size", dimension()))};
-    const Expr *Teams = workItem(B, "get_local_size", Across);
-    const Expr *Skipped = B.binary(Op::Mul, workItem(B, "get_group_id", 0), Teams);
+    V.Body = {Stmt::assign(Lane, workItem(B, Intrinsic::LocalId, dimension())),
+              Stmt::assign(Lanes, workItem(B, Intrinsic::LocalSize, dimension()))};
+    const Expr *Teams = workItem(B, Intrinsic::LocalSize, Across);
+    const Expr *Skipped = B.binary(Op::Mul, workItem(B, Intrinsic::GroupId, 0), Teams);
     appendCountedLoop(B, V.Body, First, B.binary(Op::Add, Begin, Skipped), End,
-                      B.binary(Op::Mul, workItem(B, "get_num_groups", 0), Teams), std::move(Body));
+                      B.binary(Op::Mul, workItem(B, Intrinsic::NumGroups, 0), Teams),
+                      std::move(Body));
 
     V.Launch.Layout = AlongRows ? abi::Layout::RowTeams : abi::Layout::ColumnTeams;
     V.Launch.GainsAlone = N.Promoted;

@@ -72,7 +72,7 @@ private:
 
   /// Threads beyond the edge repeat the last index, so that they load only what is there.
   const Expr *clamped(const Expr *Index, const Expr *Count) const {
-    return B.convert(B.call("min", Type::U32, {Index, B.binary(Op::Sub, Count, 1)}), Type::U64);
+    return B.convert(B.call(Intrinsic::Min, {Index, B.binary(Op::Sub, Count, 1)}), Type::U64);
   }
 
   bool usesOnly(const Expr *E, function_ref<bool(const Var *)> Allowed) const {
@@ -142,7 +142,7 @@ private:
 
   /// Where in the tile a thread's \p Number-th row or column is.
   const Expr *withinTile(unsigned Axis, const Expr *Number) const {
-    const Expr *Own = times(workItem(B, "get_local_id", 1 - Axis), Run);
+    const Expr *Own = times(workItem(B, Intrinsic::LocalId, 1 - Axis), Run);
     return plus(plus(Own, times(B.binary(Op::Div, Number, Run), Side * Run)),
                 B.binary(Op::Rem, Number, Run));
   }
@@ -181,7 +181,7 @@ private:
                function_ref<Stmt(const Expr *Register, const Expr *Step, const Expr *Row)> Do) {
     Var *Part = B.variable("part", Type::U32);
     const Expr *Thread =
-        plus(times(workItem(B, "get_local_id", 1), Side), workItem(B, "get_local_id", 0));
+        plus(times(workItem(B, Intrinsic::LocalId, 1), Side), workItem(B, Intrinsic::LocalId, 0));
     Type Ty = O.Access.Place->Ty;
     bool AlongSteps = strideOf(B, O.Access.Offset, Loop.Target).has_value();
     unsigned Minor = AlongSteps ? Depth : tile();
@@ -245,7 +245,7 @@ private:
 
     Stmts List = fetch(number(0));
     appendCountedLoop(B, List, Done, number(0), Count, number(Depth), std::move(Round));
-    List.push_back(barrier(B, "wait_for_stores"));
+    List.push_back(barrier(B, Intrinsic::WaitForStores));
     return List;
   }
 
@@ -253,8 +253,8 @@ private:
                    Stmts Body) {
     Stmts List;
     appendCountedLoop(
-        B, List, First, plus(Level.First, times(workItem(B, "get_group_id", Dimension), Size)),
-        Level.End, times(workItem(B, "get_num_groups", Dimension), Size), std::move(Body));
+        B, List, First, plus(Level.First, times(workItem(B, Intrinsic::GroupId, Dimension), Size)),
+        Level.End, times(workItem(B, Intrinsic::NumGroups, Dimension), Size), std::move(Body));
     return List;
   }
 

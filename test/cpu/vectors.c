@@ -1,6 +1,7 @@
-// Each instruction set gets vectors and vector maths, even at -O0.
+// Each instruction set gets vectors, even at -O0, and vector maths and fusing on request.
 // REQUIRES: x86-64
-// RUN: %cc -O0 -S %s -o - | FileCheck %s --implicit-check-not=fmaf
+// RUN: %cc -O0 -fveclib=libmvec -ffp-contract=fast -S %s -o - | FileCheck %s --implicit-check-not=fmaf
+// RUN: %cc -O0 -S %s -o - | FileCheck %s --check-prefix=DEFAULT --implicit-check-not=_ZGV
 #include <math.h>
 
 // CHECK: .general:
@@ -28,4 +29,24 @@ void blur(int n, const int *a, int *b) {
       sum += a[k];
     b[i] = sum;
   }
+}
+
+// A sum is reordered and fused without being asked.
+// DEFAULT-NOT: vfmadd
+// DEFAULT: __parloop_rows_{{.*}}.fast:
+// DEFAULT: vfmadd{{.*}}ps{{.*}}ymm
+void rows(int n, const float *a, const float *x, float *y) {
+  [[parallel]] for (int i = 0; i < n; ++i)
+    for (int j = 0; j < n; ++j)
+      y[i] += a[i * n + j] * x[j];
+}
+
+// A vector would pay for the call in every lane, however rare the branch.
+// CHECK: __parloop_near_{{.*}}.general:
+// CHECK-NOT: _ZGV
+// CHECK: erfcf
+// CHECK-NOT: _ZGV
+void near(int n, const float *r, float *energy) {
+  [[parallel]] for (int i = 0; i < n; ++i)
+    energy[i] = r[i] < 1 ? erfcf(r[i]) : 0;
 }

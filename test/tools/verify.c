@@ -8,7 +8,7 @@
 // A kernel that has been changed in the program's file stands in for the driver.
 // DEFINE: %{spoiled} = > %t.spoiled && chmod +x %t.spoiled && env PARLOOP_DEVICE=opencl not %t.spoiled 2>&1
 // RUN: sed 's/b\[i\] = a\[i\] + /b[i] = a[i] - /' %t %{spoiled} | FileCheck %s --check-prefix=ARRAY
-// RUN: sed 's/total += b\[i\]/total -= b[i]/' %t %{spoiled} | FileCheck %s --check-prefix=SCALAR
+// RUN: sed 's/total += term/total -= term/' %t %{spoiled} | FileCheck %s --check-prefix=SCALAR
 // RUN: env PARLOOP_DEVICE=opencl PARLOOP_VERIFY=lenient %t.spoiled 2>&1 | FileCheck %s --check-prefixes=LENIENT,RIGHT
 // LENIENT: note: perhaps by rounding, 'total' is -3998000 on opencl:0
 

@@ -55,6 +55,22 @@ void horner(int Rows, int Columns, unsigned *Y, const unsigned *A) {
   }
 }
 
+// The subscript wraps, so iterations that are 256 apart write one element.
+void wraps(int Rows, int Columns, int *Y, const int *A) {
+  [[parallel]] for (int R = 0; R < Rows; ++R) // expect: parallel
+    for (int C = 0; C < Columns; ++C)
+      Y[R * 256 + static_cast<unsigned char>(C)] = A[R * Columns + C];
+}
+
+// Here too, but only after more iterations than an `int` could count.
+void wrapsLate(int Rows, const long *Length, int *Y, const int *A) {
+  [[parallel]] for (int R = 0; R < Rows; ++R) { // expect: any
+    const long End = Length[R];
+    for (long C = 0; C < End; ++C)
+      Y[R * 64L + static_cast<unsigned>(C)] = A[R * 64L + C];
+  }
+}
+
 int main() {
   auto A = numbers<float>(2000, 1), X = numbers<float>(100, 2), Y = numbers<float>(100, 3);
   // CHECK: kernel product_{{[0-9]+}}_wide_teams,
@@ -81,4 +97,11 @@ int main() {
   std::vector<unsigned> Hashes(9);
   // CHECK: kernel horner_{{[0-9]+}},
   horner(9, 40, Hashes.data(), numbers<unsigned>(360, 6).data()), show(Hashes);
+
+  std::vector<int> Ring(3 * 256);
+  // CHECK: kernel wraps_{{[0-9]+}},
+  wraps(3, 300, Ring.data(), numbers<int>(900, 7).data()), show(Ring);
+  const long Lengths[] = {64, 20, 41};
+  // CHECK: kernel wrapsLate_{{[0-9]+}},
+  wrapsLate(3, Lengths, Ring.data(), numbers<int>(192, 8).data()), show(Ring);
 }

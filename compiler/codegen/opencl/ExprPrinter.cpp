@@ -1,5 +1,7 @@
 #include "compiler/codegen/opencl/ExprPrinter.h"
 
+#include "compiler/ir/Intrinsics.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -11,7 +13,7 @@ using namespace llvm;
 namespace parloop::opencl {
 
 ExprPrinter::ExprPrinter(Kernel &K, ArrayRef<Stmt> Body, Prelude &Helpers)
-    : B(K.B), Helpers(Helpers) {
+    : B(K.B), Helpers(Helpers), Liberties(K.Liberties) {
   walkAccesses(Body, [&](const Expr *Place, const Stmt *Writer) {
     Array &Used = Arrays[Place->Mem];
     Used.Mixed |= Place->Access.MayAlias || (!K.StrictAliasing && Place->Mem->holdsProgramData()) ||
@@ -141,6 +143,35 @@ std::string ExprPrinter::call(StringRef Name, ArrayRef<const Expr *> Operands) {
          join(map_range(Operands, [&](const Expr *E) { return print(E); }), ", ") + ")";
 }
 
+/// Whether the user has allowed what `-funsafe-math-optimizations` does, which flushes denormals.
+static bool isUnsafe(FastMathFlags Liberties) {
+  return Liberties.approxFunc() && Liberties.allowReciprocal() && Liberties.allowReassoc() &&
+         Liberties.noSignedZeros();
+}
+
+std::string ExprPrinter::intrinsic(const Expr *E) {
+  if (E->calls(Intrinsic::Pool))
+    return call(Helpers.pool(static_cast<Combiner>(E->Operands.back()->Imm), E->Ty),
+                E->Operands.drop_back());
+  if (E->calls(Intrinsic::Sqrt) && E->Ty == Type::F32)
+    return call(isUnsafe(Liberties) ? "native_sqrt" : "fsqrt", E->Operands);
+  const IntrinsicInfo &Info = infoOf(E->callee());
+  bool Mends = Info.Is == IntrinsicInfo::Exactness::Mended && !Liberties.approxFunc();
+  std::string Name = ((Mends ? "exact_" : "") + Info.Name).str();
+  if (Info.isOverloaded() && E->operand(0)->Ty == Type::F32 && Prelude::hasHelper(Name))
+    Name += 'f';
+  return call(Name, E->Operands);
+}
+
+std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::floatQuotient(const Expr *E) {
+  if (!isUnsafe(Liberties))
+    return {call("fdiv", E->Operands), Tightest};
+  if (!E->operand(1)->calls(Intrinsic::Sqrt))
+    return {call("native_divide", E->Operands), Tightest};
+  std::string Dividend = print(E->operand(0), Multiplying);
+  return {Dividend + " * " + call("native_rsqrt", E->operand(1)->Operands), Multiplying};
+}
+
 static StringRef operatorOf(Op Code) {
   constexpr StringLiteral Arithmetic[] = {"+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"};
   constexpr StringLiteral Comparisons[] = {"<", "<=", ">", ">=", "==", "!="};
@@ -155,7 +186,7 @@ static bool dividesFloats(const Expr *E) { return E->is(Op::Div) && E->Ty == Typ
 // Bitwise operators get the parentheses that people expect.
 std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::infix(const Expr *E) {
   if (dividesFloats(E))
-    return {call("fdiv", E->Operands), Tightest};
+    return floatQuotient(E);
   Precedence Own = isComparison(E->Code) ? Comparing
                    : E->Code <= Op::Sub  ? Adding
                    : E->Code <= Op::Rem  ? Multiplying
@@ -219,12 +250,7 @@ std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::spell(const Expr *E
   case Op::Select:
     return selection(E);
   case Op::Call:
-    if (E->Name == "pool")
-      return {call(Helpers.pool(static_cast<Combiner>(E->Operands.back()->Imm), E->Ty),
-                   E->Operands.drop_back()),
-              Tightest};
-    return {call(E->Name == "sqrt" && E->Ty == Type::F32 ? "fsqrt" : E->Name, E->Operands),
-            Tightest};
+    return {intrinsic(E), Tightest};
   default:
     return infix(E);
   }

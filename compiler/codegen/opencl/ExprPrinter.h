@@ -42,12 +42,15 @@ private:
   std::pair<std::string, Precedence> spell(const Expr *E);
   std::pair<std::string, Precedence> infix(const Expr *E);
   std::pair<std::string, Precedence> selection(const Expr *E);
+  std::string intrinsic(const Expr *E);
+  std::pair<std::string, Precedence> floatQuotient(const Expr *E);
   std::string call(llvm::StringRef Name, llvm::ArrayRef<const Expr *> Operands);
 
   std::string pointee(const Memory *Mem, Type Ty, bool MayAlias);
 
   Builder &B;
   Prelude &Helpers;
+  llvm::FastMathFlags Liberties;
   llvm::DenseMap<const Var *, std::string> Variables;
 };
 

@@ -1,5 +1,7 @@
 // The functions that kernels may call, a paragraph each. A kernel gets those that it names, and
 // those that they name in turn, which must come earlier.
+// A paragraph with $real is there twice: for floats, where $f is `f` and $digits is 24, and for
+// doubles.
 
 float fdiv(float x, float y) {
 #ifdef PARLOOP_EXACT_DIVIDE
@@ -62,31 +64,108 @@ double log_hypot(double x, double y) {
   return 0.5 * log1p(fma(minor, minor, square - 1) + fma(major, major, -square));
 }
 
-int frexp_exponent(double x) {
+int frexp_exponent$f($real x) {
   int exponent;
   frexp(x, &exponent);
   return isfinite(x) ? exponent : 0;
 }
 
-int frexpf_exponent(float x) {
-  int exponent;
-  frexp(x, &exponent);
-  return isfinite(x) ? exponent : 0;
-}
-
-double frexp_fraction(double x) {
+$real frexp_fraction$f($real x) {
   int exponent;
   return frexp(x, &exponent);
 }
 
-float frexpf_fraction(float x) {
-  int exponent;
-  return frexp(x, &exponent);
+$real modf_fraction$f($real x) { return copysign(isinf(x) ? 0.0$f : x - trunc(x), x); }
+
+// x to the whole power n, or a NaN if that needs rounding.
+$real whole_power$f($real x, uint n) {
+  $real result = 1;
+  for (;; n /= 2) {
+    $real product = result * x, square = x * x;
+    if (n % 2 && fma(result, x, -product) != 0)
+      return NAN;
+    result = n % 2 ? product : result;
+    if (n < 2)
+      return result;
+    if (fma(x, x, -square) != 0)
+      return NAN;
+    x = square;
+  }
 }
 
-double modf_fraction(double x) { return copysign(isinf(x) ? 0.0 : x - trunc(x), x); }
+// No library promises the results that it could represent exactly, so the exact_ functions do.
+$real exact_exp2$f($real x) {
+  return x == rint(x) && fabs(x) < 2000 ? ldexp(1.0$f, (int)x) : exp2(x);
+}
 
-float modff_fraction(float x) { return copysign(isinf(x) ? 0.0f : x - trunc(x), x); }
+$real exact_log2$f($real x) {
+  int exponent;
+  return frexp(x, &exponent) == 0.5$f ? ($real)(exponent - 1) : log2(x);
+}
+
+$real exact_exp10$f($real x) {
+  $real exact = x == rint(x) && x >= 0 && x <= 22 ? whole_power$f(10, (uint)x) : NAN;
+  return isnan(exact) ? exp10(x) : exact;
+}
+
+$real exact_log10$f($real x) {
+  $real r = log10(x), n = rint(r);
+  return fabs(r - n) < 1e-4$f && n >= 0 && n <= 22 && whole_power$f(10, (uint)n) == x ? n : r;
+}
+
+// A representable power is a whole power of a representable root of x, or of its inverse.
+$real exact_pow$f($real x, $real y) {
+  if (y == 2)
+    return x * x;
+  $real base = x, n = fabs(y);
+  bool exact = n < 2000 && 1024 * n == rint(1024 * n) && x != 0 && isfinite(x);
+  for (; exact && n != rint(n); n *= 2) {
+    $real root = sqrt(base);
+    root += fma(-root, root, base) / (2 * root);
+    exact = fma(root, root, -base) == 0;
+    base = root;
+  }
+  if (exact && y < 0) {
+    int exponent;
+    exact = fabs(frexp(base, &exponent)) == 0.5$f;
+    base = ldexp(copysign(1.0$f, base), 1 - exponent);
+  }
+  $real power = exact ? whole_power$f(base, (uint)n) : NAN;
+  return isnan(power) ? pow(x, y) : power;
+}
+
+// A representable root has a third of the digits, so rounding an estimate to those finds it.
+$real exact_cbrt$f($real x) {
+  $real r = cbrt(x), spread = r * ($real)((1L << ($digits - ($digits + 2) / 3)) + 1);
+  $real root = spread - (spread - r);
+  bool near = fabs(root - r) < fabs(r) * (16.0$f / (1L << $digits));
+  return near && root * root * root == x ? root : r;
+}
+
+// One step of Newton's method on an exact residual leaves half an ulp, and a little.
+$real exact_hypot$f($real x, $real y) {
+  $real a = fmax(fabs(x), fabs(y)), b = fmin(fabs(x), fabs(y));
+  if (!isfinite(x) || !isfinite(y) || a == 0)
+    return isinf(a) ? a : fabs(x) + fabs(y);
+  int exponent = 0;
+  if (a < 0x1p-30$f || a > 0x1p30$f) {
+    a = frexp(a, &exponent);
+    b = ldexp(b, -exponent);
+  }
+  $real p = a * a, q = b * b, r = sqrt(p + q), s = r * r;
+  r += ((p - s) + q + (fma(a, a, -p) + fma(b, b, -q) - fma(r, r, -s))) / (2 * r);
+  return exponent ? ldexp(r, exponent) : r;
+}
+
+// Beyond the limit no factorial is representable.
+$real exact_tgamma$f($real x) {
+  if (!(x == rint(x) && x >= 1 && x <= ($digits == 24 ? 14 : 23)))
+    return tgamma(x);
+  $real product = 1;
+  while (x > 2)
+    product *= --x;
+  return product;
+}
 
 // The parts are the low and the high half of the quotient, then of the remainder.
 ulong divide_128(ulong low, ulong high, ulong by_low, ulong by_high, int part) {

@@ -1,6 +1,7 @@
 #include "compiler/codegen/opencl/Namer.h"
 
 #include "compiler/codegen/opencl/Prelude.h"
+#include "compiler/ir/Intrinsics.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -11,27 +12,25 @@ namespace parloop::opencl {
 /// Drivers make file names of kernel names.
 static constexpr size_t MaxLength = 48;
 
-/// Keywords, types without their vector widths, and the built-ins that kernels call.
+/// Keywords, types without their vector widths, and the built-ins that are not intrinsics.
 static constexpr StringLiteral ReservedWords =
     "asm auto bool break case char complex const constant continue default defined do double else "
     "enum extern false float for generic global goto half if imaginary inline int kernel linux "
     "local long main pipe printf private quad read_only read_write register restrict return short "
     "signed sizeof static struct switch true typedef typeof uchar uint ulong uniform union unix "
     "unsigned ushort vec_step void volatile while write_only addrspace_cast kernel_exec "
-    "acos acosh asin asinh atan atanh barrier cbrt ceil clz copysign cos cosh erf erfc exp expm "
-    "fabs fdim floor fma fmax fmin fmod hypot isfinite isinf isnan isnormal ldexp lgamma log log1p "
-    "logb max min mul_hi nextafter popcount pow remainder rint round signbit sin sinh sqrt tan "
-    "tanh tgamma trunc";
+    "barrier frexp isnormal";
 
 static bool isReserved(StringRef Name) {
   static const StringSet<> Words(from_range, split(ReservedWords, ' '));
   StringRef Stem = Name.rtrim("0123456789");
   // Drivers define macros as they please, but none so short as N or DT.
   bool LooksLikeMacro = Name.size() > 2 && isUpper(Name[0]) && isUpper(Name[1]);
-  auto Prefixes = {"any_", "as_", "atom_", "atomic_", "cl_", "convert_", "get_", "parloop_", "M_"};
+  auto Prefixes = {"any_",     "as_",  "atom_",   "atomic_",  "cl_",
+                   "convert_", "get_", "native_", "parloop_", "M_"};
   return Words.contains(Name) || Words.contains(Stem) || LooksLikeMacro || Name.ends_with("_t") ||
          any_of(Prefixes, [Name](StringRef Prefix) { return Name.starts_with(Prefix); }) ||
-         Prelude::hasHelper(Name);
+         Prelude::hasHelper(Name) || findIntrinsic(Name);
 }
 
 std::string Namer::unique(StringRef Wanted) {

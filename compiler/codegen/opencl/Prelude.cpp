@@ -48,17 +48,30 @@ static StringRef definitionIn(StringRef Paragraph) {
   return Paragraph;
 }
 
+/// The form of a generic paragraph for floats or for doubles.
+static std::string instantiate(StringRef Paragraph, bool ForFloats) {
+  std::string Text = Paragraph.str();
+  for (auto [Name, Float, Double] :
+       {std::tuple{"$real", "float", "double"}, {"$digits", "24", "53"}, {"$f", "f", ""}})
+    Text = join(split(Text, Name), ForFloats ? Float : Double);
+  return Text;
+}
+
 /// The paragraphs of Helpers.cl, by the name that each defines.
 static const MapVector<StringRef, StringRef> &helpers() {
+  static BumpPtrAllocator Storage;
   static const MapVector<StringRef, StringRef> Paragraphs = [] {
     static constexpr StringLiteral Text =
 #include "compiler/codegen/opencl/Helpers.cl.inc"
         ;
     MapVector<StringRef, StringRef> Found;
-    for (StringRef Paragraph : drop_begin(split(Text, "\n\n"))) {
-      StringRef Head = definitionIn(Paragraph).split('(').first.rtrim(";\n");
-      Found[Head.rsplit(' ').second] = Paragraph.rtrim();
-    }
+    for (StringRef Generic : drop_begin(split(Text, "\n\n")))
+      for (bool ForFloats : {false, true}) {
+        std::string Form = instantiate(Generic.rtrim(), ForFloats);
+        StringRef Paragraph = StringRef(Form).copy(Storage);
+        StringRef Head = definitionIn(Paragraph).split('(').first.rtrim(";\n");
+        Found[Head.rsplit(' ').second] = Paragraph;
+      }
     return Found;
   }();
   return Paragraphs;

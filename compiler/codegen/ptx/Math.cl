@@ -39,6 +39,10 @@ BOTH(CLASSIFY, signbit)
 SIMPLE(float, f)
 SIMPLE(double, )
 
+BUILTIN float native_divide(float x, float y) { return __nvvm_div_approx_ftz_f(x, y); }
+BUILTIN float native_sqrt(float x) { return __nvvm_sqrt_approx_ftz_f(x); }
+BUILTIN float native_rsqrt(float x) { return __nvvm_rsqrt_approx_ftz_f(x); }
+
 #ifdef PARLOOP_LIBDEVICE
 #define LIBDEVICE1(NAME, T, F)                                                                     \
   T __nv_##NAME##F(T);                                                                             \
