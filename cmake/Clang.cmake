@@ -43,12 +43,11 @@ find_file(PARLOOP_LIBCLC nvptx64--.bc HINTS ${PARLOOP_LLVM_LIBDIR}/.. PATHS /usr
 parloop_need(PARLOOP_LIBCLC "libclc" libclc-${major})
 
 # LLVM's include folder may also hold libc++'s cxxabi.h, which would hide the system's; so link to
-# the parts that we want. libLLVM exports Polly's copy of isl, so those are the headers that match.
+# the parts that we want.
 set(headers ${PROJECT_BINARY_DIR}/llvm-include)
 file(MAKE_DIRECTORY ${headers})
-foreach(part clang clang-c llvm llvm-c polly/isl)
-  cmake_path(GET part FILENAME name)
-  file(CREATE_LINK ${PARLOOP_LLVM_INCLUDEDIR}/${part} ${headers}/${name} SYMBOLIC)
+foreach(part clang clang-c llvm llvm-c)
+  file(CREATE_LINK ${PARLOOP_LLVM_INCLUDEDIR}/${part} ${headers}/${part} SYMBOLIC)
 endforeach()
 
 add_library(parloop-clang-headers INTERFACE)

@@ -12,7 +12,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # What it takes to build parloop and to run a kernel on a machine with no GPU.
 product_packages=(
   cmake ninja-build python3 "clang-$llvm" "libclang-$llvm-dev" "libclang-cpp$llvm-dev"
-  "llvm-$llvm-dev" "libclc-$llvm" "libpolly-$llvm-dev" opencl-c-headers ocl-icd-libopencl1
+  "llvm-$llvm-dev" "libclc-$llvm" opencl-c-headers ocl-icd-libopencl1
   pocl-opencl-icd nlohmann-json3-dev
 )
 test_packages=(
