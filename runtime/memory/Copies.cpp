@@ -36,7 +36,8 @@ RangeSet Residency::bridges(const RangeSet &Pieces) const {
 
 void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain,
                        Usage &Used, const Cause &Reason) {
-  // A twin cannot come from the host later, where another thread may be changing the bytes it owns.
+  // The twin, a snapshot for the later comparison, is taken from the bytes being uploaded. Another
+  // thread may have changed the host's by the time of the comparison.
   RangeSet NewTwins = Inexact - Stale - Twinned, Ranges = (Inputs - Present) | NewTwins;
   if (Ranges.empty())
     return;
@@ -78,7 +79,7 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
     blameUpload(Ranges, Used, Record, Cost.When.Seconds);
 }
 
-/// Bytes that go up again are put down to whatever made the device give them up.
+/// The profile charges a second upload of the same bytes to whatever made the device forget them.
 void Residency::blameUpload(const RangeSet &Ranges, Usage &Used, const CopyRecord *Launch,
                             double Seconds) {
   double EachByte = Seconds / static_cast<double>(Ranges.bytes());
@@ -101,7 +102,7 @@ void Residency::deliver(ByteRange Host, const char *New, const char *Old, unsign
     copyBytes(pointerTo(Host.Begin), New, Host.size());
 }
 
-/// Changes none of the sets, which the owner may be reading.
+/// Changes none of the sets: another thread may evacuate while the owner reads them without a lock.
 void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason) {
   if (Ranges.empty())
     return;

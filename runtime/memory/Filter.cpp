@@ -8,19 +8,21 @@ namespace parloop::runtime {
 using abi::FilterShift;
 using abi::FilterSize;
 
+static constexpr std::uint64_t MappedSize = FilterSize + sizeof(abi::Scratch);
+
 Filter::~Filter() {
   if (Table)
-    munmap(Table, FilterSize);
+    munmap(Table, MappedSize);
 }
 
 void Filter::open() {
   if (Table)
     return;
-  void *Block = mmap(nullptr, FilterSize, PROT_READ | PROT_WRITE,
+  void *Block = mmap(nullptr, MappedSize, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (Block == MAP_FAILED)
     throw std::bad_alloc();
-  madvise(Block, FilterSize, MADV_NOHUGEPAGE);
+  madvise(Block, MappedSize, MADV_NOHUGEPAGE);
   Table = static_cast<std::uint8_t *>(Block);
 }
 
@@ -30,8 +32,8 @@ void Filter::mark(const RangeSet &Ranges, abi::Intent Why) {
     // An access is looked up by its first byte, which may lie just before the range.
     std::uint64_t Page = (Range.Begin - std::min(Range.Begin, abi::MaxFilteredSize)) >> FilterShift;
     for (std::uint64_t End = ((Range.End - 1) >> FilterShift) + 1; Page < End;) {
-      if (std::ranges::count(Laps, Page / FilterSize) == 0)
-        Laps.push_back(Page / FilterSize);
+      if (std::ranges::count(Regions, Page / FilterSize) == 0)
+        Regions.push_back(Page / FilterSize);
       std::uint64_t Count = std::min(End - Page, FilterSize - Page % FilterSize);
       for (std::uint8_t &Bits : std::span(Table + Page % FilterSize, Count))
         Bits |= Bit;
@@ -42,8 +44,8 @@ void Filter::mark(const RangeSet &Ranges, abi::Intent Why) {
 
 void Filter::relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked) {
   std::uint64_t Index = (Address >> FilterShift) % FilterSize;
-  for (std::uint64_t Lap : Laps) {
-    std::uint64_t Begin = (Lap * FilterSize + Index) << FilterShift;
+  for (std::uint64_t Region : Regions) {
+    std::uint64_t Begin = (Region * FilterSize + Index) << FilterShift;
     if (Marked.overlaps(ByteRange{Begin, Begin + (1U << FilterShift) + abi::MaxFilteredSize}))
       return;
   }

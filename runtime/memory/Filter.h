@@ -17,6 +17,9 @@ public:
   /// Throws std::bad_alloc. Nothing else may be called before it.
   void open();
   const std::uint8_t *table() const { return Table; }
+  abi::Scratch &scratch() const {
+    return *reinterpret_cast<abi::Scratch *>(Table + abi::FilterSize);
+  }
 
   /// Makes accesses of \p Ranges with that intent call the runtime.
   void mark(const RangeSet &Ranges, abi::Intent Why);
@@ -33,8 +36,9 @@ public:
 
 private:
   std::uint8_t *Table = nullptr;
-  /// The stretches of addresses, each as long as the table covers, that have ever been marked.
-  std::vector<std::uint64_t> Laps;
+  /// The table covers one region of addresses and then repeats. These are the numbers of the
+  /// regions in which anything has ever been marked.
+  std::vector<std::uint64_t> Regions;
 };
 
 } // namespace parloop::runtime

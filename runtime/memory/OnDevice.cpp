@@ -4,10 +4,11 @@
 
 namespace parloop::runtime {
 
-bool Residency::gainsFromCopy(ByteRange To, ByteRange From, bool OutsideSweeps) const {
-  // Kept ranges outlast a launch by unknown code, in the middle of which a sweep may still hold.
+bool Residency::gainsFromCopy(ByteRange To, ByteRange From, bool IsOutsideHoistedChecks) const {
+  // With parloop_keep, an unchecked callee can launch and clear HasHoistedCheck while our caller's
+  // hoisted check is still in use.
   if (To.size() < abi::MinDeviceCopy || To.overlaps(From) || !concerns(To, Intent::Write) ||
-      (!OutsideSweeps && (HasSwept || !Kept.empty())))
+      (!IsOutsideHoistedChecks && (HasHoistedCheck || !Kept.empty())))
     return false;
   auto HoldsMost = [](const RangeSet &Set, ByteRange Range) {
     return !Range.empty() && (Set & Range).bytes() >= Range.size() / 2;
@@ -33,7 +34,8 @@ bool Residency::copyOnDevice(ByteRange To, ByteRange From, const Cause &Reason) 
   Usage *Writer = nullptr;
   for (ByteRange Range : {To, From})
     for (const Segment &S : Layout.overlapping(Range)) {
-      // The loop that packed it would only have to do so again.
+      // Copying needs one contiguous buffer, and the loop that packed these pages would pack them
+      // again.
       if (S.Store->Packed)
         return false;
       Writer = Writer ? Writer : S.Store->Writer;

@@ -28,7 +28,7 @@ std::span<const Segment> segmentsOverlapping(std::span<const Segment> Ascending,
                                       [&](const Segment &S) { return S.Host.Begin < Host.End; })};
 }
 
-/// A program may launch on ever new slices of one array.
+/// The number of buffers is limited, since a program may launch on ever new slices of one array.
 std::shared_ptr<Block> Placement::allocate(Accelerator &Home, std::uint64_t Size,
                                            bool Packed) const {
   constexpr std::size_t MostBuffers = 2048;

@@ -18,7 +18,7 @@ public:
   ~Block();
 
   /// Host memory of the same size and layout, made on first use. It holds what the device held
-  /// before kernels wrote who knows which bytes, to tell afterwards what has changed.
+  /// before a kernel whose writes are not known exactly, to tell afterwards what has changed.
   char *twin();
 
   const Lease Memory;

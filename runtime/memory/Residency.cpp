@@ -1,5 +1,7 @@
-// The bookkeeping of a Residency. Its copies are in Copies.cpp and OnDevice.cpp.
+// The bookkeeping of a Residency. Its copies are in Copies.cpp and OnDevice.cpp, and its guesses at
+// what the host will use next are in Prefetch.cpp.
 #include "runtime/memory/Residency.h"
+#include "runtime/memory/Handlers.h"
 #include "runtime/support/Errors.h"
 #include "runtime/support/HostState.h"
 
@@ -7,7 +9,8 @@ namespace parloop::runtime {
 
 static constexpr ByteRange Everywhere = {0, UINT64_MAX};
 
-/// Enters a device on the host's behalf, when no other device can take over from it.
+/// Runs \p Work in the device's context. A failure is fatal, since the device may hold the only
+/// copy.
 static void visit(Accelerator &Home, const auto &Work) {
   try {
     ThreadStateGuard Thread;
@@ -28,7 +31,7 @@ void Residency::forget(const RangeSet &Ranges) {
   Layout.prune(Ranges.hull(), Present);
   if (!Present.empty())
     return;
-  // With nothing present, no barrier or clock will be reported.
+  // With nothing present, checked code stops reporting unknown calls and readings of the clock.
   endEpoch();
   Home->finish();
 }
@@ -41,13 +44,6 @@ std::optional<RangeSet> Residency::lostSince(State Then) const {
   for (std::uint64_t Loss = Then.Losses; Loss < Losses; ++Loss)
     Hulls.push_back(LatestLosses[Loss % LatestLosses.size()]);
   return RangeSet(std::move(Hulls));
-}
-
-/// Unknown code may run from now on.
-void Residency::endEpoch() {
-  Shared.forget();
-  Requests.clear();
-  Receiving = {};
 }
 
 void Residency::noteForgotten(const RangeSet &Ranges, const Cause &Reason) {
@@ -69,33 +65,6 @@ void Residency::claim(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
       noteForgotten(Ranges & Present, Reason);
     forget(Ranges);
   });
-}
-
-/// A copy takes about as long to start as to carry 256 KiB. So a few claims take just what they
-/// need, a scan doubles its step, and many scattered claims work up to that size.
-void Residency::claimAround(ByteRange Range, Intent Why, const Cause &Reason) {
-  constexpr std::uint64_t Line = 64, Large = 256 << 10;
-  constexpr unsigned FewMisses = 64;
-  std::span<const ByteRange> Hit = tracked(Why).overlapping(Range);
-  if (Hit.empty())
-    return;
-  if (Why == Intent::Discard || Range.size() >= Large)
-    return claim(Range, Why, Reason);
-
-  std::span<const Segment> Around = Layout.overlapping(Range);
-  ByteRange Limits = Around.front().Host.hull(Around.back().Host);
-  ByteRange Window = Why == Intent::Read ? alignOutwards(Range, Line) : Range;
-  if (++Misses > FewMisses)
-    Window = alignOutwards(Range, Line << std::min((Misses - FewMisses) / 8, 12U));
-  if (Misses > 1 && Hit[0].Begin >= Range.Begin && Hit[0].Begin > Limits.Begin) {
-    auto Before = tracked(Why).overlapping({Limits.Begin, Hit[0].Begin});
-    std::uint64_t Passed = Hit[0].Begin - (Before.empty() ? Limits.Begin : Before.back().End);
-    std::uint64_t Trusted = std::max(Range.size(), Line) << std::min(Misses - 2, 30U);
-    Window.End = std::max(Window.End, Hit[0].Begin + std::min(Passed, Trusted));
-  }
-  if (Why == Intent::Overwrite)
-    claim(Range, Why, Reason);
-  claim(Window.intersect(Limits), Why == Intent::Read ? Why : Intent::Write, Reason);
 }
 
 void Residency::barrier(const Cause &Reason) {
@@ -143,23 +112,35 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
     Home = &Target;
     Layout.clear();
   }
-  Misses = 0;
-  HasSwept = false;
+  // Unknown calls are not reported between a barrier and the next launch.
+  if (!LaunchedSinceBarrier)
+    endEpoch();
+  Misses = Claims = 0;
+  HasHoistedCheck = false;
   LaunchedSinceBarrier = true;
 }
 
 void Residency::endLaunch(const Cause &Reason) {
-  // Room that was made for nothing is given back.
+  // Give back the room that was made for data that never arrived.
   for (; !Rearranged.empty(); Rearranged.pop_back())
     if (Rearranged.back() == Everywhere || !Present.overlaps(Rearranged.back()))
       visit(*Home, [&] { Layout.prune(Rearranged.back(), Present); });
-  if (Arrivals.empty())
-    return;
-  RangeSet Arrived = std::exchange(Arrivals, {}) & Present;
-  if (!Arrived.empty())
-    claim(Shared.within(Arrived), Intent::Write, Reason.because("shared mapping"));
-  if (!LaunchedSinceBarrier)
-    Shared.forget();
+  RangeSet Arrived = Arrivals.empty() ? RangeSet() : std::exchange(Arrivals, {}) & Present;
+  examineHandlers(!Arrived.empty(), Reason);
+  if (Present.overlaps(Arrived))
+    claim(Known.Shared.within(Arrived), Intent::Write, Reason.because("shared mapping"));
+}
+
+/// This thread installs a handler only by an unknown call, after which its data must arrive again.
+/// Another thread may install one at any time, which shows in HandlerInstallations.
+void Residency::examineHandlers(bool HasNewData, const Cause &Reason) {
+  std::uint64_t Installations = HandlerInstallations.load(std::memory_order_acquire);
+  if (Known.HandlersExamined ? *Known.HandlersExamined != Installations : HasNewData) {
+    IsExposedToHandlers = hasIntrusiveHandler();
+    Known.HandlersExamined = Installations;
+  }
+  if (IsExposedToHandlers && Known.HandlersExamined)
+    claim(Present - kept(), Intent::Write, Reason.because("signal handler"));
 }
 
 void Residency::place(ByteRange Hull, std::uint64_t Alignment) {

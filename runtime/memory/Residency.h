@@ -2,8 +2,8 @@
 #define PARLOOP_RUNTIME_MEMORY_RESIDENCY_H
 
 #include "runtime/memory/Answers.h"
+#include "runtime/memory/Epoch.h"
 #include "runtime/memory/Filter.h"
-#include "runtime/memory/Mappings.h"
 #include "runtime/memory/Placement.h"
 #include "runtime/profile/Profile.h"
 
@@ -18,6 +18,7 @@ class Trial;
 ///   present       both have it
 ///   stale         only the device has it; a masked byte may or may not have been written there
 ///
+/// The twin of a masked byte is a snapshot of what was uploaded, which shows whether it changed.
 /// No other thread can use those bytes without synchronising, and that is a barrier. Methods that
 /// copy to the host throw FatalError if the device fails, since it holds the only copy.
 class Residency {
@@ -28,6 +29,7 @@ public:
 
   /// The value for parloop_filter.
   const std::uint8_t *filter() const { return Present.empty() ? nullptr : Pages.table(); }
+  abi::Scratch &scratch() const { return Pages.scratch(); }
   /// Whether the host must call claim() before it uses \p Range. Something must be present.
   bool concerns(ByteRange Range, Intent Why) const {
     return Pages.mayHold(Range, Why) && tracked(Why).overlaps(Range);
@@ -39,10 +41,10 @@ public:
   const RangeSet &stale() const { return Stale; }
   /// The bytes that the host must claim first.
   const RangeSet &tracked(Intent Why) const { return Why == Intent::Read ? Stale : Present; }
-  /// The host may now use some bytes unchecked, until the next launch.
-  void noteSweep() { HasSwept = true; }
+  /// A check was hoisted out of a host loop, which may use those bytes until the next launch.
+  void noteHoistedCheck() { HasHoistedCheck = true; }
   /// Whether copyOnDevice() would spare the bus. See parloop_host_copy.
-  bool gainsFromCopy(ByteRange To, ByteRange From, bool OutsideSweeps) const;
+  bool gainsFromCopy(ByteRange To, ByteRange From, bool IsOutsideHoistedChecks) const;
   /// Null before the first launch.
   const Accelerator *home() const { return Home; }
 
@@ -50,8 +52,9 @@ public:
 
   /// Makes \p Ranges ready for the host, and copies no other byte.
   void claim(const RangeSet &Ranges, Intent Why, const Cause &Reason);
-  /// Likewise, but takes more if the host seems to be going through an array piece by piece.
-  void claimAround(ByteRange Range, Intent Why, const Cause &Reason);
+  /// Likewise, but takes more if the host seems to be going through its data piece by piece, so
+  /// that the cost of all claims grows no faster than the data.
+  void claimAround(const RangeSet &Ranges, Intent Why, const Cause &Reason);
   /// Copies \p From, or if that is empty, fills with zeros. Returns false if there is no room.
   bool copyOnDevice(ByteRange To, ByteRange From, const Cause &Reason);
   /// Writes back and forgets all but the Kept ranges.
@@ -72,12 +75,13 @@ public:
 
   /// Begins an attempt on \p Target, to which data from another device comes through the host.
   void beginLaunch(Accelerator &Target, const Cause &Reason);
-  /// Ends it, whatever came of it.
+  /// Ends it, whatever came of it. Writes back what could be seen without a check: shared mappings,
+  /// and everything but the kept ranges while the program IsExposedToHandlers.
   void endLaunch(const Cause &Reason);
   void place(ByteRange Hull, std::uint64_t Alignment);
   void pack(const RangeSet &Runs);
   const Placement &layout() const { return Layout; }
-  /// Makes \p Inputs present, and prepares \p Inexact for writes to who knows which of its bytes.
+  /// Makes \p Inputs present, and prepares \p Inexact for a kernel that may write any of its bytes.
   /// Throws Refusal if a part outside \p Certain is no longer readable.
   void upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain, Usage &Used,
               const Cause &Reason);
@@ -101,26 +105,29 @@ public:
   /// more than that has changed, or too often.
   std::optional<RangeSet> lostSince(State Then) const;
 
-  /// A signal handler of the program may use its data, or leave without returning.
+  /// A signal handler of the program may use its data, or leave without returning. It is brought up
+  /// to date by each launch that leaves new data on the device.
   bool IsExposedToHandlers = false;
   Answers Inspected;
   Profile &Records;
   /// While this is set, it gets all results in place of the host.
   Trial *Withheld = nullptr;
-  /// The addresses of the open MPI requests made since the last barrier, and what they may receive.
-  std::set<std::uint64_t> Requests;
-  RangeSet Receiving;
+  /// The owning thread may use it without its turn.
+  Epoch Known;
 
 private:
   void noteForgotten(const RangeSet &Ranges, const Cause &Reason);
   void blameUpload(const RangeSet &Ranges, Usage &Used, const CopyRecord *Launch, double Seconds);
   void noteLoss(ByteRange Hull) { LatestLosses[Losses++ % LatestLosses.size()] = Hull; }
-  void endEpoch();
+  void endEpoch() { Known = {}; }
+  void examineHandlers(bool HasNewData, const Cause &Reason);
+  ByteRange windowAround(ByteRange Range, Intent Why) const;
+  void shedFragments(std::uint64_t Near, Intent Why, const Cause &Reason);
   void addPresent(const RangeSet &Ranges);
   void store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
   RangeSet bridges(const RangeSet &Pieces) const;
 
-  /// Unlike an address, never reused.
+  /// Identifies this object. Its address would not do, since a later one may reuse it.
   static inline std::uint64_t Created = 0;
   const std::uint64_t Identity = ++Created;
   Accelerator *Home = nullptr;
@@ -132,19 +139,19 @@ private:
   /// How often Present or Stale has shrunk.
   std::uint64_t Losses = 0;
   std::array<ByteRange, 256> LatestLosses;
-  /// How often the host has had to claim something since the last launch.
-  unsigned Misses = 0;
+  /// How often the host has had to claim something since the last launch, without and with
+  /// discards.
+  std::uint64_t Misses = 0, Claims = 0;
   /// The sets above are out of date, and the host has everything.
   bool Evacuated = false;
-  bool LaunchedSinceBarrier = false, HasSwept = false;
+  bool LaunchedSinceBarrier = false, HasHoistedCheck = false;
 
   /// For the profile: what each cause has made the device give up.
   std::map<const CopyRecord *, RangeSet> Forgotten;
   std::vector<ByteRange> Kept;
-  SharedMappings Shared;
   /// What the current launch has made present.
   RangeSet Arrivals;
-  /// Where it has made room.
+  /// Where the current launch has made room.
   std::vector<ByteRange> Rearranged;
 };
 

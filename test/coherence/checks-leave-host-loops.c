@@ -7,7 +7,7 @@ void launch(float *a, int n) {
 // A known range is asked for once, and the loop is not copied.
 // CHECK-LABEL: define internal {{.*}} @sum.checked(
 // CHECK-NOT: parloop_host_access
-// CHECK: call i32 @parloop_host_sweep(
+// CHECK: call {{.*}} @parloop_host_loop
 // CHECK-NOT: {{parloop_host_access|for.body.unchecked}}
 // CHECK: {{^}}}
 float sum(const float *a, int n) {
@@ -19,7 +19,7 @@ float sum(const float *a, int n) {
 
 // An unknown one is checked each time, unless nothing is on the device.
 // CHECK-LABEL: define internal {{.*}} @chase.checked(
-// CHECK: call void @parloop_host_access(
+// CHECK: call {{.*}} @parloop_host_access
 // CHECK: for.body.unchecked:
 // CHECK-NOT: parloop_host
 // CHECK: {{^}}}

@@ -1,7 +1,7 @@
 #include "compiler/host/coherence/Checks.h"
 
+#include "compiler/host/coherence/HoistChecks.h"
 #include "compiler/host/coherence/Messages.h"
-#include "compiler/host/coherence/Sweeps.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/AttributeMask.h"
@@ -9,7 +9,6 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -42,14 +41,15 @@ public:
   void run(bool StartsResident);
 
 private:
-  Instruction *surveyFrame();
+  Instruction *collectFrame();
   DenseSet<Instruction *> findSeldom(const Pending &Unchecked);
   void joinNeighbours(Pending &Unchecked);
   void act(Instruction &I, const Effects &E);
   void redirect(CallBase &Call, Value *Callee);
   void allocate(CallBase &Call, const Effects &E);
   void guardNew(CallBase &Call);
-  void offerToDevice(MemIntrinsic &Call, bool OutsideSweeps);
+  void offerToDevice(MemIntrinsic &Call, bool IsOutsideHoistedChecks);
+  void pollSignalFlag(LoadInst &Poll, bool IsRaisedByZero);
   void passStaticGuard(LoadInst &Test);
   void discardStackUpTo(Value *Top);
 
@@ -82,7 +82,7 @@ static std::string describeBarrier(const Instruction &I) {
 
 /// Gathers the fixed allocas at the top, where splitting the block leaves them fixed. Returns the
 /// instruction after them.
-Instruction *Checker::surveyFrame() {
+Instruction *Checker::collectFrame() {
   const DataLayout &Layout = F.getDataLayout();
   for (Argument &Parameter : F.args())
     if (Type *Copied = Parameter.getParamByValType())
@@ -105,7 +105,8 @@ Instruction *Checker::surveyFrame() {
   return First;
 }
 
-/// The instructions that run about as often as a launch does, whose checks had better be small.
+/// The instructions that run about as often as a launch does. Their checks should be short rather
+/// than fast.
 DenseSet<Instruction *> Checker::findSeldom(const Pending &Unchecked) {
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
@@ -176,14 +177,12 @@ void Checker::redirect(CallBase &Call, Value *Callee) {
     Plain->setTailCall(false);
 }
 
-/// A generous copy may have taken in the new block while it was free.
+/// Launches copy more than they use, so the new block may have gone to the device while it was
+/// free.
 void Checker::allocate(CallBase &Call, const Effects &E) {
   B.SetInsertPoint(Call.getNextNode());
-  B.ifResident([&] {
-    Value *Size = B.CreateSelect(B.CreateIsNull(&Call), B.getInt64(0), B.word(E.Size));
-    Size = E.Count ? B.CreateMul(Size, B.word(E.Count)) : Size;
-    return B.hook("parloop_host_access", {&Call, Size, B.word(Intent::Discard), B.site()});
-  });
+  Value *Size = B.CreateSelect(B.CreateIsNull(&Call), B.getInt64(0), B.word(E.Size));
+  B.checkByCall({&Call, Size, Intent::Discard, E.Count});
   B.SetInsertPoint(&Call);
 }
 
@@ -199,25 +198,31 @@ void Checker::guardNew(CallBase &Call) {
                                GlobalValue::ExternalWeakLinkage, Name, M);
   }
   Value *Alignment = Call.arg_size() == 2 ? Call.getArgOperand(1) : B.getInt64(0);
-  auto Ask = [&] {
-    return B.hook("parloop_host_new",
-                  {Original, NoThrow, Call.getArgOperand(0), Alignment, B.site(describeCall(Call))},
-                  B.getPtrTy());
-  };
-  redirect(Call, B.ifResident(Ask, Original));
+  Value *Site = B.site(describeCall(Call));
+  redirect(Call,
+           B.hookIfResident("parloop_host_new",
+                            {Original, NoThrow, Call.getArgOperand(0), Alignment, Site}, Original));
 }
 
-void Checker::offerToDevice(MemIntrinsic &Call, bool OutsideSweeps) {
+void Checker::offerToDevice(MemIntrinsic &Call, bool IsOutsideHoistedChecks) {
   auto *Copy = dyn_cast<MemTransferInst>(&Call);
   Value *From = Copy ? Copy->getRawSource() : ConstantPointerNull::get(B.getPtrTy());
-  auto Ask = [&] {
-    return B.CreateIsNull(
-        B.hook("parloop_host_copy",
-               {Call.getRawDest(), From, Call.getLength(), B.getInt64(OutsideSweeps), B.site()},
-               B.getInt32Ty()));
-  };
-  Value *IsHosts = B.ifResident(Ask, B.getTrue());
-  Call.moveBefore(SplitBlockAndInsertIfThen(IsHosts, &Call, /*Unreachable=*/false)->getIterator());
+  Value *Size = Call.getLength();
+  Value *IsDone = B.hookIfResident(
+      "parloop_host_copy",
+      {Call.getRawDest(), From, B.word(Size), B.getInt64(IsOutsideHoistedChecks), B.site()},
+      B.getInt32(0));
+  Call.setLength(
+      B.CreateSelect(B.CreateIsNull(IsDone), Size, Constant::getNullValue(Size->getType())));
+}
+
+/// While a signal's flag is down, it cannot be how another thread says that it has changed data.
+void Checker::pollSignalFlag(LoadInst &Poll, bool IsRaisedByZero) {
+  B.SetInsertPoint(Poll.getNextNode());
+  B.rarely(IsRaisedByZero ? B.CreateIsNull(&Poll) : B.CreateIsNotNull(&Poll), [&] {
+    B.barrier(describeBarrier(Poll));
+    return nullptr;
+  });
 }
 
 /// The test synchronises with the thread that initialised the variable, but only until this thread
@@ -226,7 +231,7 @@ void Checker::passStaticGuard(LoadInst &Test) {
   auto *Seen = new GlobalVariable(*F.getParent(), B.getInt8Ty(), /*isConstant=*/false,
                                   GlobalValue::InternalLinkage, B.getInt8(0), "parloop.seen");
   Seen->setThreadLocal(true);
-  B.ifResident([&] {
+  B.rarely(B.CreateIsNotNull(B.loadFilter()), [&] {
     Value *Flag = B.CreateThreadLocalAddress(Seen);
     return B.rarely(B.CreateIsNull(B.CreateLoad(B.getInt8Ty(), Flag)), [&] {
       B.CreateStore(B.Insert(Test.clone()), Flag);
@@ -244,7 +249,7 @@ void Checker::act(Instruction &I, const Effects &E) {
   auto *Call = dyn_cast<CallBase>(&I);
   auto Tell = [&](StringRef Hook, SmallVector<Value *> Arguments) {
     Arguments.push_back(B.site(describeCall(*Call)));
-    B.ifResident([&] { return B.hook(Hook, Arguments); });
+    B.hookIfResident(Hook, Arguments);
   };
   Module &M = *F.getParent();
   if (E.Format)
@@ -266,9 +271,13 @@ void Checker::act(Instruction &I, const Effects &E) {
     return B.barrier(describeBarrier(I));
   case Action::StaticGuard:
     return passStaticGuard(cast<LoadInst>(I));
+  case Action::SignalFlag:
+    return pollSignalFlag(cast<LoadInst>(I), E.IsRaisedByZero);
   case Action::Clock:
-    B.ifResident([&] { return B.hook("parloop_host_clock", {}); });
+    B.hookIfResident("parloop_host_clock", {});
     return;
+  case Action::Random:
+    return Tell("parloop_host_random", {});
   case Action::WriteFile:
   case Action::ReadFile:
     return Tell("parloop_host_file",
@@ -308,7 +317,7 @@ static bool hasLifetime(Value *Slot) { return any_of(Slot->users(), IsaPred<Life
 void Checker::run(bool StartsResident) {
   if (!F.hasOptNone())
     normalizeLoops(F);
-  Instruction *First = surveyFrame();
+  Instruction *First = collectFrame();
   Pending Unchecked;
   SmallVector<ReturnInst *> Returns;
   for (Instruction &I : instructions(F)) {
@@ -320,9 +329,15 @@ void Checker::run(bool StartsResident) {
       Returns.push_back(Return);
   }
   DenseSet<Instruction *> Seldom = findSeldom(Unchecked);
-  // A fixed point before all other checks, which the steps below will not move or erase.
+  bool Calls = any_of(Unchecked.values(), [](const Effects &E) {
+    return E.Does == Action::LocalCall || E.Does == Action::DynamicCall;
+  });
+  constexpr size_t FewChecks = 8;
+  B.Frame = {&F, Calls && !F.doesNotRecurse() && !F.hasOptNone(),
+             F.hasOptNone() && Unchecked.size() > FewChecks};
+  // Entry marks a point before all other checks, which the steps below will not move or erase.
   B.SetInsertPoint(First);
-  Value *Filter = StartsResident ? B.loadFilter() : nullptr;
+  Value *Filter = StartsResident && !B.Frame.Recomputes ? B.loadFilter() : nullptr;
   Instruction *Entry = B.CreateStackSave();
 
   if (!F.hasOptNone()) {
@@ -353,7 +368,7 @@ void Checker::run(bool StartsResident) {
     if (GrowsStack)
       discardStackUpTo(Entry);
   }
-  // Calls write the stack unchecked, so a generous copy of it may have gone stale.
+  // An upload may have included this part of the stack, which calls have since written unchecked.
   B.SetInsertPoint(Entry);
   for (const Touch &T : Frame)
     if (!hasLifetime(T.Address))

@@ -18,7 +18,7 @@ struct CloneSet {
 
 /// Makes \p Clone safe to run while data is on a device.
 ///
-/// Requires: it is a copy of its original, and all its local callees have clones.
+/// Requires: it has no checks yet, and all its local callees have clones.
 /// Ensures:  it never sees or leaves stale bytes; nothing of its frame is on the device when it
 ///           returns; and nothing at all is when it unwinds or enters unchecked code.
 ///

@@ -1,6 +1,7 @@
 #include "compiler/host/coherence/Clones.h"
 
 #include "compiler/host/coherence/Checks.h"
+#include "compiler/host/coherence/SignalHandlers.h"
 #include "parloop/abi/Plan.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -31,8 +32,8 @@ struct CallGraph {
         Action Does = Call ? Analysis.of(I).Does : Action::None;
         if (Does == Action::Launch)
           Launch.insert(&F);
-        if (Does == Action::Launch || Does == Action::DynamicCall)
-          MayLaunch.insert(&F);
+        if (Does == Action::DynamicCall)
+          CallOut.insert(&F);
         if (Does == Action::LocalCall) {
           Callees[&F].push_back(localCallee(*Call));
           Callers[localCallee(*Call)].push_back(&F);
@@ -40,8 +41,10 @@ struct CallGraph {
       }
     }
     close(Launch, Callers);
-    close(MayLaunch, Callers);
+    close(CallOut, Callers);
   }
+
+  bool mayLaunch(Function *F) const { return Launch.contains(F) || CallOut.contains(F); }
 
   using Edges = DenseMap<Function *, SmallVector<Function *>>;
   static void close(Functions &Set, Edges &Along) {
@@ -50,8 +53,8 @@ struct CallGraph {
   }
 
   Functions All;
-  /// Those that reach a launch in this file, and those that might reach one anywhere.
-  Functions Launch, MayLaunch;
+  /// Those that reach a launch in this file, and those that reach a call of another file's code.
+  Functions Launch, CallOut;
   Edges Callees, Callers;
 };
 
@@ -65,22 +68,15 @@ static bool isPublished(const Function &F) {
   return !F.isDiscardableIfUnused() || F.hasAddressTaken();
 }
 
-/// A way in from unchecked code may copy, which is not safe in the middle of `malloc`.
-static Functions findSignalHandlers(CallGraph &Graph) {
-  Functions Handlers;
-  for (Function *F : Graph.All) {
-    ArrayRef<Type *> Parameters = F->getFunctionType()->params();
-    bool Fits = Parameters.size() == 1 || (Parameters.size() == 3 && Parameters[1]->isPointerTy() &&
-                                           Parameters[2]->isPointerTy());
-    if (Fits && Parameters[0]->isIntegerTy(32) && F->getReturnType()->isVoidTy() &&
-        F->hasAddressTaken() && !Graph.Launch.contains(F))
-      Handlers.insert(F);
-  }
-  CallGraph::close(Handlers, Graph.Callees);
-  return Handlers;
+/// Whether a wrapper's own stack frame could add much to a recursion that passes through unchecked
+/// code. Beside the frame of a long function it is small.
+static bool mustAvoidWrapper(Function &F, const CallGraph &Graph) {
+  constexpr unsigned LongFunction = 300;
+  return isPublished(F) && !F.doesNotRecurse() && Graph.CallOut.contains(&F) &&
+         F.getInstructionCount() < LongFunction;
 }
 
-static void makePrivateTwin(Function &Clone, const Function &Original) {
+static void makeLocalClone(Function &Clone, const Function &Original) {
   Clone.setName(Original.getName() + ".checked");
   Clone.setLinkage(GlobalValue::InternalLinkage);
   Clone.setComdat(nullptr);
@@ -91,7 +87,7 @@ static void makePrivateTwin(Function &Clone, const Function &Original) {
 static Function *copyBody(Function &F) {
   ValueToValueMapTy Copies;
   Function *Clone = CloneFunction(&F, Copies);
-  makePrivateTwin(*Clone, F);
+  makeLocalClone(*Clone, F);
   return Clone;
 }
 
@@ -103,12 +99,32 @@ static ReturnInst *forward(Function &From, Function &To, HookBuilder &B) {
   return Call->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Call);
 }
 
-/// Leaves \p F as the way in from unchecked code.
+/// Makes \p F a way in from unchecked code, which runs the checked code of \p Body.
+static void addBarriers(Function &F, Function &Body, HookBuilder &B) {
+  DebugLoc End;
+  for (BasicBlock &Block : Body)
+    if (isa<ReturnInst>(Block.getTerminator()))
+      End = Block.getTerminator()->getDebugLoc();
+  // The barrier on entry is for a caller that was thought to touch no memory.
+  SmallVector<Instruction *> Points = {&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()};
+  for (BasicBlock &Block : F)
+    if (isa<ReturnInst>(Block.getTerminator()))
+      Points.push_back(Block.getTerminator());
+  B.SetInsertPoint(Points[0]);
+  B.SetCurrentDebugLocation(End);
+  Constant *Site = B.site("return from " + displayName(F));
+  for (Instruction *Before : Points) {
+    B.SetInsertPoint(Before);
+    B.hookIfResident("parloop_host_barrier", {Site});
+  }
+}
+
+/// Leaves \p F as a wrapper of its clone.
 static Function *moveBody(Function &F, HookBuilder &B) {
   Function *Clone = Function::Create(F.getFunctionType(), F.getLinkage(), "", F.getParent());
   Clone->copyAttributesFrom(&F);
   Clone->copyMetadata(&F, 0);
-  makePrivateTwin(*Clone, F);
+  makeLocalClone(*Clone, F);
   Clone->splice(Clone->end(), &F);
   for (auto [Old, New] : zip(F.args(), Clone->args())) {
     Old.replaceAllUsesWith(&New);
@@ -121,19 +137,9 @@ static Function *moveBody(Function &F, HookBuilder &B) {
     F.removeFnAttr(Hook);
 
   B.SetInsertPoint(BasicBlock::Create(F.getContext(), "", &F));
-  DebugLoc End;
-  for (BasicBlock &Block : *Clone)
-    if (isa<ReturnInst>(Block.getTerminator()))
-      End = Block.getTerminator()->getDebugLoc();
-  B.SetCurrentDebugLocation(End);
-  Constant *Site = B.site("return from " + displayName(F));
   B.SetCurrentDebugLocation({});
-  ReturnInst *Return = forward(F, *Clone, B);
-  // The first is for a caller that was thought to touch no memory.
-  for (Instruction *Before : {Return->getPrevNode(), static_cast<Instruction *>(Return)}) {
-    B.SetInsertPoint(Before);
-    B.ifResident([&] { return B.hook("parloop_host_barrier", {Site}); });
-  }
+  forward(F, *Clone, B);
+  addBarriers(F, *Clone, B);
   return Clone;
 }
 
@@ -152,40 +158,45 @@ static void addShortcut(Function &Clone, Function &Original, HookBuilder &B) {
   Call->setTailCall(!Call->hasByValArgument());
 }
 
-static void publish(Module &M, ArrayRef<Constant *> Pairs, HookBuilder &B) {
+/// Passes \p Items to parloop_add_WHAT when the file is loaded, and to parloop_remove_WHAT when it
+/// is unloaded. Returns the first of those calls.
+static Instruction *publish(Module &M, StringRef What, ArrayRef<Constant *> Items, size_t Count,
+                            HookBuilder &B) {
   // Before the program's own constructors, and after its destructors.
   constexpr int Priority = 2;
-  auto *Shape = ArrayType::get(B.getPtrTy(), Pairs.size());
+  auto *Shape = ArrayType::get(B.getPtrTy(), Items.size());
   auto *Table = new GlobalVariable(M, Shape, /*isConstant=*/true, GlobalValue::PrivateLinkage,
-                                   ConstantArray::get(Shape, Pairs), "parloop.clones");
-  auto Define = [&](StringRef Hook, bool Checks) {
+                                   ConstantArray::get(Shape, Items), "parloop." + What);
+  auto Define = [&](const Twine &Hook) {
     Function *F =
         Function::createWithDefaultAttr(FunctionType::get(B.getVoidTy(), false),
                                         GlobalValue::InternalLinkage, 0, Hook + ".here", &M);
     B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
     B.SetCurrentDebugLocation({});
-    if (Checks)
-      B.hook("parloop_check_version",
-             {B.getInt64(abi::Version),
-              B.CreateGlobalString(sys::path::filename(M.getSourceFileName()), "parloop.file")});
-    B.hook(Hook, {Table, B.getInt64(Pairs.size() / 2)});
+    B.callRuntime(Hook.str(), {Table, B.getInt64(Count)});
     B.CreateRetVoid();
     return F;
   };
-  appendToGlobalCtors(M, Define("parloop_add_clones", true), Priority);
-  appendToGlobalDtors(M, Define("parloop_remove_clones", false), Priority);
+  Function *Add = Define("parloop_add_" + What);
+  appendToGlobalCtors(M, Add, Priority);
+  appendToGlobalDtors(M, Define("parloop_remove_" + What), Priority);
+  return &Add->getEntryBlock().front();
 }
 
 void keepDataOnDevice(Module &M) {
   EffectAnalysis Analysis(M);
+  HookBuilder B(M);
+  HarmlessHandlers Harmless = findHarmlessHandlers(M, Analysis);
+  reportInstallations(M, B);
   CallGraph Graph(M, Analysis);
 
-  // The linker may pick this file's copy of an inline function for the whole program, so one that
-  // merely might launch keeps its plain body.
-  Functions Entries = Graph.Launch, Published, Handlers = findSignalHandlers(Graph);
+  // The entries are the functions whose own symbols lead into checked code. The linker may pick
+  // this file's copy of an inline function for the whole program, so one that merely might launch
+  // keeps its plain body.
+  Functions Entries = Graph.Launch, Published;
   for (Function *F : Graph.All) {
-    if (Graph.MayLaunch.contains(F) && !F->isWeakForLinker() && !F->isDeclarationForLinker() &&
-        !Handlers.contains(F))
+    if (Graph.mayLaunch(F) && !F->isWeakForLinker() && !F->isDeclarationForLinker() &&
+        !Harmless.Reached.contains(F))
       Entries.insert(F);
     if (isPublished(*F))
       Published.insert(F);
@@ -196,15 +207,24 @@ void keepDataOnDevice(Module &M) {
   Needed.insert_range(Published);
   CallGraph::close(Needed, Graph.Callees);
 
-  HookBuilder B(M);
   CloneSet Clones;
-  Clones.MayLaunch.insert_range(Graph.MayLaunch);
+  Clones.MayLaunch.insert_range(concat<Function *const>(Graph.Launch, Graph.CallOut));
   Clones.Launching.insert_range(Graph.Launch);
-  for (Function *F : Needed)
-    Clones.CloneOf[F] = Entries.contains(F) ? moveBody(*F, B) : copyBody(*F);
+  Functions CheckedInPlace(from_range, make_filter_range(Entries, [&](Function *F) {
+                             return mustAvoidWrapper(*F, Graph);
+                           }));
+  for (Function *F : Needed) {
+    bool IsWrapped = Entries.contains(F) && !CheckedInPlace.contains(F);
+    Clones.CloneOf[F] = IsWrapped ? moveBody(*F, B) : copyBody(*F);
+  }
+  for (Function *F : CheckedInPlace) {
+    F->setAttributes(Clones.CloneOf[F]->getAttributes());
+    addChecks(*F, /*StartsResident=*/false, Clones, Analysis, B);
+    addBarriers(*F, *F, B);
+  }
   for (auto [F, Clone] : Clones.CloneOf) {
     size_t Blocks = Clone->size();
-    bool HasShortcut = !Graph.MayLaunch.contains(F) && !F->hasOptNone() && !F->isVarArg();
+    bool HasShortcut = !Graph.mayLaunch(F) && !F->hasOptNone() && !F->isVarArg();
     addChecks(*Clone, HasShortcut, Clones, Analysis, B);
     if (HasShortcut && Clone->size() != Blocks)
       addShortcut(*Clone, *F, B);
@@ -213,7 +233,12 @@ void keepDataOnDevice(Module &M) {
   SmallVector<Constant *> Pairs;
   for (Function *F : Published)
     Pairs.append({F, Clones.CloneOf[F]});
-  publish(M, Pairs, B);
+  B.SetInsertPoint(publish(M, "clones", Pairs, Published.size(), B));
+  B.callRuntime("parloop_check_version",
+                {B.getInt64(abi::Version),
+                 B.CreateGlobalString(sys::path::filename(M.getSourceFileName()), "parloop.file")});
+  if (!Harmless.Handlers.empty())
+    publish(M, "harmless_handlers", Harmless.Handlers, Harmless.Handlers.size(), B);
 }
 
 } // namespace parloop::coherence

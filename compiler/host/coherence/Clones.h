@@ -17,7 +17,7 @@ namespace parloop::coherence {
 ///   void step() { step.checked(); write everything back; }
 ///
 /// Ensures: every symbol means what it meant. Each function that can be called from elsewhere has
-///          its clone in the runtime's registry.
+///          its clone in the runtime's registry, which also learns of harmless signal handlers.
 void keepDataOnDevice(llvm::Module &M);
 
 } // namespace parloop::coherence

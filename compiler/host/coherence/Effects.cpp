@@ -49,10 +49,7 @@ bool canClone(const Function &F) {
   // The linker may discard a local function along with its group.
   if (F.isDeclaration() || F.isInterposable() || (F.hasLocalLinkage() && F.hasComdat()))
     return false;
-  // Only the runtime calls the kernels for the CPU, and it makes their data ready.
-  if (F.getName().starts_with("__parloop_"))
-    return false;
-  // The loader calls a resolver before the runtime can be.
+  // The loader calls an ifunc resolver before the runtime has been loaded.
   if (any_of(F.users(), IsaPred<GlobalIFunc>))
     return false;
   if (F.isPresplitCoroutine() || F.hasFnAttribute(Attribute::Naked) ||
@@ -91,7 +88,6 @@ bool EffectAnalysis::escapes(const Value *Object) {
   return Known->second;
 }
 
-/// A generous copy may take in any bytes at all, but it matters only for those that a loop uses.
 bool EffectAnalysis::mayBeOnDevice(const Value *Address) {
   const Value *Object = getUnderlyingObject(Address);
   if (const auto *Global = dyn_cast<GlobalVariable>(Object))
@@ -100,7 +96,7 @@ bool EffectAnalysis::mayBeOnDevice(const Value *Address) {
   return !isa<AllocaInst>(Object) || escapes(Object);
 }
 
-/// Not if it might use an object whose other accesses go unchecked.
+/// The device must not make a copy that involves an object whose other accesses go unchecked.
 bool EffectAnalysis::mayRunOnDevice(const MemIntrinsic &Call) {
   SmallVector<const Value *> Objects;
   getUnderlyingObjects(Call.getRawDest(), Objects, nullptr, /*MaxLookup=*/0);
@@ -215,6 +211,21 @@ static bool isStaticGuard(const Instruction &I) {
   return Guard && Guard->getName().starts_with("_ZGV") && Load->getType()->isIntegerTy(8);
 }
 
+std::optional<Effects> EffectAnalysis::ofSignalFlag(Instruction &I) const {
+  auto *Load = dyn_cast<LoadInst>(&I);
+  if (!Load || !Load->getType()->isIntegerTy())
+    return std::nullopt;
+  int64_t Offset = 0;
+  const Value *Variable =
+      GetPointerBaseWithConstantOffset(Load->getPointerOperand(), Offset, I.getDataLayout());
+  auto Found = SignalFlags.find({Variable, Offset});
+  if (Found == SignalFlags.end())
+    return std::nullopt;
+  Effects Result = {Action::SignalFlag, {}};
+  Result.IsRaisedByZero = Found->second;
+  return Result;
+}
+
 Effects EffectAnalysis::of(Instruction &I) {
   Effects Result;
   if (auto *Call = dyn_cast<CallBase>(&I)) {
@@ -232,6 +243,8 @@ Effects EffectAnalysis::of(Instruction &I) {
       Result.Does = Action::GrowStack;
   } else if (isStaticGuard(I)) {
     Result.Does = Action::StaticGuard;
+  } else if (std::optional<Effects> Poll = ofSignalFlag(I)) {
+    Result = *Poll;
   } else if (I.mayReadOrWriteMemory() || isa<ResumeInst>(I)) {
     Result.Does = Action::Barrier;
   }

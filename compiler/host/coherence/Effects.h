@@ -27,7 +27,9 @@ enum class Action : std::uint8_t {
   DynamicCall, ///< Of a function that may have published a clone.
   Barrier,     ///< Anything may happen.
   StaticGuard, ///< Tests whether a static variable has been initialised.
+  SignalFlag,  ///< Loads a flag that a signal handler raises.
   Clock,
+  Random,      ///< Uses the state of `rand`.
   Message,     ///< An MPI call that isMessage() accepts.
   WriteFile,   ///< The subject is the FILE, or null for stdout.
   ReadFile,    ///< Likewise.
@@ -49,6 +51,7 @@ struct Effects {
   llvm::Value *Filter = nullptr;
   /// It is a call for parloop_host_copy.
   bool MayRunOnDevice = false;
+  bool IsRaisedByZero = false; ///< For a SignalFlag.
 
   bool empty() const { return Does == Action::None && Touches.empty() && !Format; }
 };
@@ -70,10 +73,16 @@ public:
   Effects of(llvm::Instruction &I);
   /// Whether a launch could have been given an address in this alloca, argument or global.
   bool escapes(const llvm::Value *Object);
+  /// Whether a marked loop could use the bytes at \p Address. Others may be uploaded along with
+  /// them, but it does not matter if those go stale.
+  bool mayBeOnDevice(const llvm::Value *Address);
+
+  /// The variable and offset of each flag that a signal handler raises, and whether zero raises it.
+  llvm::DenseMap<std::pair<const llvm::Value *, int64_t>, bool> SignalFlags;
 
 private:
   Effects ofCall(llvm::CallBase &Call);
-  bool mayBeOnDevice(const llvm::Value *Address);
+  std::optional<Effects> ofSignalFlag(llvm::Instruction &I) const;
   bool mayRunOnDevice(const llvm::MemIntrinsic &Call);
 
   llvm::DenseSet<const llvm::Function *> Clonable;

@@ -28,72 +28,96 @@ static BasicBlock *copyLoop(ArrayRef<BasicBlock *> Blocks) {
   return Copied[0];
 }
 
-static Value *allocateWords(Function &F, size_t Count) {
-  IRBuilder<> Top(&F.getEntryBlock().front());
-  return Top.CreateAlloca(ArrayType::get(Top.getInt64Ty(), Count));
-}
-
 namespace {
 
-struct Emitter {
-  Value *word(Value *Array, size_t Index) {
-    return B.CreateConstGEP1_64(B.getInt64Ty(), Array, Index);
-  }
-  Value *sweep(const Guard &G);
-  Value *sweepUnlessClear(const Guard &G);
+class Emitter {
+public:
+  Emitter(Pending &Unchecked, HookBuilder &B) : Unchecked(Unchecked), B(B) {}
+
   void emit(const Guard &G);
 
-  Function &F;
+private:
+  Value *scratch(Value *Filter, size_t Offset) {
+    return B.CreatePtrAdd(Filter, B.getInt64(abi::FilterSize + Offset));
+  }
+  Value *askRuntime(const Guard &G, Value *Filter);
+  Value *askUnlessSafe(const Guard &G, Value *Filter);
+
   Pending &Unchecked;
   HookBuilder &B;
-  Value *Table;
-  /// Runs before the outermost loop, and after any launch that came before it.
+  /// For the outermost loop: the filter, and a point before the loop that runs if that is not null.
+  Value *NestFilter = nullptr;
   Instruction *NestStart = nullptr;
+  /// How many safe ranges the loops in it have taken.
+  unsigned SafeRanges = 0;
 };
 
 } // namespace
 
-Value *Emitter::sweep(const Guard &G) {
-  for (auto [Index, Word] : enumerate(G.Sweeps))
-    B.CreateStore(Word, word(Table, Index));
-  Value *Count = B.getInt64(G.Sweeps.size() / SweepWords);
-  return B.CreateIsNotNull(B.hook("parloop_host_sweep", {Table, Count, B.site()}, B.getInt32Ty()));
+Value *Emitter::askRuntime(const Guard &G, Value *Filter) {
+  for (auto [Index, Word] : enumerate(G.Words)) {
+    Value *Field = scratch(Filter, offsetof(abi::Scratch, Accesses) + Index * sizeof(uint64_t));
+    // Volatile, or the back end would gather them into vectors that it keeps on the stack.
+    B.CreateStore(Word, Field, /*isVolatile=*/true)->setNoSanitizeMetadata();
+  }
+  Value *Count = B.getInt64(G.Words.size() / WordsPerAccess);
+  return B.CreateIsNotNull(B.hook("parloop_host_loop", {Count, B.site()}, B.getInt32Ty()));
 }
 
-Value *Emitter::sweepUnlessClear(const Guard &G) {
-  Value *Clearings = allocateWords(F, 2 * G.Hulls.size()), *IsClear = nullptr;
-  IRBuilder<>(NestStart).CreateMemSet(Clearings, B.getInt8(0), 16 * G.Hulls.size(), Align(8));
+Value *Emitter::askUnlessSafe(const Guard &G, Value *Filter) {
+  constexpr size_t Begin = offsetof(abi::SafeRange, Begin), End = offsetof(abi::SafeRange, End);
+  constexpr unsigned Most = abi::Scratch::MaxSafeRanges;
+  unsigned First = std::exchange(SafeRanges, SafeRanges + G.Hulls.size());
+  Value *IsSafe = nullptr;
   for (auto [Index, H] : enumerate(G.Hulls)) {
-    auto End = [&](size_t Which) { return B.CreateLoad(B.getInt64Ty(), word(Clearings, Which)); };
-    Value *Inside = B.CreateAnd({H.Sound, B.CreateICmpUGE(H.Begin, End(2 * Index)),
-                                 B.CreateICmpULE(H.End, End(2 * Index + 1))});
+    size_t Slot = (H.Why != Intent::Read ? Most : 0) + (First + Index) % Most;
+    size_t Offset = offsetof(abi::Scratch, Safe) + Slot * sizeof(abi::SafeRange);
+    {
+      // A launch before the nest may have made the old range unsafe.
+      IRBuilderBase::InsertPointGuard Resume(B);
+      B.SetInsertPoint(NestStart);
+      B.CreateStore(B.getInt64(0), scratch(NestFilter, Offset + End))->setNoSanitizeMetadata();
+    }
+    auto Load = [&](size_t Field) {
+      LoadInst *Address = B.CreateLoad(B.getInt64Ty(), scratch(Filter, Offset + Field));
+      Address->setNoSanitizeMetadata();
+      return Address;
+    };
     // The range of an access that does not happen may be poison.
-    Inside = B.CreateFreeze(Inside);
-    IsClear = IsClear ? B.CreateAnd(IsClear, Inside) : Inside;
+    Value *Inside = B.CreateFreeze(B.CreateAnd(
+        {H.Sound, B.CreateICmpUGE(H.Begin, Load(Begin)), B.CreateICmpULE(H.End, Load(End))}));
+    IsSafe = IsSafe ? B.CreateAnd(IsSafe, Inside) : Inside;
   }
   auto Ask = [&] {
-    Value *IsSafe = sweep(G);
+    Value *Answer = askRuntime(G, Filter);
     for (auto [Index, H] : enumerate(G.Hulls))
-      B.hook("parloop_host_clearing", {H.Begin, B.word(H.Why), word(Clearings, 2 * Index)});
-    return IsSafe;
+      B.hook("parloop_host_safe_range",
+             {H.Begin, B.word(H.Why), B.getInt64((First + Index) % Most)});
+    return Answer;
   };
-  return B.rarely(
-      B.CreateNot(IsClear), [&] { return B.ifResident(Ask, B.getTrue()); }, B.getTrue());
+  return B.rarely(B.CreateNot(IsSafe), Ask, B.getTrue());
 }
 
 void Emitter::emit(const Guard &G) {
   Instruction *Enter = G.Preheader->getTerminator();
   B.SetInsertPoint(Enter);
   B.SetCurrentDebugLocation(G.Place);
-  Value *IsSafe = nullptr;
+  if (G.UsesRandom)
+    B.hookIfResident("parloop_host_random", {B.site("unknown call to rand")});
+  Value *Filter = B.loadFilter(), *IsSafe = nullptr;
   if (!G.Hulls.empty()) {
-    IsSafe = sweepUnlessClear(G);
+    IsSafe = B.withFilter(Filter, [&] { return askUnlessSafe(G, Filter); }, B.getTrue());
   } else {
-    Value *Filter = B.loadFilter();
-    if (!G.IsNested)
-      NestStart = cast<Instruction>(Filter);
-    if (!G.Sweeps.empty())
-      IsSafe = B.rarely(B.CreateIsNotNull(Filter), [&] { return sweep(G); }, B.getTrue());
+    auto Ask = [&] {
+      Value *Answer = G.Words.empty() ? B.getTrue() : askRuntime(G, Filter);
+      if (!G.IsNested) {
+        NestFilter = Filter;
+        NestStart = &*B.GetInsertPoint();
+        SafeRanges = 0;
+      }
+      return Answer;
+    };
+    IsSafe = B.rarely(B.CreateIsNotNull(Filter), Ask, B.getTrue());
     if (!G.IsComplete)
       IsSafe = B.CreateIsNull(Filter);
     for (BasicBlock *Block : G.Copied)
@@ -107,11 +131,8 @@ void Emitter::emit(const Guard &G) {
   Enter->eraseFromParent();
 }
 
-void emitGuards(Function &F, ArrayRef<Guard> Guards, Pending &Unchecked, HookBuilder &B) {
-  size_t Words = 0;
-  for (const Guard &G : Guards)
-    Words = std::max(Words, G.Sweeps.size());
-  Emitter Loops = {F, Unchecked, B, Words ? allocateWords(F, Words) : nullptr};
+void emitGuards(ArrayRef<Guard> Guards, Pending &Unchecked, HookBuilder &B) {
+  Emitter Loops(Unchecked, B);
   for (const Guard &G : Guards)
     Loops.emit(G);
 }

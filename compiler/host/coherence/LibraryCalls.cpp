@@ -26,8 +26,8 @@ struct Family {
 } // namespace
 
 static constexpr Family Families[] = {
-    {Action::None, "", "rand random drand48 lrand48 mrand48 __errno_location getpid"},
-    {Action::None, "-", "abs labs llabs srand srandom srand48 toupper tolower"},
+    {Action::None, "", "drand48 lrand48 mrand48 __errno_location getpid"},
+    {Action::None, "-", "abs labs llabs srand48 toupper tolower"},
     {Action::None, "-o", "frexp frexpf modf modff lgamma_r lgammaf_r"},
     {Action::None, "-oo", "sincos sincosf"},
     {Action::None, "o", "rand_r"},
@@ -49,9 +49,13 @@ static constexpr Family Families[] = {
     {Action::None, "wn--sv", "__vsnprintf_chk"},
     {Action::None, "p-", "parloop_keep parloop_release parloop_to_host parloop_to_device"},
     {Action::None, "", "parloop_not_launched parloop_last_device parloop_pop_device"},
+    {Action::None, "", "parloop_host_handler_installed"},
     {Action::None, "-p", "parloop_original_ran"},
     {Action::None, "p", "parloop_read_counters"},
     {Action::None, "s", "parloop_push_device"},
+
+    {Action::Random, "", "rand random"},
+    {Action::Random, "-", "srand srandom"},
 
     {Action::Clock, "",
      "clock omp_get_wtime MPI_Wtime _ZNSt6chrono3_V212steady_clock3nowEv "
@@ -115,7 +119,8 @@ static constexpr StringLiteral Maths =
     "log1p log2 logb lrint lround nearbyint nextafter pow remainder rint round scalbn sin sinh "
     "sqrt tan tanh tgamma trunc cabs carg cexp clog cpow csqrt __muldc3 __mulsc3 __divdc3 __divsc3";
 
-/// ISO C leaves these names to the program. The library's own are declared not to throw.
+/// ISO C lets a program use these names for functions of its own. The C library's can be told apart
+/// because they are declared not to throw.
 static bool isProgramsOwn(const CallBase &Call, StringRef Name) {
   static const StringSet<> Unreserved(
       from_range,
@@ -147,7 +152,7 @@ static bool addFormatted(CallBase &Call, unsigned Index, Effects &Result) {
     Format = Format.drop_front(End + 1);
     Index += Flags.count('*');
     if (Conversion == 's') {
-      if (Flags.find_first_of(".l") != StringRef::npos || Index >= Call.arg_size() ||
+      if (Flags.find_first_of(".lLjzt") != StringRef::npos || Index >= Call.arg_size() ||
           !Call.getArgOperand(Index)->getType()->isPointerTy())
         return false;
       Result.Touches.push_back({Call.getArgOperand(Index)});

@@ -1,6 +1,7 @@
 #include "compiler/host/coherence/Messages.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -11,10 +12,11 @@ static constexpr uint64_t StatusSize = 32;
 
 /// A letter for each parameter; empty for an unknown function.
 ///
-///   r  a buffer that is read     w  one that is written    n, t  the count and type that follow it
-///   q  the request that it makes Q  requests to wait for    c  how many of those, and of statuses
-///   s  a status or an integer that is written               o  an operation        -  anything
-///   else
+///   r     a buffer that is read                  w  a buffer that is written
+///   n, t  the count and type of that buffer      o  an operation
+///   q     the request that the call posts        Q  requests that it may complete
+///   c     how many of those there are            s  statuses or integers that are written
+///   -     anything else
 static StringRef parametersOf(const CallBase &Call) {
   return StringSwitch<StringRef>(Call.getCalledOperand()->getName())
       .Cases({"MPI_Send", "MPI_Ssend", "MPI_Rsend"}, "rnt---")
@@ -24,7 +26,10 @@ static StringRef parametersOf(const CallBase &Call) {
       .Case("MPI_Sendrecv", "rnt--wnt---s")
       .Case("MPI_Sendrecv_replace", "wnt-----s")
       .Case("MPI_Wait", "Qs")
+      .Case("MPI_Test", "Qss")
       .Case("MPI_Waitall", "cQs")
+      .Cases({"MPI_Waitany", "MPI_Testall"}, "cQss")
+      .Cases({"MPI_Waitsome", "MPI_Testany", "MPI_Testsome"}, "cQsss")
       .Case("MPI_Bcast", "wnt--")
       .Case("MPI_Reduce", "rwnto--")
       .Case("MPI_Allreduce", "rwnto-")
@@ -56,39 +61,51 @@ bool isMessage(const CallBase &Call) {
   });
 }
 
+/// The first instruction that runs once \p Call has returned.
+static Instruction *pointAfter(CallBase &Call) {
+  auto *Invoke = dyn_cast<InvokeInst>(&Call);
+  if (!Invoke)
+    return Call.getNextNode();
+  BasicBlock *Next = Invoke->getNormalDest();
+  if (!Next->getSinglePredecessor())
+    Next = SplitEdge(Invoke->getParent(), Next);
+  return &*Next->getFirstInsertionPt();
+}
+
 void prepareMessage(CallBase &Call, HookBuilder &B) {
   StringRef Letters = parametersOf(Call);
-  auto Next = [&](char Letter, size_t From, Value *Otherwise = nullptr) {
+  auto Next = [&](char Letter, size_t From = 0) {
     size_t Index = Letters.find(Letter, From);
-    return Index == StringRef::npos ? Otherwise : Call.getArgOperand(Index);
+    return Index == StringRef::npos ? nullptr : Call.getArgOperand(Index);
   };
-  Value *Null = ConstantPointerNull::get(B.getPtrTy());
-  Value *Requests = B.word(Next('c', 0, B.getInt64(1)));
+  auto AsWord = [&](Value *V) {
+    return V->getType()->isPointerTy() ? B.CreatePtrToInt(V, B.getInt64Ty()) : B.word(V);
+  };
+  Value *Null = ConstantPointerNull::get(B.getPtrTy()), *Zero = B.getInt64(0);
+  Value *Requests = Next('c') ? AsWord(Next('c')) : B.getInt64(1);
   Constant *Site = B.site(Call.getCalledOperand()->getName());
-  auto Report = [&](Value *Buffer, Value *Count, Value *Datatype, Intent Why) {
-    B.hook("parloop_host_message",
-           {Buffer, Count,
-            B.CreateBitOrPointerCast(
-                Datatype, B.getIntNTy(Call.getDataLayout().getTypeSizeInBits(Datatype->getType()))),
-            B.word(Why), Next('q', 0, Null), Site});
-  };
-  B.ifResident([&]() -> Value * {
-    // Even a call with no buffer may be how threads synchronise.
-    if (Letters.find_first_of("rwQ") == StringRef::npos)
-      Report(Null, B.getInt64(0), Null, Intent::Read);
-    for (auto [Index, Letter] : enumerate(Letters)) {
-      Value *Argument = Call.getArgOperand(Index);
-      if (Letter == 'r' || Letter == 'w')
-        Report(Argument, Next('n', Index), Next('t', Index),
-               Letter == 'r' ? Intent::Read : Intent::Write);
-      else if (Letter == 'Q')
-        B.hook("parloop_host_requests", {Argument, Requests, Site});
-      if (StringRef("sqQ").contains(Letter))
-        B.hook("parloop_host_access", {Argument, B.CreateMul(Requests, B.getInt64(StatusSize)),
-                                       B.word(Intent::Write), Site});
+  // Even a call with no buffer may be how threads synchronise.
+  if (Letters.find_first_of("rwQ") == StringRef::npos)
+    B.hookIfResident("parloop_host_message", {Null, Zero, Zero, B.word(Intent::Read), Site});
+  for (auto [Index, Letter] : enumerate(Letters)) {
+    Value *Argument = Call.getArgOperand(Index);
+    if (Letter == 'r' || Letter == 'w') {
+      B.hookIfResident("parloop_host_message",
+                       {Argument, AsWord(Next('n', Index)), AsWord(Next('t', Index)),
+                        B.word(Letter == 'r' ? Intent::Read : Intent::Write), Site});
+    } else if (Letter == 'Q') {
+      B.hookIfResident("parloop_host_requests", {Argument, Requests, Site});
+    } else if (Letter == 's' || Letter == 'q') {
+      Value *Size = B.CreateMul(Requests, B.getInt64(StatusSize));
+      B.hookIfResident("parloop_host_access", {Argument, Size, B.word(Intent::Write), Site});
     }
-    return nullptr;
-  });
+  }
+  if (Value *Request = Next('q')) {
+    B.SetInsertPoint(pointAfter(Call));
+    Value *Received = Next('w') ? AsWord(Next('n')) : Zero;
+    B.hookIfResident("parloop_host_posted",
+                     {Request, Call.getArgOperand(0), Received, AsWord(Next('t')), Site});
+  }
 }
 
 } // namespace parloop::coherence

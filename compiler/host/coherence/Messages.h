@@ -9,7 +9,7 @@ namespace parloop::coherence {
 /// For a direct call of a declared function.
 bool isMessage(const llvm::CallBase &Call);
 
-/// Makes ready what such a call reads and writes.
+/// Makes ready what such a call reads and writes, and reports the request that it posts.
 void prepareMessage(llvm::CallBase &Call, HookBuilder &B);
 
 } // namespace parloop::coherence

@@ -32,7 +32,7 @@ using Site = const char *;
 
 /// An access in a nest of loops: Size bytes from each `Address + sum(index * Stride)`, where each
 /// index runs from 0 to Last.
-struct Sweep {
+struct LoopAccess {
   static constexpr unsigned MaxLevels = 3;
 
   std::uint64_t Address, Size;
@@ -42,6 +42,22 @@ struct Sweep {
     std::int64_t Stride;
     std::uint64_t Last;
   } Levels[MaxLevels]; ///< The innermost first.
+};
+
+/// A range of addresses that needs no check until the next launch.
+struct SafeRange {
+  std::uint64_t Begin, End;
+};
+
+/// Working memory for the checks of host loops. It lies just after the filter, so that it does not
+/// enlarge the program's stack frames.
+struct Scratch {
+  static constexpr unsigned MaxAccesses = 256, MaxSafeRanges = 64;
+
+  LoopAccess Accesses[MaxAccesses];
+  /// For reads, and then for the other intents. Checked code empties those that it will use before
+  /// it enters a nest of loops, and any function that it calls from there may replace them.
+  SafeRange Safe[2][MaxSafeRanges];
 };
 
 /// A function, and its checked clone, which may be called with data on the device.
@@ -68,27 +84,34 @@ int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept;
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Intent,
                          parloop::abi::Site Where) noexcept;
 /// Before a `memmove`, or with a null \p From before a `memset` to zero. Returns nonzero if the
-/// device has done it instead. That leaves more there, as a launch does, so unless the caller is
-/// sure that it is \p OutsideSweeps, it is not done once a sweep or a clearing has been asked for.
-int parloop_host_copy(void *To, const void *From, std::uint64_t Size, std::uint64_t OutsideSweeps,
-                      parloop::abi::Site Where) noexcept;
+/// device has done it instead. That makes more bytes device-only, which would invalidate checks
+/// hoisted out of an enclosing host loop. So after parloop_host_loop it is refused, unless the
+/// caller is sure that it is in no such loop.
+int parloop_host_copy(void *To, const void *From, std::uint64_t Size,
+                      std::uint64_t IsOutsideHoistedChecks, parloop::abi::Site Where) noexcept;
 /// A read up to the first zero byte, or the first unreadable one.
 void parloop_host_string(const char *Text, parloop::abi::Site Where) noexcept;
 /// Before `vprintf` and its kin: reads the strings that \p Format prints of the `va_list` at
 /// \p Arguments. A barrier if it does anything else with a pointer.
 void parloop_host_format(const char *Format, void *Arguments, parloop::abi::Site Where) noexcept;
-/// Returns nonzero if the accesses may now happen unchecked, as they always may if all are sure.
-int parloop_host_sweep(const parloop::abi::Sweep *Sweeps, std::uint64_t Count,
-                       parloop::abi::Site Where) noexcept;
-/// Stores the ends of the widest range around \p Address that needs no call until the next launch.
-void parloop_host_clearing(std::uint64_t Address, std::uint64_t Intent,
-                           std::uint64_t *Ends) noexcept;
+/// Before a host loop that cannot launch, and whose accesses are the first \p Count in the Scratch.
+/// Returns nonzero if they may now happen unchecked, as they always may if all are sure.
+int parloop_host_loop(std::uint64_t Count, parloop::abi::Site Where) noexcept;
+/// Stores the widest safe range around \p Address in the Scratch, at \p Index for that intent.
+void parloop_host_safe_range(std::uint64_t Address, std::uint64_t Intent,
+                             std::uint64_t Index) noexcept;
 /// Anything may happen next: writes everything back, and forgets it.
 void parloop_host_barrier(parloop::abi::Site Where) noexcept;
 /// Waits for the queued kernels.
 void parloop_host_clock() noexcept;
 
-/// Before a library call on a FILE or a libstdc++ ostream. A barrier unless the stream is ordinary.
+/// Before `rand` and its kin. A barrier if their state may lie in the program's own memory.
+void parloop_host_random(parloop::abi::Site Where) noexcept;
+/// After a call that installs a signal handler. Called at any time, even from a handler.
+void parloop_host_handler_installed() noexcept;
+
+/// Before a library call on a FILE or a libstdc++ ostream. A barrier if the stream may run the
+/// program's code, or lead to another of its threads.
 void parloop_host_file(void *File, std::uint64_t Reads, parloop::abi::Site Where) noexcept;
 void parloop_host_ostream(void *Stream, parloop::abi::Site Where) noexcept;
 /// Before a call of \p Function, which allocates, or frees or moves \p Block. A barrier unless it
@@ -100,11 +123,14 @@ void parloop_host_heap(void *Function, void *Block, std::uint64_t Intent,
 void *parloop_host_new(void *Function, void *NoThrow, std::uint64_t Size, std::uint64_t Alignment,
                        parloop::abi::Site Where) noexcept;
 
-/// Before an MPI call that reads or writes \p Count items. \p Request is null if the call blocks.
+/// Before an MPI call that reads or writes \p Count items.
 void parloop_host_message(const void *Buffer, std::uint64_t Count, std::uint64_t Datatype,
-                          std::uint64_t Intent, const void *Request,
-                          parloop::abi::Site Where) noexcept;
-/// Before an MPI call that waits for \p Count requests. A barrier unless all were reported above.
+                          std::uint64_t Intent, parloop::abi::Site Where) noexcept;
+/// After an MPI call that has stored a new handle at \p Request, and will receive \p Count items.
+void parloop_host_posted(const void *Request, const void *Buffer, std::uint64_t Count,
+                         std::uint64_t Datatype, parloop::abi::Site Where) noexcept;
+/// Before an MPI call that may complete any of \p Count requests. A barrier unless each handle is
+/// null or was reported above.
 void parloop_host_requests(const void *Requests, std::uint64_t Count,
                            parloop::abi::Site Where) noexcept;
 
@@ -115,6 +141,10 @@ extern const parloop::abi::Clone *parloop_recent_clones[parloop::abi::RecentClon
 /// Called when a file's code is loaded and unloaded.
 void parloop_add_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;
 void parloop_remove_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;
+/// Likewise, for the signal handlers that use none of the data of loops, and either return or end
+/// the process at once.
+void parloop_add_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept;
+void parloop_remove_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept;
 }
 #pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)

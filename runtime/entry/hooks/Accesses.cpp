@@ -27,11 +27,12 @@ void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t 
       Data->relax(addressOf(Address), Why);
 }
 
-int parloop_host_copy(void *To, const void *From, std::uint64_t Size, std::uint64_t OutsideSweeps,
-                      abi::Site Where) noexcept {
+int parloop_host_copy(void *To, const void *From, std::uint64_t Size,
+                      std::uint64_t IsOutsideHoistedChecks, abi::Site Where) noexcept {
   ByteRange Target = rangeOf(To, Size), Source = From ? rangeOf(From, Size) : ByteRange();
   bool IsDone = false;
-  if (Residency *Data = residentData(); Data && Data->gainsFromCopy(Target, Source, OutsideSweeps))
+  if (Residency *Data = residentData();
+      Data && Data->gainsFromCopy(Target, Source, IsOutsideHoistedChecks))
     inTurn([&](Residency &Data) {
       IsDone = Data.copyOnDevice(Target, Source, causeOf(Where, "copy on the device"));
     });
@@ -43,11 +44,13 @@ int parloop_host_copy(void *To, const void *From, std::uint64_t Size, std::uint6
   return IsDone;
 }
 
-void parloop_host_clearing(std::uint64_t Address, std::uint64_t Why, std::uint64_t *Ends) noexcept {
-  Residency *Data = residentData();
-  ByteRange Clear = Data ? Data->tracked(static_cast<Intent>(Why)).gapAround(Address) : ByteRange();
-  Ends[0] = Clear.Begin;
-  Ends[1] = Clear.End;
+void parloop_host_safe_range(std::uint64_t Address, std::uint64_t Wish,
+                             std::uint64_t Index) noexcept {
+  auto Why = static_cast<Intent>(Wish);
+  if (Residency *Data = residentData()) {
+    ByteRange Gap = Data->tracked(Why).gapAround(Address);
+    Data->scratch().Safe[Why != Intent::Read][Index] = {Gap.Begin, Gap.End};
+  }
 }
 
 void parloop_host_barrier(abi::Site Where) noexcept {
@@ -60,11 +63,11 @@ void parloop_host_clock() noexcept {
     inTurn([](Residency &Data) { Data.wait(); });
 }
 
-/// From the lowest byte of a sweep to its highest; everything, if that wraps.
-static ByteRange hullOf(const abi::Sweep &S) {
+/// From the lowest byte of an access to its highest; everything, if that wraps.
+static ByteRange hullOf(const abi::LoopAccess &S) {
   ByteRange Hull = {S.Address, 0};
   bool Wraps = __builtin_add_overflow(S.Address, S.Size, &Hull.End);
-  for (abi::Sweep::Level L : S.Levels) {
+  for (abi::LoopAccess::Level L : S.Levels) {
     std::int64_t Distance = 0;
     Wraps |= __builtin_mul_overflow(L.Stride, L.Last, &Distance);
     std::uint64_t &Edge = Distance < 0 ? Hull.Begin : Hull.End;
@@ -73,11 +76,11 @@ static ByteRange hullOf(const abi::Sweep &S) {
   return Wraps ? ByteRange{0, UINT64_MAX} : Hull;
 }
 
-/// Exactly the bytes of a sweep that does not wrap, unless they lie in too many runs.
-static std::optional<RangeSet> runsOf(const abi::Sweep &S, ByteRange Hull) {
+/// Exactly the bytes of an access that does not wrap, unless they lie in too many runs.
+static std::optional<RangeSet> runsOf(const abi::LoopAccess &S, ByteRange Hull) {
   constexpr std::uint64_t MostRuns = 64;
   std::vector<ByteRange> Runs = {{Hull.Begin, Hull.Begin + S.Size}};
-  for (abi::Sweep::Level L : S.Levels) {
+  for (abi::LoopAccess::Level L : S.Levels) {
     std::uint64_t Stride = L.Stride < 0 ? -static_cast<std::uint64_t>(L.Stride) : L.Stride;
     std::size_t Count = Runs.size();
     if (Stride <= Runs[0].size()) {
@@ -94,7 +97,7 @@ static std::optional<RangeSet> runsOf(const abi::Sweep &S, ByteRange Hull) {
   return RangeSet(std::move(Runs));
 }
 
-static void claimSweep(const abi::Sweep &S, Intent Why, abi::Site Where) {
+static void claimAccess(const abi::LoopAccess &S, Intent Why, abi::Site Where) {
   ByteRange Hull = hullOf(S);
   if (Residency *Data = residentData(); !Data || !Data->concerns(Hull, Why))
     return;
@@ -102,32 +105,32 @@ static void claimSweep(const abi::Sweep &S, Intent Why, abi::Site Where) {
     std::optional<RangeSet> Runs = Hull.End == UINT64_MAX ? std::nullopt : runsOf(S, Hull);
     if (!Runs)
       Data.claim(Hull, Why == Intent::Read ? Why : Intent::Write, causeOf(Where, describe(Why)));
-    else if (Runs->count() == 1)
-      Data.claimAround(Hull, Why, causeOf(Where, describe(Why)));
     else
-      Data.claim(*Runs, Why, causeOf(Where, describe(Why)));
+      Data.claimAround(*Runs, Why, causeOf(Where, describe(Why)));
   });
 }
 
-int parloop_host_sweep(const abi::Sweep *First, std::uint64_t Count, abi::Site Where) noexcept {
-  std::span Sweeps(First, Count);
-  if (Residency *Data = residentData())
-    Data->noteSweep();
-  auto IntentOf = [](const abi::Sweep &S) { return static_cast<Intent>(S.Why); };
-  auto IsResident = [&](const abi::Sweep &S) {
+int parloop_host_loop(std::uint64_t Count, abi::Site Where) noexcept {
+  Residency *Owner = residentData();
+  if (!Owner)
+    return 1;
+  Owner->noteHoistedCheck();
+  std::span Accesses = std::span(Owner->scratch().Accesses).first(Count);
+  auto IntentOf = [](const abi::LoopAccess &S) { return static_cast<Intent>(S.Why); };
+  auto IsResident = [&](const abi::LoopAccess &S) {
     Residency *Data = residentData();
     return Data && Data->concerns(hullOf(S), IntentOf(S));
   };
-  if (std::ranges::none_of(Sweeps, IsResident))
+  if (std::ranges::none_of(Accesses, IsResident))
     return 1;
 
-  // Bytes may be dropped unread only once nothing else in the loop can want them.
-  for (const abi::Sweep &S : Sweeps)
+  // Reads are claimed first, since an overwrite drops bytes from the device without fetching them.
+  for (const abi::LoopAccess &S : Accesses)
     if (S.Sure && IntentOf(S) != Intent::Overwrite)
-      claimSweep(S, IntentOf(S), Where);
-  bool InDoubt = std::ranges::any_of(Sweeps, [&](auto &S) { return !S.Sure && IsResident(S); });
-  for (const abi::Sweep &S : Sweeps)
+      claimAccess(S, IntentOf(S), Where);
+  bool InDoubt = std::ranges::any_of(Accesses, [&](auto &S) { return !S.Sure && IsResident(S); });
+  for (const abi::LoopAccess &S : Accesses)
     if (S.Sure && IntentOf(S) == Intent::Overwrite)
-      claimSweep(S, InDoubt ? Intent::Write : Intent::Overwrite, Where);
+      claimAccess(S, InDoubt ? Intent::Write : Intent::Overwrite, Where);
   return !InDoubt;
 }

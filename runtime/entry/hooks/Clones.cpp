@@ -1,46 +1,14 @@
-// The registry from a function's address to its checked clone. Looking one up takes no lock.
+// What each checked file says about its functions as it is loaded: their checked clones, and which
+// of them are harmless as signal handlers.
 #include "runtime/entry/hooks/Hooks.h"
-
-#include <atomic>
-#include <bit>
-#include <dlfcn.h>
-#include <mutex>
+#include "runtime/memory/Handlers.h"
 
 using namespace parloop;
 using namespace parloop::runtime;
 
-namespace {
+static_assert(sizeof(FunctionTable::Slot) == sizeof(abi::Clone));
 
-/// A function keeps its slot for good, and loses only its clone.
-struct Slot {
-  std::atomic<void *> Function, Checked;
-};
-
-struct Table {
-  Slot &find(void *Function) const {
-    for (std::uint64_t Index = addressOf(Function) * 0x9E3779B97F4A7C15 >> 32;; ++Index) {
-      void *Held = Slots[Index & Mask].Function.load(std::memory_order_acquire);
-      if (Held == Function || !Held)
-        return Slots[Index & Mask];
-    }
-  }
-
-  void add(void *Function, void *Checked) {
-    Slot &Place = find(Function);
-    Used += !Place.Function;
-    Place.Checked = Checked;
-    Place.Function = Function;
-  }
-
-  std::uint64_t Mask = 0, Used = 0;
-  Slot *Slots = nullptr;
-  /// Never freed, since another thread may still be reading it.
-  Table *Previous = nullptr;
-};
-
-} // namespace
-
-static_assert(sizeof(Slot) == sizeof(abi::Clone));
+static constinit FunctionTable Registry;
 
 // NOLINTNEXTLINE(readability-identifier-naming): a C symbol.
 const abi::Clone *parloop_recent_clones[abi::RecentClones];
@@ -51,66 +19,39 @@ static void noteRecent(const void *Function, const void *Pair) {
       .store(static_cast<const abi::Clone *>(Pair), std::memory_order_release);
 }
 
-static std::atomic<Table *> Registry;
-static std::mutex Changing;
-
-/// Keeps it at most a quarter full, so that a search for an unknown function ends at once.
-static Table &reserve(std::uint64_t More) {
-  Table *Old = Registry;
-  std::uint64_t Wanted = 4 * ((Old ? Old->Used : 0) + More);
-  if (Old && Wanted <= Old->Mask)
-    return *Old;
-  std::uint64_t Size = std::bit_ceil(2 * Wanted);
-  auto *New = new Table{Size - 1, 0, new Slot[Size], Old};
-  for (const Slot &S : Old ? std::span(Old->Slots, Old->Mask + 1) : std::span<Slot>())
-    if (S.Checked)
-      New->add(S.Function, S.Checked);
-  Registry = New;
-  return *New;
-}
-
-/// Otherwise another library's definition has taken the function's place, which may mean something
-/// else and may outlive the clone.
-static bool liveTogether(const abi::Clone &Pair) {
-  dl_find_object Object;
-  return _dl_find_object(Pair.Checked, &Object) == 0 &&
-         ByteRange{addressOf(Object.dlfo_map_start), addressOf(Object.dlfo_map_end)}.contains(
-             rangeOf(Pair.Function, 1));
-}
-
 void parloop_add_clones(const abi::Clone *Clones, std::uint64_t Count) noexcept {
-  try {
-    std::lock_guard Lock(Changing);
-    Table &Current = reserve(Count);
-    for (const abi::Clone &Pair : std::span(Clones, Count))
-      if (liveTogether(Pair))
-        Current.add(Pair.Function, Pair.Checked);
-  } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): calls are then barriers.
+  for (abi::Clone Pair : std::span(Clones, Count))
+    Registry.add(Pair.Function, Pair.Checked);
+}
+
+void parloop_remove_clones(const abi::Clone *Clones, std::uint64_t Count) noexcept {
+  for (abi::Clone Pair : std::span(Clones, Count)) {
+    noteRecent(Pair.Function, nullptr);
+    Registry.remove(Pair.Function, Pair.Checked);
   }
 }
 
-/// Takes no lock, since a forked child comes here at exit; the loader already lets only one thread
-/// load or unload.
-void parloop_remove_clones(const abi::Clone *Clones, std::uint64_t Count) noexcept {
-  for (abi::Clone Pair : std::span(Clones, Count))
-    noteRecent(Pair.Function, nullptr);
-  for (Table *Current = Registry; Current; Current = Current->Previous)
-    for (abi::Clone Pair : std::span(Clones, Count))
-      Current->find(Pair.Function).Checked.compare_exchange_strong(Pair.Checked, nullptr);
-}
-
 void *parloop_host_callee(void *Function, abi::Site Where) noexcept {
-  if (const Table *Current = Registry.load(std::memory_order_acquire)) {
-    const Slot &Place = Current->find(Function);
-    // An empty slot may be filled for another function at any moment.
-    if (Place.Function.load(std::memory_order_acquire) == Function) {
-      if (void *Checked = Place.Checked.load(std::memory_order_relaxed)) {
-        noteRecent(Function, &Place);
-        return Checked;
-      }
+  if (const FunctionTable::Slot *Place = Registry.find(Function)) {
+    if (void *Checked = Place->Value.load(std::memory_order_relaxed)) {
+      noteRecent(Function, Place);
+      return Checked;
     }
   }
   if (parloop_filter)
     parloop_host_barrier(Where);
   return Function;
 }
+
+// The address of the list stands for the file that vouches for these handlers.
+void parloop_add_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept {
+  for (void *Handler : std::span(Handlers, Count))
+    HarmlessHandlers.add(Handler, const_cast<void **>(Handlers));
+}
+
+void parloop_remove_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept {
+  for (void *Handler : std::span(Handlers, Count))
+    HarmlessHandlers.remove(Handler, const_cast<void **>(Handlers));
+}
+
+void parloop_host_handler_installed() noexcept { ++HandlerInstallations; }

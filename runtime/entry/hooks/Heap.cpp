@@ -1,10 +1,10 @@
 // Lets a program allocate and free, if its allocator can run none of its code.
 #include "runtime/entry/hooks/Hooks.h"
+#include "runtime/memory/Libraries.h"
 
 #include <atomic>
 #include <cerrno>
 #include <dlfcn.h>
-#include <link.h>
 #include <malloc.h>
 #include <new>
 
@@ -13,16 +13,11 @@ using namespace parloop::runtime;
 
 /// The path of the library, if \p Function lies in one whose blocks malloc_usable_size knows.
 static const char *systemLibraryOf(void *Function) {
-  dl_find_object Object;
-  if (!Function || _dl_find_object(Function, &Object) != 0)
-    return nullptr;
-  std::string_view Name = Object.dlfo_link_map->l_name;
-  Name.remove_prefix(Name.rfind('/') + 1);
-  for (std::string_view Known : {"libc.so", "libstdc++.so", "libc++.so", "libc++abi.so",
-                                 "libjemalloc.so", "libtcmalloc", "libmimalloc.so"})
-    if (Name.starts_with(Known))
-      return Object.dlfo_link_map->l_name;
-  return nullptr;
+  const link_map *Library = libraryOf(Function);
+  return Library && isNamed(*Library, {"libc.so", "libstdc++.so", "libc++.so", "libc++abi.so",
+                                       "libjemalloc.so", "libtcmalloc", "libmimalloc.so"})
+             ? Library->l_name
+             : nullptr;
 }
 
 /// The system's functions call each other, and the program may have replaced any of them. Asked at

@@ -1,9 +1,11 @@
 // Lets MPI calls move only their buffers.
 //
 // A receive may complete during any later call, but the program must not use its bytes before it
-// has waited for it. So those are claimed again then, in case a generous copy has taken them in.
+// has waited for it. An upload in between may include those bytes, since launches copy more than
+// they use. So they are claimed again by each call that may complete the request.
 #include "runtime/entry/hooks/Hooks.h"
 
+#include <cstring>
 #include <dlfcn.h>
 
 using namespace parloop;
@@ -17,6 +19,8 @@ struct Library {
 
   Extent Stride = nullptr, Span = nullptr;
   int (*QueryThread)(int *Level) = nullptr;
+  /// The size of an MPI_Request, or 0 if the library is of no known kind.
+  std::uint64_t HandleSize = 0, NullRequest = 0;
 };
 
 } // namespace
@@ -27,6 +31,14 @@ static const Library Mpi = [] {
       reinterpret_cast<Library::Extent>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_extent")),
       reinterpret_cast<Library::Extent>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_true_extent")),
       reinterpret_cast<int (*)(int *)>(dlsym(RTLD_DEFAULT, "PMPI_Query_thread"))};
+  // Open MPI's handles are pointers. Those of MPICH and its derivatives are ints.
+  if (void *Null = dlsym(RTLD_DEFAULT, "ompi_request_null")) {
+    Found.HandleSize = sizeof Null;
+    Found.NullRequest = addressOf(Null);
+  } else if (dlsym(RTLD_DEFAULT, "MPIR_Dup_fn")) {
+    Found.HandleSize = sizeof(int);
+    Found.NullRequest = 0x2c000000;
+  }
   dlerror();
   return Found;
 }();
@@ -56,38 +68,46 @@ static void claim(ByteRange Bytes, Intent Why, abi::Site Where) {
 }
 
 void parloop_host_message(const void *Buffer, std::uint64_t Count, std::uint64_t Datatype,
-                          std::uint64_t Wish, const void *Request, abi::Site Where) noexcept {
-  auto Why = static_cast<Intent>(Wish);
-  std::optional<ByteRange> Bytes =
-      isFromOneThread() ? bytesOf(Buffer, Count, Datatype) : std::nullopt;
-  if (!Bytes)
-    return parloop_host_barrier(Where);
-  claim(*Bytes, Why, Where);
-  // Otherwise the next unknown call would not be reported, and the record would outlive it.
-  if (Residency *Data = residentData(); Request && Data && Data->needsBarrier())
-    inTurn([&](Residency &Own) {
-      Own.Requests.insert(addressOf(Request));
-      Own.Receiving |= Why == Intent::Read ? ByteRange() : *Bytes;
-    });
+                          std::uint64_t Why, abi::Site Where) noexcept {
+  if (auto Bytes = isFromOneThread() ? bytesOf(Buffer, Count, Datatype) : std::nullopt)
+    claim(*Bytes, static_cast<Intent>(Why), Where);
+  else
+    parloop_host_barrier(Where);
+}
+
+static std::uint64_t handleAt(const void *Requests, std::uint64_t Index) {
+  const char *Address = static_cast<const char *>(Requests) + Index * Mpi.HandleSize;
+  std::uint64_t Pointer = 0;
+  std::uint32_t Number = 0;
+  if (Mpi.HandleSize == sizeof Pointer)
+    std::memcpy(&Pointer, Address, sizeof Pointer);
+  else
+    std::memcpy(&Number, Address, sizeof Number);
+  return Pointer | Number;
+}
+
+void parloop_host_posted(const void *Request, const void *Buffer, std::uint64_t Count,
+                         std::uint64_t Datatype, abi::Site Where) noexcept {
+  if (Mpi.HandleSize == 0 || !isFromOneThread())
+    return;
+  if (std::optional<ByteRange> Bytes = bytesOf(Buffer, Count, Datatype))
+    inTurn([&](Residency &Data) { Data.Known.Requests[handleAt(Request, 0)] = *Bytes; });
+  else
+    parloop_host_barrier(Where);
 }
 
 void parloop_host_requests(const void *Requests, std::uint64_t Count, abi::Site Where) noexcept {
-  Residency *Data = residentData();
-  if (!Data)
-    return;
-  for (std::uint64_t HandleSize : {sizeof(void *), sizeof(int)}) {
-    std::uint64_t Known = 0;
-    while (Known < Count && Data->Requests.contains(addressOf(Requests) + Known * HandleSize))
-      ++Known;
-    if (Known != Count)
+  if (Mpi.HandleSize == 0 || Count > INT32_MAX || !isFromOneThread())
+    return parloop_host_barrier(Where);
+  claim(rangeOf(Requests, Count * Mpi.HandleSize), Intent::Write, Where);
+  for (std::uint64_t Index = 0; Index < Count && residentData(); ++Index) {
+    std::uint64_t Handle = handleAt(Requests, Index);
+    if (Handle == Mpi.NullRequest)
       continue;
-    // The program may have exchanged its handles, so these may stand for any of the receives.
-    return inTurn([&](Residency &Own) {
-      for (std::uint64_t I = 0; I < Count; ++I)
-        Own.Requests.erase(addressOf(Requests) + I * HandleSize);
-      RangeSet Received = Own.Requests.empty() ? std::exchange(Own.Receiving, {}) : Own.Receiving;
-      Own.claim(Received, Intent::Write, causeOf(Where, ""));
-    });
+    const auto &Posted = residentData()->Known.Requests;
+    auto Found = Posted.find(Handle);
+    if (Found == Posted.end())
+      return parloop_host_barrier(Where);
+    claim(Found->second, Intent::Write, Where);
   }
-  parloop_host_barrier(Where);
 }

@@ -1,10 +1,10 @@
-// Lets a program print its progress, if the stream can run none of its code and use none of its
-// data.
+// Lets a program print its progress, if the stream can run none of its code, and leads to none of
+// its other threads.
+#include "runtime/entry/hooks/Descriptors.h"
 #include "runtime/entry/hooks/Hooks.h"
 
 #include <cerrno>
 #include <cstdio>
-#include <sys/stat.h>
 
 #ifdef __GLIBCXX__
 #include <ext/stdio_sync_filebuf.h>
@@ -15,14 +15,23 @@
 using namespace parloop;
 using namespace parloop::runtime;
 
-/// A stream over memory, or with the program's own functions, has no descriptor. What is read from
-/// a pipe may be another thread's signal that it has changed something.
+static bool isPrivate(int Descriptor, bool Reads) {
+  Residency *Data = residentData();
+  if (!Data || !Data->needsBarrier())
+    return true;
+  auto &Recent = Data->Known.PrivateDescriptors[Reads];
+  std::optional<int> &Slot = Recent[Descriptor % Recent.size()];
+  if (Slot != Descriptor && !mayLinkThreads(Descriptor, Reads))
+    Slot = Descriptor;
+  return Slot == Descriptor;
+}
+
+/// A stream over memory, or with the program's own functions, has no descriptor.
 static bool isOrdinary(std::FILE *File, bool Reads, abi::Site Where) {
   int Errno = errno, Descriptor = File ? fileno_unlocked(File) : -1;
-  struct stat Status = {};
-  bool Ordinary =
-      Descriptor >= 0 && (!Reads || (fstat(Descriptor, &Status) == 0 && S_ISREG(Status.st_mode)));
+  bool Ordinary = Descriptor >= 0 && isPrivate(Descriptor, Reads);
   errno = Errno;
+  // With setvbuf, the buffer is the program's.
   if (Ordinary)
     prepareForHost({addressOf(File->_IO_buf_base), addressOf(File->_IO_buf_end)}, Intent::Write,
                    Where);
@@ -42,6 +51,10 @@ struct FileBufferAccess : std::filebuf {
   /// The program may have given the stream a buffer of its own.
   static ByteRange storage(const std::filebuf &Buffer) {
     return rangeOf(Buffer.*&FileBufferAccess::_M_buf, Buffer.*&FileBufferAccess::_M_buf_size);
+  }
+  /// Null while it is closed.
+  static std::FILE *file(std::filebuf &Buffer) {
+    return (Buffer.*&FileBufferAccess::_M_file).file();
   }
 };
 
@@ -69,9 +82,10 @@ static bool isOrdinary(std::ostream &Stream, abi::Site Where) {
   if (Type != "St13basic_filebufIcSt11char_traitsIcEE" &&
       Type != "N9__gnu_cxx13stdio_filebufIcSt11char_traitsIcEEE")
     return false;
-  prepareForHost(FileBufferAccess::storage(*static_cast<std::filebuf *>(Buffer)), Intent::Write,
-                 Where);
-  return isNamed(Buffer->getloc());
+  auto &Own = *static_cast<std::filebuf *>(Buffer);
+  prepareForHost(FileBufferAccess::storage(Own), Intent::Write, Where);
+  std::FILE *File = FileBufferAccess::file(Own);
+  return isNamed(Buffer->getloc()) && (!File || isOrdinary(File, false, Where));
 }
 
 void parloop_host_ostream(void *First, abi::Site Where) noexcept {

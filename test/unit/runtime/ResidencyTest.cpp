@@ -87,6 +87,23 @@ TEST_F(Resident, DropsWhatIsDiscarded) {
   EXPECT_TRUE(Data == iota(10000) && used().BytesToHost == 0);
 }
 
+TEST_F(Resident, TracksFewRangesWhileScatteredPiecesAreFreed) {
+  constexpr std::size_t Pieces = 50000;
+  std::vector<int> Rows = iota(2 * Pieces), Order = iota(Pieces);
+  std::ranges::shuffle(Order, std::mt19937(3));
+  TestLoop BumpRows = bump(Rows.data(), Rows.size());
+  ASSERT_TRUE(keep(BumpRows));
+  std::size_t Most = 0;
+  for (std::size_t Piece : Order) {
+    Thread->claimAround(bytesOf(&Rows[2 * Piece]), Intent::Discard, {});
+    Most = std::max(Most, Thread->present().count());
+  }
+  EXPECT_LE(Most, 2100U);
+  Thread->barrier({});
+  for (std::size_t Kept = 1; Kept < Rows.size(); Kept += 2)
+    ASSERT_EQ(Rows[Kept], Kept + 1);
+}
+
 TEST_F(Resident, UndoesAnExitFromASnapshot) {
   TestLoop Failing = bump(Data.data() + 5000, 100);
   Failing.Plan.Exits = {"a throw"};

@@ -1,4 +1,4 @@
-#include "compiler/host/coherence/Sweeps.h"
+#include "compiler/host/coherence/HoistChecks.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -14,11 +14,13 @@ using namespace llvm;
 namespace parloop::coherence {
 
 /// Beyond these, a loop is checked access by access, to bound the size of the code.
-static constexpr size_t MostSweeps = 128, MostCopiedBlocks = 400;
+static constexpr size_t MostAccesses = 128, MostCopiedBlocks = 400;
+/// An instruction such as `memcpy` makes two accesses.
+static constexpr size_t MostPerInstruction = abi::Scratch::MaxAccesses / MostAccesses;
 
 namespace {
 
-/// An abi::Sweep, before there is code to compute it.
+/// An abi::LoopAccess, before there is code to compute it.
 struct Range {
   const SCEV *Address = nullptr, *Size = nullptr;
   Intent Why = Intent::Read;
@@ -32,7 +34,7 @@ public:
           function_ref<bool(Instruction &, Action)> MayLaunch)
       : Unchecked(Unchecked), MayLaunch(MayLaunch), Dominators(F), Loops(Dominators),
         Assumptions(F), LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl, &F),
-        SE(F, Library, Assumptions, Dominators, Loops), Expander(SE, "sweep"),
+        SE(F, Library, Assumptions, Dominators, Loops), Expander(SE, "range"),
         Word(Type::getInt64Ty(F.getContext())) {
     for (Loop *L : Loops)
       plan(*L, /*IsNested=*/false);
@@ -89,7 +91,7 @@ std::optional<Range> Planner::describe(const Touch &T, BasicBlock *Block, Loop &
     const SCEV *Last = SE.getSymbolicMaxBackedgeTakenCount(Steps->getLoop());
     if (!Steps->isAffine() || !Steps->getLoop()->contains(Block) ||
         isa<SCEVCouldNotCompute>(Last) || SE.getTypeSizeInBits(Last->getType()) > 64 ||
-        R.Levels.size() == 2 * abi::Sweep::MaxLevels)
+        R.Levels.size() == 2 * abi::LoopAccess::MaxLevels)
       return std::nullopt;
     R.Levels.append({Steps->getStepRecurrence(SE), SE.getNoopOrZeroExtend(Last, Word)});
     R.Address = Steps->getStart();
@@ -133,12 +135,13 @@ SmallVector<Value *, 0> Planner::expand(ArrayRef<Range> Ranges, Instruction *Bef
     Add(SE.getConstant(Word, static_cast<uint64_t>(R.Why)));
     Add(SE.getConstant(Word, R.Sure));
     for_each(R.Levels, Add);
-    Words.resize(alignTo(Words.size(), SweepWords), ConstantInt::get(Word, 0));
+    Words.resize(alignTo(Words.size(), WordsPerAccess), ConstantInt::get(Word, 0));
   }
   return Words;
 }
 
-/// One for the ranges that move together. None at all unless each is a simple run.
+/// Returns one hull for each group of ranges that move together, or none at all unless every range
+/// has a constant size and at most one constant stride.
 SmallVector<Guard::Hull, 0> Planner::expandHulls(ArrayRef<Range> Ranges, Instruction *Before) {
   auto SmallConstant = [](const SCEV *S) {
     return isa<SCEVConstant>(S) && cast<SCEVConstant>(S)->getAPInt().isSignedIntN(24);
@@ -187,14 +190,20 @@ SmallVector<Guard::Hull, 0> Planner::expandHulls(ArrayRef<Range> Ranges, Instruc
 
 void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
   MapVector<Instruction *, SmallVector<Range, 2>> Known;
+  size_t RandomCalls = 0;
   for (Instruction *I : Accesses) {
     const Effects &E = Unchecked.find(I)->second;
+    if (E.Does == Action::Random) {
+      ++RandomCalls;
+      Covered.insert(I);
+      continue;
+    }
     SmallVector<Range, 2> Own;
     for (const Touch &T : E.Touches)
       if (std::optional<Range> R = describe(T, I->getParent(), L))
         Own.push_back(*R);
     if (E.Does == Action::None && !E.Format && Own.size() == E.Touches.size() &&
-        Known.size() < MostSweeps)
+        Own.size() <= MostPerInstruction && Known.size() < MostAccesses)
       Known[I] = std::move(Own);
   }
   auto IsUnsure = [](auto &Entry) { return !Entry.second[0].Sure; };
@@ -205,7 +214,8 @@ void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
   G.Preheader = L.getLoopPreheader();
   G.Place = Accesses[0]->getDebugLoc();
   G.IsNested = IsNested;
-  G.IsComplete = Known.size() == Accesses.size() && (AllSure || CanCopy);
+  G.UsesRandom = RandomCalls != 0;
+  G.IsComplete = Known.size() + RandomCalls == Accesses.size() && (AllSure || CanCopy);
   if (!G.IsComplete)
     Known.remove_if(IsUnsure);
   if (CanCopy && (G.IsComplete ? !AllSure : !IsNested))
@@ -223,7 +233,7 @@ void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
         Ranges.push_back(R);
     }
   }
-  G.Sweeps = expand(Ranges, G.Preheader->getTerminator());
+  G.Words = expand(Ranges, G.Preheader->getTerminator());
   if (IsNested)
     G.Hulls = expandHulls(Ranges, G.Preheader->getTerminator());
   if (!IsNested || !Ranges.empty())
@@ -269,7 +279,7 @@ void hoistChecks(Function &F, Pending &Unchecked,
     Guards = std::move(Plan.Guards);
     Unchecked.remove_if([&](auto &Entry) { return Plan.Covered.contains(Entry.first); });
   }
-  emitGuards(F, Guards, Unchecked, B);
+  emitGuards(Guards, Unchecked, B);
 }
 
 } // namespace parloop::coherence

@@ -1,0 +1,29 @@
+#ifndef PARLOOP_RUNTIME_MEMORY_EPOCH_H
+#define PARLOOP_RUNTIME_MEMORY_EPOCH_H
+
+#include "runtime/memory/Mappings.h"
+
+#include <array>
+#include <map>
+#include <optional>
+
+namespace parloop::runtime {
+
+/// What a thread has found out about the process since it last ran unknown code. Only unknown code
+/// can change these facts, so each is looked up once, however many launches follow.
+struct Epoch {
+  SharedMappings Shared;
+  /// The value of HandlerInstallations when the signal handlers were last examined.
+  std::optional<std::uint64_t> HandlersExamined;
+  /// Whether `rand` is known to keep its state inside the C library.
+  bool HasPrivateRandomState = false;
+  /// For writing and then for reading, some descriptors that lead to no other thread.
+  std::array<std::array<std::optional<int>, 16>, 2> PrivateDescriptors;
+  /// The handle of each MPI request that was posted, and the bytes that it receives. A completed
+  /// one can stay, since its handle comes back only by being posted again.
+  std::map<std::uint64_t, ByteRange> Requests;
+};
+
+} // namespace parloop::runtime
+
+#endif
