@@ -2,6 +2,7 @@
 #include "runtime/support/HostMemory.h"
 #include "runtime/support/RangeSet.h"
 
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -117,24 +118,84 @@ const std::uint64_t *Copies::basesOf(unsigned Thread) {
   return Own;
 }
 
-void Copies::merge() {
-  for (const Array &A : Arrays) {
-    withType(A.Updated.ElementType, [&]<typename T>(T) {
-      using Bytes = std::array<char, sizeof(T)>;
-      const auto Untouched = std::bit_cast<Bytes>(identityOf<T>(A.Updated.Kind));
-      auto *Target = reinterpret_cast<T *>(pointerTo(A.Host.Begin));
-      std::uint64_t Chunks = (A.Host.size() + MergeChunk - 1) / MergeChunk;
-      Launch.Threads.share(Launch.Sharers, Chunks, [&](unsigned, std::uint64_t Chunk) {
-        std::uint64_t End = std::min(A.Host.size(), (Chunk + 1) * MergeChunk) / sizeof(T);
-        for (unsigned Thread = 0; Thread < Used.size(); ++Thread) {
-          const auto *Copy = reinterpret_cast<const T *>(copyOf(Thread, A));
-          for (std::uint64_t I = Chunk * MergeChunk / sizeof(T); Used[Thread] && I < End; ++I)
-            if (std::bit_cast<Bytes>(Copy[I]) != Untouched)
-              Target[I] = combine(A.Updated.Kind, Target[I], Copy[I]);
-        }
-      });
+/// Has the threads call \p Visit with the range of elements in each piece of \p A, and a zero of
+/// their type.
+void Copies::sharePieces(const Array &A, auto Visit) const {
+  withType(A.Updated.ElementType, [&]<typename T>(T Zero) {
+    std::uint64_t Chunks = (A.Host.size() + MergeChunk - 1) / MergeChunk;
+    Launch.Threads.share(Launch.Sharers, Chunks, [&](unsigned, std::uint64_t Chunk) {
+      Visit(Chunk * MergeChunk / sizeof(T),
+            std::min(A.Host.size(), (Chunk + 1) * MergeChunk) / sizeof(T), Zero);
     });
+  });
+}
+
+template <typename T> static bool isUntouched(UpdateKind Kind, T Element) {
+  using Bytes = std::array<char, sizeof(T)>;
+  return std::bit_cast<Bytes>(Element) == std::bit_cast<Bytes>(identityOf<T>(Kind));
+}
+
+/// Folds all copies of \p A into that of the thread \p Into. Returns false if adding that to the
+/// array would make an infinity or a NaN of a finite element.
+bool Copies::gather(const Array &A, unsigned Into) const {
+  UpdateKind Kind = A.Updated.Kind;
+  std::atomic<bool> StaysFinite = true;
+  sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T) {
+    auto *Total = reinterpret_cast<T *>(copyOf(Into, A));
+    for (unsigned Thread = Into + 1; Thread < Used.size(); ++Thread) {
+      const auto *Copy = reinterpret_cast<const T *>(copyOf(Thread, A));
+      for (std::uint64_t I = Begin; Used[Thread] && I < End; ++I)
+        if (!isUntouched(Kind, Copy[I]))
+          Total[I] = combine(Kind, Total[I], Copy[I]);
+    }
+    const auto *Target = reinterpret_cast<const T *>(pointerTo(A.Host.Begin));
+    bool IsSum = std::is_floating_point_v<T> && Kind == UpdateKind::Add;
+    for (std::uint64_t I = Begin; IsSum && I < End; ++I)
+      if (!isUntouched(Kind, Total[I]) && !std::isfinite(Target[I] + Total[I]) &&
+          std::isfinite(Target[I]))
+        StaysFinite.store(false, std::memory_order_relaxed);
+  });
+  return StaysFinite;
+}
+
+/// Whether the loop reads nothing that it writes, so that a second run would do the same.
+static bool canRunAgain(const Job &Launch) {
+  constexpr ByteRange Everything = {0, UINT64_MAX};
+  const std::vector<abi::Access> &Accesses = Launch.Plan.Accesses;
+  for (std::size_t Write = 0; Write < Accesses.size(); ++Write)
+    for (std::size_t Read = 0; Read < Accesses.size(); ++Read)
+      if (Accesses[Write].Kind == abi::AccessKind::Write &&
+          Accesses[Read].Kind == abi::AccessKind::Read &&
+          Launch.Hulls[Write]
+              .value_or(Everything)
+              .overlaps(Launch.Hulls[Read].value_or(Everything)))
+        return false;
+  return true;
+}
+
+void Copies::merge() {
+  auto First = static_cast<unsigned>(std::ranges::find(Used, true) - Used.begin());
+  if (First == Used.size())
+    return;
+  bool StaysFinite = true;
+  for (const Array &A : Arrays)
+    StaysFinite &= gather(A, First);
+  // The order may be to blame. The arrays are still as they were, so one thread can start again.
+  if (!StaysFinite && canRunAgain(Launch)) {
+    std::vector<std::uint64_t> Unwanted(Launch.Plan.Native.RecordWords);
+    abi::Task Call = Launch.Common;
+    Call.Record = Unwanted.data();
+    Launch.Code.Fast(&Call);
+    return;
   }
+  for (const Array &A : Arrays)
+    sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T) {
+      auto *Target = reinterpret_cast<T *>(pointerTo(A.Host.Begin));
+      const auto *Total = reinterpret_cast<const T *>(copyOf(First, A));
+      for (std::uint64_t I = Begin; I < End; ++I)
+        if (!isUntouched(A.Updated.Kind, Total[I]))
+          Target[I] = combine(A.Updated.Kind, Target[I], Total[I]);
+    });
 }
 
 } // namespace parloop::runtime::cpu

@@ -14,7 +14,8 @@ public:
   bool exist() const { return Storage != nullptr; }
   /// The bases for \p Thread, which alone may ask. The first call clears its copies.
   const std::uint64_t *basesOf(unsigned Thread);
-  /// Adds the copies to the arrays, and touches only the elements that were updated.
+  /// Adds the copies to the arrays, and touches only the elements that were updated. If a sum
+  /// would not be finite, it runs the loop again in order instead, where it can.
   void merge();
 
 private:
@@ -25,6 +26,8 @@ private:
   };
 
   char *copyOf(unsigned Thread, const Array &A) const;
+  void sharePieces(const Array &A, auto Visit) const;
+  bool gather(const Array &A, unsigned Into) const;
 
   const Job &Launch;
   std::vector<Array> Arrays;
