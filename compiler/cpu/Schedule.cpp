@@ -19,8 +19,13 @@ Context::Context(Kernel &K, const Trace &T, const AccessesByMemory &Accesses, Na
       Record(B.memory("record", Memory::Kind::Runtime)),
       Status(B.memory("status", Memory::Kind::Runtime)),
       MayUseVectorMath(K.WantsVectorMath || K.Liberties.approxFunc()), Liberties(K.Liberties) {
-  // Left to LLVM, what is fused might differ between a vector loop and its tail.
-  Liberties.setAllowContract(Liberties.allowContract() && Liberties.allowReassoc());
+  // Left to LLVM, what is fused might differ between a vector loop and its tail. And the guards of
+  // reordered sums must see the infinities that the original never has.
+  if (!Liberties.allowReassoc()) {
+    Liberties.setAllowContract(false);
+    Liberties.setNoInfs(false);
+    Liberties.setNoNaNs(false);
+  }
   for (const auto &[Mem, List] : Accesses)
     for (const AccessShape &A : List) {
       Shapes.resize(std::max<size_t>(Shapes.size(), A.Place->Access.Number));
