@@ -4,13 +4,11 @@ parloop_need(nlohmann_json_FOUND "nlohmann-json" nlohmann-json3-dev)
 find_path(PARLOOP_OPENCL_INCLUDEDIR CL/cl.h)
 parloop_need(PARLOOP_OPENCL_INCLUDEDIR "the OpenCL headers" opencl-headers)
 
-file(GLOB sources CONFIGURE_DEPENDS check/*.cpp)
-add_library(parloop-check OBJECT ${sources})
-
 # Everything but the entry points, for the library, the command and the tests.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     support/*.cpp profile/*.cpp device/*.cpp drivers/*.cpp memory/*.cpp execute/*.cpp dispatch/*.cpp)
-add_library(parloop-runtime-core STATIC ${sources} $<TARGET_OBJECTS:parloop-check>)
+     support/*.cpp check/*.cpp profile/*.cpp device/*.cpp drivers/*.cpp memory/*.cpp execute/*.cpp
+     dispatch/*.cpp)
+add_library(parloop-runtime-core STATIC ${sources})
 target_include_directories(parloop-runtime-core SYSTEM PRIVATE ${PARLOOP_OPENCL_INCLUDEDIR})
 target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE nlohmann_json::nlohmann_json)

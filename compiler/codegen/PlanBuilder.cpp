@@ -63,16 +63,7 @@ public:
     for (const ExitReason &Exit : K.Exits)
       Plan.Exits.push_back(
           Exit.Clause + (Exit.Where ? " on line " + std::to_string(Quote(Exit.Where).Line) : ""));
-    Plan.Main = kernel(Program.Main);
-    Plan.Finish = kernel(Program.Finish);
-    Plan.Inspector = kernel(Program.Inspector);
-    for (const auto &[Tuned, Printed] : zip(Code.Variants, Program.Variants)) {
-      abi::Variant &Added = Plan.Variants.emplace_back(Tuned.Launch);
-      Added.Code = kernel(Printed);
-      Added.Applies = node(Tuned.Applies);
-      Added.HasLength = Tuned.Length != nullptr;
-      Added.Length = Tuned.Length ? node(Tuned.Length) : 0;
-    }
+    addGpuStrategies(Code, Program);
     Plan.UsesDouble = Program.Requires.Double;
     Plan.UsesFloat = Program.Requires.Float;
     Plan.DividesFloats = Program.Requires.FloatDivision;
@@ -82,6 +73,7 @@ public:
     Plan.Native = Native.Plan;
     for (const Expr *Value : Native.Values)
       Plan.Native.Arguments.push_back(node(Value));
+    addCpuStrategies(Native.Plan);
     markUnaliasedCells();
     appendTrace();
     return std::move(Plan);
@@ -193,7 +185,7 @@ private:
     add({abi::Op::Access, abi::Type::U64, node(Address), 0, 0, Number}, false);
     Plan.Accesses.resize(std::max<size_t>(Plan.Accesses.size(), Number + 1));
     auto [Text, Line] = Quote(E.Place->Access.Where);
-    Plan.Accesses[Number] = {Text.empty() ? Mem->Name : Text, Line, Bases[Mem], Size, Size, E.Does};
+    Plan.Accesses[Number] = {Text.empty() ? Mem->Name : Text, Line, Bases[Mem], Size, E.Does};
     Plan.Accesses[Number].Ty = toAbi(E.Place->Ty);
     Plan.Accesses[Number].MayBeUndefined =
         E.Place->Access.MayAlias && K.PiecewiseStores.contains(E.Place->Access.Where.Begin);
@@ -219,22 +211,87 @@ private:
 
   void addOutputs(const DeviceCode &Code) {
     Plan.StatusWords = 1 + Code.Results.size();
-    Plan.PartialWords = Code.PartialWords;
+    auto WordOf = [&](const Var *V) {
+      return static_cast<uint32_t>(1 + (find(Code.Results, V) - Code.Results.begin()));
+    };
     for (const Cell &C : K.Cells) {
-      if (C.DeadAfter)
-        continue;
-      auto Word =
-          static_cast<uint32_t>(1 + (find(Code.Results, C.Variable) - Code.Results.begin()));
-      Plan.Outputs.push_back({node(C.Loaded), !C.Final, C.Final ? node(C.Final) : Word});
+      if (!C.DeadAfter)
+        Plan.Outputs.push_back(
+            {node(C.Loaded), !C.Final, C.Final ? node(C.Final) : WordOf(C.Variable)});
+    }
+    Plan.IsResumable = true;
+    for (const Reduction &R : K.Reductions) {
+      for (auto [V, Initial] : zip(R.Variables, R.Initials)) {
+        Plan.ReordersFloats |= R.Is == Reduction::Kind::Fold && isFloat(V->Ty);
+        // A start that is a constant, or computed from other cells, cannot be replaced.
+        if (any_of(K.Cells, [&](const Cell &C) { return C.Variable == V && C.Loaded == Initial; }))
+          Plan.Carried.push_back({node(Initial), true, WordOf(V)});
+        else
+          Plan.IsResumable = false;
+      }
     }
   }
 
-  abi::Kernel kernel(const Signature &Printed) {
-    abi::Kernel Result = {Printed.Name, {}};
+  abi::Param param(const Parameter &P) {
+    if (P.Kind == abi::ParamKind::Status || P.Kind == abi::ParamKind::Partials)
+      return {abi::ParamKind::Scratch, P.Kind == abi::ParamKind::Partials};
+    return {P.Kind, P.Argument ? node(B.read(P.Argument)) : Bases.lookup(P.Mem)};
+  }
+
+  uint32_t addKernel(const Signature &Printed) {
+    if (Printed.Name.empty())
+      return abi::None;
+    abi::Kernel &Added = Plan.Kernels.emplace_back(Printed.Name);
     for (const Parameter &P : Printed.Parameters)
-      Result.Params.push_back(
-          {P.Kind, P.Argument ? node(B.read(P.Argument)) : Bases.lookup(P.Mem)});
-    return Result;
+      Added.Params.push_back(param(P));
+    return Plan.Kernels.size() - 1;
+  }
+
+  void addGpuStrategies(const DeviceCode &Code, const OpenCLProgram &Program) {
+    constexpr uint32_t Word = sizeof(uint64_t);
+    Plan.Scratch = {{.Bytes = node(B.constant(Type::U64, uint64_t{Word} * Plan.StatusWords)),
+                     .IsZeroed = true}};
+    if (Code.PartialWords != 0)
+      Plan.Scratch.push_back({.BytesPerGroup = Word * Code.PartialWords});
+    uint32_t Main = addKernel(Program.Main), Finish = addKernel(Program.Finish);
+    Plan.Inspector = addKernel(Program.Inspector);
+    auto Add = [&](abi::Assumptions Assumes, uint32_t Kernel, abi::GridRule Rule) {
+      abi::Strategy &Added = Plan.Strategies.emplace_back(abi::Target::Gpu, Assumes);
+      Added.Steps.push_back({abi::StepKind::Iterate, Kernel, std::move(Rule)});
+      if (Finish != abi::None)
+        Added.Steps.push_back({abi::StepKind::Combine, Finish});
+    };
+    for (const auto &[Tuned, Printed] : zip(Code.Variants, Program.Variants)) {
+      abi::GridRule Rule = Tuned.Launch;
+      Rule.Length = Tuned.Length ? node(Tuned.Length) : abi::None;
+      Add({.Condition = node(Tuned.Applies),
+           .IndependentLevels = static_cast<uint8_t>((1U << Plan.Grid.size()) - 2),
+           .NonEmptyLevels = true,
+           .DisjointBases = true},
+          addKernel(Printed), std::move(Rule));
+    }
+    Add({}, Main, {});
+  }
+
+  void addCpuStrategies(const abi::NativePlan &Native) {
+    if (!Native.Failure.empty())
+      return;
+    auto Add = [&](abi::Assumptions Assumes, abi::NativeCode::Index Routine,
+                   std::vector<abi::NativeLevel> Levels) {
+      abi::Strategy &Added = Plan.Strategies.emplace_back(abi::Target::Cpu, Assumes);
+      Added.Steps.push_back({abi::StepKind::Iterate, Routine, {}, std::move(Levels)});
+      if (Native.RecordWords != 0)
+        Added.Steps.push_back({abi::StepKind::Combine, abi::NativeCode::CombineIndex});
+    };
+    abi::Assumptions Fast = {.DisjointBases = Native.AssumesDisjoint,
+                             .PrivateUpdates = !Native.Updated.empty()};
+    for (size_t Level = 1; Level < Plan.Grid.size(); ++Level)
+      Fast.IndependentLevels |= Native.Levels[Level].Independent << Level;
+    Fast.Instructions = abi::InstructionSet::Widest;
+    Add(Fast, abi::NativeCode::WidestIndex, Native.Levels);
+    Fast.Instructions = abi::InstructionSet::Fast;
+    Add(Fast, abi::NativeCode::FastIndex, Native.Levels);
+    Add({}, abi::NativeCode::GeneralIndex, {{.Ranged = true}});
   }
 
   void appendTrace() {

@@ -214,7 +214,7 @@ clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts)
                            Loop->getBeginLoc(), Loop->getBeginLoc(), Body->getBeginLoc());
 }
 
-void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L) {
+void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer) {
   Where = Marked.Loop->getBeginLoc();
   LoopParts Parts(Marked.Loop);
   VarDecl *Result = variable(Marked.Function, "__parloop_result", Ctx.IntTy);
@@ -222,9 +222,15 @@ void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L) {
   // Hints such as `#pragma unroll` stay with the loop.
   clang::Stmt *Original =
       AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), withoutInit(Marked.Loop, Parts));
+  Results[Marked.Loop] = Result;
+  clang::Stmt *Attempt = unlessConstantEvaluated(Marked, attempt(L, Result, Marked.Function));
+  if (Outer)
+    Attempt = branch(BinaryOperator::Create(Ctx, valueOf(Results.at(Outer)), integer(0, Ctx.IntTy),
+                                            BO_LT, Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where, {}),
+                     true, Attempt);
   SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
   Steps.append(
-      {declaration(Result), unlessConstantEvaluated(Marked, attempt(L, Result, Marked.Function)),
+      {declaration(Result), Attempt,
        branch(isLaunched(Result), false, block({Original, report(L, Result, Marked.Function)}))});
   *Marked.Mark->child_begin() = block(Steps);
 }

@@ -32,11 +32,15 @@ Launch describeLaunch(const Kernel &K, llvm::ArrayRef<const clang::Expr *> Sourc
 ///     for (; Condition; Step) Body
 ///     if (result) original_ran(result, slots);
 ///   }
+///
+/// A marked loop inside another is launched only where the outer result is negative, which means
+/// that the outer loop could not run in parallel.
 class StubBuilder {
 public:
   explicit StubBuilder(clang::ASTContext &Ctx) : Ctx(Ctx) {}
 
-  void rewrite(const MarkedLoop &Marked, const Launch &L);
+  /// \p Outer is the nearest loop around it that has been rewritten, if any.
+  void rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer);
   /// For a loop that has been refused: it only tells the runtime so.
   void keepSequential(const MarkedLoop &Marked);
   /// The loop's code for the CPU, for code generation to take.
@@ -68,6 +72,8 @@ private:
 
   clang::ASTContext &Ctx;
   clang::SourceLocation Where;
+  /// By loop: the variable with the result of its launch.
+  llvm::DenseMap<const clang::Stmt *, clang::VarDecl *> Results;
   llvm::StringMap<clang::FunctionDecl *> Functions;
 };
 

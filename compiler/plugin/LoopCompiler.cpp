@@ -25,7 +25,8 @@ public:
   LoopCompiler(CompilerInstance &Clang, const Options &Opts)
       : Clang(Clang), Opts(Opts), Sources(Clang.getSourceManager()) {}
 
-  std::optional<Launch> compile(const MarkedLoop &Marked) {
+  /// A loop that \p IsCovered is part of the kernel of another, so its own refusal is no news.
+  std::optional<Launch> compile(const MarkedLoop &Marked, bool IsCovered) {
     PresumedLoc Place = Sources.getPresumedLoc(Sources.getFileLoc(Marked.Where));
     Kernel K;
     const IdentifierInfo *Function = Marked.Function->getIdentifier();
@@ -48,7 +49,8 @@ public:
     if (!Refused)
       Refused = compileLoop(K, Opts, Quote, Compiled);
     if (Refused) {
-      refuse(Marked.Where, wordRefusal(K, *Refused, Quote));
+      if (!IsCovered)
+        refuse(Marked.Where, wordRefusal(K, *Refused, Quote));
       return std::nullopt;
     }
 
@@ -57,9 +59,12 @@ public:
     Compiled.Plan.File = File.str();
     Compiled.Plan.FastMath = Clang.getLangOpts().UnsafeFPMath;
     Compiled.Plan.Line = Place.getLine();
-    if (Opts.Explain)
+    // The loop around it has already said that it runs sequentially.
+    Compiled.Plan.Quiet |= IsCovered;
+    Compiled.Plan.RequireParallel &= !IsCovered;
+    if (Opts.Explain && !IsCovered)
       report(DiagnosticsEngine::Remark, Marked.Where, wordExplanation(K, Compiled));
-    if (Opts.PrintKernel)
+    if (Opts.PrintKernel && !IsCovered)
       printKernel(Compiled.Plan, Compiled.Printed);
     return describeLaunch(K, Captured, Compiled.Plan, std::move(Compiled.Native));
   }
@@ -125,19 +130,21 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
 
   std::vector<std::pair<const MarkedLoop *, Launch>> Launches;
   std::vector<const MarkedLoop *> Refused;
-  llvm::DenseSet<const clang::Stmt *> Covered;
+  // By loop: the innermost accepted one that it is, or is inside.
+  llvm::DenseMap<const clang::Stmt *, const clang::Stmt *> Covering;
   for (const auto &[Loop, Marked] : Found.Loops) {
-    if (Covered.contains(Found.Parents.lookup(Loop))) {
-      Covered.insert(Loop);
-      if (Opts.Explain)
-        Compiler.report(DiagnosticsEngine::Remark, Marked.Where,
-                        {"loop is part of the kernel of the marked loop around it", {}});
-    } else if (std::optional<Launch> L = Compiler.compile(Marked)) {
-      Covered.insert(Loop);
+    const clang::Stmt *Outer = Covering.lookup(Found.Parents.lookup(Loop));
+    std::optional<Launch> L = Compiler.compile(Marked, /*IsCovered=*/Outer != nullptr);
+    if (Outer && Opts.Explain)
+      Compiler.report(DiagnosticsEngine::Remark, Marked.Where,
+                      {std::string("loop is part of the kernel of the marked loop around it") +
+                           (L ? ", and runs in parallel by itself if that one cannot" : ""),
+                       {}});
+    Covering[Loop] = L ? Loop : Outer;
+    if (L)
       Launches.emplace_back(&Marked, std::move(*L));
-    } else {
+    else if (!Outer)
       Refused.push_back(&Marked);
-    }
   }
   if (!Launches.empty())
     Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(cpu::guardOriginalLoops);
@@ -146,7 +153,7 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
   for (const MarkedLoop *Marked : Refused)
     Stubs.keepSequential(*Marked);
   for (const auto &[Marked, L] : Launches) {
-    Stubs.rewrite(*Marked, L);
+    Stubs.rewrite(*Marked, L, Covering.lookup(Found.Parents.lookup(Marked->Loop)));
     if (!L.Native.Assembly.empty())
       Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Stubs.assembly(L)));
   }

@@ -59,23 +59,38 @@ static Expected<std::string> translate(const std::string &OpenCL, KernelForm For
 }
 
 static Error addForms(const std::string &OpenCL, const Options &Opts, CompiledLoop &Result) {
-  abi::Plan &Plan = Result.Plan;
-  for (auto [Form, Embedded] : {std::pair{KernelForm::OpenCL, &Plan.OpenCL},
-                                {KernelForm::Ptx, &Plan.Ptx},
-                                {KernelForm::Spirv, &Plan.Spirv}}) {
-    if (Opts.embeds(Form))
-      if (Error Fault =
-              translate(OpenCL, Form, Opts, CodeGenFileType::ObjectFile).moveInto(*Embedded))
+  for (auto [Form, Format] : {std::pair{KernelForm::OpenCL, abi::ImageFormat::OpenCL},
+                              {KernelForm::Ptx, abi::ImageFormat::Ptx},
+                              {KernelForm::Spirv, abi::ImageFormat::Spirv}}) {
+    std::string Bytes;
+    if (Opts.embeds(Form)) {
+      if (Error Fault = translate(OpenCL, Form, Opts, CodeGenFileType::ObjectFile).moveInto(Bytes))
         return Fault;
+      Result.Plan.Images.push_back({Format, Bytes});
+    }
     if (Opts.PrintKernel != Form)
       continue;
-    Result.Printed = *Embedded;
-    if (Embedded->empty() || Form == KernelForm::Spirv)
+    Result.Printed = std::move(Bytes);
+    if (Result.Printed.empty() || Form == KernelForm::Spirv)
       if (Error Fault =
               translate(OpenCL, Form, Opts, CodeGenFileType::AssemblyFile).moveInto(Result.Printed))
         return Fault;
   }
   return Error::success();
+}
+
+/// A driver may refuse to build a whole program over one kernel that needs too much.
+static bool exceedsGroupMemory(const Variant &Tuned) {
+  SetVector<const Memory *> Used;
+  walk(ArrayRef(Tuned.Body), [&](const Stmt &S) {
+    if (S.Place)
+      Used.insert(S.Place->Mem);
+    walkOperands(S, [&](const Expr *E) { Used.insert(E->Mem); });
+  });
+  uint64_t Total = 0;
+  for (const Memory *Mem : Used)
+    Total += Mem && Mem->Space == Memory::Kind::Group ? Mem->Size : 0;
+  return Total > abi::MaxGroupBytes;
 }
 
 Outcome compileLoop(Kernel &K, const Options &Opts, Quoter Quote, CompiledLoop &Result) {
@@ -92,6 +107,7 @@ Outcome compileLoop(Kernel &K, const Options &Opts, Quoter Quote, CompiledLoop &
   Trace T = traceKernel(K);
   AccessesByMemory Accesses = describeAccesses(K, T);
   DeviceCode Code = buildDeviceCode(K, needsInspector(Accesses));
+  erase_if(Code.Variants, exceedsGroupMemory);
   OpenCLProgram Program = printOpenCL(K, Code);
   for (const Signature *Printed : {&Program.Main, &Program.Finish, &Program.Inspector})
     if (8 * Printed->Parameters.size() > MaxArgumentBytes)

@@ -36,7 +36,7 @@ static std::vector<std::string> basesWith(const abi::Plan &Plan, abi::AccessKind
 static std::string describeChecks(const CompiledLoop &Compiled) {
   const abi::Plan &Plan = Compiled.Plan;
   std::string Text = "checked at launch: the number of iterations";
-  if (!Plan.Inspector.Name.empty())
+  if (Plan.hasInspector())
     Text += "; computed indices, by an inspector kernel where their range is not enough";
   if (Plan.Promised)
     return Text + "; independence is promised";

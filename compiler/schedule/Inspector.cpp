@@ -289,6 +289,8 @@ void buildInspector(Kernel &K, RuntimeBuffers &Buffers, DeviceCode &Code) {
   unsigned Done = B.label();
   limitLoops(B, Buffers, Loop, countedLoops(K), abi::InspectorFuel,
              {Buffers.raise(abi::TooLong), Stmt::jump(Stmt::Kind::Break, Done)});
+  Loop.Start = Buffers.buffer(abi::ParamKind::FirstIteration);
+  Loop.Value = Buffers.buffer(abi::ParamKind::EndIteration);
   Loop.Body = {Stmt::block(Visits.NextIteration, std::move(Loop.Body))};
   Code.Inspector = std::move(Visits.Before);
   Code.Inspector.push_back(Stmt::block(Done, std::move(Body)));

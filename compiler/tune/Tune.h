@@ -1,5 +1,5 @@
-// Faster forms of a kernel, for the launches that allow them. See abi::Variant for what all of them
-// may assume; the main kernel is there for every other launch.
+// Faster forms of a kernel, for the launches that allow them. All of them assume independent
+// levels and disjoint arrays; the main kernel is there for every other launch.
 #ifndef PARLOOP_COMPILER_TUNE_TUNE_H
 #define PARLOOP_COMPILER_TUNE_TUNE_H
 
@@ -9,8 +9,8 @@ namespace parloop {
 
 struct Variant {
   Stmts Body;
-  /// All but its kernel and its nodes.
-  abi::Variant Launch;
+  /// All but its Length.
+  abi::GridRule Launch;
   const Expr *Applies = nullptr;
   const Expr *Length = nullptr;
   /// Ends the kernel's name.

@@ -29,9 +29,6 @@ Affine Interpreter::evaluate(const abi::Node &N) {
   case Op::Or:
   case Op::Xor:
     return bitwise(N);
-  case Op::Min:
-  case Op::Max:
-    return extremum(N);
   case Op::Convert:
     if (widthOf(N.Ty) > widthOf(typeOf(N.A)))
       return exact(N.A);
@@ -140,29 +137,6 @@ Affine Interpreter::bitwise(const abi::Node &N) {
     return approximate({-Top, Top - 1}, {&A, &B});
   Int Lowest = N.Code == Op::Or ? std::max(SpanA.Lo, SpanB.Lo) : 0;
   return approximate({Lowest, std::min(Top - 1, SpanA.Hi + SpanB.Hi)}, {&A, &B});
-}
-
-Affine Interpreter::extremum(const abi::Node &N) {
-  bool IsMin = N.Code == Op::Min;
-  Affine A = exact(N.A), B = exact(N.B);
-  auto Difference = A.minus(B);
-  Range Lead = Difference ? Known.range(*Difference) : Range();
-  if (Lead.Hi <= 0)
-    return IsMin ? A : B;
-  if (Lead.Lo >= 0)
-    return IsMin ? B : A;
-
-  auto Pick = [&](Range X, Range Y) {
-    return IsMin ? Range{std::min(X.Lo, Y.Lo), std::min(X.Hi, Y.Hi)}
-                 : Range{std::max(X.Lo, Y.Lo), std::max(X.Hi, Y.Hi)};
-  };
-  Range Box = Pick(Known.range(A), Known.range(B));
-  if (!Box.finite())
-    return anyValue(N.Ty, {&A, &B});
-  Affine Result = approximate(Box, {&A, &B});
-  Known.define(Result.minus(A), Pick(Range::only(0), -Lead));
-  Known.define(Result.minus(B), Pick(Range::only(0), Lead));
-  return Result;
 }
 
 } // namespace parloop::runtime::check

@@ -75,6 +75,8 @@ Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Value
 /// Of the marked loop.
 struct Iterations {
   std::uint64_t First = 0, End = 0;
+
+  std::uint64_t size() const { return End - First; }
 };
 
 /// Only the footprints, of just those iterations.

@@ -79,7 +79,6 @@ private:
   Affine shift(const abi::Node &N);
   Affine bitwise(const abi::Node &N);
   std::optional<Affine> commonBits(NodeId Left, NodeId Right);
-  Affine extremum(const abi::Node &N);
 
   // Division.cpp. Divisors are positive.
   Affine divide(const abi::Node &N);

@@ -106,10 +106,6 @@ static Int integerOperation(Op Code, Int A, Int B) {
     return A | B;
   case Op::Xor:
     return A ^ B;
-  case Op::Min:
-    return std::min(A, B);
-  case Op::Max:
-    return std::max(A, B);
   case Op::Lt:
     return A < B;
   case Op::Le:

@@ -1,6 +1,70 @@
 #include "runtime/device/Accelerator.h"
 
+#include <thread>
+
 namespace parloop::runtime {
+
+void Accelerator::setUp(const std::function<void()> &Work) {
+  runGuarded([&] {
+    if (!Failure.empty())
+      throw DeviceError{Failure};
+    if (!IsOpen) {
+      try {
+        Driver->open(IsTimed);
+      } catch (const DeviceError &Error) {
+        Failure = Error.Reason;
+        throw;
+      }
+      IsOpen = true;
+    }
+    DeviceScope Scope(*Driver);
+    Work();
+  });
+}
+
+void Accelerator::claim(bool IsExiting) {
+  const DeviceInfo &Info = Driver->Info;
+  if ((IsExiting && !Info.FailsSafelyAtExit) || (Info.IsSimulator && hasLostThreadLocals()))
+    throw DeviceError{ShutDownReason};
+  // Drivers for CPUs compile a kernel when it is launched, and load it on a thread of their own.
+  if (!Info.IsGpu && holdsLoaderLock())
+    throw DeviceError{"the driver cannot work while a library is being loaded or unloaded"};
+  if (!std::exchange(Abandoned, false))
+    return;
+  Buffers.KeepsAll = false;
+  ++Queued;
+  LaunchScope Scope(*Driver);
+  finish();
+}
+
+bool Accelerator::finishWithin(double Seconds) {
+  for (double Start = now(); !Driver->hasFinished();) {
+    double Waited = now() - Start;
+    if (Waited > Seconds)
+      return false;
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(Waited / 16, 1e-3)));
+  }
+  finish();
+  return true;
+}
+
+void Accelerator::abandon() {
+  Abandoned = true;
+  Queued = 0;
+  // Freeing a buffer would wait for the kernel.
+  Buffers.KeepsAll = true;
+}
+
+bool Accelerator::isOccupied() {
+  if (!Abandoned)
+    return false;
+  try {
+    DeviceScope Scope(*Driver);
+    return !Driver->hasFinished();
+  } catch (const DeviceError &) {
+    return false;
+  }
+}
 
 void Accelerator::zero(Buffer Memory, std::uint64_t Size) {
   ++Queued;
@@ -20,6 +84,7 @@ void Accelerator::launch(const Kernel &Code, const Grid &Threads,
   if (Used.Timed)
     Timed.push_back({Used, What, Name, {now()}});
   Driver->launch(Code, Threads, Arguments, Used.Timed ? Timed.back().When.Seconds : Untimed);
+  ++Launches;
 }
 
 void Accelerator::finish() {

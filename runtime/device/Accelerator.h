@@ -1,6 +1,7 @@
 #ifndef PARLOOP_RUNTIME_DEVICE_ACCELERATOR_H
 #define PARLOOP_RUNTIME_DEVICE_ACCELERATOR_H
 
+#include "runtime/device/Backend.h"
 #include "runtime/device/BufferPool.h"
 #include "runtime/device/Stager.h"
 #include "runtime/support/Errors.h"
@@ -27,9 +28,17 @@ private:
 /// A device, and what the runtime keeps for it between launches. All threads share its one queue.
 class Accelerator {
 public:
-  Accelerator(Backend Kind, unsigned Index, std::unique_ptr<Device> Found, unsigned Threads)
-      : Kind(Kind), Label(concat(nameOf(Kind), ":", Index)), Driver(std::move(Found)),
-        Buffers(*Driver), Copies(*Driver, Threads) {}
+  Accelerator(const Backend &Kind, unsigned Index, std::unique_ptr<Device> Found, Processors &Cores,
+              bool IsTimed)
+      : Kind(Kind), Label(concat(Kind.Name, ":", Index)), Driver(std::move(Found)),
+        Buffers(*Driver), Copies(*Driver, Cores), IsTimed(IsTimed) {}
+
+  /// Opens the device if need be, and runs \p Work in it with the guards that a driver's compiler
+  /// needs. Once it is open, another thread may call this while the device is in use.
+  void setUp(const std::function<void()> &Work);
+  /// Begins any use of the device. Throws DeviceError if its driver cannot be called now, and waits
+  /// for a kernel that has been abandoned.
+  void claim(bool IsExiting);
 
   // As in Device.
   void zero(Buffer Memory, std::uint64_t Size);
@@ -46,6 +55,14 @@ public:
   void finish();
   /// Likewise, and reads the start of a buffer, all in one wait.
   void finishAndRead(Buffer From, std::span<std::byte> Bytes);
+  /// Likewise for at most about \p Seconds. Returns false if the queue is still running.
+  bool finishWithin(double Seconds);
+  /// Gives up waiting for the queued kernels, whose results nobody will use. No driver can stop
+  /// them, so the device stays occupied until they end.
+  void abandon();
+  bool isOccupied();
+  /// How many kernels have been queued so far.
+  std::uint64_t launches() const { return Launches; }
   bool isBusy() const { return Queued != 0; }
   /// Waits if many commands are queued, since drivers keep a record of each until then.
   void limitQueue() {
@@ -57,7 +74,7 @@ public:
   /// "cuda:0 (NVIDIA H200)".
   std::string describe() const { return concat(Label, " (", Driver->Info.Name, ")"); }
 
-  const Backend Kind;
+  const Backend &Kind;
   /// As in PARLOOP_DEVICE.
   const std::string Label;
   const std::unique_ptr<Device> Driver;
@@ -65,8 +82,6 @@ public:
   Stager Copies;
   ScratchMemory SpareTwin;
   bool IsOpen = false;
-  /// Why it could not be opened, if that has been tried.
-  std::string Failure;
 
 private:
   struct TimedKernel {
@@ -79,8 +94,11 @@ private:
   std::deque<TimedKernel> Timed;
   double Untimed = 0, LastEnd = 0;
   std::unique_ptr<Channel> Results;
-  std::uint64_t Queued = 0;
-  bool Unconfirmed = false;
+  std::uint64_t Queued = 0, Launches = 0;
+  bool Unconfirmed = false, Abandoned = false;
+  const bool IsTimed;
+  /// Why it could not be opened, if that has been tried.
+  std::string Failure;
 };
 
 } // namespace parloop::runtime

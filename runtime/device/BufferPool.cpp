@@ -75,11 +75,13 @@ void BufferPool::giveBack(Buffer Memory) noexcept {
   Idle.push_back(Memory);
   IdleBytes += Memory.Size;
   // The memory of a device that is no GPU is the program's own.
-  shrinkTo(MaxIdleBuffers, Driver.Info.IsGpu ? Driver.Info.MemoryBytes / 4 : 256 << 20);
+  const DeviceInfo &Info = Driver.Info;
+  std::uint64_t Most = Info.IsShared ? 16 << 20 : Info.IsGpu ? Info.MemoryBytes / 4 : 256 << 20;
+  shrinkTo(MaxIdleBuffers, Most);
 }
 
 void BufferPool::shrinkTo(std::size_t Count, std::uint64_t Bytes) noexcept {
-  while (Idle.size() > Count || IdleBytes > Bytes) {
+  while (!KeepsAll && (Idle.size() > Count || IdleBytes > Bytes)) {
     Driver.release(Idle.front());
     IdleBytes -= Idle.front().Size;
     Idle.erase(Idle.begin());

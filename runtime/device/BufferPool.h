@@ -47,6 +47,9 @@ public:
   std::uint64_t heldBytes() const { return LeasedBytes + IdleBytes; }
   std::size_t leasedCount() const { return LeasedCount; }
 
+  /// While this is set, no buffer goes back to the driver.
+  bool KeepsAll = false;
+
 private:
   friend class Lease;
   Lease lend(Buffer Memory);

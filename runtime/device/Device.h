@@ -3,6 +3,8 @@
 #ifndef PARLOOP_RUNTIME_DEVICE_DEVICE_H
 #define PARLOOP_RUNTIME_DEVICE_DEVICE_H
 
+#include "parloop/abi/Strategy.h"
+
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -12,11 +14,6 @@
 #include <vector>
 
 namespace parloop::runtime {
-
-enum class Backend : std::uint8_t { Cuda, OpenCL };
-/// In the order that `auto` prefers.
-inline constexpr std::array AllBackends = {Backend::Cuda, Backend::OpenCL};
-constexpr const char *nameOf(Backend Kind) { return Kind == Backend::Cuda ? "cuda" : "opencl"; }
 
 struct DeviceInfo {
   std::string Name;
@@ -29,6 +26,10 @@ struct DeviceInfo {
   bool HasDouble = true, KeepsDenormals = true, HasLongAtomics = true, DividesExactly = true;
   /// Once its own exit handlers have run, the driver returns errors and does not crash.
   bool FailsSafelyAtExit = false;
+  /// It may drive a display, whose watchdog kills a kernel that runs for a few seconds.
+  bool MayHaveWatchdog = false;
+  /// The program uses the device itself, and may need all its memory.
+  bool IsShared = false;
   /// Oclgrind. It runs kernels on the calling thread, and cannot run all that its optimiser makes.
   bool IsSimulator = false;
 };
@@ -37,9 +38,17 @@ struct Buffer {
   std::uint64_t Handle = 0, Size = 0;
 };
 
-/// One program in each of its forms, some of which may be empty.
+/// One program, in one or more forms.
 struct Source {
-  std::string_view OpenCL, Ptx, Spirv = {};
+  /// Empty if there is no such image.
+  std::string_view in(abi::ImageFormat Format) const {
+    for (const abi::Image &Form : Images)
+      if (Form.Format == Format)
+        return Form.Bytes;
+    return {};
+  }
+
+  std::span<const abi::Image> Images;
   bool DividesFloats = false, PrefersSpirv = false;
   /// Set for a hand-written program: what its author has for the OpenCL compiler.
   std::optional<std::string_view> Options = {};
@@ -61,6 +70,9 @@ struct Kernel {
   unsigned MaxGroupSize = 256;
   /// How many groups of the largest size a compute unit holds at once.
   unsigned ResidentGroups = 8;
+  /// How many adjacent threads run in step and share their memory accesses; a power of two.
+  unsigned SubGroupWidth = 1;
+  std::uint64_t LocalBytes = 0; ///< What one group needs.
 };
 
 /// The low bytes of Bits, which may be a buffer's handle; or those at Elsewhere.
@@ -133,6 +145,8 @@ public:
                       double &Seconds) = 0;
   /// Waits for the queue.
   virtual void finish() = 0;
+  /// Whether finish() would return at once.
+  virtual bool hasFinished() noexcept = 0;
 
   DeviceInfo Info;
 };
@@ -146,10 +160,6 @@ public:
 private:
   Device &Entered;
 };
-
-/// Loads a driver and lists its devices, the best first. Throws DeviceError rather than list none.
-using DeviceFinder = std::vector<std::unique_ptr<Device>> (*)(Backend Kind);
-std::vector<std::unique_ptr<Device>> findInstalledDevices(Backend Kind);
 
 } // namespace parloop::runtime
 

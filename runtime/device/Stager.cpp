@@ -35,8 +35,9 @@ void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool Spa
   }
 }
 
-Stager::Stager(Device &Driver, unsigned Processors)
-    : Driver(Driver), MaxLanes(Driver.Info.IsGpu ? std::min(Processors, MostThreads) : 1) {}
+Stager::Stager(Device &Driver, Processors &Cores)
+    : Driver(Driver), MaxLanes(Driver.Info.IsGpu ? std::min(Cores.usable(), MostThreads) : 1),
+      Cores(Cores) {}
 
 unsigned Stager::openLanes(std::uint64_t Bytes) {
   auto Wanted = std::clamp<std::uint64_t>(Bytes / BytesPerThread, 1, MaxLanes);
@@ -73,18 +74,31 @@ CopyCost Stager::share(const Transfer &Ranges, Activity Direction,
     std::size_t Index = Taken++;
     return Index < Count ? &Ranges.Chunks[Backwards ? Count - 1 - Index : Index] : nullptr;
   };
-  Threads.share(Sharers, [&](unsigned Thread) {
-    DeviceScope Scope(Driver);
+  std::atomic<bool> Failed = false;
+  std::exception_ptr Failure;
+  Cores.pool().share(Sharers, Sharers, [&](unsigned Thread, std::uint64_t) {
+    std::optional<DeviceScope> Scope;
     try {
+      if (Taken >= Count)
+        return;
+      Scope.emplace(Driver);
       Pump(Lanes[Thread], Next);
     } catch (...) {
       Taken = Count;
       for (auto &Used : Lanes[Thread])
         settle(*Used);
-      throw;
+      if (!Failed.exchange(true))
+        Failure = std::current_exception();
     }
   });
+  if (Failure)
+    std::rethrow_exception(Failure);
   CopyCost Cost = {Direction, Ranges.bytes(), Interval::since(Start)};
+  Seconds += Cost.When.Seconds;
+  if (Cost.Bytes >= MaxLanes * BytesPerThread) {
+    TimedBytes += static_cast<double>(Cost.Bytes);
+    TimedSeconds += Cost.When.Seconds;
+  }
   for (Lane &Channels : Lanes)
     for (auto &Used : Channels)
       Cost.BusSeconds += std::exchange(Used->BusSeconds, 0);
@@ -95,8 +109,8 @@ CopyCost Stager::share(const Transfer &Ranges, Activity Direction,
 
 CopyCost Stager::upload(const Transfer &Ranges, const Mover &Fill) {
   return share(Ranges, Activity::ToDevice, [&](Lane &Channels, const NextChunk &Next) {
-    for (unsigned Turn = 0; const Transfer::Chunk *C = Next(); Turn ^= 1) {
-      Channel &Free = *Channels[Turn];
+    for (unsigned Side = 0; const Transfer::Chunk *C = Next(); Side ^= 1) {
+      Channel &Free = *Channels[Side];
       Free.wait();
       for (const Transfer::Piece &P : Ranges.piecesOf(*C))
         Fill(P.Host, Free.data() + P.Position);
@@ -109,19 +123,19 @@ CopyCost Stager::upload(const Transfer &Ranges, const Mover &Fill) {
 
 CopyCost Stager::download(const Transfer &Ranges, const Mover &Store) {
   return share(Ranges, Activity::ToHost, [&](Lane &Channels, const NextChunk &Next) {
-    auto Request = [&](unsigned Turn) {
+    auto Request = [&](unsigned Side) {
       const Transfer::Chunk *C = Next();
       if (C)
-        Channels[Turn]->startFetch(C->Memory, C->Offset, C->Size);
+        Channels[Side]->startFetch(C->Memory, C->Offset, C->Size);
       return C;
     };
     const Transfer::Chunk *Coming = Request(0);
-    for (unsigned Turn = 0; Coming; Turn ^= 1) {
-      Channels[Turn]->wait();
+    for (unsigned Side = 0; Coming; Side ^= 1) {
+      Channels[Side]->wait();
       const Transfer::Chunk &Arrived = *Coming;
-      Coming = Request(Turn ^ 1);
+      Coming = Request(Side ^ 1);
       for (const Transfer::Piece &P : Ranges.piecesOf(Arrived))
-        Store(P.Host, Channels[Turn]->data() + P.Position);
+        Store(P.Host, Channels[Side]->data() + P.Position);
     }
   });
 }

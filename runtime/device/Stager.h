@@ -6,7 +6,9 @@
 #include "runtime/device/Device.h"
 #include "runtime/profile/Profile.h"
 #include "runtime/support/ByteRange.h"
-#include "runtime/support/Workers.h"
+#include "runtime/support/Processors.h"
+
+#include <functional>
 
 namespace parloop::runtime {
 
@@ -50,12 +52,17 @@ public:
   /// Moves the bytes of one range into or out of pinned memory. Several threads call it at once.
   using Mover = std::function<void(ByteRange Host, char *Staged)>;
 
-  Stager(Device &Driver, unsigned Processors);
+  Stager(Device &Driver, Processors &Cores);
 
   CopyCost upload(const Transfer &Ranges, const Mover &Fill);
   CopyCost download(const Transfer &Ranges, const Mover &Store);
   /// Allocates now what the first large copy would.
   void warmUp() { openLanes(UINT64_MAX); }
+
+  /// The time of all the copies so far.
+  double seconds() const { return Seconds; }
+  /// In bytes a second, as measured.
+  double rate() const { return TimedBytes / TimedSeconds; }
 
   // For memory that is sure to be there.
   CopyCost write(Buffer To, std::uint64_t Offset, std::span<const std::byte> Bytes);
@@ -73,7 +80,10 @@ private:
   Device &Driver;
   unsigned MaxLanes;
   std::vector<Lane> Lanes;
-  Workers Threads;
+  Processors &Cores;
+  double Seconds = 0;
+  /// Of the large copies, which start from a guess that is soon outweighed.
+  double TimedBytes = 20e6, TimedSeconds = 1e-3;
 };
 
 } // namespace parloop::runtime

@@ -2,30 +2,59 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
-namespace parloop::runtime::choice {
+namespace parloop::runtime {
 
-// Those of a data-centre GPU on PCIe, rounded towards the host. The kernel's are soon measured.
-static constexpr double StartSeconds = 0.3, BuildSeconds = 0.02;
-static constexpr double QueueSeconds = 6e-6, WaitSeconds = 15e-6;
-static constexpr double BusRate = 12e9, MemoryRate = 1e12, CoresInGpu = 1000;
-/// How many launches it takes to see a loop's traffic.
-static constexpr std::uint64_t TrialLaunches = 3;
+/// No GPU queues a kernel, answers a wait or reads its memory faster than this.
+static constexpr double QueueSeconds = 4e-6, WaitSeconds = 8e-6, MemoryRate = 5e12;
+/// About what a driver takes to build a loop's kernels.
+static constexpr double BuildSeconds = 0.02;
+/// A launch that is guessed to take this long on the host is worth timing there first.
+static constexpr double LongSeconds = 0.01;
+/// What the account on the GPU starts with, for the costs of first launches.
+static constexpr double Allowance = 3e-3;
+/// Trying the other side again may add one part in this many to a loop's time.
+static constexpr double Exploration = 32;
 
 const char *describe(Why Reason) {
-  constexpr const char *Clauses[WhyCount] = {
-      "it is too small to gain from threads",
-      "checking it would take too much of its time",
-      "testing its addresses first would take longer than running it",
-      "it is being timed against the threads",
-      "it has proved faster than the threads",
-      "no GPU can run it",
-      "a GPU would be no faster, with the copies",
-      "a GPU has not yet paid for its start and its first copies",
-      "the GPU is faster, even with the copies",
-      "it has repeated enough for the GPU to pay",
-      "its data is on the GPU"};
-  return Clauses[static_cast<unsigned>(Reason)];
+  switch (Reason) {
+  case Why::TooSmall:
+    return "it is too small to gain from threads";
+  case Why::CheckTooDear:
+    return "checking it would take too much of its time";
+  case Why::ProbeTooDear:
+    return "testing its addresses first would take longer than running it";
+  case Why::OriginalOnTrial:
+    return "it is being timed against the threads";
+  case Why::OriginalIsFaster:
+    return "it has proved faster than the threads";
+  case Why::OriginalIsSettled:
+    return "it ran as written before, and threads would round differently";
+  case Why::NoGpu:
+    return "no GPU can run it";
+  case Why::GpuRefuses:
+    return "the GPU has lately refused it";
+  case Why::CpuOnTrial:
+    return "it has not been timed on the host yet";
+  case Why::CpuIsFaster:
+    return "a GPU would be no faster, with the copies";
+  case Why::GpuNotYetPaid:
+    return "a GPU has not yet paid for its start and its first copies";
+  case Why::GpuNotReady:
+    return "the GPU is not ready for it yet";
+  case Why::GpuIsFaster:
+    return "the GPU is faster, even with the copies";
+  case Why::GpuHasPaid:
+    return "it has repeated enough for the GPU to pay";
+  case Why::DataIsOnGpu:
+    return "its data is on the GPU";
+  }
+  return "";
+}
+
+double GpuState::copySeconds(std::uint64_t Bytes) const {
+  return Bytes == 0 ? 0 : 2 * WaitSeconds + static_cast<double>(Bytes) / BusRate;
 }
 
 bool History::affordsCheck(std::uint64_t Ticks) {
@@ -54,84 +83,146 @@ bool History::skipsProbe() {
   return Skips;
 }
 
-/// Until it is measured, the host is taken to do well with its vectors.
+std::uint64_t History::measuredTicks(std::uint64_t Ticks, bool IsUneven) const {
+  return IsUneven
+             ? static_cast<std::uint64_t>(std::clamp(Work.predict(Ticks), 0.0, 1e6) / TickSeconds)
+             : 0;
+}
+
+/// Until it is measured, the host is taken to do well with its threads and vectors.
 double History::hostSeconds(const Demand &Wanted) const {
-  double Measured = Host.predict(Wanted.Ticks);
-  return Measured >= 0 ? Measured
-                       : TickSeconds * static_cast<double>(Wanted.Ticks) / Wanted.Threads / 4;
+  constexpr double TooShortToShare = 3e-6;
+  if (double Measured = Host.predict(Wanted.Ticks); Measured >= 0)
+    return Measured;
+  double Plain = secondsOf(Wanted.Ticks);
+  return std::max(Plain / Wanted.Threads / 4, std::min(Plain, TooShortToShare));
 }
 
-static double copySeconds(std::uint64_t Bytes) {
-  return Bytes == 0 ? 0 : WaitSeconds + static_cast<double>(Bytes) / BusRate;
+double History::gpuSeconds(const Demand &Wanted) const {
+  double Seconds = Gpu.isKnown(Wanted.Ticks) ? Gpu.predict(Wanted.Ticks)
+                                             : static_cast<double>(Wanted.Bytes) / MemoryRate;
+  return InspectorSeconds +
+         (Wanted.IsWaitedFor ? Seconds + 2 * WaitSeconds : std::max(Seconds, QueueSeconds));
 }
 
-static double kernelSeconds(const History &Past, const Demand &Wanted) {
-  double Seconds = Past.Gpu.predict(Wanted.Ticks);
-  if (Seconds < 0)
-    Seconds = std::max(static_cast<double>(Wanted.Bytes) / MemoryRate,
-                       TickSeconds * static_cast<double>(Wanted.Ticks) / CoresInGpu);
-  return Wanted.IsWaitedFor ? Seconds + 2 * WaitSeconds : std::max(Seconds, QueueSeconds);
+bool History::timesGpu(const Demand &Wanted) const {
+  return Gpu.samples(Wanted.Ticks) < 2 || (GpuRuns >= 64 && std::has_single_bit(GpuRuns));
 }
 
-Why Chooser::choose(History &Past, const Demand &Wanted) {
-  double Host = Past.hostSeconds(Wanted), Fetch = copySeconds(Wanted.StaleBytes);
-  double Kernel = kernelSeconds(Past, Wanted), Send = copySeconds(Wanted.MissingBytes);
-  double Return = copySeconds(Wanted.WrittenBytes);
-  double Setup =
-      (Wanted.DriverStarted ? 0 : StartSeconds) + (Wanted.KernelBuilt ? 0 : BuildSeconds);
-  // Each launch pays Steady; the move is paid once.
-  bool Stays = Wanted.MayStay || (Wanted.MissingBytes < Wanted.Bytes / 2 && Wanted.StaleBytes != 0);
-  auto Traffic = static_cast<std::uint64_t>(Past.Traffic * static_cast<double>(Wanted.Bytes));
-  double Steady = Kernel + (Stays ? copySeconds(Traffic) : Send + Return);
-  double Move = Setup + (Stays && Past.GpuStreak == 0 && Send != 0 ? Send + Return : 0);
-  double Gain = Host + Fetch - Steady;
+bool Chooser::wantsDriver(double Age) const {
+  // The wait at exit should be small beside the plain build's time.
+  constexpr double WaitAtExit = 0.25, Share = 1.0 / 8;
+  return CoversMove && Saved + Share * Age >= WaitAtExit;
+}
 
-  auto OnGpu = [&](Why Reason) {
-    // The loops around this one will want their kernels and their data there too.
-    double Grant = Wanted.DriverStarted ? 0 : StartSeconds / 2;
-    Savings = std::clamp(Savings + Host - Steady - Move, 0.0, StartSeconds) + Grant;
-    Losses = std::max(Losses + Steady - Host, 0.0);
+/// Charges the copies that have happened since the last launch, whatever has forced them.
+void Chooser::settleAccount(const GpuState &Gpu) {
+  constexpr double SecondPatience = 32, MostPatience = 256;
+  double Copying = Gpu.CopySeconds - std::exchange(CopySeconds, Gpu.CopySeconds);
+  if (!IsOnGpu)
+    return;
+  // Data that goes up for the first time is an investment, and has a trip each way to spare.
+  if (Gpu.UsedBytes > PeakBytes)
+    Balance += 3 * Gpu.copySeconds(Gpu.UsedBytes - std::exchange(PeakBytes, Gpu.UsedBytes));
+  Balance -= Copying;
+  // Old gains must not hide a change in the program for long.
+  if (double Most = 4 * Allowance + 8 * Gpu.copySeconds(PeakBytes); Balance >= Most) {
+    Balance = Most;
+    Patience = FirstPatience;
+  }
+  if (Balance >= 0)
+    return;
+  IsOnGpu = false;
+  Credit = 0;
+  Patience = std::clamp(4 * Patience, SecondPatience, MostPatience);
+  LastPeakBytes = PeakBytes;
+}
+
+/// For a loop that takes \p Loss longer on the GPU, where \p Leaving is the cost of the copies that
+/// a run on the host would force.
+Why Chooser::chooseForSlowLoop(History &Past, double Loss, double Leaving) {
+  constexpr double MostTolerance = 64;
+  if (Loss >= Leaving)
+    return Why::CpuIsFaster;
+  if ((Past.Regret += Loss) < (IsOnGpu ? Past.Tolerance : 1) * Leaving)
+    return Why::DataIsOnGpu;
+  // If it comes here again, its neighbours have taken the data back.
+  Past.Regret = 0;
+  Past.Tolerance = std::min(4 * Past.Tolerance, MostTolerance);
+  return Why::CpuIsFaster;
+}
+
+Why Chooser::choose(History &Past, const Demand &Wanted, const GpuState &Gpu) {
+  settleAccount(Gpu);
+  double Host = Past.hostSeconds(Wanted), Kernel = Past.gpuSeconds(Wanted);
+  double Send = Gpu.copySeconds(Wanted.MissingBytes), Return = Gpu.copySeconds(Wanted.WrittenBytes);
+  double Fetch = Gpu.copySeconds(Wanted.StaleBytes), Fresh = Gpu.copySeconds(Wanted.FreshBytes);
+  double Leaving = Fetch + Gpu.copySeconds(Wanted.SpoiltBytes);
+  // What it gains if nothing stays on the GPU afterwards, and if everything does.
+  double Alone = Host + Fetch - Kernel - Send - Return;
+  double Steady = Wanted.MayStay ? Host - Kernel - Fresh : Alone;
+  // A run on the host that is of the chooser's own making says nothing against the GPU.
+  auto Excused = [&](Why Reason) {
+    Balance += Leaving;
     return Reason;
   };
-  auto OnHost = [&](Why Reason) {
-    Past.GpuStreak = 0;
-    return Reason;
-  };
-  if (Stays && Past.GpuStreak != 0 && Past.GpuStreak < TrialLaunches && Host > Kernel)
-    return OnGpu(Why::GpuHasPaid);
-  if (Gain <= 0) {
-    // The program may since have stopped using the data between launches.
-    Past.Forgone += Stays ? std::max(Host - Kernel, 0.0) : 0;
-    if (Past.Forgone > 32 * TrialLaunches * (Send + Return))
-      Past.Traffic = Past.Forgone = 0;
-    return OnHost(Why::CpuIsFaster);
-  }
-  if (Steady > Host && Losses > 2 * Fetch) {
-    Losses = 0;
-    return OnHost(Why::CpuIsFaster);
-  }
-  if (Gain >= Move)
-    return OnGpu(Steady > Host || (Stays && Send == 0) ? Why::DataIsOnGpu : Why::GpuIsFaster);
-  if (Savings + Gain >= Move)
-    return OnGpu(Why::GpuHasPaid);
-  Savings += Gain;
-  return OnHost(Why::GpuNotYetPaid);
-}
 
-bool Chooser::timesGpu(const History &Past, const Demand &Wanted) {
-  unsigned Samples = Past.Gpu.samples(Wanted.Ticks);
-  return Samples < 2 || (Past.GpuStreak >= 64 && std::has_single_bit(Past.GpuStreak));
+  if (!IsOnGpu && Steady > 0) {
+    Credit += Steady;
+    Saved += Host * std::max(Wanted.Threads / 2, 1U);
+    std::uint64_t Needed = std::max(Wanted.WorkingSet, LastPeakBytes);
+    double Move = Allowance + Gpu.copySeconds(Needed - std::min(Needed, Gpu.UsedBytes));
+    CoversMove = Credit >= Patience * Move || !Wanted.MayStay;
+    if (CoversMove && Wanted.MayStay && Gpu.IsReady && Gpu.HasKernel && !Gpu.IsBuilding) {
+      IsOnGpu = true;
+      Balance = Allowance;
+      PeakBytes = 0;
+    }
+  }
+
+  Why Reason = Steady > 0 ? Why::GpuNotYetPaid : Why::CpuIsFaster;
+  if (Kernel >= Host && Wanted.MayStay)
+    Reason = chooseForSlowLoop(Past, Kernel + Send - Host, Leaving);
+  else if (Alone > 0)
+    Reason = Send == 0 && Fetch != 0 ? Why::DataIsOnGpu : Why::GpuIsFaster;
+  else if (IsOnGpu && Wanted.MayStay && Host + Leaving > Kernel + std::min(Fresh, Send))
+    Reason = Send == 0 ? Why::DataIsOnGpu : Why::GpuHasPaid;
+
+  if (!isForGpu(Reason)) {
+    // The GPU may have been busy with another program, or the loop's data may have changed.
+    if (Kernel >= Host &&
+        (Past.SecondsOnHost += Host) > 2 * Exploration * (Kernel + Send + Return)) {
+      Past.Gpu = {};
+      Past.SecondsOnHost = Past.InspectorSeconds = 0;
+    }
+    return Reason;
+  }
+  if (!Gpu.IsReady || (!Gpu.HasKernel && Leaving < BuildSeconds))
+    return Excused(Why::GpuNotReady);
+  if (!Past.Host.Cpu.isKnown(Wanted.Ticks) && Host > QueueSeconds) {
+    bool IsCheap = Wanted.IsResumable &&
+                   (Host >= LongSeconds ? 4 * Leaving < Host : Wanted.IsUneven && Leaving == 0);
+    if (IsCheap || Past.SecondsOnGpu > Exploration * (Host + Leaving + Allowance)) {
+      Past.SecondsOnGpu = 0;
+      return Excused(Why::CpuOnTrial);
+    }
+  }
+  return Reason;
 }
 
 void Chooser::noteGpu(History &Past, const Demand &Wanted, double Seconds,
-                      std::uint64_t CopiedBytes) {
-  double Share =
-      static_cast<double>(CopiedBytes - Past.CopiedBytes) / static_cast<double>(Wanted.Bytes + 1);
-  if (Past.GpuStreak++ != 0)
-    Past.Traffic += (Share - Past.Traffic) / (Past.GpuStreak <= TrialLaunches ? 1 : 4);
-  Past.CopiedBytes = CopiedBytes;
+                      double InspectorSeconds) {
+  bool WasKnown = Past.Gpu.isKnown(Wanted.Ticks);
   if (Seconds >= 0)
     Past.Gpu.note(Wanted.Ticks, std::max(Seconds - WaitSeconds, 0.0));
+  // The first launches inspect what later ones remember.
+  if (constexpr std::uint64_t FirstRuns = 2; Past.GpuRuns++ >= FirstRuns)
+    Past.InspectorSeconds += (InspectorSeconds - Past.InspectorSeconds) / 4;
+  double Kernel = Past.gpuSeconds(Wanted);
+  Past.SecondsOnGpu += Kernel;
+  // Neither a guess at the host nor one loop's first trial is a reason for all of them to leave.
+  double Gain = Past.hostSeconds(Wanted) - Kernel;
+  Balance += Past.Host.Cpu.isKnown(Wanted.Ticks) && WasKnown ? Gain : std::max(Gain, 0.0);
 }
 
-} // namespace parloop::runtime::choice
+} // namespace parloop::runtime

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace parloop::runtime::choice {
+namespace parloop::runtime {
 
 // Interruptions only ever add to a time, so a shorter one is believed sooner.
 void Rates::note(std::uint64_t Ticks, double Seconds) {
@@ -23,8 +23,21 @@ double Rates::predict(std::uint64_t Ticks) const {
   return -1;
 }
 
+void Rates::set(std::uint64_t Ticks, double Seconds) {
+  Entries[std::bit_width(Ticks)] = {};
+  note(Ticks, Seconds);
+}
+
+bool Rates::isKnown(std::uint64_t Ticks) const {
+  std::size_t Size = std::bit_width(Ticks);
+  for (std::size_t Near : {Size, Size - 1, Size + 1, Size - 2, Size + 2})
+    if (Near < Entries.size() && Entries[Near].Samples != 0)
+      return true;
+  return false;
+}
+
 unsigned Rates::samples(std::uint64_t Ticks) const {
   return Entries[std::bit_width(Ticks)].Samples;
 }
 
-} // namespace parloop::runtime::choice
+} // namespace parloop::runtime

@@ -1,13 +1,11 @@
 #ifndef PARLOOP_RUNTIME_DISPATCH_RATES_H
 #define PARLOOP_RUNTIME_DISPATCH_RATES_H
 
-#include "parloop/abi/Native.h"
+#include "runtime/execute/Cost.h"
 
 #include <array>
 
-namespace parloop::runtime::choice {
-
-inline constexpr double TickSeconds = 1e-9 / abi::TicksPerNanosecond;
+namespace parloop::runtime {
 
 /// One for each `std::bit_width` of a number of ticks.
 template <typename T> using BySize = std::array<T, 65>;
@@ -19,6 +17,10 @@ public:
   /// From the nearest size that has been measured; negative if none has.
   double predict(std::uint64_t Ticks) const;
   unsigned samples(std::uint64_t Ticks) const;
+  /// Whether a launch within a factor of four or so has been measured.
+  bool isKnown(std::uint64_t Ticks) const;
+  /// Replaces what is known of that size.
+  void set(std::uint64_t Ticks, double Seconds);
 
 private:
   struct Entry {
@@ -28,6 +30,6 @@ private:
   BySize<Entry> Entries = {};
 };
 
-} // namespace parloop::runtime::choice
+} // namespace parloop::runtime
 
 #endif

@@ -1,4 +1,5 @@
 #include "runtime/dispatch/Settings.h"
+#include "runtime/drivers/Backends.h"
 #include "runtime/support/Errors.h"
 #include "runtime/support/Rank.h"
 #include "runtime/support/Text.h"
@@ -35,11 +36,11 @@ std::optional<DeviceChoice> tryParseDevice(std::string_view Value) {
     return Choice;
 
   std::size_t Colon = Text.find(':');
-  for (Backend Kind : AllBackends)
-    if (trim(Text.substr(0, Colon)) == nameOf(Kind))
-      Choice.Named = Kind;
+  for (const Backend &Kind : knownBackends())
+    if (trim(Text.substr(0, Colon)) == Kind.Name)
+      Choice.Named = Kind.Name;
   Choice.Random = trim(Text.substr(0, Colon)) == "random";
-  if ((Choice.Named || Choice.Random) &&
+  if ((!Choice.Named.empty() || Choice.Random) &&
       (Colon == std::string::npos ||
        parseIndex(trim(Text.substr(Colon + 1)), Choice.Index.emplace())))
     return Choice;
@@ -83,6 +84,14 @@ bool LoopDevice::matches(std::string_view Path, unsigned At) const {
   return (Line == 0 || Line == At) && (Path == File || Path.ends_with("/" + File));
 }
 
+DeviceChoice Settings::deviceFor(std::string_view File, unsigned Line) const {
+  DeviceChoice Wanted = Device;
+  for (const LoopDevice &Exception : Exceptions)
+    if (Exception.matches(File, Line))
+      Wanted = Exception.Device;
+  return Wanted;
+}
+
 /// The position of \p Value among the \p Valid ones, of which the first is the default.
 static unsigned parseChoice(const char *Name, std::string_view Value,
                             std::initializer_list<std::string_view> Valid, const char *Listed) {
@@ -103,15 +112,19 @@ Tuning parseTuning(std::string_view Value) {
       parseChoice("PARLOOP_TUNING", Value, {"auto", "always", "off"}, "auto, always and off"));
 }
 
+/// The number that \p Text begins with, or 0, and the unit after it.
+static std::pair<double, std::string_view> splitQuantity(std::string_view Text) {
+  double Number = 0;
+  const char *End = std::from_chars(Text.begin(), Text.end(), Number, std::chars_format::fixed).ptr;
+  return {Number, trim({End, Text.end()})};
+}
+
 std::uint64_t parseMemoryLimit(std::string_view Value) {
   constexpr double Least = 1024, Most = 0x1p62;
   std::string Text = normalize(Value);
   if (Text.empty())
     return 0;
-  double Number = 0;
-  const char *End = Text.data() + Text.size();
-  std::string_view Unit =
-      trim({std::from_chars(Text.data(), End, Number, std::chars_format::fixed).ptr, End});
+  auto [Number, Unit] = splitQuantity(Text);
   if (std::size_t Power = std::string_view("kmgt").find(Unit.substr(0, 1));
       !Unit.empty() && Power != std::string_view::npos) {
     Number = std::ldexp(Number, 10 * (static_cast<int>(Power) + 1));
@@ -121,6 +134,37 @@ std::uint64_t parseMemoryLimit(std::string_view Value) {
     return static_cast<std::uint64_t>(Number);
   throw FatalError{concat("parloop: error: PARLOOP_MEMORY_LIMIT is '", Value,
                           "'; it must be a size of at least 1K, such as 256K, 512M or 4G")};
+}
+
+std::optional<double> parseSliceTime(std::string_view Value) {
+  std::string Text = normalize(Value);
+  if (Text.empty() || Text == "auto")
+    return std::nullopt;
+  if (Text == "off")
+    return 0;
+  auto [Number, Unit] = splitQuantity(Text);
+  for (auto [Name, Scale] : {std::pair{"s", 1.0}, {"ms", 1e-3}, {"us", 1e-6}})
+    if (Unit == Name && Number > 0 && std::isfinite(Number))
+      return Number * Scale;
+  throw FatalError{concat("parloop: error: PARLOOP_SLICE is '", Value,
+                          "'; it must be auto, off, or a time such as 50ms or 0.2s")};
+}
+
+ProcessorOptions parseProcessors(std::string_view Threads, std::string_view Set) {
+  ProcessorOptions Result;
+  if (!trim(Threads).empty() && (!parseIndex(trim(Threads), Result.Threads) ||
+                                 Result.Threads == 0 || Result.Threads > MaxThreads))
+    throw FatalError{concat("parloop: error: PARLOOP_THREADS is '", Threads,
+                            "'; it must be a number from 1 to ", MaxThreads)};
+  std::string Name = normalize(Set);
+  if (Name.empty())
+    return Result;
+  using enum InstructionSet;
+  for (InstructionSet Limit : {Baseline, Fast, Widest})
+    if (Name == nameOf(Limit))
+      return {Result.Threads, Limit};
+  throw FatalError{concat("parloop: error: PARLOOP_CPU is '", Name, "'; valid values are ",
+                          nameOf(Baseline), ", ", nameOf(Fast), " and ", nameOf(Widest))};
 }
 
 /// A set-user-ID program ignores the settings, which could make it overwrite any file.
@@ -143,24 +187,23 @@ OutputPaths readOutputPaths() {
 }
 
 Settings readSettings() {
-  Settings Result = {{},
-                     parseLogLevel(variable("PARLOOP_LOG")),
-                     readOutputPaths(),
-                     parseTuning(variable("PARLOOP_TUNING"))};
+  Settings Result;
+  Result.Log = parseLogLevel(variable("PARLOOP_LOG"));
+  Result.Outputs = readOutputPaths();
+  Result.Gpu.Effort = parseTuning(variable("PARLOOP_TUNING"));
+  Result.Gpu.SliceSeconds = parseSliceTime(variable("PARLOOP_SLICE"));
   parseDevices(variable("PARLOOP_DEVICE"), Result);
-  Result.Cpu = cpu::parseOptions(variable("PARLOOP_THREADS"), normalize(variable("PARLOOP_CPU")));
-  Rank Own = Rank::read();
-  Result.Cpu.Ranks = Own.LocalCount;
-  Result.Devices = {parseMemoryLimit(variable("PARLOOP_MEMORY_LIMIT")), Own.LocalIndex,
-                    Own.LocalCount};
+  Result.Cpu = parseProcessors(variable("PARLOOP_THREADS"), variable("PARLOOP_CPU"));
+  Result.Cpu.Job = Rank::read();
+  Result.MemoryLimit = parseMemoryLimit(variable("PARLOOP_MEMORY_LIMIT"));
   Result.IsLenient = normalize(variable("PARLOOP_VERIFY")) == "lenient";
   Result.Verify =
       Result.IsLenient ||
       parseChoice("PARLOOP_VERIFY", variable("PARLOOP_VERIFY"),
                   {"0", "1", "off", "on", "no", "yes", "false", "true"}, "0, 1 and lenient") %
           2;
-  Result.PrefersSpirv = parseChoice("PARLOOP_OPENCL", variable("PARLOOP_OPENCL"),
-                                    {"source", "spirv", "spir-v"}, "source and spirv");
+  Result.Gpu.PrefersSpirv = parseChoice("PARLOOP_OPENCL", variable("PARLOOP_OPENCL"),
+                                        {"source", "spirv", "spir-v"}, "source and spirv");
   return Result;
 }
 

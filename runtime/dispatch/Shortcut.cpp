@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-namespace parloop::runtime::choice {
+namespace parloop::runtime {
 
 using abi::Op;
 
@@ -77,19 +77,21 @@ private:
 
 } // namespace
 
-// A loop that does little but move data gains nothing from wider vectors, only from threads.
-std::uint64_t smallTicks(const abi::NativePlan &Plan) {
+std::uint64_t smallTicks(const abi::Plan &Plan) {
   constexpr std::uint64_t Least = 2000 * abi::TicksPerNanosecond, TicksOfAVisit = 8;
-  bool Streams =
-      Plan.Costs.size() == 1 && Plan.Costs[0].Ticks <= TicksOfAVisit * Plan.Costs[0].Visits;
-  return Streams ? 4 * Least : Least;
+  const std::vector<abi::LoopCost> &Costs = Plan.Native.Costs;
+  // A loop that does little but move data gains nothing from wider vectors, only from threads. One
+  // that cannot go back to the original must be able to pay for a check at every launch.
+  bool Streams = Costs.size() == 1 && Costs[0].Ticks <= TicksOfAVisit * Costs[0].Visits;
+  return Streams || roundsDifferently(Plan) ? 4 * Least : Least;
 }
 
 Shortcut *Shortcut::add(const abi::Header &Head, const abi::Plan &Plan) {
   auto New = std::make_unique<Shortcut>();
   std::ranges::copy(Head.Id, New->Id);
   New->IsSampled = Plan.Native.Uneven;
-  New->Limit = Plan.Native.Uneven ? 0 : smallTicks(Plan.Native);
+  New->Limit = Plan.Native.Uneven ? 0 : smallTicks(Plan);
+  New->MayAvoidWaiting = !roundsDifferently(Plan);
   Slicer Slice(Plan, New->Steps);
   for (abi::LoopCost Loop : Plan.Native.Costs) {
     Loop.Trips =
@@ -146,10 +148,6 @@ static std::uint64_t load(std::uint64_t Address, unsigned UnusedBits) {
     return A | B;
   case Op::Xor:
     return A ^ B;
-  case Op::Min:
-    return std::min(Number(A), Number(B));
-  case Op::Max:
-    return std::max(Number(A), Number(B));
   case Op::Lt:
     return Number(A) < Number(B);
   case Op::Le:
@@ -203,20 +201,26 @@ static bool isBelow(const Shortcut &Loop, const std::uint64_t *Slots, std::uint6
   return true;
 }
 
-bool Shortcut::applies(const char *EncodedPlan, const std::uint64_t *Slots, bool Busy) {
-  [[gnu::tls_model("initial-exec")]] static thread_local unsigned Calls;
+static const Shortcut *find(const char *EncodedPlan) {
   abi::Header Head = abi::readHeader(EncodedPlan);
   for (std::size_t Probe = 0; Probe < MostProbes; ++Probe) {
     const Shortcut *Loop = Table[(Head.Id[0] + Probe) % TableSize].load(std::memory_order_acquire);
-    if (!Loop)
-      return false;
-    if (Loop->Id[0] != Head.Id[0] || Loop->Id[1] != Head.Id[1])
-      continue;
-    if (Loop->IsSampled && !Busy && ++Calls % SamplePeriod == 0)
-      return false;
-    return isBelow(*Loop, Slots, Busy ? WaitTicks : Loop->Limit.load(std::memory_order_relaxed));
+    if (!Loop || (Loop->Id[0] == Head.Id[0] && Loop->Id[1] == Head.Id[1]))
+      return Loop;
   }
-  return false;
+  return nullptr;
 }
 
-} // namespace parloop::runtime::choice
+bool Shortcut::exists(const char *EncodedPlan) { return find(EncodedPlan) != nullptr; }
+
+bool Shortcut::applies(const char *EncodedPlan, const std::uint64_t *Slots, bool Busy) {
+  [[gnu::tls_model("initial-exec")]] static thread_local unsigned Calls;
+  const Shortcut *Loop = find(EncodedPlan);
+  if (!Loop || (Loop->IsSampled && !Busy && ++Calls % SamplePeriod == 0))
+    return false;
+  return isBelow(*Loop, Slots,
+                 Busy && Loop->MayAvoidWaiting ? WaitTicks
+                                               : Loop->Limit.load(std::memory_order_relaxed));
+}
+
+} // namespace parloop::runtime

@@ -1,5 +1,5 @@
-// Turns small launches away in a few nanoseconds: no lock, no clock, and only the part of the setup
-// that tells their size.
+// Leaves small launches to the original loop in a few nanoseconds: no lock, no clock, and only the
+// part of the setup that tells their size.
 #ifndef PARLOOP_RUNTIME_DISPATCH_SHORTCUT_H
 #define PARLOOP_RUNTIME_DISPATCH_SHORTCUT_H
 
@@ -7,10 +7,16 @@
 
 #include <atomic>
 
-namespace parloop::runtime::choice {
+namespace parloop::runtime {
+
+/// Whether `cpu` and the original loop may give different bits. Identical calls must not, so timing
+/// may not move such a loop from one to the other.
+inline bool roundsDifferently(const abi::Plan &Plan) {
+  return Plan.Accuracy != abi::Accuracy::Exact;
+}
 
 /// Less work than this is over before anything could be gained.
-std::uint64_t smallTicks(const abi::NativePlan &Plan);
+std::uint64_t smallTicks(const abi::Plan &Plan);
 
 struct Shortcut {
   /// Makes one for the loop, to last as long as the process. Returns null if the loop's size takes
@@ -19,8 +25,9 @@ struct Shortcut {
   /// Whether to run the original loop without asking the runtime. With \p Busy, another thread is
   /// in the middle of a launch, which is worth waiting for only if this one is long.
   static bool applies(const char *EncodedPlan, const std::uint64_t *Slots, bool Busy);
+  static bool exists(const char *EncodedPlan);
 
-  /// Launches of fewer ticks are turned away.
+  /// Launches of fewer ticks are left to the original loop.
   std::atomic<std::uint64_t> Limit = 0;
 
   /// A setup node. Values are extended to 64 bits as their types say.
@@ -38,8 +45,10 @@ struct Shortcut {
   std::vector<abi::LoopCost> Costs;
   /// The guess may be far out, so some launches must still be measured.
   bool IsSampled = false;
+  /// It does not matter to its results whether another thread is launching.
+  bool MayAvoidWaiting = true;
 };
 
-} // namespace parloop::runtime::choice
+} // namespace parloop::runtime
 
 #endif

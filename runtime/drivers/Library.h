@@ -1,6 +1,7 @@
 #ifndef PARLOOP_RUNTIME_DRIVERS_LIBRARY_H
 #define PARLOOP_RUNTIME_DRIVERS_LIBRARY_H
 
+#include "runtime/support/DriverLibraries.h"
 #include "runtime/support/Errors.h"
 #include "runtime/support/Text.h"
 
@@ -14,6 +15,7 @@ public:
   explicit Library(const char *File) : File(File), Handle(dlopen(File, RTLD_NOW | RTLD_LOCAL)) {
     if (!Handle)
       throw DeviceError{concat("no driver (", dlerror(), ")")};
+    DriverLoadScope::isolate();
   }
 
   template <typename Function> bool tryBind(Function *&Pointer, const char *Symbol) const {

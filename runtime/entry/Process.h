@@ -9,7 +9,8 @@
 
 namespace parloop::runtime {
 
-class Runtime;
+struct Runtime;
+class RuntimeLock;
 
 /// This thread's data. Null before its first launch, and while it is inside the runtime, where
 /// only a signal handler or a driver's callback could ask.
@@ -29,7 +30,19 @@ void inTurn(const std::function<void(Residency &)> &Work) noexcept;
 /// Likewise, for work that may start a driver.
 void withRuntime(const std::function<void(Runtime &, Residency &)> &Work) noexcept;
 
-/// The marked loops that have run sequentially and are in no LoopRecord. Requires a turn.
+/// Makes the runtime and this thread's record if need be, and tells \p Lock of them.
+Runtime &enter(RuntimeLock &Lock);
+/// Null before the first launch. Needs no lock.
+Runtime *currentRuntime();
+/// To be called, with the lock, after anything that may have started a driver or its compiler.
+void watchDrivers();
+/// Has this thread take the lock once more as it ends.
+void watchThreadEnd();
+[[noreturn]] void stop(const FatalError &Error);
+
+/// The marked loops that this thread has run sequentially without taking the lock.
+extern __thread std::uint64_t ThreadUnrecorded [[gnu::tls_model("initial-exec")]];
+/// Those of all threads, which are in no LoopRecord. Requires the lock.
 std::uint64_t unrecordedRuns();
 
 } // namespace parloop::runtime

@@ -1,29 +1,17 @@
 #ifndef PARLOOP_RUNTIME_EXECUTE_LOOP_H
 #define PARLOOP_RUNTIME_EXECUTE_LOOP_H
 
-#include "runtime/dispatch/Shortcut.h"
-#include "runtime/execute/gpu/Variants.h"
-#include "runtime/memory/Residency.h"
+#include "runtime/check/Check.h"
 #include "runtime/profile/Profile.h"
 
 #include <list>
+#include <memory>
 
 namespace parloop::runtime {
 
-/// Where the last launch found its data. The next needs no more than this, if nothing has moved.
-struct Preparation {
-  struct Place {
-    Buffer Memory; ///< Empty if the base has no bytes.
-    std::uint64_t Origin = 0;
-  };
-
-  Residency::State When;
-  Traffic Moved; ///< Empty unless When is set.
-  std::vector<Place> Bases;
-  Buffer PageTable;
-  /// The values of Loop::InspectorInputs, if an inspection was needed.
-  std::vector<std::uint64_t> Inspected;
-  std::vector<std::uint64_t> Tuned; ///< Those of Loop::VariantInputs.
+/// What an executor or a policy has worked out from a verdict, kept for as long as that is.
+struct Memo {
+  virtual ~Memo() = default;
 };
 
 /// What follows from one set of bounds, strides and addresses.
@@ -31,53 +19,47 @@ struct Verdict {
   std::vector<std::uint64_t> Key;
   Findings Found;
   /// Why the loop must run sequentially; empty if it may run, perhaps after an inspection.
-  std::string Refusal;
-  Scheduler Schedules;
-  Preparation Ready;
+  std::string Refusal = {};
+  std::unique_ptr<Memo> ForGpu = {}, ForAuto = {};
 };
 
-/// A decoded plan, and what its launches have learned.
+/// The \p T in \p Slot, which is made from \p Arguments on first use.
+template <typename T> T &memoIn(std::unique_ptr<Memo> &Slot, const auto &...Arguments) {
+  if (!Slot)
+    Slot = std::make_unique<T>(Arguments...);
+  return static_cast<T &>(*Slot);
+}
+
+/// The bits of each setup node of a plan.
+using SetupValues = std::vector<std::uint64_t>;
+
+std::vector<std::uint64_t> valuesOf(const SetupValues &Values, std::span<const abi::NodeId> Nodes);
+inline bool hasValues(const SetupValues &Values, std::span<const abi::NodeId> Nodes,
+                      std::span<const std::uint64_t> Wanted) {
+  return std::ranges::equal(Wanted, Nodes, {}, {}, [&](abi::NodeId Id) { return Values[Id]; });
+}
+
+/// A decoded plan, and the verdicts of its latest launches.
 class Loop {
 public:
   Loop(abi::Plan Decoded, LoopRecord &Record);
 
-  /// Reads the captures and cells into Values. Returns false if the counter would wrap.
-  bool evaluate(std::uint64_t *Slots, Residency &Data);
-  /// Of the marked loop, given the current Values.
-  std::uint64_t iterations() const { return Values[Plan.Grid[0]]; }
   Cause cause() const { return {Plan.File, Plan.Line, "launch"}; }
-  std::vector<std::uint64_t> valuesOf(std::span<const abi::NodeId> Nodes) const;
-  bool hasValues(std::span<const abi::NodeId> Nodes, std::span<const std::uint64_t> Wanted) const {
-    return std::ranges::equal(Wanted, Nodes, {}, {}, [&](abi::NodeId Id) { return Values[Id]; });
-  }
-  /// For the current Values. The reference lasts until the next call.
-  Verdict &check();
+  std::shared_ptr<Verdict> check(const SetupValues &Values);
   /// Whether check() already has its answer.
-  bool isChecked() const;
-  /// Gives the cells their values after the loop, from the setup and the \p Status buffer.
-  void storeOutputs(std::span<const std::uint64_t> Status, Residency &Data) const;
+  bool isChecked(const SetupValues &Values) const;
+  bool runsOn(abi::Target Where) const;
 
   const abi::Plan Plan;
   /// Whether the kernels or the setup depend on the floating-point environment.
   const bool ComputesFloats;
-  /// Whether the host must read the status buffer after a launch.
+  /// Whether the host must read the status buffer after a launch on a GPU.
   const bool ReportsStatus;
-  /// The setup nodes that the inspector is given.
-  const std::vector<abi::NodeId> InspectorInputs;
-  /// Those that the choice of a variant depends on.
-  const std::vector<abi::NodeId> VariantInputs;
   LoopRecord &Record;
-  std::vector<std::uint64_t> Values;
-  std::map<const Accelerator *, Kernels> Built;
-  DeviceChoice Device;
-  // For `auto`.
-  choice::History Past;
-  choice::Shortcut *Quick = nullptr;
-  bool SuitsNoGpu = false;
 
 private:
   std::vector<abi::NodeId> Inputs;
-  std::list<Verdict> Recent; ///< The latest first.
+  std::list<std::shared_ptr<Verdict>> Recent; ///< The latest first.
 };
 
 } // namespace parloop::runtime

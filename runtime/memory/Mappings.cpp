@@ -15,7 +15,7 @@ void SharedMappings::readUpTo(std::uint64_t Address) {
   std::string Text;
   char Chunk[1024];
   long Size = -1;
-  int File = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+  int File = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
   while (File >= 0 && Reached < Address && (Size = read(File, Chunk, sizeof Chunk)) > 0) {
     Text.append(Chunk, Size);
     // Each line begins like "7f00-7f80 rw-s".

@@ -74,7 +74,7 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
     bool Uploaded = !Where.Exact || A.Kind != abi::AccessKind::Write;
     std::string Doubt;
     if (!Print.Bounded || isPaged(Plan, A) ||
-        (!Plan.Inspector.Name.empty() && isWildlyGenerous(Print, A, Iterations)))
+        (Plan.hasInspector() && isWildlyGenerous(Print, A, Iterations)))
       Doubt = explainUnbounded(A);
     else if (Uploaded && !ProveReadable(Where.Cover))
       Doubt = explainUnreadable(A);
@@ -105,7 +105,7 @@ Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) : Written(0), Certa
     Written |= classesOf(Plan, I);
     (Where.Exact ? Exact : Inexact) |= Cover;
     if (!Where.Exact)
-      Granule = std::min(Granule, A.Alignment);
+      Granule = std::min(Granule, A.Size);
   }
   Inexact -= Exact;
 }
@@ -138,7 +138,7 @@ std::vector<ByteRange> mergeOverlapping(std::vector<ByteRange> Ranges) {
 std::uint64_t alignmentOf(const abi::Plan &Plan) {
   std::uint64_t Alignment = 16;
   for (const abi::Access &A : Plan.Accesses)
-    Alignment = std::max<std::uint64_t>(Alignment, A.Alignment);
+    Alignment = std::max<std::uint64_t>(Alignment, A.Size);
   return Alignment;
 }
 

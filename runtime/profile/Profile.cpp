@@ -21,6 +21,8 @@ void LoopRecord::noteFallback(std::string_view Reason) {
 LoopRecord &Profile::loopAt(const std::string &File, std::uint32_t Line) {
   auto [Entry, IsNew] = Loops.try_emplace({File, Line});
   if (Usage &Used = Entry->second.Used; IsNew) {
+    for (std::string_view Place : Places)
+      Entry->second.Runs[Place] = 0;
     Used.Timed = Timed;
     Used.Trace = Traced ? &Trace : nullptr;
     Used.Place = concat(File, ":", Line);
@@ -90,17 +92,14 @@ static Json formatForced(const Profile &Records, const Usage &Used) {
 static Json formatLoop(const Profile &Records, const LoopRecord &Record) {
   const Usage &Used = Record.Used;
   Json Entry;
-  for (Backend Kind : AllBackends)
-    Entry["runs"][nameOf(Kind)] = Record.Runs[static_cast<unsigned>(Kind)];
-  Entry["runs"]["cpu"] = Record.CpuRuns;
-  Entry["runs"]["sequential"] = Record.SequentialRuns;
+  for (std::string_view Place : Records.Places)
+    Entry["runs"][std::string(Place)] = Record.Runs.at(Place);
   Entry["device"] = Record.Device;
   Entry["kernel"] = Record.Kernel;
   Entry["grid"] = Record.Grid;
   Entry["choices"] = Json::object();
-  for (unsigned Reason = 0; Reason < choice::WhyCount; ++Reason)
-    if (std::uint64_t Count = Record.Choices[Reason])
-      Entry["choices"][describe(static_cast<choice::Why>(Reason))] = Count;
+  for (auto [Reason, Count] : Record.Choices)
+    Entry["choices"][std::string(Reason)] = Count;
   Entry["fallbacks"] = Record.Fallbacks;
   Entry["inspections"] = Record.Inspections;
   Entry["chunks"] = Record.Chunks;

@@ -1,11 +1,10 @@
 #ifndef PARLOOP_RUNTIME_PROFILE_PROFILE_H
 #define PARLOOP_RUNTIME_PROFILE_PROFILE_H
 
-#include "runtime/device/Device.h"
-#include "runtime/dispatch/Chooser.h"
 #include "runtime/profile/Usage.h"
 
 #include <set>
+#include <vector>
 
 namespace parloop::runtime {
 
@@ -14,10 +13,10 @@ struct LoopRecord {
   /// Counts a launch that did not run where it should have.
   void noteFallback(std::string_view Reason);
 
-  std::array<std::uint64_t, AllBackends.size()> Runs = {};
-  std::uint64_t CpuRuns = 0, SequentialRuns = 0;
+  /// By the names in Profile::Places.
+  std::map<std::string_view, std::uint64_t> Runs;
   /// How often `auto` has had each reason.
-  std::array<std::uint64_t, choice::WhyCount> Choices = {};
+  std::map<std::string_view, std::uint64_t> Choices;
   std::map<std::string, std::uint64_t, std::less<>> Fallbacks;
   std::uint64_t Inspections = 0; ///< How often its inspector kernel has run.
   std::uint64_t Chunks = 0;      ///< Of the launches that did not fit the device whole.
@@ -63,6 +62,8 @@ struct Profile {
   std::string_view keep(const std::string &Text) { return *Texts.insert(Text).first; }
 
   bool Timed = false, Traced = false;
+  /// Where loops can run: each back end, and the host. A record counts the runs of all of them.
+  std::vector<std::string_view> Places;
   std::map<std::pair<std::string, std::uint32_t>, LoopRecord> Loops; ///< By file and line.
   std::map<std::tuple<std::string, std::uint32_t, std::string>, CopyRecord> Copies;
   std::uint64_t PeakDeviceBytes = 0;

@@ -3,7 +3,7 @@
 
 #include <cfenv>
 
-namespace parloop::runtime::cpu {
+namespace parloop::runtime {
 
 /// Gives this thread the default floating-point environment for its own lifetime, and then restores
 /// the program's, flags included. On x86-64 it leaves out the x87 unit, which is slow to save.
@@ -36,6 +36,6 @@ private:
 #endif
 };
 
-} // namespace parloop::runtime::cpu
+} // namespace parloop::runtime
 
 #endif

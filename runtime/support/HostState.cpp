@@ -1,18 +1,17 @@
 #include "runtime/support/HostState.h"
+#include "runtime/support/DriverLibraries.h"
+#include "runtime/support/Signals.h"
+#include "runtime/support/Threads.h"
 
-#include <algorithm>
-#include <chrono>
-#include <clocale>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
-#include <string>
 #include <sys/auxv.h>
 #include <unistd.h>
 #include <unwind.h>
-#include <vector>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -62,41 +61,7 @@ ThreadStateGuard::~ThreadStateGuard() {
   std::fesetenv(&Floats);
 }
 
-SignalBlocker::SignalBlocker() {
-  sigset_t Blocked;
-  sigfillset(&Blocked);
-  for (int Fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT})
-    sigdelset(&Blocked, Fault);
-  pthread_sigmask(SIG_BLOCK, &Blocked, &Mask);
-}
-
-SignalBlocker::~SignalBlocker() { pthread_sigmask(SIG_SETMASK, &Mask, nullptr); }
-
-/// The load addresses of the libraries that were there before any driver.
-static const std::vector<std::uintptr_t> &programLibraries() {
-  static const auto *Libraries = [] {
-    auto *List = new std::vector<std::uintptr_t>;
-    dl_iterate_phdr(
-        [](dl_phdr_info *Info, std::size_t, void *Data) {
-          static_cast<decltype(List)>(Data)->push_back(Info->dlpi_addr);
-          return 0;
-        },
-        List);
-    return List;
-  }();
-  return *Libraries;
-}
-
-/// Another thread of the program may install a handler at any time, and that one must stay.
-static bool belongsToDriver(void (*Handler)(int)) {
-  Dl_info Info;
-  void *Map = nullptr;
-  return dladdr1(reinterpret_cast<void *>(Handler), &Info, &Map, RTLD_DL_LINKMAP) &&
-         std::ranges::count(programLibraries(), static_cast<link_map *>(Map)->l_addr) == 0;
-}
-
 SignalHandlerGuard::SignalHandlerGuard() {
-  programLibraries();
   for (int Signal = 1; Signal < StandardSignals; ++Signal)
     sigaction(Signal, nullptr, &Handlers[Signal]);
   sigaltstack(nullptr, &SignalStack);
@@ -108,35 +73,12 @@ SignalHandlerGuard::~SignalHandlerGuard() {
     sigaltstack(&SignalStack, nullptr);
   for (int Signal = 1; Signal < StandardSignals; ++Signal) {
     struct sigaction Now = {};
+    // Another thread of the program may install a handler at any time, and that one must stay.
     if (sigaction(Signal, nullptr, &Now) == 0 && Now.sa_handler != Handlers[Signal].sa_handler &&
-        belongsToDriver(Now.sa_handler))
+        belongsToDriver(reinterpret_cast<void *>(Now.sa_handler)))
       sigaction(Signal, &Handlers[Signal], nullptr);
   }
 }
-
-namespace {
-
-class LibraryStateGuard {
-public:
-  LibraryStateGuard() : Locale(std::setlocale(LC_ALL, nullptr)) {
-    // Drivers name temporary files at random, so the seed must differ each time.
-    auto Now = std::chrono::steady_clock::now().time_since_epoch().count();
-    RandomState = initstate(Now ^ getpid(), SpareRandomState, sizeof SpareRandomState);
-  }
-  LibraryStateGuard(const LibraryStateGuard &) = delete;
-  ~LibraryStateGuard() {
-    setstate(RandomState);
-    if (Locale != std::setlocale(LC_ALL, nullptr))
-      std::setlocale(LC_ALL, Locale.c_str());
-  }
-
-private:
-  std::string Locale;
-  char *RandomState;
-  alignas(int) char SpareRandomState[128] = {};
-};
-
-} // namespace
 
 bool hasLostThreadLocals() {
   static thread_local bool Lost;
@@ -167,18 +109,10 @@ static std::size_t freeStack() {
   return Free < Stack.size() ? Free : 0;
 }
 
-static bool startThread(pthread_t &Thread, std::size_t StackSize, void *(*Main)(void *),
-                        void *Data) {
-  SignalBlocker Blocker;
-  pthread_attr_t Attributes;
-  pthread_attr_init(&Attributes);
-  pthread_attr_setstacksize(&Attributes, StackSize);
-  bool Started = pthread_create(&Thread, &Attributes, Main, Data) == 0;
-  pthread_attr_destroy(&Attributes);
-  return Started;
-}
+static constexpr std::size_t EnoughStack = 2 << 20;
+static std::atomic<unsigned> GuardedCalls;
 
-static constexpr std::size_t EnoughStack = 2 << 20, LargeStack = 8 << 20;
+unsigned guardedCalls() { return GuardedCalls; }
 
 void runGuarded(const std::function<void()> &Work) {
   std::exception_ptr Failure;
@@ -187,7 +121,7 @@ void runGuarded(const std::function<void()> &Work) {
       SignalBlocker Blocker;
       ThreadStateGuard Thread;
       SignalHandlerGuard Handlers;
-      LibraryStateGuard Library;
+      DriverLoadScope Libraries;
       Work();
     } catch (...) {
       Failure = std::current_exception();
@@ -198,11 +132,11 @@ void runGuarded(const std::function<void()> &Work) {
     return nullptr;
   };
   pthread_t Thread;
-  if (freeStack() < EnoughStack && !holdsLoaderLock() &&
-      startThread(Thread, LargeStack, Main, &Guarded))
+  if (freeStack() < EnoughStack && !holdsLoaderLock() && startThread(Thread, Main, &Guarded))
     pthread_join(Thread, nullptr);
   else
     Guarded();
+  ++GuardedCalls;
   if (Failure)
     std::rethrow_exception(Failure);
 }
@@ -232,7 +166,7 @@ bool holdsLoaderLock() {
     return nullptr;
   };
   pthread_t Thread;
-  if (!isCalledByLoader() || !startThread(Thread, LargeStack, TakeLock, nullptr))
+  if (!isCalledByLoader() || !startThread(Thread, TakeLock, nullptr))
     return false;
   timespec Deadline = {};
   clock_gettime(CLOCK_REALTIME, &Deadline);

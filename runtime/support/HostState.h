@@ -29,18 +29,6 @@ private:
   std::fenv_t Floats;
 };
 
-/// Holds back signals from other processes and timers. Threads started meanwhile never get them, so
-/// they still reach a thread of the program.
-class SignalBlocker {
-public:
-  SignalBlocker();
-  SignalBlocker(const SignalBlocker &) = delete;
-  ~SignalBlocker();
-
-private:
-  sigset_t Mask;
-};
-
 /// Removes the signal handlers that a driver installs.
 class SignalHandlerGuard {
 public:
@@ -55,9 +43,12 @@ private:
   stack_t SignalStack = {};
 };
 
-/// For the calls that start a driver or run its compiler. Runs \p Work with all the guards above
-/// and enough stack, on another thread if need be, and keeps the locale and the state of rand().
+/// For the calls that start a driver or run its compiler. Runs \p Work with the guards above, with
+/// signals blocked, with the driver's libraries isolated, and with enough stack, on another thread
+/// if need be.
 void runGuarded(const std::function<void()> &Work);
+/// Grows with each call of runGuarded, in which a driver may have registered exit handlers.
+unsigned guardedCalls();
 
 /// Whether this thread's thread_local objects have been destroyed since it first asked. That is the
 /// first thing that `exit` does.

@@ -1,17 +1,16 @@
 #include "runtime/support/Processors.h"
-#include "runtime/support/Errors.h"
+#include "runtime/support/DriverLibraries.h"
 #include "runtime/support/Text.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
-#include <fcntl.h>
-#include <sched.h>
+#include <dlfcn.h>
+#include <filesystem>
 #include <unistd.h>
 
-namespace parloop::runtime::cpu {
+namespace parloop::runtime {
 
-InstructionSet bestInstructionSet() {
+static InstructionSet bestInstructionSet() {
 #ifdef __x86_64__
   __builtin_cpu_init();
   return __builtin_cpu_supports("x86-64-v4")   ? InstructionSet::Widest
@@ -29,35 +28,6 @@ const char *nameOf(InstructionSet Set) {
   constexpr const char *Names[] = {"baseline", "native", "widest"};
 #endif
   return Names[static_cast<unsigned>(Set)];
-}
-
-Options parseOptions(std::string_view Threads, std::string_view Set) {
-  Options Result;
-  if (std::string_view Digits = trim(Threads); !Digits.empty()) {
-    const char *Begin = Digits.data(), *End = Begin + Digits.size();
-    if (std::from_chars(Begin, End, Result.Threads).ptr != End || Result.Threads == 0 ||
-        Result.Threads > MaxThreads)
-      throw FatalError{concat("parloop: error: PARLOOP_THREADS is '", Threads,
-                              "'; it must be a number from 1 to ", MaxThreads)};
-  }
-  if (trim(Set).empty())
-    return Result;
-  using enum InstructionSet;
-  for (InstructionSet Limit : {Baseline, Fast, Widest})
-    if (trim(Set) == nameOf(Limit))
-      return {Result.Threads, Limit};
-  throw FatalError{concat("parloop: error: PARLOOP_CPU is '", Set, "'; valid values are ",
-                          nameOf(Baseline), ", ", nameOf(Fast), " and ", nameOf(Widest))};
-}
-
-static std::string readSmallFile(const std::string &Path) {
-  int File = open(Path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (File < 0)
-    return {};
-  char Text[4096];
-  ssize_t Size = read(File, Text, sizeof Text);
-  close(File);
-  return {Text, static_cast<std::size_t>(std::max<ssize_t>(Size, 0))};
 }
 
 /// From a time and its period. No limit is spelled `max` or -1.
@@ -81,9 +51,9 @@ unsigned processorQuota(std::string_view Membership, const std::string &Root) {
     for (std::string_view Group = Line.substr(Line.find(':') + 1);;
          Group = Group.substr(0, Group.rfind('/'))) {
       std::string Folder = concat(Root, Unified ? "" : "/cpu", Group);
-      unsigned Quota = parseQuota(Unified ? readSmallFile(Folder + "/cpu.max")
-                                          : readSmallFile(Folder + "/cpu.cfs_quota_us") +
-                                                readSmallFile(Folder + "/cpu.cfs_period_us"));
+      unsigned Quota = parseQuota(Unified ? readFile(Folder + "/cpu.max")
+                                          : readFile(Folder + "/cpu.cfs_quota_us") +
+                                                readFile(Folder + "/cpu.cfs_period_us"));
       if (Quota != 0 && (Tightest == 0 || Quota < Tightest))
         Tightest = Quota;
       if (Group.size() <= 1 || Group[0] != '/')
@@ -93,20 +63,70 @@ unsigned processorQuota(std::string_view Membership, const std::string &Root) {
   return Tightest;
 }
 
-// The main thread's mask stands for the process, since the caller may have been pinned.
-static long processorsOf(pid_t Process) {
-  cpu_set_t Allowed;
-  return sched_getaffinity(Process, sizeof Allowed, &Allowed) == 0 ? CPU_COUNT(&Allowed)
-                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
+/// When OpenMP is told to bind threads, it binds the main one too, often as it is loaded. Its
+/// places are then the only record of the mask that the process had.
+static void addOpenMpPlaces(cpu_set_t &Set) {
+  constexpr const char *Variables[] = {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY",
+                                       "KMP_AFFINITY"};
+  if (std::ranges::none_of(Variables, std::getenv))
+    return;
+  std::vector<std::string> Paths;
+  forEachLibrary([&](const dl_phdr_info &Library) {
+    std::string Name = std::filesystem::path(Library.dlpi_name).filename();
+    if (Name.starts_with("libgomp") || Name.starts_with("libomp") || Name.starts_with("libiomp"))
+      Paths.emplace_back(Library.dlpi_name);
+  });
+  for (const std::string &Path : Paths) {
+    void *Library = dlopen(Path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (!Library)
+      continue;
+    auto *Count = reinterpret_cast<int (*)()>(dlsym(Library, "omp_get_num_places"));
+    auto *Size = reinterpret_cast<int (*)(int)>(dlsym(Library, "omp_get_place_num_procs"));
+    auto *List = reinterpret_cast<void (*)(int, int *)>(dlsym(Library, "omp_get_place_proc_ids"));
+    for (int Place = 0; Count && Size && List && Place < Count(); ++Place) {
+      std::vector<int> Ids(Size(Place));
+      List(Place, Ids.data());
+      for (int Id : Ids)
+        CPU_SET(Id, &Set);
+    }
+    dlclose(Library);
+  }
+  dlerror(); // Or the program would take an error of ours for its own.
 }
 
-unsigned usableProcessors(unsigned Ranks) {
-  long Own = processorsOf(getpid());
-  // The launcher has all the job's processors, whether or not it has bound each rank to a part.
-  long All = Ranks == 1 ? Own : std::max(Own, processorsOf(getppid()));
-  if (unsigned Quota = processorQuota(readSmallFile("/proc/self/cgroup"), "/sys/fs/cgroup"))
-    All = std::min<long>(All, Quota);
-  return std::clamp<long>(std::min(Own, All / Ranks), 1, MaxThreads);
+Processors::Processors(ProcessorOptions Chosen)
+    : Chosen(Chosen), Instructions(std::min(Chosen.Limit, bestInstructionSet())) {}
+
+const cpu_set_t &Processors::allowed() {
+  if (Allowed)
+    return *Allowed;
+  cpu_set_t &Set = Allowed.emplace();
+  // The main thread's mask stands for the process, since the caller may have been pinned.
+  if (sched_getaffinity(getpid(), sizeof Set, &Set) != 0)
+    for (long Id = sysconf(_SC_NPROCESSORS_ONLN); Id-- > 0;)
+      CPU_SET(Id, &Set);
+  addOpenMpPlaces(Set);
+  return Set;
 }
 
-} // namespace parloop::runtime::cpu
+unsigned Processors::usable() {
+  if (Usable != 0)
+    return Usable;
+  Rank::Neighbours Others = Chosen.Job.findNeighbours(allowed());
+  Usable = CPU_COUNT(&allowed()) / Others.Sharing;
+  if (unsigned Quota = processorQuota(readFile("/proc/self/cgroup"), "/sys/fs/cgroup"))
+    Usable = std::min(Usable, Quota / Others.Living);
+  return Usable = std::clamp(Usable, 1U, MaxThreads);
+}
+
+ThreadPool &Processors::pool() {
+  if (!Pool)
+    Pool.emplace(std::max(threads(), usable()), /*Spins=*/threads() <= usable(), &allowed());
+  return *Pool;
+}
+
+std::string Processors::describe() {
+  return concat(threads(), threads() == 1 ? " thread, " : " threads, ", nameOf(Instructions));
+}
+
+} // namespace parloop::runtime

@@ -1,39 +1,61 @@
+// How many of the host's processors the runtime may use, and its threads on them.
 #ifndef PARLOOP_RUNTIME_SUPPORT_PROCESSORS_H
 #define PARLOOP_RUNTIME_SUPPORT_PROCESSORS_H
 
-#include <cstdint>
+#include "parloop/abi/Strategy.h"
+#include "runtime/support/Rank.h"
+#include "runtime/support/ThreadPool.h"
+
+#include <optional>
 #include <string>
 #include <string_view>
 
-namespace parloop::runtime::cpu {
+namespace parloop::runtime {
 
-/// Each includes those before it. Only x86-64 has a choice; elsewhere it is Fast.
-enum class InstructionSet : std::uint8_t { Baseline, Fast, Widest };
+using abi::InstructionSet;
 
-InstructionSet bestInstructionSet();
 const char *nameOf(InstructionSet Set);
-
-struct Options {
-  /// 0 for as many as the process may use.
-  unsigned Threads = 0;
-  InstructionSet Limit = InstructionSet::Widest;
-  /// How many processes of the job share this machine.
-  unsigned Ranks = 1;
-};
 
 inline constexpr unsigned MaxThreads = 1024;
 
-/// From the values of PARLOOP_THREADS and PARLOOP_CPU. Throws a FatalError that says what is valid.
-Options parseOptions(std::string_view Threads, std::string_view Set);
+struct ProcessorOptions {
+  /// For a launch; 0 for as many as the process may use.
+  unsigned Threads = 0;
+  InstructionSet Limit = InstructionSet::Widest;
+  Rank Job = {};
+};
 
-/// How many threads the affinity mask and the control groups let run at once, if each of \p Ranks
-/// processes takes its share.
-unsigned usableProcessors(unsigned Ranks);
+/// Asks the system nothing until it must, since most small programs never need a thread.
+class Processors {
+public:
+  explicit Processors(ProcessorOptions Chosen = {});
+
+  /// Where the process may run, even if OpenMP has bound its main thread to one place.
+  const cpu_set_t &allowed();
+  /// How many threads can run at once, given that mask, the control groups and the other ranks.
+  unsigned usable();
+  /// The most threads that a launch gets.
+  unsigned threads() { return Chosen.Threads != 0 ? Chosen.Threads : usable(); }
+  /// Launches and copies share it, and never use it at the same time.
+  ThreadPool &pool();
+  /// Counting the caller.
+  unsigned startedThreads() const { return Pool ? Pool->started() : 1; }
+  /// "16 threads, avx512".
+  std::string describe();
+
+  const ProcessorOptions Chosen;
+  const InstructionSet Instructions;
+
+private:
+  std::optional<cpu_set_t> Allowed;
+  unsigned Usable = 0;
+  std::optional<ThreadPool> Pool;
+};
 
 /// The tightest quota on the process, in processors and rounded up; 0 if there is none.
 /// \p Membership is the text of /proc/self/cgroup, and \p Root where the groups are mounted.
 unsigned processorQuota(std::string_view Membership, const std::string &Root);
 
-} // namespace parloop::runtime::cpu
+} // namespace parloop::runtime
 
 #endif

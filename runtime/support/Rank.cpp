@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 namespace parloop::runtime {
 
@@ -43,13 +44,39 @@ Rank Rank::read() {
   for (const auto &[Index, Count, LocalIndex, LocalCount] : Launchers) {
     if (secure_getenv(LocalIndex)) {
       Own = {numberIn(Index, numberIn(LocalIndex, 0)), numberIn(Count, 1), numberIn(LocalIndex, 0),
-             numberIn(LocalCount, 1)};
+             numberIn(LocalCount, 1), LocalIndex};
       break;
     }
   }
   Own.LocalCount = std::max({Own.LocalCount, Own.LocalIndex + 1, 1U});
   Own.Count = std::max({Own.Count, Own.Index + 1, Own.LocalCount});
   return Own;
+}
+
+Rank::Neighbours Rank::findNeighbours(const cpu_set_t &Own) const {
+  if (LocalCount == 1)
+    return {};
+  std::string Key = concat(std::string_view("", 1), Variable, "=");
+  // A wrapper script has the same index as its program, and so counts once.
+  std::set<unsigned long> Living = {LocalIndex}, Sharing = Living;
+  std::error_code Error;
+  for (std::filesystem::directory_iterator Next("/proc", Error), End; Next != End;
+       Next.increment(Error)) {
+    auto Process = static_cast<pid_t>(std::strtol(Next->path().filename().c_str(), nullptr, 10));
+    std::string Variables = Process > 0 ? '\0' + readFile(Next->path() / "environ") : "";
+    std::size_t Found = Variables.find(Key);
+    if (Found == std::string::npos)
+      continue;
+    unsigned long Other = std::strtoul(&Variables[Found + Key.size()], nullptr, 10);
+    cpu_set_t Common;
+    if (Other >= LocalCount || sched_getaffinity(Process, sizeof Common, &Common) != 0)
+      continue;
+    Living.insert(Other);
+    CPU_AND(&Common, &Common, &Own);
+    if (CPU_COUNT(&Common) != 0)
+      Sharing.insert(Other);
+  }
+  return {static_cast<unsigned>(Living.size()), static_cast<unsigned>(Sharing.size())};
 }
 
 std::string Rank::ownFile(const std::string &Pattern) const {

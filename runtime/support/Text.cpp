@@ -1,6 +1,7 @@
 #include "runtime/support/Text.h"
 
 #include <cerrno>
+#include <fcntl.h>
 #include <unistd.h>
 
 namespace parloop::runtime {
@@ -34,6 +35,18 @@ std::string firstError(std::string_view Log) {
   if (std::size_t Error = Log.find("error"); Error != std::string_view::npos)
     Log.remove_prefix(Log.rfind('\n', Error) + 1);
   return std::string(trim(Log.substr(0, Log.find('\n'))));
+}
+
+std::string readFile(const std::string &Path) {
+  std::string Text;
+  int File = open(Path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (File < 0)
+    return Text;
+  char Block[4096];
+  for (ssize_t Size = 0; (Size = read(File, Block, sizeof Block)) > 0;)
+    Text.append(Block, Size);
+  close(File);
+  return Text;
 }
 
 void printLine(std::string Line) {

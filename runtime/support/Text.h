@@ -28,6 +28,9 @@ std::string replaceAll(std::string Text, std::string_view Old, std::string_view 
 /// The first line of a compiler's log that reports an error, or else its first line.
 std::string firstError(std::string_view Log);
 
+/// Empty if it cannot be read. It is meant for the small files under /proc and /sys.
+std::string readFile(const std::string &Path);
+
 /// Writes a line to standard error in one piece, without touching the program's streams.
 void printLine(std::string Line);
 

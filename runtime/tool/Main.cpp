@@ -1,9 +1,11 @@
 // The `parloop` command.
-#include "runtime/drivers/DeviceList.h"
+#include "runtime/device/DeviceList.h"
+#include "runtime/drivers/Backends.h"
 #include "runtime/tool/Report.h"
 
 #include <cstdio>
 #include <filesystem>
+#include <ranges>
 
 using namespace parloop::runtime;
 
@@ -22,6 +24,7 @@ Compile with parloop-cc or parloop-c++. Compiled programs read these variables:
   PARLOOP_THREADS       how many threads cpu uses; by default, all that the process may
   PARLOOP_CPU           the widest instructions that cpu uses: baseline, avx2 or avx512
   PARLOOP_MEMORY_LIMIT  the most device memory to use, such as 256K or 4G
+  PARLOOP_SLICE         the longest that one kernel should run: auto (default), off or 50ms
   PARLOOP_OPENCL        what OpenCL devices build: source (default) or spirv
   PARLOOP_TUNING        when tuned kernels run: auto (default), always or off
   PARLOOP_LOG           off, warn (default) or launches
@@ -38,10 +41,10 @@ struct UsageError {
 
 static std::string listDevices() {
   // Never destroyed, as in a program: drivers are not safe to call at exit.
-  static auto &Devices = *new DeviceList(findInstalledDevices);
+  static auto &Devices = *new DeviceList(knownBackends(), *new Processors);
   std::string Table = Devices.describe("");
   std::string Best = " and cpu; it found no GPU.";
-  for (Backend Kind : {Backend::OpenCL, Backend::Cuda})
+  for (const Backend &Kind : std::views::reverse(knownBackends()))
     if (!Devices.of(Kind).empty() && Devices.of(Kind)[0]->Driver->Info.IsGpu)
       Best = concat(", cpu and ", Devices.of(Kind)[0]->Label, ".");
   return concat(Table, "\n\nPARLOOP_DEVICE=auto chooses between the original loop", Best);

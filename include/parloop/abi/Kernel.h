@@ -7,7 +7,7 @@
 // nothing else.
 //
 // Finish kernel. One group, in dimension 0. It also leaves the sum of the partials in place of the
-// first, so that a loop that runs in chunks can carry it along.
+// first, so that a launch that is cut into ranges can carry it along.
 //
 // Inspector. The marked loop alone, in dimension 0; it writes no program data.
 #ifndef PARLOOP_ABI_KERNEL_H
@@ -19,6 +19,8 @@ namespace parloop::abi {
 
 inline constexpr unsigned MaxGroupSize = 256;
 inline constexpr unsigned MaxGridLevels = 3;
+/// The local memory that every OpenCL device of the full profile gives a group.
+inline constexpr unsigned MaxGroupBytes = 32 << 10;
 
 /// To be defined when building OpenCL C with correctly rounded float division and square root.
 /// Without it, kernels compute those in double.

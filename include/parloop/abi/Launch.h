@@ -11,7 +11,10 @@ enum LaunchResult : int {
   /// No byte of the program has changed, and the caller must run the original loop.
   RunOriginal = 0,
   Launched = 1,
-  /// This and all above it are like RunOriginal, and are passed to parloop_original_ran afterwards.
+  /// Like RunOriginal, but the loop could not run in parallel, so the marks inside it apply.
+  Refused = -1,
+  /// This and all above it are like RunOriginal, and their negatives are like Refused. The stub
+  /// passes any result other than 0 and 1 to parloop_original_ran afterwards.
   FirstTicket = 2,
 };
 

@@ -46,6 +46,13 @@ struct NativeCode {
   /// makes its steering reads unchecked, and leaves the lowest and the highest offset of access A
   /// in words 2A and 2A + 1 of Record, as I64s. If they are out of order it never happened.
   Routine Survey, Inspect;
+
+  /// How a step names its routine.
+  enum Index : std::uint8_t { GeneralIndex, FastIndex, WidestIndex, CombineIndex };
+  Routine at(std::uint32_t Position) const {
+    const Routine All[] = {General, Fast, Widest, Combine};
+    return All[Position];
+  }
 };
 
 /// No valid program reads as one class what it has written as another, unless one is Any.

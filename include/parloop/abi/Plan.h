@@ -3,6 +3,7 @@
 #define PARLOOP_ABI_PLAN_H
 
 #include "parloop/abi/Native.h"
+#include "parloop/abi/Strategy.h"
 
 #include <cstdint>
 #include <string>
@@ -11,7 +12,7 @@
 namespace parloop::abi {
 
 /// Changes whenever the meaning or the encoding of anything in this folder does.
-inline constexpr std::uint32_t Version = 1;
+inline constexpr std::uint32_t Version = 2;
 
 /// Addresses are U64. Bool occupies one byte and holds 0 or 1.
 enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64 };
@@ -44,8 +45,6 @@ enum class Op : std::uint8_t {
   And, ///< And, Or and Xor also apply to Bool.
   Or,
   Xor,
-  Min,
-  Max,
   Lt, ///< Bool, from two operands of one type; so are Le and Eq.
   Le,
   Eq,
@@ -75,8 +74,6 @@ enum class Op : std::uint8_t {
   End,      ///< Closes the innermost scope; its nodes are not used again.
   Access,   ///< Plan::Accesses[Imm] happens at address A. Each appears once.
 };
-
-using NodeId = std::uint32_t;
 
 struct Node {
   Op Code = Op::Const;
@@ -133,8 +130,7 @@ struct Access {
   std::string Text; ///< As the user wrote it, for messages.
   std::uint32_t Line = 0;
   std::uint32_t Base = 0;
-  std::uint32_t Size = 0;
-  std::uint32_t Alignment = 1; ///< A power of two that divides the address and the size.
+  std::uint32_t Size = 0; ///< A power of two that divides the address.
   AccessKind Kind = AccessKind::Read;
   /// The inspector performs this read, because addresses or branches depend on it.
   bool Steering = false;
@@ -142,73 +138,7 @@ struct Access {
   /// It stores padding, or a piece of a union or of a misaligned float, which may hold anything.
   bool MayBeUndefined = false;
 
-  void fields(auto &&Visit) {
-    Visit(Text, Line, Base, Size, Alignment, Kind, Steering, Ty, MayBeUndefined);
-  }
-};
-
-/// See Kernel.h for the buffers.
-enum class ParamKind : std::uint8_t {
-  Scalar, ///< Setup node Index, passed with the size of its type.
-  Buffer, ///< The buffer of base Index; any valid buffer if it has no bytes.
-  Offset, ///< I64: where that base points, from the start of its buffer. May lie outside it.
-  Status,
-  Partials,   ///< Plan::PartialWords U64s for each group of the main kernel.
-  GroupCount, ///< U32: how many groups the main kernel had.
-  Windows,
-  Shadow,
-  PageTable,
-  PageMisses,
-  FirstIteration, ///< U64: the main kernel runs those of the marked loop from this one,
-  EndIteration,   ///< up to but not including this one.
-};
-
-struct Param {
-  ParamKind Kind = ParamKind::Scalar;
-  std::uint32_t Index = 0;
-
-  void fields(auto &&Visit) { Visit(Kind, Index); }
-};
-
-struct Kernel {
-  std::string Name; ///< Empty if the loop has no such kernel.
-  std::vector<Param> Params;
-
-  void fields(auto &&Visit) { Visit(Name, Params); }
-};
-
-/// How the threads of a variant share the work. Any number of groups is correct.
-enum class Layout : std::uint8_t {
-  /// Like the main kernel, but a thread takes Steps iterations of each level at a time.
-  Spread,
-  /// The threads along dimension 0 of a group share one iteration of the whole grid, and those
-  /// along dimension 1 take consecutive ones. Groups lie along dimension 0, and have whole warps.
-  RowTeams,
-  ColumnTeams, ///< Likewise, with the two dimensions of a group exchanged.
-  /// A group is a square of TileGroupSide, and takes Steps iterations of each level at a time.
-  Tiles,
-};
-
-inline constexpr unsigned TileGroupSide = 16;
-
-/// A faster kernel in place of the main one. It may run if setup node Applies is true, every grid
-/// level is independent, and no base writes a byte that another touches.
-struct Variant {
-  Kernel Code;
-  abi::Layout Layout = abi::Layout::Spread;
-  NodeId Applies = 0;
-  std::vector<std::uint32_t> Steps;
-  /// Teams and tiles: the setup node with the count of the inner loop, if HasLength. For row teams,
-  /// LengthAccess moves with that loop, so its footprint tells the average.
-  bool HasLength = false;
-  NodeId Length = 0;
-  std::uint32_t LengthAccess = 0;
-  std::uint32_t Width = 1; ///< Teams: how many inner iterations a thread takes in one access.
-  bool GainsAlone = false; ///< Teams: it beats the main kernel even with one thread to a team.
-
-  void fields(auto &&Visit) {
-    Visit(Code, Layout, Applies, Steps, HasLength, Length, LengthAccess, Width, GainsAlone);
-  }
+  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Kind, Steering, Ty, MayBeUndefined); }
 };
 
 /// How far a right result may be from that of the original loop.
@@ -254,23 +184,31 @@ struct Plan {
   /// is any, the original loop may stop early, so no access is sure to happen.
   std::vector<std::string> Exits;
 
+  /// The size of the status buffer, which holds an abi::Stop and then the results of reductions.
   std::uint32_t StatusWords = 1;
-  std::uint32_t PartialWords = 0;
+  /// Some reduction rounds, so its bits depend on how the iterations are grouped.
+  bool ReordersFloats = false;
+  /// One device may take over the rest of a launch from another. Each of Carried then gives its
+  /// Load node the value that a reduction has reached.
+  bool IsResumable = false;
+  std::vector<Output> Carried;
 
-  Kernel Main;
-  Kernel Finish; ///< One group; combines the partials and fills the status buffer.
-  Kernel Inspector;
-  std::vector<Variant> Variants; ///< The best first.
-
-  /// Empty for a form that the user has left out.
-  std::string OpenCL, Ptx, Spirv;
+  std::vector<Image> Images;
+  std::vector<Kernel> Kernels;
+  std::vector<ScratchBuffer> Scratch;
+  /// An index into Kernels, or None. A GPU runs it before it chooses a strategy.
+  std::uint32_t Inspector = None;
+  /// The best first. The last of each target assumes nothing.
+  std::vector<Strategy> Strategies;
   NativePlan Native;
 
+  bool hasInspector() const { return Inspector != None; }
+
   void fields(auto &&Visit) {
-    Visit(File, Line, RequireParallel, Quiet, Promised, UsesDouble, UsesFloat, DividesFloats,
-          UsesLongAtomics, Nodes, SetupSize, Cells, Outputs, Bases, Accesses, Grid, Exits,
-          StatusWords, PartialWords, Main, Finish, Inspector, Variants, FastMath, Accuracy, OpenCL,
-          Ptx, Spirv, Native);
+    Visit(File, Line, RequireParallel, Quiet, Promised, FastMath, UsesDouble, UsesFloat,
+          DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, Cells, Outputs, Bases,
+          Accesses, Grid, Exits, StatusWords, ReordersFloats, IsResumable, Carried, Images, Kernels,
+          Scratch, Inspector, Strategies, Native);
   }
 };
 

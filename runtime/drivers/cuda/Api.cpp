@@ -4,7 +4,7 @@
 namespace parloop::runtime::cuda {
 
 Api::Api() {
-  Library Driver("libcuda.so.1");
+  Library Driver(DriverFile);
 #define PARLOOP_BIND(NAME, SYMBOL, ...) Driver.bind(NAME, #SYMBOL);
   PARLOOP_CUDA_FUNCTIONS(PARLOOP_BIND)
 #undef PARLOOP_BIND

@@ -11,8 +11,11 @@ using Result = int;
 using Handle = void *;
 using Address = std::uint64_t;
 
-inline constexpr Result ErrorOutOfMemory = 2, ErrorDeinitialized = 4;
-inline constexpr int DeviceMultiprocessors = 16, FunctionMaxThreads = 0;
+inline constexpr const char *DriverFile = "libcuda.so.1";
+inline constexpr Result ErrorOutOfMemory = 2, ErrorNotInitialized = 3, ErrorDeinitialized = 4,
+                        ErrorNotReady = 600;
+inline constexpr int DeviceWarpSize = 10, DeviceMultiprocessors = 16, DeviceHasTimeout = 17;
+inline constexpr int FunctionMaxThreads = 0, FunctionSharedBytes = 1;
 inline constexpr int JitErrorLog = 5, JitErrorLogSize = 6;
 inline constexpr unsigned StreamNonBlocking = 1;
 
@@ -41,6 +44,7 @@ inline constexpr unsigned StreamNonBlocking = 1;
   X(MemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Handle)                  \
   X(MemsetD32Async, cuMemsetD32Async, Address, unsigned, std::size_t, Handle)                      \
   X(StreamCreate, cuStreamCreate, Handle *, unsigned)                                              \
+  X(StreamQuery, cuStreamQuery, Handle)                                                            \
   X(StreamSynchronize, cuStreamSynchronize, Handle)                                                \
   X(EventCreate, cuEventCreate, Handle *, unsigned)                                                \
   X(EventRecord, cuEventRecord, Handle, Handle)                                                    \

@@ -1,6 +1,7 @@
 #include "runtime/drivers/cuda/Devices.h"
 #include "parloop/abi/Kernel.h"
 #include "runtime/drivers/cuda/Api.h"
+#include "runtime/drivers/cuda/ProgramUse.h"
 #include "runtime/drivers/cuda/PtxText.h"
 #include "runtime/support/Errors.h"
 #include "runtime/support/HostState.h"
@@ -93,17 +94,21 @@ Grid withDividingShape(Grid Threads, std::uint64_t Most) {
 
 class CudaDevice final : public Device {
 public:
-  CudaDevice(const Api &Driver, int Ordinal) : Cu(Driver) {
+  CudaDevice(const Api &Driver, int Ordinal, bool IsShared) : Cu(Driver) {
     char Name[256] = {};
-    int Units = 0;
+    int Units = 0, HasTimeout = 0;
     std::size_t Bytes = 0;
     const char *Action = "query a device";
     Cu.check(Cu.DeviceGet(&Id, Ordinal), Action);
     Cu.check(Cu.DeviceGetName(Name, sizeof Name - 1, Id), Action);
     Cu.check(Cu.DeviceGetAttribute(&Units, DeviceMultiprocessors, Id), Action);
+    Cu.check(Cu.DeviceGetAttribute(&WarpSize, DeviceWarpSize, Id), Action);
+    Cu.check(Cu.DeviceGetAttribute(&HasTimeout, DeviceHasTimeout, Id), Action);
     Cu.check(Cu.DeviceTotalMem(&Bytes, Id), Action);
     Info.Name = Name;
     Info.IsGpu = Info.FailsSafelyAtExit = true;
+    Info.MayHaveWatchdog = HasTimeout != 0;
+    Info.IsShared = IsShared;
     Info.ComputeUnits = std::max(Units, 1);
     Info.MemoryBytes = Info.MaxAllocation = Bytes;
   }
@@ -125,14 +130,15 @@ public:
   }
 
   void *build(const Source &Text) override {
-    if (Text.Ptx.empty())
+    std::string Ptx(Text.in(abi::ImageFormat::Ptx));
+    if (Ptx.empty())
       throw DeviceError{"the loop was compiled without PTX"};
     char Log[4096] = {};
     int Options[] = {JitErrorLog, JitErrorLogSize};
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers as pointers.
     void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log - 1)};
     Handle Module = nullptr;
-    Result Code = Cu.ModuleLoadDataEx(&Module, std::string(Text.Ptx).c_str(), 2, Options, Values);
+    Result Code = Cu.ModuleLoadDataEx(&Module, Ptx.c_str(), 2, Options, Values);
     if (Code != 0 && Log[0])
       throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")"), false, Log};
     Cu.check(Code, "build the kernel");
@@ -141,18 +147,20 @@ public:
 
   Kernel findKernel(void *Program, const std::string &Name) override {
     Handle Function = nullptr;
-    int Threads = 0, Resident = 0;
+    int Threads = 0, Resident = 0, Shared = 0;
     const char *Action = "load the kernel";
     Cu.check(Cu.ModuleGetFunction(&Function, Program, Name.c_str()), Action);
     Cu.check(Cu.FuncGetAttribute(&Threads, FunctionMaxThreads, Function), Action);
+    Cu.check(Cu.FuncGetAttribute(&Shared, FunctionSharedBytes, Function), Action);
     Threads = std::clamp<int>(Threads, 1, abi::MaxGroupSize);
     Cu.check(Cu.Occupancy(&Resident, Function, Threads, 0), Action);
-    return {Function, static_cast<unsigned>(Threads), static_cast<unsigned>(std::max(Resident, 1))};
+    return {Function, static_cast<unsigned>(Threads), static_cast<unsigned>(std::max(Resident, 1)),
+            static_cast<unsigned>(std::max(WarpSize, 1)), static_cast<std::uint64_t>(Shared)};
   }
 
   std::vector<Parameter> parametersOf(const Kernel &, const Source &Text,
                                       const std::string &Name) override {
-    return readParameters(Text.Ptx, Name);
+    return readParameters(Text.in(abi::ImageFormat::Ptx), Name);
   }
 
   void unload(void *Program, const Kernel &) noexcept override { Cu.ModuleUnload(Program); }
@@ -212,6 +220,8 @@ public:
       *T.Total += T.seconds(Cu);
   }
 
+  bool hasFinished() noexcept override { return Cu.StreamQuery(Stream) != ErrorNotReady; }
+
 private:
   Timer &nextTimer() {
     if (Running == Timers.size())
@@ -220,7 +230,7 @@ private:
   }
 
   Api Cu;
-  int Id = 0;
+  int Id = 0, WarpSize = 0;
   Handle Context = nullptr, Stream = nullptr;
   bool Timed = false;
   std::vector<Timer> Timers; ///< The first Running of them are in the queue.
@@ -230,6 +240,7 @@ private:
 } // namespace
 
 std::vector<std::unique_ptr<Device>> findDevices() {
+  bool IsShared = isUsedByProgram();
   Api Cu;
   int Count = 0;
   Result Code = Cu.Init(0);
@@ -241,7 +252,7 @@ std::vector<std::unique_ptr<Device>> findDevices() {
     throw DeviceError{"the driver finds no device"};
   std::vector<std::unique_ptr<Device>> Devices(Count);
   for (int Ordinal = 0; Ordinal < Count; ++Ordinal)
-    Devices[Ordinal] = std::make_unique<CudaDevice>(Cu, Ordinal);
+    Devices[Ordinal] = std::make_unique<CudaDevice>(Cu, Ordinal, IsShared);
   return Devices;
 }
 

@@ -34,12 +34,13 @@ namespace parloop::runtime::opencl {
   X(EnqueueFillBuffer)                                                                             \
   X(EnqueueNDRangeKernel)                                                                          \
   X(WaitForEvents)                                                                                 \
+  X(GetEventInfo)                                                                                  \
   X(GetEventProfilingInfo)                                                                         \
   X(ReleaseEvent)                                                                                  \
   X(Flush)                                                                                         \
   X(Finish)
 
-inline constexpr cl_device_info DeviceIlVersion = 0x105B;
+inline constexpr cl_device_info DeviceIlVersion = 0x105B, DeviceHasTimeoutNv = 0x4005;
 
 struct Api {
   /// Loads the driver, or throws DeviceError.

@@ -1,6 +1,7 @@
 #include "runtime/drivers/opencl/Devices.h"
 #include "parloop/abi/Kernel.h"
 #include "runtime/drivers/opencl/Programs.h"
+#include "runtime/support/DriverLibraries.h"
 #include "runtime/support/Errors.h"
 #include "runtime/support/HostState.h"
 #include "runtime/support/Text.h"
@@ -9,6 +10,7 @@
 #include <bit>
 #include <cstdlib>
 #include <optional>
+#include <unistd.h>
 #include <utility>
 
 namespace parloop::runtime::opencl {
@@ -114,6 +116,9 @@ public:
     auto Has = [&](const char *Name) { return Extensions.find(Name) != std::string::npos; };
     Info.HasDouble = Has("cl_khr_fp64");
     Info.HasLongAtomics = Has("cl_khr_int64_base_atomics") && Has("cl_khr_int64_extended_atomics");
+    // Only NVIDIA's driver tells.
+    Info.MayHaveWatchdog =
+        Info.IsGpu && (!Has("cl_nv_device_attribute_query") || query<cl_bool>(DeviceHasTimeoutNv));
   }
 
   /// Kernels are built from source, and work on data in the host's layout.
@@ -139,11 +144,19 @@ public:
     cl_int Code = CL_SUCCESS;
     cl_kernel Handle = Cl.CreateKernel(static_cast<cl_program>(Program), Name.c_str(), &Code);
     check(Code, "load the kernel");
-    std::size_t Threads = 0;
-    check(Cl.GetKernelWorkGroupInfo(Handle, Id, CL_KERNEL_WORK_GROUP_SIZE, sizeof Threads, &Threads,
-                                    nullptr),
-          "load the kernel");
-    return {Handle, static_cast<unsigned>(std::clamp<std::size_t>(Threads, 1, abi::MaxGroupSize))};
+    auto Query = [&](cl_kernel_work_group_info Key) {
+      std::uint64_t Value = 0;
+      check(Cl.GetKernelWorkGroupInfo(Handle, Id, Key, sizeof Value, &Value, nullptr),
+            "load the kernel");
+      return Value;
+    };
+    auto Threads = [&](cl_kernel_work_group_info Key) {
+      return static_cast<unsigned>(std::clamp<std::uint64_t>(Query(Key), 1, abi::MaxGroupSize));
+    };
+    return {.Handle = Handle,
+            .MaxGroupSize = Threads(CL_KERNEL_WORK_GROUP_SIZE),
+            .SubGroupWidth = std::bit_floor(Threads(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)),
+            .LocalBytes = Query(CL_KERNEL_LOCAL_MEM_SIZE)};
   }
 
   std::vector<Parameter> parametersOf(const Kernel &Code, const Source &,
@@ -227,6 +240,14 @@ public:
     check(Code, "run the kernel");
   }
 
+  bool hasFinished() noexcept override {
+    cl_int Status = CL_COMPLETE;
+    if (!Launched.empty())
+      Cl.GetEventInfo(Launched.back().first, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof Status,
+                      &Status, nullptr);
+    return Status <= CL_COMPLETE;
+  }
+
 private:
   template <typename T> T query(cl_device_info Key) const {
     T Value = {};
@@ -255,6 +276,12 @@ template <typename Id> static std::vector<Id> queryList(auto Query, auto... Keys
   return Ids;
 }
 
+bool mayHaveGpu() {
+  constexpr const char *Nodes[] = {"/dev/dri",       "/dev/kfd",   "/dev/dxg",
+                                   "/dev/nvidiactl", "/dev/mali0", "/dev/kgsl-3d0"};
+  return std::ranges::any_of(Nodes, [](const char *Node) { return access(Node, F_OK) == 0; });
+}
+
 std::vector<std::unique_ptr<Device>> findDevices() {
   // PoCL's compiler leaks. Its basic device runs that on the calling thread, whose leaks are hidden
   // from LeakSanitizer, and not on threads of its own.
@@ -265,6 +292,7 @@ std::vector<std::unique_ptr<Device>> findDevices() {
   auto Platforms = queryList<cl_platform_id>(Cl.GetPlatformIDs);
   if (Platforms.empty())
     throw DeviceError{"no driver (libOpenCL.so.1 finds no platform)"};
+  DriverLoadScope::isolate();
   std::vector<std::unique_ptr<Device>> Devices;
   std::ptrdiff_t Gpus = 0;
   for (cl_platform_id Platform : Platforms) {

@@ -7,6 +7,8 @@ namespace parloop::runtime::opencl {
 
 /// See DeviceFinder.
 std::vector<std::unique_ptr<Device>> findDevices();
+/// Loading OpenCL on a machine with no GPU would only start a compiler for the CPU.
+bool mayHaveGpu();
 
 } // namespace parloop::runtime::opencl
 

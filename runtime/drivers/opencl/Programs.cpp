@@ -8,7 +8,8 @@ namespace parloop::runtime::opencl {
 
 static cl_program loadSpirv(const Api &Cl, cl_context Context, cl_device_id Id,
                             const DeviceInfo &Info, const Source &Text, cl_int &Code) {
-  if (Text.Spirv.empty())
+  std::string_view Spirv = Text.in(abi::ImageFormat::Spirv);
+  if (Spirv.empty())
     throw DeviceError{Text.PrefersSpirv
                           ? "the loop was compiled without SPIR-V; add spirv to --targets"
                           : "the loop was compiled without OpenCL C"};
@@ -17,7 +18,7 @@ static cl_program loadSpirv(const Api &Cl, cl_context Context, cl_device_id Id,
     throw DeviceError{"the device does not accept SPIR-V"};
   if (Text.DividesFloats && !Info.HasDouble)
     throw DeviceError{"the loop's SPIR-V divides in double, which the device lacks"};
-  return Cl.CreateProgramWithIL(Context, Text.Spirv.data(), Text.Spirv.size(), &Code);
+  return Cl.CreateProgramWithIL(Context, Spirv.data(), Spirv.size(), &Code);
 }
 
 static std::string optionsFor(const DeviceInfo &Info, const Source &Text) {
@@ -32,9 +33,10 @@ static std::string optionsFor(const DeviceInfo &Info, const Source &Text) {
 
 cl_program buildProgram(const Api &Cl, cl_context Context, cl_device_id Id, const DeviceInfo &Info,
                         const Source &Text) {
-  bool FromSpirv = Text.PrefersSpirv || Text.OpenCL.empty();
-  const char *Characters = Text.OpenCL.data();
-  std::size_t Size = Text.OpenCL.size();
+  std::string_view OpenCL = Text.in(abi::ImageFormat::OpenCL);
+  bool FromSpirv = Text.PrefersSpirv || OpenCL.empty();
+  const char *Characters = OpenCL.data();
+  std::size_t Size = OpenCL.size();
   cl_int Code = CL_SUCCESS;
   cl_program Program = FromSpirv
                            ? loadSpirv(Cl, Context, Id, Info, Text, Code)

@@ -43,6 +43,6 @@ int parloop::runtime::orFault(abi::Fault Otherwise,
 }
 
 void parloop::runtime::checkDrivers(const Runtime &Instance) {
-  if (Instance.InheritedDriver)
+  if (Instance.Devices.isInherited())
     throw ApiError{abi::DeviceFault, concat("no device can be used: ", ForkedReason)};
 }

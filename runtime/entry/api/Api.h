@@ -17,6 +17,11 @@ struct ApiError {
 /// DeviceError, as a fault of the kind \p Otherwise.
 int orFault(abi::Fault Otherwise, const std::function<void(Runtime &, Residency &)> &Work) noexcept;
 
+/// What the program or the user has asked for, where no loop is named.
+inline const DeviceChoice &wantedDevice(const Runtime &Instance) {
+  return ThreadScope ? ThreadScope->Device : Instance.Chosen.Device;
+}
+
 /// Throws ApiError in a child that was forked after a driver had started.
 void checkDrivers(const Runtime &Instance);
 

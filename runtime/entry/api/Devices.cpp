@@ -18,22 +18,22 @@ static parloop_device_info describe(std::string_view Label, const DeviceInfo &In
 std::size_t parloop_list_devices(parloop_device_info *Devices, std::size_t Capacity) {
   std::vector<parloop_device_info> All;
   withRuntime([&](Runtime &Instance, Residency &) {
-    for (Backend Kind : AllBackends)
-      if (!Instance.InheritedDriver)
-        for (const auto &Found : Instance.devicesOf(Kind))
+    for (const Backend &Kind : Instance.Devices.list().Backends)
+      if (!Instance.Devices.isInherited())
+        for (const auto &Found : Instance.Devices.list().of(Kind))
           All.push_back(describe(Found->Label, Found->Driver->Info));
-    cpu::Cpu &Processors = Instance.processors();
     auto Memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    All.push_back(describe(CpuLabel, {Processors.describe(), false, Processors.threads(), Memory}));
+    All.push_back(
+        describe(CpuLabel, {Instance.Cores.describe(), false, Instance.Cores.threads(), Memory}));
   });
   std::copy_n(All.begin(), std::min(Capacity, All.size()), Devices);
   return All.size();
 }
 
 static Accelerator *bestGpu(Runtime &Instance) {
-  for (Backend Kind : AllBackends)
-    if (!Instance.InheritedDriver)
-      if (std::vector<Accelerator *> Gpus = Instance.gpusOf(Kind); !Gpus.empty())
+  for (const Backend &Kind : Instance.Devices.list().Backends)
+    if (!Instance.Devices.isInherited())
+      if (std::vector<Accelerator *> Gpus = Instance.Devices.list().gpusOf(Kind); !Gpus.empty())
         return Gpus[0];
   return nullptr;
 }
@@ -48,13 +48,14 @@ const char *parloop_last_device() { return ThreadLastPlace ? ThreadLastPlace : "
 
 /// Null unless \p Wanted names an accelerator.
 static Accelerator *findNamed(Runtime &Instance, const DeviceChoice &Wanted) {
-  if (!Wanted.Named)
+  if (Wanted.Named.empty())
     return nullptr;
   checkDrivers(Instance);
-  if (Accelerator *Found = Instance.findDevice(*Wanted.Named, Wanted.Index))
+  DeviceList &List = Instance.Devices.list();
+  if (Accelerator *Found = List.find(*List.backendNamed(Wanted.Named), Wanted.Index))
     return Found;
-  throw DeviceError{concat(nameOf(*Wanted.Named), ":", Wanted.Index.value_or(0),
-                           " is not there; the devices are:\n", Instance.devices().describe("  "))};
+  throw DeviceError{concat(Wanted.Named, ":", Wanted.Index.value_or(0),
+                           " is not there; the devices are:\n", List.describe("  "))};
 }
 
 int parloop_push_device(const char *Name) {
@@ -76,14 +77,16 @@ void parloop_pop_device() {
 
 int parloop_warm_up() {
   return orFault(abi::DeviceFault, [](Runtime &Instance, Residency &) {
-    const DeviceChoice &Wanted = Instance.wantedDevice();
+    const DeviceChoice &Wanted = wantedDevice(Instance);
     if (Wanted.isAuto() || Wanted.Cpu) {
       ThreadStateGuard Thread;
-      Instance.processors().warmUp();
+      Instance.Cpu.warmUp();
     }
-    if (Accelerator *Target = Wanted.isAuto() ? bestGpu(Instance) : findNamed(Instance, Wanted)) {
-      Instance.checkUsable(*Target);
-      Instance.setUp(*Target, [&] { Target->Copies.warmUp(); });
+    if (Wanted.isAuto()) {
+      Instance.Devices.warmUp();
+    } else if (Accelerator *Target = findNamed(Instance, Wanted)) {
+      Target->claim(Instance.Devices.isExiting());
+      Target->setUp([&] { Target->Copies.warmUp(); });
     }
   });
 }
@@ -95,13 +98,13 @@ void parloop_read_counters(parloop_counters *Counters) {
     for (const auto &[Place, Record] : Records.Loops) {
       Sum.bytes_to_device += Record.Used.BytesToDevice;
       Sum.bytes_to_host += Record.Used.BytesToHost;
-      Sum.cuda_runs += Record.Runs[static_cast<unsigned>(Backend::Cuda)];
-      Sum.opencl_runs += Record.Runs[static_cast<unsigned>(Backend::OpenCL)];
-      Sum.cpu_runs += Record.CpuRuns;
-      Sum.sequential_runs += Record.SequentialRuns;
+      Sum.cuda_runs += Record.Runs.at("cuda");
+      Sum.opencl_runs += Record.Runs.at("opencl");
+      Sum.cpu_runs += Record.Runs.at(CpuLabel);
+      Sum.sequential_runs += Record.Runs.at(SequentialLabel);
     }
     Sum.sequential_runs += unrecordedRuns();
-    for (const Accelerator *Target : Instance.devices().loaded())
+    for (const Accelerator *Target : Instance.Devices.started())
       Sum.device_bytes += Target->Buffers.heldBytes();
     Sum.peak_device_bytes = Records.PeakDeviceBytes;
     // Checked code does not treat this call as a barrier, or reading the counters would change
@@ -115,10 +118,11 @@ void parloop_release_cached_memory() {
   orFault(abi::DeviceFault, [](Runtime &Instance, Residency &Data) {
     Data.evacuate({"", 0, "release of cached memory"});
     Data.resume();
-    Instance.processors().releaseMemory();
-    for (Accelerator *Target : Instance.devices().loaded()) {
-      if (!Target->IsOpen || Instance.Exiting)
+    Instance.Cpu.releaseMemory();
+    for (Accelerator *Target : Instance.Devices.started()) {
+      if (!Target->IsOpen || Instance.Devices.isExiting())
         continue;
+      Target->claim(/*IsExiting=*/false);
       LaunchScope Scope(*Target->Driver);
       Target->finish();
       Target->Buffers.releaseIdle();

@@ -11,16 +11,23 @@ using namespace parloop::runtime;
 /// Where the latest kernel was built, and so where the next buffer is likely to be used.
 static Accelerator *LatestDevice;
 
-/// The chosen device if it is of that kind, or else the best that is. Null if there is none.
-static Accelerator *deviceFor(Runtime &Instance, Backend Kind) {
+/// A device that takes hand-written kernels in \p Language: the chosen one, or else the best. Null
+/// if there is none.
+static Accelerator *deviceFor(Runtime &Instance, abi::ImageFormat Language) {
   checkDrivers(Instance);
-  const DeviceChoice &Wanted = Instance.wantedDevice();
-  return Instance.findDevice(Kind, Wanted.Named == Kind ? Wanted.Index : std::nullopt);
+  const DeviceChoice &Wanted = wantedDevice(Instance);
+  DeviceList &List = Instance.Devices.list();
+  for (const Backend &Kind : List.Backends)
+    if (Kind.Language == Language)
+      if (Accelerator *Found =
+              List.find(Kind, Wanted.Named == Kind.Name ? Wanted.Index : std::nullopt))
+        return Found;
+  return nullptr;
 }
 
 static ApiError lackOfDevice(Runtime &Instance, std::string_view Need) {
   return {abi::DeviceFault,
-          concat(Need, "; the devices are:\n", Instance.devices().describe("  "))};
+          concat(Need, "; the devices are:\n", Instance.Devices.list().describe("  "))};
 }
 
 int parloop_build_kernel(const char *Characters, std::uint64_t Size, const char *Name,
@@ -31,7 +38,8 @@ int parloop_build_kernel(const char *Characters, std::uint64_t Size, const char 
     std::string_view Text(Characters, Size);
     Text.remove_prefix(Text.starts_with(ByteOrderMark) ? ByteOrderMark.size() : 0);
     bool IsPtx = cuda::isPtx(Text);
-    Accelerator *Target = deviceFor(Instance, IsPtx ? Backend::Cuda : Backend::OpenCL);
+    abi::Image Form = {IsPtx ? abi::ImageFormat::Ptx : abi::ImageFormat::OpenCL, std::string(Text)};
+    Accelerator *Target = deviceFor(Instance, Form.Format);
     if (!Target)
       throw lackOfDevice(
           Instance, concat("kernel '", Name, "' has no suitable device: ",
@@ -39,7 +47,7 @@ int parloop_build_kernel(const char *Characters, std::uint64_t Size, const char 
     try {
       if (trim(Text).empty())
         throw DeviceError{"its source is empty"};
-      Source Program = {.OpenCL = Text, .Ptx = Text, .Options = Options};
+      Source Program = {.Images = {&Form, 1}, .Options = Options};
       *Kernel = std::make_unique<UserKernel>(Instance, *Target, Program, Name,
                                              Cause{File, Line, "launch"})
                     .release();
@@ -54,7 +62,7 @@ int parloop_build_kernel(const char *Characters, std::uint64_t Size, const char 
 /// In a child of the process that made it, or once the driver has shut down, it is left as it is.
 template <typename Object> static void destroy(void *Handle) {
   orFault(abi::LaunchFault, [&](Runtime &Instance, Residency &) {
-    if (Instance.InheritedDriver || Instance.Exiting)
+    if (Instance.Devices.isInherited() || Instance.Devices.isExiting())
       return;
     ThreadStateGuard Thread;
     delete static_cast<Object *>(Handle);
@@ -84,10 +92,11 @@ int parloop_run_kernel_checked(const abi::KernelCall *Call) noexcept {
 int parloop_make_buffer(std::uint64_t Size, void **Buffer) noexcept {
   return orFault(abi::DeviceFault, [&](Runtime &Instance, Residency &Data) {
     checkDrivers(Instance);
-    std::optional<Backend> Named = Instance.wantedDevice().Named;
+    const Backend *Named = Instance.Devices.list().backendNamed(wantedDevice(Instance).Named);
     Accelerator *Target = LatestDevice;
-    for (Backend Kind : {Named.value_or(Backend::OpenCL), Backend::OpenCL, Backend::Cuda})
-      Target = Target ? Target : deviceFor(Instance, Kind);
+    using enum abi::ImageFormat;
+    for (abi::ImageFormat Language : {Named ? Named->Language : OpenCL, OpenCL, Ptx})
+      Target = Target ? Target : deviceFor(Instance, Language);
     if (!Target)
       throw lackOfDevice(Instance, "a buffer needs a CUDA or OpenCL device");
     *Buffer = std::make_unique<UserBuffer>(Instance, Data, *Target, Size).release();

@@ -64,22 +64,22 @@ static void checkOverlaps(std::span<const abi::KernelArgument> Given) {
 std::vector<const Parameter *> matchArguments(std::span<const abi::KernelArgument> Given,
                                               std::span<const Parameter> Declared,
                                               const Accelerator &Target) {
-  Backend Where = Target.Kind;
+  bool IsPtx = Target.Kind.Language == abi::ImageFormat::Ptx;
   std::uint64_t LocalRoom = Target.Driver->Info.LocalBytes;
   std::size_t Locals = std::ranges::count(Given, Passing::Local, &abi::KernelArgument::How);
-  std::size_t Passed = Given.size() - (Where == Backend::Cuda ? Locals : 0);
+  std::size_t Passed = Given.size() - (IsPtx ? Locals : 0);
   if (Passed != Declared.size())
     throw DeviceError{concat("it takes ", Declared.size(),
                              Declared.size() == 1 ? " argument" : " arguments", ", but was given ",
                              Passed)};
-  if (Where == Backend::Cuda && Locals > 1)
+  if (IsPtx && Locals > 1)
     throw DeviceError{"a PTX kernel has only one block of local memory"};
 
   std::vector<const Parameter *> Matches;
   const Parameter *Next = Declared.data();
   for (const abi::KernelArgument &A : Given) {
     bool IsLocal = A.How == Passing::Local;
-    const Parameter *P = Matches.emplace_back(IsLocal && Where == Backend::Cuda ? nullptr : Next++);
+    const Parameter *P = Matches.emplace_back(IsLocal && IsPtx ? nullptr : Next++);
     if (P && !fits(A, *P))
       throw DeviceError{concat("argument ", Matches.size(), " is ", describe(A),
                                ", but parameter '", P->Name, "' is ", describe(*P))};

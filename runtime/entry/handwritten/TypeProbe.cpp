@@ -25,8 +25,8 @@ static std::vector<std::uint32_t> runProbe(Accelerator &Target, const Source &Te
 
 void resolveTypes(Accelerator &Target, const Source &Text, std::span<Parameter> Parameters) {
   std::vector<Parameter *> Unknown;
-  std::string Probe =
-      concat(Text.OpenCL, "\n\n__kernel void parloop_probe(__global uint *parloop_next) {\n");
+  std::string Probe = concat(Text.in(abi::ImageFormat::OpenCL),
+                             "\n\n__kernel void parloop_probe(__global uint *parloop_next) {\n");
   for (Parameter &P : Parameters) {
     std::string Type = P.Type.substr(0, P.Type.find('*'));
     if (P.Size != 0 || Type == "void")
@@ -40,8 +40,8 @@ void resolveTypes(Accelerator &Target, const Source &Text, std::span<Parameter> 
   Probe += "}\n";
   std::vector<std::uint32_t> Answers;
   try {
-    Answers =
-        runProbe(Target, {.OpenCL = Probe, .Ptx = {}, .Options = Text.Options}, 2 * Unknown.size());
+    abi::Image Form = {abi::ImageFormat::OpenCL, Probe};
+    Answers = runProbe(Target, {.Images = {&Form, 1}, .Options = Text.Options}, 2 * Unknown.size());
   } catch (const DeviceError &) {
     return;
   }

@@ -16,9 +16,9 @@ void UserBuffer::release() {
 }
 
 Lease UserBuffer::allocate(Accelerator &Target, Residency &Data) {
-  Owner.checkUsable(Target);
+  Target.claim(Owner.Devices.isExiting());
   if (!Target.IsOpen)
-    Owner.setUp(Target, [] {});
+    Target.setUp([] {});
   LaunchScope Scope(*Target.Driver);
   std::uint64_t Whole = std::max<std::uint64_t>(Size + -Size % 4, 4);
   Lease New;
@@ -27,7 +27,7 @@ Lease UserBuffer::allocate(Accelerator &Target, Residency &Data) {
   } catch (const DeviceError &Error) {
     if (!Error.OutOfMemory)
       throw;
-    Owner.makeRoom(Target, Data, {Place, 0, ""});
+    Owner.Threads.makeRoom(Target, Data, {Place, 0, ""});
     New = Target.Buffers.acquire(Whole);
   }
   Target.zero(*New, Whole);
@@ -45,14 +45,14 @@ static std::span<std::byte> bytesAt(ByteRange Host) {
 }
 
 void UserBuffer::upload(Residency &Data, std::uint64_t Offset, ByteRange From) {
-  Owner.checkUsable(*Home);
+  Home->claim(Owner.Devices.isExiting());
   Data.claim(From, Intent::Read, {Place, 0, "upload"});
   LaunchScope Scope(*Home->Driver);
   note(Home->Copies.write(*Memory, Offset, bytesAt(From)), "upload");
 }
 
 void UserBuffer::download(Residency &Data, std::uint64_t Offset, ByteRange To) {
-  Owner.checkUsable(*Home);
+  Home->claim(Owner.Devices.isExiting());
   Data.claim(To, Intent::Write, {Place, 0, "download"});
   LaunchScope Scope(*Home->Driver);
   note(Home->Copies.read(*Memory, bytesAt(To), Offset), "download");

@@ -1,6 +1,7 @@
 #include "runtime/entry/handwritten/UserKernel.h"
 #include "runtime/entry/handwritten/TypeProbe.h"
 #include "runtime/entry/handwritten/UserBuffer.h"
+#include "runtime/execute/gpu/Grid.h"
 
 namespace parloop::runtime {
 
@@ -9,15 +10,15 @@ UserKernel::UserKernel(Runtime &Owner, Accelerator &Target, const Source &Text,
     : Name(Owner.profile().keep(Name)), Owner(Owner), Target(Target),
       Place{Owner.profile().keep(std::string(Place.File)), Place.Line, Place.Why},
       Record(Owner.profile().loopAt(std::string(Place.File), Place.Line)) {
-  Owner.checkUsable(Target);
-  Owner.setUp(Target, [&] {
+  Target.claim(Owner.Devices.isExiting());
+  Target.setUp([&] {
     double Start = now();
     Device &Driver = *Target.Driver;
     Program = Driver.build(Text);
     try {
       Code = Driver.findKernel(Program, Name);
       Parameters = Driver.parametersOf(Code, Text, Name);
-      if (Target.Kind == Backend::OpenCL)
+      if (Target.Kind.Language == abi::ImageFormat::OpenCL)
         resolveTypes(Target, Text, Parameters);
     } catch (...) {
       Driver.unload(Program, Code);
@@ -108,8 +109,8 @@ void UserKernel::run(const abi::KernelCall &Call, Residency &Data, bool CallerIs
   Grid Threads = gridOf(Call);
   if (std::ranges::count(Threads.Groups, 0) != 0)
     return;
-  Owner.checkUsable(Target);
-  std::pair Before = {Record.Used.BytesToDevice, Record.Used.BytesToHost};
+  Target.claim(Owner.Devices.isExiting());
+  Reporter::Copied Before = Reporter::copiedBy(Record);
   try {
     LaunchScope Scope(*Target.Driver);
     try {
@@ -117,15 +118,17 @@ void UserKernel::run(const abi::KernelCall &Call, Residency &Data, bool CallerIs
     } catch (const DeviceError &Error) {
       if (!Error.OutOfMemory)
         throw;
-      Owner.makeRoom(Target, Data, Place);
+      Owner.Threads.makeRoom(Target, Data, Place);
       attempt(Given, Declared, Threads, Data);
     }
   } catch (const DeviceError &) {
-    Owner.settle(Data, CallerIsChecked, Place);
+    Owner.Launches.settle(Data, CallerIsChecked, Place);
     throw;
   }
-  Owner.settle(Data, CallerIsChecked, Place);
-  Owner.noteRun(Record, Target, {Name, Threads}, Before);
+  Owner.Launches.settle(Data, CallerIsChecked, Place);
+  Owner.Report.noteRun(
+      Record, Target.Kind.Name,
+      {.Kernel = Name, .DeviceText = Target.describe(), .GridText = describeGrid(Threads)}, Before);
 }
 
 } // namespace parloop::runtime

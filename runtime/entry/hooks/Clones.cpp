@@ -43,17 +43,15 @@ void *parloop_host_callee(void *Function, abi::Site Where) noexcept {
   return Function;
 }
 
-/// The address of the list stands for the file that vouches for the handlers in it.
-static void *ownerOf(void *const *List) { return static_cast<void *>(const_cast<void **>(List)); }
-
+// The address of the list stands for the file that vouches for these handlers.
 void parloop_add_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept {
   for (void *Handler : std::span(Handlers, Count))
-    HarmlessHandlers.add(Handler, ownerOf(Handlers));
+    HarmlessHandlers.add(Handler, const_cast<void **>(Handlers));
 }
 
 void parloop_remove_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept {
   for (void *Handler : std::span(Handlers, Count))
-    HarmlessHandlers.remove(Handler, ownerOf(Handlers));
+    HarmlessHandlers.remove(Handler, const_cast<void **>(Handlers));
 }
 
 void parloop_host_handler_installed() noexcept { ++HandlerInstallations; }

@@ -28,7 +28,7 @@ static std::optional<FileIdentity> identityOf(int Descriptor) {
 static const std::array InheritedOutputs = {identityOf(STDOUT_FILENO), identityOf(STDERR_FILENO)};
 
 static bool isOpenForReading(FileIdentity File) {
-  DIR *Folder = opendir("/proc/self/fd");
+  DIR *Folder = opendir("/proc/thread-self/fd");
   if (!Folder)
     return true;
   bool Found = false;

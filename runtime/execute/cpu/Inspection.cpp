@@ -1,4 +1,5 @@
-// Follows every address of a loop, with a shadow word for each element that may be contested.
+// Follows every address of a loop, with a shadow word for each element that two iterations may
+// touch.
 #include "runtime/check/Reasons.h"
 #include "runtime/execute/cpu/Probe.h"
 #include "runtime/support/Errors.h"
@@ -138,7 +139,7 @@ std::uint64_t Inspection::visit(std::uint64_t Access, std::uint64_t Iteration,
   return abi::Finished;
 }
 
-std::optional<Contest> inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches) {
+std::optional<Race> inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches) {
   const abi::Plan &Plan = Launch.Plan;
   if (Launch.count(0) > abi::MaxShadowedIterations ||
       Plan.Bases.size() > abi::FirstOwner - abi::FirstUpdate)
@@ -165,8 +166,8 @@ std::optional<Contest> inspectEveryAddress(const Job &Launch, std::span<const Wa
   if (Stop >= FirstUnreadable)
     throw Refusal{explainUnreadable(Plan.Accesses[Stop - FirstUnreadable])};
   if (Stop >= abi::FirstConflict)
-    return Contest{static_cast<std::uint32_t>(Stop - abi::FirstConflict), State.StopAddress,
-                   !Plan.Native.VisitsMore && !Plan.Native.Speculates};
+    return Race{static_cast<std::uint32_t>(Stop - abi::FirstConflict), State.StopAddress,
+                !Plan.Native.VisitsMore && !Plan.Native.Speculates};
   if (Stop != abi::Finished)
     throw Refusal{explainStop(Plan, Stop)};
   return std::nullopt;

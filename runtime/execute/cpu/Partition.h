@@ -16,6 +16,14 @@ public:
 
   std::uint64_t chunks() const { return Cuts[0].Pieces * Cuts[1].Pieces * Cuts[2].Pieces; }
 
+  /// How many chunks from \p Chunk on complete the iterations of level 0 that earlier ones began.
+  std::uint64_t chunksToBoundary(std::uint64_t Chunk) const {
+    return (innerPieces() - Chunk % innerPieces()) % innerPieces();
+  }
+  std::uint64_t firstIteration(std::uint64_t Chunk) const {
+    return Cuts[0].start(Chunk / innerPieces());
+  }
+
   /// Calls \p Code for each tile of \p Chunk, with the ranges set in \p Call.
   std::uint32_t run(std::uint64_t Chunk, abi::Routine Code, abi::Task &Call) const;
 
@@ -25,6 +33,8 @@ private:
 
     std::uint64_t start(std::uint64_t Piece) const;
   };
+
+  std::uint64_t innerPieces() const { return Cuts[1].Pieces * Cuts[2].Pieces; }
 
   Cut Cuts[abi::MaxGridLevels];
 };

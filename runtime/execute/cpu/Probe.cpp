@@ -311,7 +311,7 @@ void Prober::inspect() {
       Watches[D.First].Shadowed = Watches[D.Second].Shadowed = true;
     else
       Watches[D.First].Forbidden.push_back(D.Cell);
-  if (std::optional<Contest> Found = inspectEveryAddress(Launch, Watches))
+  if (std::optional<Race> Found = inspectEveryAddress(Launch, Watches))
     throw Refusal{explainStop(Plan, abi::FirstConflict + Found->Access)};
 }
 
@@ -327,7 +327,7 @@ Probing Prober::run(bool MaySurvey, const std::function<void(const Follower &)> 
       Doubts.push_back(D);
   }
   bool Required = !Doubts.empty() || !Plan.Exits.empty() || !canSpeculate() ||
-                  (Launch.IsTrial && Launch.Code.Inspect);
+                  (Launch.IsDryRun && Launch.Code.Inspect);
   // The range of an update decides how large its copies are.
   bool Useful = false;
   for (std::size_t A = 0; A < Traits.size(); ++A)

@@ -31,7 +31,7 @@ struct Watch {
 };
 
 /// A place where iterations conflict.
-struct Contest {
+struct Race {
   std::uint32_t Access = 0;
   std::uint64_t Address = 0;
   /// Otherwise the inspection may have followed a branch that the loop does not take.
@@ -39,7 +39,7 @@ struct Contest {
 };
 
 /// The last of those means. Throws Refusal for anything but a conflict.
-std::optional<Contest> inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches);
+std::optional<Race> inspectEveryAddress(const Job &Launch, std::span<const Watch> Watches);
 
 /// Chunks of the marked loop for a probe, and the range of one of them.
 std::uint64_t probeChunks(const Job &Launch);

@@ -10,7 +10,6 @@ namespace parloop::runtime {
 /// By dimension, so the innermost level comes first.
 using Sizes = std::array<std::uint64_t, 3>;
 
-static constexpr std::uint64_t WarpSize = 32;
 /// Keeps thread numbers well inside 32 bits. Longer loops give each thread several iterations.
 static constexpr std::uint64_t MostThreads = 1 << 30;
 // On a CPU, a thread runs its iterations one after another; an odd number of groups keeps them out
@@ -65,11 +64,11 @@ static double haloOf(const abi::Plan &Plan, const Sizes &Counts, const Sizes &Gr
 /// Lower is better: first the memory traffic of a warp for each useful thread, then that of a whole
 /// group, which shares a cache, then the distance from the usual shape.
 static auto costOfShape(const abi::Plan &Plan, const Findings &Found, const Sizes &Counts,
-                        const Sizes &Shape) {
+                        const Sizes &Shape, std::uint64_t SubGroup) {
   constexpr double Sector = 32, Line = 128;
   Sizes Warp, Group;
   double Waste = 1;
-  for (std::uint64_t D = 0, Lanes = WarpSize; D < 3; ++D) {
+  for (std::uint64_t D = 0, Lanes = SubGroup; D < 3; ++D) {
     Group[D] = std::min(Shape[D], Counts[D]);
     Warp[D] = std::min(Group[D], Lanes);
     Lanes /= std::min(Shape[D], Lanes);
@@ -85,9 +84,10 @@ static auto costOfShape(const abi::Plan &Plan, const Findings &Found, const Size
 }
 
 static Sizes chooseGpuShape(const abi::Plan &Plan, const Findings &Found, const Sizes &Counts,
-                            const DeviceInfo &Info, std::uint64_t GroupSize) {
+                            const DeviceInfo &Info, std::uint64_t GroupSize,
+                            std::uint64_t SubGroup) {
   // Smaller groups spread a short loop over more compute units.
-  while (GroupSize > WarpSize &&
+  while (GroupSize > SubGroup &&
          product(Counts) < static_cast<double>(GroupSize * Info.ComputeUnits))
     GroupSize /= 2;
   // A level that is not spread has a count of 1, so it gets one thread.
@@ -102,8 +102,8 @@ static Sizes chooseGpuShape(const abi::Plan &Plan, const Findings &Found, const 
     for (std::uint64_t Y = 1; Y <= Most[1] && X * Y <= GroupSize; Y *= 2)
       if (GroupSize / X / Y <= Most[2])
         Shapes.push_back({X, Y, GroupSize / X / Y});
-  return std::ranges::min(Shapes, {},
-                          [&](const Sizes &S) { return costOfShape(Plan, Found, Counts, S); });
+  return std::ranges::min(
+      Shapes, {}, [&](const Sizes &S) { return costOfShape(Plan, Found, Counts, S, SubGroup); });
 }
 
 /// Depends only on which levels are independent, since PoCL compiles again for each shape.
@@ -137,21 +137,21 @@ static Sizes limitGroups(const Sizes &Wanted, std::uint64_t Limit) {
   return Best;
 }
 
-Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
-                    const Findings &Found, const DeviceInfo &Info, const Kernel &Code,
-                    std::span<const std::uint32_t> Steps) {
+Grid chooseSpreadGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Iterations,
+                      const Findings &Found, const DeviceInfo &Info, const Kernel &Code,
+                      std::span<const std::uint32_t> Steps) {
   Grid Result;
   Result.Dimensions = Plan.Grid.size();
   Sizes Counts = {1, 1, 1};
   for (unsigned Level = 0; Level < Result.Dimensions; ++Level)
     if (Level == 0 || Found.Independent[Level])
-      Counts[Result.Dimensions - 1 - Level] = std::max<std::uint64_t>(Values[Plan.Grid[Level]], 1);
+      Counts[Result.Dimensions - 1 - Level] = std::max<std::uint64_t>(Iterations[Level], 1);
 
   Findings Batched;
   for (unsigned Level = 0; Level < Steps.size(); ++Level) {
     if (Steps[Level] == 1)
       continue;
-    Counts[Result.Dimensions - 1 - Level] = divideUp(Values[Plan.Grid[Level]], Steps[Level]);
+    Counts[Result.Dimensions - 1 - Level] = divideUp(Iterations[Level], Steps[Level]);
     Batched = Found;
     for (Footprint &Access : Batched.Footprints)
       Access.GridStrides[Level] *= Steps[Level];
@@ -159,8 +159,9 @@ Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values
 
   std::uint64_t GroupSize = largestGroup(Info, Code);
   const Findings &Strides = Batched.Footprints.empty() ? Found : Batched;
-  Result.Shape = Info.IsGpu ? chooseGpuShape(Plan, Strides, Counts, Info, GroupSize)
-                            : chooseCpuShape(Plan, Found, Info, GroupSize);
+  Result.Shape = Info.IsGpu
+                     ? chooseGpuShape(Plan, Strides, Counts, Info, GroupSize, Code.SubGroupWidth)
+                     : chooseCpuShape(Plan, Found, Info, GroupSize);
 
   std::uint64_t Resident = std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;
   double OuterGroups = 1;
@@ -174,7 +175,7 @@ Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values
   }
 
   // Each group of a reduction ends by combining its results, so there should be few of them.
-  bool Reduces = Plan.PartialWords != 0 ||
+  bool Reduces = hasGroupRecords(Plan) ||
                  std::ranges::count(Plan.Accesses, abi::AccessKind::Update, &abi::Access::Kind);
   std::uint64_t Limit = Reduces ? Resident : MostThreads / GroupSize;
   if (!Info.IsGpu)
@@ -183,12 +184,12 @@ Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values
   return Result;
 }
 
-Grid chooseFinishGrid(const DeviceInfo &Info, const Kernel &Code) {
+Grid chooseOneGroup(const DeviceInfo &Info, const Kernel &Code) {
   return {.Shape = {std::min(largestGroup(Info, Code), std::bit_floor(Info.MaxShape[0])), 1, 1}};
 }
 
 Grid chooseInspectorGrid(std::uint64_t Iterations, const DeviceInfo &Info, const Kernel &Code) {
-  Grid Result = chooseFinishGrid(Info, Code);
+  Grid Result = chooseOneGroup(Info, Code);
   std::uint64_t Limit =
       Info.IsGpu ? std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups : CpuReducingGroups;
   Result.Groups[0] = std::min(divideUp(Iterations, Result.Shape[0]), Limit);

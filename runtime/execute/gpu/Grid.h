@@ -11,11 +11,16 @@ namespace parloop::runtime {
 inline std::uint64_t divideUp(std::uint64_t A, std::uint64_t B) { return A / B + (A % B != 0); }
 std::uint64_t largestGroup(const DeviceInfo &Info, const Kernel &Code);
 
-/// A thread takes \p Steps iterations of each level at a time; one if that is empty.
-Grid chooseMainGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
-                    const Findings &Found, const DeviceInfo &Info, const Kernel &Code,
-                    std::span<const std::uint32_t> Steps = {});
-Grid chooseFinishGrid(const DeviceInfo &Info, const Kernel &Code);
+/// Whether each group leaves a record for a later step to combine.
+inline bool hasGroupRecords(const abi::Plan &Plan) {
+  return std::ranges::any_of(Plan.Scratch, &abi::ScratchBuffer::BytesPerGroup);
+}
+
+/// For abi::Layout::Spread, given the \p Iterations of each level.
+Grid chooseSpreadGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Iterations,
+                      const Findings &Found, const DeviceInfo &Info, const Kernel &Code,
+                      std::span<const std::uint32_t> Steps = {});
+Grid chooseOneGroup(const DeviceInfo &Info, const Kernel &Code);
 Grid chooseInspectorGrid(std::uint64_t Iterations, const DeviceInfo &Info, const Kernel &Code);
 
 /// "64x16 groups of 32x8".

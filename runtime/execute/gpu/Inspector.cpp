@@ -15,17 +15,18 @@ static constexpr unsigned MostRounds = 64;
 
 namespace {
 
-class Inspector {
+class Inspector final : public RangeRunner {
 public:
   Inspector(Launch &Attempt, const RangeSet &Unsteady)
-      : Attempt(Attempt), Unsteady(Unsteady), Plan(Attempt.Plan), Needed(Attempt.Needed),
-        Windows(Plan.Accesses.size()), Growths(Plan.Accesses.size()) {
+      : Attempt(Attempt), Call(Attempt.Call), Unsteady(Unsteady), Plan(Attempt.Plan),
+        Needed(Attempt.Needed), Windows(Plan.Accesses.size()), Growths(Plan.Accesses.size()) {
     constexpr std::uint64_t Fewest = 1 << 12, Most = 1 << 18;
     if (hasPagedBase(Plan))
-      MissSlots = 4 * std::bit_ceil(std::clamp(Attempt.Marked.iterations(), Fewest, Most));
+      MissSlots = 4 * std::bit_ceil(std::clamp(Call.iterations(), Fewest, Most));
   }
 
-  void run();
+  void inspect();
+  void run(Iterations Part) override;
 
 private:
   void prepare();
@@ -37,11 +38,14 @@ private:
   bool addMissedPages();
 
   Launch &Attempt;
+  Request &Call;
   const RangeSet &Unsteady;
   const abi::Plan &Plan;
   Reach &Needed;
   std::vector<abi::Window> Windows;
   std::vector<unsigned> Growths; ///< How often each window has been padded.
+  Lease WindowBuffer, Shadow, PageTable, PageMisses;
+  Mapping Threads;
   std::uint64_t MissSlots = 0;
   unsigned Round = 0;
 };
@@ -56,35 +60,49 @@ void Inspector::prepare() {
   if (MissSlots == 0)
     return;
   std::vector<std::uint64_t> Table = buildPageTable(Needed.Pages, Attempt.Memory);
-  Attempt.PageTable = Attempt.filled(std::as_bytes(std::span(Table)));
+  PageTable = Attempt.filled(std::as_bytes(std::span(Table)));
   std::vector<std::uint64_t> Misses(1 + MissSlots);
   Misses[0] = MissSlots - 1;
-  Attempt.PageMisses = Attempt.filled(std::as_bytes(std::span(Misses)));
+  PageMisses = Attempt.filled(std::as_bytes(std::span(Misses)));
 }
 
 void Inspector::placeShadow(const ShadowLayout &Layout) {
   constexpr std::uint64_t WordSize = sizeof(abi::Shadow);
-  if (Attempt.Marked.iterations() > abi::MaxShadowedIterations ||
+  if (Call.iterations() > abi::MaxShadowedIterations ||
       Plan.Bases.size() > abi::FirstOwner - abi::FirstUpdate)
     throw Refusal{"it is too large to test for conflicts between its iterations"};
-  Attempt.Shadow = Attempt.zeroed(Layout.Words * WordSize);
+  Shadow = Attempt.Target.Buffers.acquire(Layout.Words * WordSize);
+  Attempt.Target.zero(*Shadow, Layout.Words * WordSize);
   Attempt.Target.finish();
   for (const ShadowMark &Mark : Layout.Marks) {
     std::vector<abi::Shadow> Words(Mark.Count, Mark.Value);
-    Attempt.Target.Copies.write(*Attempt.Shadow, Mark.First * WordSize,
-                                std::as_bytes(std::span(Words)));
+    Attempt.Target.Copies.write(*Shadow, Mark.First * WordSize, std::as_bytes(std::span(Words)));
   }
 }
 
+void Inspector::run(Iterations Part) {
+  Attempt.Arguments.start(Plan.Inspector, Threads.gridFor(Part.size()), Part, Activity::Inspector);
+}
+
 bool Inspector::runOnce() {
-  Attempt.Windows = Attempt.filled(std::as_bytes(std::span(Windows)));
-  Attempt.Status = Attempt.zeroed(sizeof(std::uint64_t) * std::max(Plan.StatusWords, 1U));
-  const Kernel &Code = Attempt.Code.Inspector;
-  Attempt.start(Plan.Inspector, Code,
-                chooseInspectorGrid(Attempt.Marked.iterations(), Attempt.Target.Driver->Info, Code),
-                Activity::Inspector);
-  ++Attempt.Marked.Record.Inspections;
-  std::uint32_t Stop = Attempt.readStatus();
+  WindowBuffer = Attempt.filled(std::as_bytes(std::span(Windows)));
+  Bindings &Arguments = Attempt.Arguments;
+  Arguments.Windows = *WindowBuffer;
+  Arguments.Shadow = *Shadow;
+  Arguments.PageTable = *PageTable;
+  Arguments.PageMisses = *PageMisses;
+  Arguments.makeScratch(0, /*AreRead=*/true);
+  const DeviceInfo &Info = Attempt.Target.Driver->Info;
+  const Kernel &Code = Attempt.Code.Kernels[Plan.Inspector];
+  Grid Shape = chooseInspectorGrid(Call.Part.size(), Info, Code);
+  Threads = {Shape, 0, static_cast<double>(Shape.Shape[0]),
+             std::uint64_t{Info.ComputeUnits} * Code.ResidentGroups};
+  Slices(*this, Call, Attempt.Target, Threads, Attempt.sliceSeconds(), Attempt.Code.InspectorPace,
+         /*IsRepeatable=*/false)
+      .run(Call.Part);
+  ++Call.Marked.Record.Inspections;
+  std::uint32_t Stop = Arguments.readStatus();
+  Arguments.Windows = Arguments.Shadow = Arguments.PageMisses = {};
   if (Stop > abi::Incomplete)
     throw Refusal{explainStop(Plan, Stop)};
   return Stop == abi::Finished;
@@ -113,7 +131,7 @@ ByteRange Inspector::pad(std::size_t Index) {
 }
 
 bool Inspector::growWindows() {
-  Attempt.Target.Copies.read(*Attempt.Windows, std::as_writable_bytes(std::span(Windows)));
+  Attempt.Target.Copies.read(*WindowBuffer, std::as_writable_bytes(std::span(Windows)));
   std::vector<std::size_t> Grown;
   for (std::size_t I = 0; I < Windows.size(); ++I) {
     const abi::Access &A = Plan.Accesses[I];
@@ -143,7 +161,7 @@ bool Inspector::addMissedPages() {
   if (MissSlots == 0)
     return false;
   std::vector<std::uint64_t> Misses(1 + MissSlots);
-  Attempt.Target.Copies.read(*Attempt.PageMisses, std::as_writable_bytes(std::span(Misses)));
+  Attempt.Target.Copies.read(*PageMisses, std::as_writable_bytes(std::span(Misses)));
   RangeSet Missed = decodePageMisses(Misses);
   if (!std::ranges::all_of(Missed, isReadable))
     throw Refusal{"a pointer that it loads leads to unreadable memory"};
@@ -167,20 +185,19 @@ bool Inspector::addMissedPages() {
   return !Missed.empty();
 }
 
-void Inspector::run() {
+void Inspector::inspect() {
   for (bool Complete = Needed.Doubt.empty(); Round < MostRounds; ++Round) {
     std::vector<bool> Suspects;
     if (Complete) {
-      Suspects = findSuspects(Plan, Attempt.Marked.Values, Attempt.Found, Needed);
+      Suspects = findSuspects(Plan, Call.Values, Call.found(), Needed);
       if (std::ranges::count(Suspects, true) == 0 && (Round != 0 || MissSlots == 0))
         return;
     }
     prepare();
     if (Complete)
-      placeShadow(
-          layOutShadow(Plan, Attempt.Marked.Values, Suspects, Needed, Attempt.Memory, Windows));
+      placeShadow(layOutShadow(Plan, Call.Values, Suspects, Needed, Attempt.Memory, Windows));
     bool Shadowed = std::exchange(Complete, runOnce());
-    Attempt.Shadow = {};
+    Shadow = {};
     if (Complete && Shadowed)
       return;
     if (Complete)
@@ -192,6 +209,6 @@ void Inspector::run() {
   throw Refusal{explainStop(Plan, abi::Incomplete)};
 }
 
-void inspect(Launch &Attempt, const RangeSet &Unsteady) { Inspector(Attempt, Unsteady).run(); }
+void inspect(Launch &Attempt, const RangeSet &Unsteady) { Inspector(Attempt, Unsteady).inspect(); }
 
 } // namespace parloop::runtime

@@ -1,77 +1,61 @@
 #include "runtime/execute/gpu/Launch.h"
-#include "runtime/check/Reasons.h"
 #include "runtime/execute/gpu/Grid.h"
 #include "runtime/execute/gpu/Inspector.h"
 #include "runtime/execute/gpu/PageTable.h"
-#include "runtime/support/Errors.h"
 
 namespace parloop::runtime {
 
-using abi::ParamKind;
+PreparationInputs::PreparationInputs(const abi::Plan &Plan) {
+  if (Plan.hasInspector()) {
+    for (abi::Param P : Plan.Kernels[Plan.Inspector].Params) {
+      if (P.Kind == abi::ParamKind::Scalar)
+        OfInspector.push_back(P.Index);
+      else if (P.Kind == abi::ParamKind::Offset && !Plan.Bases[P.Index].Paged)
+        OfInspector.push_back(Plan.Bases[P.Index].Address);
+    }
+  }
+  for (const abi::Strategy &Way : Plan.Strategies)
+    for (abi::NodeId Id : {Way.Assumes.Condition, Way.Steps[0].Grid.Length})
+      if (Id != abi::None)
+        OfStrategies.push_back(Id);
+}
+
+/// Where the last launch found its data. The next needs no more than this, if nothing has moved.
+struct Launch::Preparation : Memo {
+  Residency::State When;
+  Traffic Moved; ///< Empty unless When is set.
+  std::vector<BasePlace> Bases;
+  Buffer PageTable;
+  /// The values of the PreparationInputs. Those of the inspector are there only if it was needed.
+  std::vector<std::uint64_t> Inspected, Tuned;
+
+  // A schedule is slow to choose, and outlasts the rest.
+  Schedule Chosen;
+  const Program *ChosenFor = nullptr;
+  std::uint64_t Allowed = 0;
+};
 
 /// Over all grid levels, up to the largest number there is.
-static std::uint64_t totalIterations(const Loop &Marked) {
+static std::uint64_t totalIterations(const Request &Call) {
   std::uint64_t Total = 1;
-  for (abi::NodeId Count : Marked.Plan.Grid)
-    if (__builtin_mul_overflow(Total, std::max<std::uint64_t>(Marked.Values[Count], 1), &Total))
+  for (abi::NodeId Count : Call.Plan.Grid)
+    if (__builtin_mul_overflow(Total, std::max<std::uint64_t>(Call.Values[Count], 1), &Total))
       return UINT64_MAX;
   return Total;
 }
 
-Launch::Launch(const Loop &Marked, Verdict &Checked, Kernels &Code, Accelerator &Target,
-               Residency &Data)
-    : Marked(Marked), Plan(Marked.Plan), Found(Checked.Found), Code(Code), Target(Target),
-      Checked(Checked), Data(Data), Part{0, Marked.iterations()},
-      Memory(Plan, Target, Data, Marked.Record.Used) {}
-
-Argument Launch::argumentFor(abi::Param P) const {
-  const Preparation &Ready = Checked.Ready;
-  // A kernel needs some buffer even where it has nothing to find in it.
-  auto OrAny = [&](Buffer Wanted) { return Argument{(Wanted.Size ? Wanted : *Status).Handle}; };
-  switch (P.Kind) {
-  case ParamKind::Scalar:
-    return {Marked.Values[P.Index], abi::sizeOf(Plan.Nodes[P.Index].Ty)};
-  case ParamKind::Buffer:
-    return OrAny(Ready.Bases[P.Index].Memory);
-  case ParamKind::Offset:
-    if (Ready.Bases[P.Index].Memory.Size == 0 || Plan.Bases[P.Index].Paged)
-      return {0};
-    return {Marked.Values[Plan.Bases[P.Index].Address] - Ready.Bases[P.Index].Origin};
-  case ParamKind::GroupCount:
-    return {GroupCount, sizeof(std::uint32_t)};
-  case ParamKind::FirstIteration:
-    return {Part.First};
-  case ParamKind::EndIteration:
-    return {Part.End};
-  case ParamKind::Status:
-    return OrAny(*Status);
-  case ParamKind::Partials:
-    return OrAny(*Partials);
-  case ParamKind::Windows:
-    return OrAny(*Windows);
-  case ParamKind::Shadow:
-    return OrAny(*Shadow);
-  case ParamKind::PageTable:
-    return OrAny(PageTable ? *PageTable : Ready.PageTable);
-  case ParamKind::PageMisses:
-    return OrAny(*PageMisses);
-  }
-  throw Refusal{"its plan is damaged"};
+Launch::Launch(Request &Call, Accelerator &Target, Program &Code, const PreparationInputs &Inputs,
+               const GpuOptions &Options)
+    : Call(Call), Plan(Call.Plan), Target(Target), Code(Code), Options(Options),
+      Memory(Plan, Target, Call.Data, Call.Marked.Record.Used), Arguments(Call, Target, Code),
+      Inputs(Inputs), Data(Call.Data), Ready(memoIn<Preparation>(Call.Checked->ForGpu)) {
+  Ready.Bases.resize(Plan.Bases.size());
+  Arguments.Bases = Ready.Bases;
 }
 
-void Launch::start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads,
-                   Activity What) {
-  std::vector<Argument> Arguments;
-  Arguments.reserve(Signature.Params.size());
-  for (abi::Param P : Signature.Params)
-    Arguments.push_back(argumentFor(P));
-  Target.launch(Handle, Threads, Arguments, Marked.Record.Used, What, Signature.Name);
-}
-
-Lease Launch::zeroed(std::uint64_t Size) {
-  Lease Result = Target.Buffers.acquire(Size);
-  Target.zero(*Result, Size);
-  return Result;
+double Launch::sliceSeconds() const {
+  return Options.SliceSeconds.value_or(Target.Driver->Info.MayHaveWatchdog ? WatchdogSliceSeconds
+                                                                           : 0);
 }
 
 Lease Launch::filled(std::span<const std::byte> Bytes) {
@@ -81,32 +65,48 @@ Lease Launch::filled(std::span<const std::byte> Bytes) {
   return Result;
 }
 
-std::uint32_t Launch::readStatus() {
-  StatusWords.resize(std::max(Plan.StatusWords, 1U));
-  Target.finishAndRead(*Status, std::as_writable_bytes(std::span(StatusWords)));
-  return static_cast<std::uint32_t>(StatusWords[0]);
+Outcome Launch::describe(const Schedule &Chosen, const Grid &Threads) const {
+  Outcome Ran = {.Device = Target.Label.c_str(),
+                 .Kernel = Plan.Kernels[Chosen.Strategy->Steps[0].Code].Name,
+                 .First = Call.Part.First,
+                 .CheckSeconds = InspectorSeconds};
+  if (Call.IsDescribed) {
+    Ran.DeviceText = Target.describe();
+    Ran.GridText = describeGrid(Threads);
+  }
+  return Ran;
+}
+
+std::vector<BasePlace> &Launch::resetPreparation() {
+  Ready.When = {};
+  Ready.Moved = {};
+  Ready.PageTable = {};
+  Ready.Inspected.clear();
+  return Ready.Bases;
 }
 
 void Launch::arrange() {
   Memory.arrange(Needed);
-  Checked.Ready.Bases.assign(Plan.Bases.size(), {});
-  for (std::uint32_t Base = 0; Base < Plan.Bases.size(); ++Base)
-    if (const Segment *S = Memory.segmentOfBase(Base))
-      Checked.Ready.Bases[Base] = {S->buffer(), S->Origin};
+  for (std::uint32_t Base = 0; Base < Plan.Bases.size(); ++Base) {
+    const Segment *S = Memory.segmentOfBase(Base);
+    Ready.Bases[Base] = S ? BasePlace{S->buffer(), S->Origin} : BasePlace();
+  }
 }
 
 void Launch::consultInspector(Answer &Known) {
   if (Known.IsCurrent) {
     Needed = Known.Needed;
   } else {
+    Target.finish();
+    double Start = now() - Target.Copies.seconds();
     inspect(*this, Known.Unsteady);
+    InspectorSeconds = now() - Target.Copies.seconds() - Start;
     Known.Needed = Needed;
     Known.Steering = Memory.steering(Needed);
     Known.SteeringClasses = hasPagedBase(Plan) ? 0 : AllClasses;
     for (std::size_t A = 0; A < Plan.Accesses.size(); ++A)
       Known.SteeringClasses |= Plan.Accesses[A].Steering ? classesOf(Plan, A) : 0;
     Known.PageTable = {};
-    PageTable = {};
   }
   try {
     arrange();
@@ -127,41 +127,54 @@ void Launch::consultInspector(Answer &Known) {
     Known.PageTable = filled(std::as_bytes(std::span(Table)));
     Known.PageTableVersion = Data.layout().version();
   }
-  Checked.Ready.PageTable = *Known.PageTable;
+  Ready.PageTable = *Known.PageTable;
 }
 
-void Launch::prepare(Tuning Effort) {
-  Preparation &Ready = Checked.Ready = {};
-  Needed = surveyFootprints(Plan, Found, totalIterations(Marked), Data.present());
-  if (!Needed.Doubt.empty() && Plan.Inspector.Name.empty())
+void Launch::chooseStrategy() {
+  const DeviceInfo &Info = Target.Driver->Info;
+  HullOf Hull = [this](std::size_t Access) { return Needed.Extents[Access].Hull; };
+  std::uint64_t Allowed = allowedStrategies(Call, Hull, Info, Code, Options.Effort);
+  std::vector<std::uint64_t> Tuned = valuesOf(Call.Values, Inputs.OfStrategies);
+  // Where an inspector measures the rows, they may change while the findings do not.
+  bool MayDiffer = Tuned != Ready.Tuned || (Plan.hasInspector() && !Tuned.empty());
+  if (Ready.ChosenFor == &Code && Ready.Allowed == Allowed && !MayDiffer)
+    return;
+  Ready.Chosen = chooseSchedule(Call, Hull, Info, Code, Options.Effort, Allowed);
+  Ready.ChosenFor = &Code;
+  Ready.Allowed = Allowed;
+  Ready.Tuned = std::move(Tuned);
+}
+
+void Launch::prepare() {
+  resetPreparation();
+  Needed = surveyFootprints(Plan, Call.found(), totalIterations(Call), Data.present());
+  if (!Needed.Doubt.empty() && !Plan.hasInspector())
     throw Refusal{Needed.Doubt};
-  if (!Needed.Doubt.empty() || !Found.Conflicts.empty() || hasPagedBase(Plan)) {
-    Ready.Inspected = Marked.valuesOf(Marked.InspectorInputs);
-    std::vector<std::uint64_t> Key = Checked.Key;
+  if (!Needed.Doubt.empty() || !Call.found().Conflicts.empty() || hasPagedBase(Plan)) {
+    Ready.Inspected = valuesOf(Call.Values, Inputs.OfInspector);
+    std::vector<std::uint64_t> Key = Call.Checked->Key;
     Key.insert(Key.end(), Ready.Inspected.begin(), Ready.Inspected.end());
     consultInspector(Data.Inspected.find(Plan, Key));
   } else {
     arrange();
     Memory.uploadInputs({Plan, Needed});
   }
-  Ready.Tuned = Marked.valuesOf(Marked.VariantInputs);
-  Checked.Schedules.choose(Plan, Marked.Values, Found, Needed, Target.Driver->Info, Code, Effort);
+  chooseStrategy();
   if (!Plan.Exits.empty())
     Memory.takeSnapshot();
 }
 
 /// With All, its inputs are on the device, and its writes are already on record. With Part, that
 /// holds but for the bytes that the host has claimed in between, which have now gone up again. A
-/// probe or a source term in a time loop then costs the same however many rows the grid has.
-Launch::Reuse Launch::reusePreparation(bool CallerIsChecked) {
-  const Preparation &Ready = Checked.Ready;
-  if (!Marked.hasValues(Marked.VariantInputs, Ready.Tuned) ||
-      (!Ready.Inspected.empty() && !Marked.hasValues(Marked.InspectorInputs, Ready.Inspected)))
+/// sample or a source term in a time loop then costs the same however many rows the grid has.
+Launch::Reuse Launch::reusePreparation() {
+  if (Ready.When.Owner == 0 || !hasValues(Call.Values, Inputs.OfStrategies, Ready.Tuned) ||
+      (!Ready.Inspected.empty() && !hasValues(Call.Values, Inputs.OfInspector, Ready.Inspected)))
     return Reuse::None;
   Residency::State Now = Data.state();
   if (Ready.When == Now)
     return Reuse::All;
-  std::optional<RangeSet> Lost = CallerIsChecked ? Data.lostSince(Ready.When) : std::nullopt;
+  std::optional<RangeSet> Lost = Call.CallerIsChecked ? Data.lostSince(Ready.When) : std::nullopt;
   if (!Lost)
     return Reuse::None;
   try {
@@ -174,81 +187,95 @@ Launch::Reuse Launch::reusePreparation(bool CallerIsChecked) {
   return Data.state() == Now ? Reuse::Part : Reuse::None;
 }
 
-void Launch::commit(Reuse Reused, bool CallerIsChecked) {
+void Launch::commit(Reuse Reused) {
   if (Reused == Reuse::All)
     return;
   // Taken first, since the loop may spoil its own inspection.
   Residency::State Before = Data.state();
   Memory.commit();
-  if (!CallerIsChecked)
+  if (!Call.CallerIsChecked)
     Memory.writeBack();
   // Exits need a new snapshot each time.
   if (!Plan.Exits.empty())
     return;
-  Checked.Ready.When = Before;
+  Ready.When = Before;
   if (Reused == Reuse::None)
-    Checked.Ready.Moved = Memory.takeTraffic();
+    Ready.Moved = Memory.takeTraffic();
 }
 
-void Launch::combinePartials() {
-  if (!Plan.Finish.Name.empty())
-    start(Plan.Finish, Code.Finish, chooseFinishGrid(Target.Driver->Info, Code.Finish));
+void Launch::undo(std::string_view Reason) {
+  if (Ready.Moved.writesTo(Data.stale()) || !Memory.undo())
+    throw Target.lostData(Reason);
 }
 
-void Launch::makeResultBuffers(std::uint64_t Groups) {
-  GroupCount = Groups;
-  if (Plan.PartialWords != 0)
-    Partials = Target.Buffers.acquire(sizeof(std::uint64_t) * Plan.PartialWords * Groups);
-  std::uint64_t StatusSize = sizeof(std::uint64_t) * std::max(Plan.StatusWords, 1U);
-  Status = Marked.ReportsStatus ? zeroed(StatusSize) : Target.Buffers.acquire(StatusSize);
+/// Runs the start of \p Part and takes it off, or returns why the launch is better given up. A loop
+/// with few iterations takes as long for a slice as for the whole, so the wait has a limit.
+std::optional<Outcome> Launch::tryFirstSlice(RangeRunner &Runner, Iterations &Part) {
+  constexpr std::uint64_t Share = 32, Waves = 2;
+  constexpr double Patience = 0.2;
+  std::uint64_t Length =
+      std::max(Part.size() / Share, Waves * Ready.Chosen.Iterate.iterationsToFill());
+  // Cutting this launch alone would give it other bits than the next.
+  if (Plan.ReordersFloats || Length > Part.size() / 2)
+    Length = Part.size();
+  double Fraction = static_cast<double>(Length) / static_cast<double>(Part.size());
+  Target.finish();
+  double Start = now();
+  Runner.run({Part.First, Part.First + Length});
+  Part.First += Length;
+  if (!Target.finishWithin(Patience * Call.SecondsToBeat)) {
+    Target.abandon();
+    return Outcome{
+        .Declined = true, .Seconds = (now() - Start) / Fraction, .AbandonedFraction = Fraction};
+  }
+  double Whole = (now() - Start) / Fraction;
+  if (Whole * (1 - Fraction) > Call.SecondsToBeat)
+    return Outcome{.Declined = true, .Seconds = Whole};
+  return std::nullopt;
 }
 
-void Launch::awaitResults() {
-  if (!Marked.ReportsStatus)
-    Target.finish();
-  else if (std::uint32_t Stop = readStatus(); Stop != abi::Finished)
-    throw Refusal{explainStop(Plan, Stop)};
-}
-
-Course Launch::run(Tuning Effort, bool CallerIsChecked) {
-  Reuse Reused = reusePreparation(CallerIsChecked);
+Outcome Launch::run() {
+  Reuse Reused = Call.SecondsToBeat == 0 ? reusePreparation() : Reuse::None;
   if (Reused == Reuse::None)
-    prepare(Effort);
-  const Schedule &Chosen = Checked.Schedules.last();
-  makeResultBuffers(Chosen.Threads.groupCount());
-  Target.limitQueue();
-  start(*Chosen.Signature, *Chosen.Code, Chosen.Threads);
-
+    prepare();
+  Arguments.PageTable = Ready.PageTable;
+  Steps Whole(Arguments, Ready.Chosen);
+  Slices Runner(Whole, Call, Target, Ready.Chosen.Iterate, sliceSeconds(), Code.Pace,
+                Plan.ReordersFloats);
+  Outcome Ran = describe(Ready.Chosen, Ready.Chosen.Iterate.Threads);
+  Call.IsTimed ? Target.finish() : Target.limitQueue();
+  double Start = Call.IsTimed ? now() : 0;
+  // A kernel that fails the first time may yet run elsewhere. Drivers for CPUs compile it as it
+  // starts, when the program must be guarded from their compiler.
+  bool Waits = Call.IsTimed || Call.Marked.ReportsStatus || !Code.HasRun ||
+               !Target.Driver->Info.IsGpu || (!Call.CallerIsChecked && Reused == Reuse::None);
+  std::uint64_t LaunchesBefore = Target.launches();
   try {
-    // A kernel that fails the first time may yet run elsewhere. Drivers for CPUs compile it as it
-    // starts, when the program must be guarded from their compiler.
-    if (Marked.ReportsStatus || !Code.HasRun || !Target.Driver->Info.IsGpu ||
-        (!CallerIsChecked && Reused == Reuse::None)) {
-      auto Undo = [&](std::string_view Reason) {
-        if (Checked.Ready.Moved.writesTo(Data.stale()) || !Memory.undo())
-          throw Target.lostData(Reason);
-      };
-      try {
-        combinePartials();
-        awaitResults();
-      } catch (const Refusal &Refused) {
-        Undo(Refused.Reason);
-        throw;
-      } catch (const DeviceError &Error) {
-        Undo(Error.Reason);
-        throw;
+    try {
+      Iterations Part = Call.Part;
+      if (auto GivenUp = Call.SecondsToBeat != 0 ? tryFirstSlice(Runner, Part) : std::nullopt) {
+        undo("it was too slow");
+        return std::move(*GivenUp);
       }
-      Code.HasRun = true;
-    } else {
-      Target.noteUnconfirmed();
+      if (Part.size() != 0)
+        Runner.run(Part);
+      Waits ? Whole.awaitResults() : Target.noteUnconfirmed();
+    } catch (const Refusal &Refused) {
+      undo(Refused.Reason);
+      throw;
+    } catch (const DeviceError &Error) {
+      if (Target.launches() != LaunchesBefore)
+        undo(Error.Reason);
+      throw;
     }
-
-    commit(Reused, CallerIsChecked);
-    Marked.storeOutputs(StatusWords, Data);
+    Code.HasRun = true;
+    Ran.Slices = Whole.ranges();
+    Ran.Seconds = Call.IsTimed ? now() - Start : -1;
+    commit(Reused);
   } catch (const std::bad_alloc &) {
     throw Target.lostData("the host is out of memory");
   }
-  return {Chosen.Signature->Name, Chosen.Threads};
+  return Ran;
 }
 
 } // namespace parloop::runtime

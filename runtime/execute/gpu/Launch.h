@@ -1,70 +1,74 @@
 #ifndef PARLOOP_RUNTIME_EXECUTE_GPU_LAUNCH_H
 #define PARLOOP_RUNTIME_EXECUTE_GPU_LAUNCH_H
 
-#include "runtime/execute/Loop.h"
+#include "runtime/execute/gpu/Slices.h"
 #include "runtime/memory/Image.h"
 
 namespace parloop::runtime {
 
-/// How a launch has run on a device.
-struct Course {
-  std::string_view Kernel;
-  Grid Threads;
-  std::uint64_t Chunks = 0; ///< 0 if it has run whole.
+struct GpuOptions {
+  Tuning Effort = Tuning::Auto;
+  bool PrefersSpirv = false;
+  /// The longest that one kernel should run; 0 for no limit. By default, there is one only on a
+  /// device that may have a watchdog.
+  std::optional<double> SliceSeconds = {};
 };
 
-/// One attempt to run a loop on one device: its data there, and the buffers of abi/Kernel.h.
+/// The setup nodes on which a launch's preparation depends, beyond those of its verdict.
+struct PreparationInputs {
+  explicit PreparationInputs(const abi::Plan &Plan);
+
+  std::vector<abi::NodeId> OfInspector, OfStrategies;
+};
+
+/// One attempt to run a loop on one device, with all its data there at once.
 class Launch {
 public:
-  Launch(const Loop &Marked, Verdict &Checked, Kernels &Code, Accelerator &Target, Residency &Data);
+  Launch(Request &Call, Accelerator &Target, Program &Code, const PreparationInputs &Inputs,
+         const GpuOptions &Options);
   Launch(const Launch &) = delete;
 
-  /// Runs the loop and stores its outputs. If the caller is checked code, the kernel may still be
-  /// queued and its arrays stay on the device. If this throws anything but FatalError, no value of
-  /// the program has changed.
-  Course run(Tuning Effort, bool CallerIsChecked);
+  /// As Executor::run.
+  Outcome run();
+
+  // For the inspector, and for running in chunks.
 
   /// Makes room for Needed.
   void arrange();
-  /// Queues a kernel, with whichever buffers its parameters name.
-  void start(const abi::Kernel &Signature, const Kernel &Handle, const Grid &Threads,
-             Activity What = Activity::Kernel);
-  /// Queues the kernel that combines the first GroupCount partials, if the loop has one.
-  void combinePartials();
-  /// Makes the status buffer, and the partials for that many groups.
-  void makeResultBuffers(std::uint64_t Groups);
-  /// Waits for the queue, and reads the status. Throws Refusal if the loop has taken an exit.
-  void awaitResults();
-  /// These return a new buffer.
-  Lease zeroed(std::uint64_t Size);
+  /// Forgets what earlier launches have prepared, and returns the places of the bases.
+  std::vector<BasePlace> &resetPreparation();
+  double sliceSeconds() const;
+  /// A new buffer with those bytes.
   Lease filled(std::span<const std::byte> Bytes);
-  /// Waits. Returns the abi::Stop, and leaves all the words in StatusWords.
-  std::uint32_t readStatus();
+  /// With the texts that the request wants.
+  Outcome describe(const Schedule &Chosen, const Grid &Threads) const;
 
-  const Loop &Marked;
+  Request &Call;
   const abi::Plan &Plan;
-  const Findings &Found;
-  Kernels &Code;
   Accelerator &Target;
-  Verdict &Checked;
-  Residency &Data;
-
-  Iterations Part;
-  std::uint64_t GroupCount = 0;
-  std::vector<std::uint64_t> StatusWords;
+  Program &Code;
+  const GpuOptions &Options;
   Reach Needed;
   Image Memory;
-  Lease Status, Partials, Windows, Shadow, PageTable, PageMisses;
+  Bindings Arguments;
 
 private:
+  struct Preparation;
   /// What a launch can take over from the last one with the same verdict.
   enum class Reuse : std::uint8_t { None, Part, All };
 
-  Reuse reusePreparation(bool CallerIsChecked);
-  void prepare(Tuning Effort);
-  void commit(Reuse Reused, bool CallerIsChecked);
+  Reuse reusePreparation();
+  void prepare();
   void consultInspector(Answer &Known);
-  Argument argumentFor(abi::Param P) const;
+  void chooseStrategy();
+  std::optional<Outcome> tryFirstSlice(RangeRunner &Runner, Iterations &Part);
+  void undo(std::string_view Reason);
+  void commit(Reuse Reused);
+
+  const PreparationInputs &Inputs;
+  Residency &Data;
+  Preparation &Ready;
+  double InspectorSeconds = 0;
 };
 
 } // namespace parloop::runtime

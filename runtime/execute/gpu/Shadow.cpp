@@ -54,7 +54,7 @@ static std::uint64_t shiftFor(const abi::Plan &Plan, const std::vector<bool> &Su
   std::uint32_t Granule = 1U << abi::PageShift;
   for (std::size_t I = 0; I < Suspects.size(); ++I)
     if (Suspects[I] && Matches(I))
-      Granule = std::min(Granule, Plan.Accesses[I].Alignment);
+      Granule = std::min(Granule, Plan.Accesses[I].Size);
   return std::countr_zero(Granule);
 }
 

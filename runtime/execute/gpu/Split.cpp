@@ -40,17 +40,15 @@ static void checkSplittable(const abi::Plan &Plan, const Findings &Found) {
     cannotSplit("it follows stored pointers");
   if (!Found.Conflicts.empty() || !std::ranges::all_of(Found.Footprints, &Footprint::Bounded))
     cannotSplit("its addresses depend on its data");
-  if (std::ranges::count(Plan.Main.Params, abi::ParamKind::FirstIteration, &abi::Param::Kind) == 0)
-    cannotSplit("its kernel takes no range of iterations");
 }
 
-Splitter::Splitter(const Loop &Marked, const Findings &Found)
-    : Marked(Marked), Plan(Marked.Plan), Found(Found), Moves(Plan.Bases.size()) {
+Splitter::Splitter(const Request &Call)
+    : Call(Call), Plan(Call.Plan), Found(Call.found()), Moves(Plan.Bases.size()) {
   checkSplittable(Plan, Found);
-  std::uint64_t Middle = Marked.iterations() / 2;
+  std::uint64_t Middle = Call.Part.First + Call.Part.size() / 2;
   std::vector<ByteRange> Whole = hullsOfBases(Plan, Found.Footprints),
-                         One = hullsOfBases(
-                             Plan, footprintsOf(Plan, Marked.Values, {Middle, Middle + 1}));
+                         One = hullsOfBases(Plan,
+                                            footprintsOf(Plan, Call.Values, {Middle, Middle + 1}));
   for (std::size_t Base = 0; Base < Moves.size(); ++Base)
     Moves[Base] = One[Base].size() <= Whole[Base].size() / 2;
   std::vector<bool> Written(Moves.size());
@@ -103,15 +101,16 @@ static Chunk layOut(const abi::Plan &Plan, Iterations Part, std::vector<ByteRang
 
 std::vector<Chunk> Splitter::divide(std::uint64_t ArenaSize) const {
   std::vector<Chunk> Chunks;
-  std::uint64_t Count = Marked.iterations();
+  std::uint64_t End = Call.Part.End;
   auto Room = static_cast<double>(ArenaSize);
-  double Wanted = static_cast<double>(Count) * Room / static_cast<double>(MovingBytes), Copied = 0;
-  for (std::uint64_t First = 0; First < Count;) {
-    std::uint64_t Length = Wanted < static_cast<double>(Count - First)
+  double Wanted = static_cast<double>(Call.Part.size()) * Room / static_cast<double>(MovingBytes),
+         Copied = 0;
+  for (std::uint64_t First = Call.Part.First; First < End;) {
+    std::uint64_t Length = Wanted < static_cast<double>(End - First)
                                ? std::max(static_cast<std::uint64_t>(Wanted), std::uint64_t{1})
-                               : Count - First;
+                               : End - First;
     Iterations Part = {First, First + Length};
-    std::vector<Footprint> Footprints = footprintsOf(Plan, Marked.Values, Part);
+    std::vector<Footprint> Footprints = footprintsOf(Plan, Call.Values, Part);
     std::vector<ByteRange> Hulls = hullsOfBases(Plan, Footprints);
     for (std::size_t Base = 0; Base < Moves.size(); ++Base)
       Hulls[Base] = Moves[Base] ? Hulls[Base] : ByteRange();

@@ -8,7 +8,7 @@
 #ifndef PARLOOP_RUNTIME_EXECUTE_GPU_SPLIT_H
 #define PARLOOP_RUNTIME_EXECUTE_GPU_SPLIT_H
 
-#include "runtime/execute/Loop.h"
+#include "runtime/execute/Executor.h"
 
 namespace parloop::runtime {
 
@@ -32,7 +32,7 @@ struct Chunk {
 
 class Splitter {
 public:
-  Splitter(const Loop &Marked, const Findings &Found);
+  explicit Splitter(const Request &Call);
 
   /// Of the bases that stay.
   Reach fixedReach() const;
@@ -42,7 +42,7 @@ public:
 private:
   Reach survey(std::vector<Footprint> Footprints, bool OfMoving) const;
 
-  const Loop &Marked;
+  const Request &Call;
   const abi::Plan &Plan;
   const Findings &Found;
   std::vector<bool> Moves; ///< By base.

@@ -1,5 +1,4 @@
 #include "runtime/execute/gpu/Stream.h"
-#include "runtime/execute/gpu/Grid.h"
 #include "runtime/execute/gpu/Split.h"
 #include "runtime/support/Errors.h"
 
@@ -15,10 +14,10 @@ namespace {
 class Stream {
 public:
   explicit Stream(Launch &Attempt)
-      : Attempt(Attempt), Plan(Attempt.Plan), Target(Attempt.Target),
-        Used(Attempt.Marked.Record.Used) {}
+      : Attempt(Attempt), Call(Attempt.Call), Plan(Attempt.Plan), Target(Attempt.Target),
+        Used(Call.Marked.Record.Used), Bases(Attempt.resetPreparation()) {}
 
-  Course run();
+  Outcome run();
 
 private:
   /// Holds one chunk at a time.
@@ -28,34 +27,29 @@ private:
     char *Twin = nullptr;
   };
 
-  void prepare();
+  void placeFixed(const Splitter &Parts);
+  void prepare(const Splitter &Parts);
   void divide(const Splitter &Parts);
-  Grid gridFor(std::uint64_t Iterations) const;
   Arena &arenaOf(std::size_t Number) { return Arenas[Number % Arenas.size()]; }
   Transfer routeOf(std::size_t Number, const RangeSet &Ranges);
   void upload(std::size_t Number);
-  void start(std::size_t Number);
+  void start(std::size_t Number, RangeRunner &Runner);
   void download(std::size_t Number);
   Cause cause() const { return {Plan.File, Plan.Line, "launch in chunks"}; }
 
   Launch &Attempt;
+  Request &Call;
   const abi::Plan &Plan;
   Accelerator &Target;
   Usage &Used;
+  std::vector<BasePlace> &Bases;
   std::vector<Chunk> Chunks;
   std::array<Arena, 2> Arenas;
-  Grid Threads;
   /// The host has been given some results, so the original loop can no longer run instead.
   std::atomic<bool> Delivered = false;
 };
 
 } // namespace
-
-Grid Stream::gridFor(std::uint64_t Iterations) const {
-  std::vector<std::uint64_t> Values = Attempt.Marked.Values;
-  Values[Plan.Grid[0]] = Iterations;
-  return chooseMainGrid(Plan, Values, Attempt.Found, Target.Driver->Info, Attempt.Code.Main);
-}
 
 void Stream::divide(const Splitter &Parts) {
   const DeviceInfo &Info = Target.Driver->Info;
@@ -70,9 +64,7 @@ void Stream::divide(const Splitter &Parts) {
   }
 }
 
-void Stream::prepare() {
-  Splitter Parts(Attempt.Marked, Attempt.Found);
-  Attempt.Checked.Ready = {};
+void Stream::placeFixed(const Splitter &Parts) {
   Attempt.Needed = Parts.fixedReach();
   try {
     Attempt.arrange();
@@ -83,9 +75,9 @@ void Stream::prepare() {
           true};
     throw;
   }
-  // Every chunk of a reduction has this grid. One more record carries the sum so far.
-  Threads = gridFor(Attempt.Marked.iterations());
-  Attempt.makeResultBuffers(Threads.groupCount() + 1);
+}
+
+void Stream::prepare(const Splitter &Parts) {
   divide(Parts);
   std::uint64_t Size = std::ranges::max(Chunks, {}, &Chunk::Size).Size;
   bool NeedsTwins =
@@ -128,14 +120,14 @@ void Stream::upload(std::size_t Number) {
       copyBytes(Twin + (Part.Begin - C.windowAt(Part.Begin).Origin), Staged + Offset, Part.size());
     });
   };
-  Attempt.Data.Records.noteCopy(
+  Call.Data.Records.noteCopy(
       Used, Target.Copies.upload(routeOf(Number, C.Moved.Inputs | C.Moved.Inexact), Fill), cause());
 }
 
 void Stream::download(std::size_t Number) {
   const Chunk &C = Chunks[Number];
   const char *Twin = arenaOf(Number).Twin;
-  Residency &Data = Attempt.Data;
+  Residency &Data = Call.Data;
   Stager::Mover Store = [&](ByteRange Host, char *Staged) {
     Delivered = true;
     forEachPart(C.Moved.Exact, Host,
@@ -150,27 +142,29 @@ void Stream::download(std::size_t Number) {
       cause());
 }
 
-void Stream::start(std::size_t Number) {
+void Stream::start(std::size_t Number, RangeRunner &Runner) {
   const Chunk &C = Chunks[Number];
   for (std::size_t Base = 0; Base < Plan.Bases.size(); ++Base)
     if (!C.BaseHulls[Base].empty())
-      Attempt.Checked.Ready.Bases[Base] = {*arenaOf(Number).Memory,
-                                           C.windowAt(C.BaseHulls[Base].Begin).Origin};
-  Attempt.Part = C.Part;
-  if (Plan.PartialWords == 0) {
-    Threads = gridFor(C.Part.End - C.Part.First);
-    return Attempt.start(Plan.Main, Attempt.Code.Main, Threads);
-  }
-  std::uint64_t Record = sizeof(std::uint64_t) * Plan.PartialWords, Groups = Threads.groupCount();
-  if (Number != 0)
-    Target.copy(*Attempt.Partials, Groups * Record, *Attempt.Partials, 0, Record);
-  Attempt.start(Plan.Main, Attempt.Code.Main, Threads);
-  Attempt.GroupCount = Groups + (Number != 0);
-  Attempt.combinePartials();
+      Bases[Base] = {*arenaOf(Number).Memory, C.windowAt(C.BaseHulls[Base].Begin).Origin};
+  Runner.run(C.Part);
 }
 
-Course Stream::run() {
-  prepare();
+Outcome Stream::run() {
+  Splitter Parts(Call);
+  placeFixed(Parts);
+  const DeviceInfo &Info = Target.Driver->Info;
+  HullOf Hull = [this](std::size_t Access) { return Call.found().Footprints[Access].Hull; };
+  Tuning Effort = Attempt.Options.Effort;
+  Schedule Chosen = chooseSchedule(Call, Hull, Info, Attempt.Code, Effort,
+                                   allowedStrategies(Call, Hull, Info, Attempt.Code, Effort));
+  Steps Whole(Attempt.Arguments, Chosen);
+  Slices Runner(Whole, Call, Target, Chosen.Iterate, Attempt.sliceSeconds(), Attempt.Code.Pace,
+                Plan.ReordersFloats);
+  prepare(Parts);
+  Outcome Ran = Attempt.describe(Chosen, Chosen.Iterate.gridFor(Chunks[0].Part.size()));
+  Ran.Chunks = Chunks.size();
+  double Start = now();
   auto GiveUp = [&](std::string_view Reason) {
     if (Delivered || !Attempt.Memory.undo())
       throw Target.lostData(Reason);
@@ -178,26 +172,26 @@ Course Stream::run() {
   try {
     upload(0);
     for (std::size_t Number = 0; Number < Chunks.size(); ++Number) {
-      start(Number);
+      start(Number, Runner);
       if (Number != 0)
         download(Number - 1);
       if (Number + 1 < Chunks.size())
         upload(Number + 1);
       Target.finish();
     }
-    Attempt.awaitResults();
+    Whole.awaitResults();
     download(Chunks.size() - 1);
     Attempt.Memory.commit();
-    Attempt.Marked.storeOutputs(Attempt.StatusWords, Attempt.Data);
   } catch (const DeviceError &Error) {
     GiveUp(Error.Reason);
     throw;
   } catch (const std::bad_alloc &) {
     throw Target.lostData("the host is out of memory");
   }
-  return {Plan.Main.Name, Threads, Chunks.size()};
+  Ran.Seconds = now() - Start;
+  return Ran;
 }
 
-Course runInChunks(Launch &Attempt) { return Stream(Attempt).run(); }
+Outcome runInChunks(Launch &Attempt) { return Stream(Attempt).run(); }
 
 } // namespace parloop::runtime

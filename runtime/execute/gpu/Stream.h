@@ -10,7 +10,7 @@ namespace parloop::runtime {
 ///
 /// Requires: the thread has nothing on the device.
 /// Throws:   a DeviceError with OutOfMemory, and a clause that says why, if it cannot be split.
-Course runInChunks(Launch &Attempt);
+Outcome runInChunks(Launch &Attempt);
 
 } // namespace parloop::runtime
 

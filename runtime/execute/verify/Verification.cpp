@@ -77,9 +77,9 @@ void Verification::sampleScale(bool OfResults) {
   }
 }
 
-Verification::Verification(const Loop &Marked, const Findings &Found, const std::uint64_t *Slots)
-    : Plan(Marked.Plan), Values(Marked.Values), Footprints(Found.Footprints),
-      SlotsAddress(addressOf(Slots)) {
+Verification::Verification(const Request &Call)
+    : Plan(Call.Plan), Values(Call.Values), Footprints(Call.found().Footprints),
+      SlotsAddress(addressOf(Call.Slots)) {
   sampleScale(/*OfResults=*/false);
   // With no inputs, its terms come from counters, constants and functions such as the sine.
   Scale = Scale == 0 ? 1 : Scale;
@@ -91,7 +91,7 @@ void Verification::fail(const std::string &Message) const {
 
 static constexpr std::string_view FalsePromise = "the promise [[parloop::independent]] is false: ";
 
-void Verification::testPromise(cpu::Cpu &Processors, const std::uint64_t *Slots) {
+void Verification::testPromise(cpu::CpuExecutor &Processors, const std::uint64_t *Slots) {
   if (!Plan.Promised)
     return;
   Findings Doubted = checkLaunch(Plan, Values, /*TrustsPromise=*/false);
@@ -106,7 +106,7 @@ void Verification::testPromise(cpu::Cpu &Processors, const std::uint64_t *Slots)
       Proved != Doubted.Conflicts.end() && Plan.Exits.empty())
     fail(concat(FalsePromise, explainConflict(Plan, *Proved)));
   try {
-    Contested = Processors.findContest(Plan, Values, Doubted, Slots);
+    Raced = Processors.findRace(Plan, Values, Doubted, Slots);
   } catch (const Refusal &) {
     IsUntested = true;
   }
@@ -223,7 +223,7 @@ static bool liesInSlots(const abi::Plan &Plan, abi::NodeId Address) {
 std::optional<Verification::Pair>
 Verification::compareOutputs(const std::uint64_t *SlotsAfter) const {
   auto Terms = static_cast<double>(
-      std::max(cpu::estimateVisits(Plan.Native, Values.data()), Values[Plan.Grid[0]]));
+      std::max(estimateVisits(Plan.Native, Values.data()), Values[Plan.Grid[0]]));
   for (std::size_t I = 0; I < Plan.Outputs.size(); ++I) {
     const abi::Node &Load = Plan.Nodes[Plan.Outputs[I].Load];
     std::uint64_t Address = Values[Load.A];
@@ -252,15 +252,15 @@ std::string Verification::describe(const Pair &Both) const {
                 textOf(Both.Ty, Both.Original), " after the original loop");
 }
 
-std::string Verification::describeContest() const {
-  const abi::Access &A = Plan.Accesses[Contested->Access];
+std::string Verification::describeRace() const {
+  const abi::Access &A = Plan.Accesses[Raced->Access];
   return concat(FalsePromise, "through '", A.Text, "' (line ", A.Line, "), several iterations use ",
-                nameOf(Contested->Access, Contested->Address), " and one writes it");
+                nameOf(Raced->Access, Raced->Address), " and one writes it");
 }
 
-void Verification::failIfContested() const {
-  if (Contested && Contested->IsSure)
-    fail(describeContest());
+void Verification::failIfRaced() const {
+  if (Raced && Raced->IsSure)
+    fail(describeRace());
 }
 
 std::string Verification::conclude(const std::uint64_t *SlotsAfter, bool IsLenient) {
@@ -272,7 +272,7 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter, bool IsLenie
   for (const Trial::Piece &Written : Results.Pieces)
     Count.Compared += Written.Host.size() / Widest;
   // Updates may all go to one element.
-  auto Terms = static_cast<double>(cpu::estimateVisits(Plan.Native, Values.data()));
+  auto Terms = static_cast<double>(estimateVisits(Plan.Native, Values.data()));
   if (std::ranges::count(Plan.Accesses, abi::AccessKind::Update, &abi::Access::Kind) == 0)
     Terms /= static_cast<double>(std::max<std::uint64_t>(Count.Compared, 1));
   for (const Trial::Piece &Written : Results.Pieces)
@@ -288,25 +288,25 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter, bool IsLenie
     Shown = Scalar;
   std::string Others =
       Count.Different > 1 ? concat(" (", Count.Different, " elements differ)") : "";
-  if (Shown && Contested && (IsWrong || Contested->IsSure))
-    fail(concat(describe(*Shown), Others, "; ", describeContest()));
+  if (Shown && Raced && (IsWrong || Raced->IsSure))
+    fail(concat(describe(*Shown), Others, "; ", describeRace()));
   if (IsWrong && !(IsLenient && Rounds))
     fail(concat(describe(*Shown), Others,
                 Rounds ? "; if rounding explains that, use PARLOOP_VERIFY=lenient" : ""));
-  if (Contested && Contested->IsSure) {
+  if (Raced && Raced->IsSure) {
     std::string Luck;
     for (const Trial::Piece &Written : Results.Pieces) {
-      if (!Written.Host.contains({Contested->Address, Contested->Address + 1}))
+      if (!Written.Host.contains({Raced->Address, Raced->Address + 1}))
         continue;
-      Pair Both = elementAt(Written, Contested->Access, Contested->Address);
-      Both.Name = nameOf(Contested->Access, Contested->Address);
+      Pair Both = elementAt(Written, Raced->Access, Raced->Address);
+      Both.Name = nameOf(Raced->Access, Raced->Address);
       Luck = "; this time " + describe(Both);
     }
-    fail(describeContest() + Luck);
+    fail(describeRace() + Luck);
   }
-  if (Contested)
+  if (Raced)
     return concat("its results are right, but its promise is in doubt: several iterations may use ",
-                  nameOf(Contested->Access, Contested->Address));
+                  nameOf(Raced->Access, Raced->Address));
   if (Shown)
     return concat("perhaps by rounding, ", describe(*Shown), Others);
   return IsUntested ? "its results are right, but its promise could not be tested" : "";

@@ -3,25 +3,25 @@
 #define PARLOOP_RUNTIME_EXECUTE_VERIFY_VERIFICATION_H
 
 #include "runtime/execute/Loop.h"
-#include "runtime/execute/cpu/Cpu.h"
+#include "runtime/execute/cpu/CpuExecutor.h"
 #include "runtime/memory/Trial.h"
 
 namespace parloop::runtime {
 
 class Verification {
 public:
-  /// Before the launch. \p Marked has been evaluated, and the host has all its data.
-  Verification(const Loop &Marked, const Findings &Found, const std::uint64_t *Slots);
+  /// Before the launch. \p Call has been evaluated, and the host has all its data.
+  explicit Verification(const Request &Call);
 
   /// Makes the checks that the user's promise has replaced. Throws FatalError at a conflict that no
   /// launch could show.
-  void testPromise(cpu::Cpu &Processors, const std::uint64_t *Slots);
+  void testPromise(cpu::CpuExecutor &Processors, const std::uint64_t *Slots);
 
   /// After the original loop. Throws FatalError if the results differ, or if the promise is false.
   /// Otherwise returns a remark, or nothing.
   std::string conclude(const std::uint64_t *SlotsAfter, bool IsLenient);
   /// In place of that, if the launch has not run.
-  void failIfContested() const;
+  void failIfRaced() const;
 
   Trial Results;
   std::string Device; ///< Where the launch has run.
@@ -50,7 +50,7 @@ private:
   void compare(const Trial::Piece &Written, double Terms, Tally &Count) const;
   std::optional<Pair> compareOutputs(const std::uint64_t *SlotsAfter) const;
   std::string describe(const Pair &Values) const;
-  std::string describeContest() const;
+  std::string describeRace() const;
   [[noreturn]] void fail(const std::string &Message) const;
 
   const abi::Plan &Plan;
@@ -60,7 +60,7 @@ private:
   const std::uint64_t SlotsAddress;
   /// About the size of the largest input or result, beside which a cancelled sum is as good as 0.
   double Scale = 0;
-  std::optional<cpu::Contest> Contested;
+  std::optional<cpu::Race> Raced;
   bool IsUntested = false;
 };
 

@@ -50,8 +50,6 @@ Int Machine::compute(const abi::Node &N) {
   case Op::And: return A & B;
   case Op::Or: return A | B;
   case Op::Xor: return A ^ B;
-  case Op::Min: return std::min(A, B);
-  case Op::Max: return std::max(A, B);
   case Op::Lt: return A < B;
   case Op::Le: return A <= B;
   case Op::Eq: return A == B;

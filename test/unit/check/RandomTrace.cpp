@@ -81,8 +81,8 @@ Expr Generator::operation(Type Ty, unsigned Depth) {
     Expr Divisor = literal(Ty), Scaled = A / Divisor * (chance(50) ? Divisor : literal(Ty));
     return Scaled + A % Divisor;
   }
-  Op Code = pick({Op::Mul, Op::Div, Op::Div, Op::Rem, Op::Rem, Op::Shl, Op::Shr, Op::And, Op::Or,
-                  Op::Xor, Op::Min, Op::Max});
+  Op Code = pick(
+      {Op::Mul, Op::Div, Op::Div, Op::Rem, Op::Rem, Op::Shl, Op::Shr, Op::And, Op::Or, Op::Xor});
   Type Other = Code == Op::Shl || Code == Op::Shr ? someType() : Ty;
   return T.node(Code, Ty, {A, chance(65) ? literal(Other) : number(Other, Depth)});
 }

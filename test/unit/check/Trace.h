@@ -55,9 +55,9 @@ inline Expr operator>=(Expr A, Expr B) { return B <= A; }
 inline Expr operator==(Expr A, Expr B) { return apply(Op::Eq, A, B); }
 Expr operator!(Expr A);
 inline Expr operator!=(Expr A, Expr B) { return !(A == B); }
-inline Expr min(Expr A, Expr B) { return apply(Op::Min, A, B); }
-inline Expr max(Expr A, Expr B) { return apply(Op::Max, A, B); }
 Expr select(Expr Condition, Expr Then, Expr Else);
+inline Expr min(Expr A, Expr B) { return select(A < B, A, B); }
+inline Expr max(Expr A, Expr B) { return select(A < B, B, A); }
 
 struct Array {
   std::uint64_t Address;

@@ -1,113 +1,205 @@
 // Plays programs against the chooser, on an imaginary machine.
 #include "runtime/dispatch/Chooser.h"
 
-#include "parloop/abi/Native.h"
-
+#include <cmath>
+#include <deque>
 #include <gtest/gtest.h>
 #include <utility>
 
-namespace parloop::runtime::choice {
+namespace parloop::runtime {
 namespace {
 
-/// One loop, which reads two thirds of its bytes and writes the rest.
+struct Array {
+  std::uint64_t Bytes;
+  bool IsOnGpu = false, IsOnlyThere = false, WasUsed = false;
+};
+
 struct Player {
   double HostSeconds, GpuSeconds;
-  std::uint64_t Bytes;
-  bool CallerIsChecked = true;
-  bool HostTouchesData = false;
+  std::vector<Array *> Inputs;
+  Array *Output;
 
   History Past = {};
-  bool Built = false, Resident = false;
-  std::uint64_t Copied = 0, GpuRuns = 0;
+  std::uint64_t GpuRuns = 0;
 };
 
 class Choice : public testing::Test {
 protected:
-  static constexpr double Start = 0.35, Build = 0.02, Bus = 15e9;
+  static constexpr double Start = 0.35, Bus = 30e9;
 
-  void play(Player &P, unsigned Launches) {
-    for (unsigned Turn = 0; Turn < Launches; ++Turn)
-      launch(P);
+  Array *array(std::uint64_t Megabytes) { return &Arrays.emplace_back(Megabytes << 20); }
+
+  void copy(const Array &A) {
+    Gpu.CopySeconds += static_cast<double>(A.Bytes) / Bus;
+    Clock += static_cast<double>(A.Bytes) / Bus;
+  }
+  void useOnHost(Array &A, bool Writes) {
+    if (std::exchange(A.IsOnlyThere, false))
+      copy(A);
+    A.IsOnGpu &= !Writes;
+  }
+  void callUnknownCode() {
+    for (Array &A : Arrays)
+      useOnHost(A, true);
   }
 
-  void copy(Player &P, std::uint64_t Bytes) {
-    P.Copied += Bytes;
-    Clock += static_cast<double>(Bytes) / Bus;
+  Demand describe(const Player &P) {
+    Demand Wanted = {.Ticks = static_cast<std::uint64_t>(16 * P.HostSeconds / TickSeconds),
+                     .Threads = 16,
+                     .WrittenBytes = P.Output->Bytes,
+                     .SpoiltBytes = P.Output->IsOnGpu ? P.Output->Bytes : 0,
+                     .MayStay = CallerIsChecked,
+                     .IsResumable = true};
+    std::vector<Array *> All = P.Inputs;
+    All.push_back(P.Output);
+    for (Array *A : All) {
+      Wanted.Bytes += A->Bytes;
+      Wanted.MissingBytes += A != P.Output && !A->IsOnGpu ? A->Bytes : 0;
+      Wanted.StaleBytes += A->IsOnlyThere ? A->Bytes : 0;
+      Wanted.FreshBytes += std::exchange(A->WasUsed, true) ? 0 : A->Bytes;
+    }
+    Gpu.UsedBytes = 0;
+    for (const Array &A : Arrays) {
+      Wanted.WorkingSet += A.WasUsed ? A.Bytes : 0;
+      Gpu.UsedBytes += A.IsOnGpu ? A.Bytes : 0;
+    }
+    return Wanted;
   }
 
   void launch(Player &P) {
-    Demand Wanted = {.Ticks =
-                         static_cast<std::uint64_t>(P.HostSeconds * 16e9) * abi::TicksPerNanosecond,
-                     .Threads = 16,
-                     .Bytes = P.Bytes,
-                     .WrittenBytes = P.Bytes / 3,
-                     .MissingBytes = P.Resident ? 0 : P.Bytes / 3 * 2,
-                     .StaleBytes = P.Resident ? P.Bytes / 3 : 0,
-                     .DriverStarted = Started,
-                     .KernelBuilt = P.Built};
-    Wanted.MayStay = P.CallerIsChecked && (P.Built || P.Past.Host.Cpu.samples(Wanted.Ticks) != 0);
-    if (!isForGpu(Chosen.choose(P.Past, Wanted))) {
-      copy(P, Wanted.StaleBytes);
-      P.Resident = false;
+    Demand Wanted = describe(P);
+    Gpu.IsReady = Gpu.HasKernel = Clock >= ReadyAt;
+    bool OnGpu = isForGpu(Chosen.choose(P.Past, Wanted, Gpu));
+    if (Chosen.wantsDriver(Clock))
+      ReadyAt = std::min(ReadyAt, Clock + Start);
+    if (!OnGpu) {
+      for (Array *A : P.Inputs)
+        useOnHost(*A, false);
+      useOnHost(*P.Output, true);
       Clock += P.HostSeconds;
       return P.Past.Host.Cpu.note(Wanted.Ticks, P.HostSeconds);
     }
-    Clock += (std::exchange(Started, true) ? 0 : Start) + P.GpuSeconds;
-    Clock += std::exchange(P.Built, true) ? 0 : Build;
-    copy(P, Wanted.MissingBytes);
-    Chooser::noteGpu(P.Past, Wanted, Chooser::timesGpu(P.Past, Wanted) ? P.GpuSeconds : -1,
-                     P.Copied);
-    P.Resident = P.CallerIsChecked && !P.HostTouchesData;
-    copy(P, P.Resident ? 0 : Wanted.WrittenBytes);
+    for (Array *A : P.Inputs)
+      if (!std::exchange(A->IsOnGpu, true))
+        copy(*A);
+    P.Output->IsOnGpu = P.Output->IsOnlyThere = true;
+    Clock += P.GpuSeconds;
+    Chosen.noteGpu(P.Past, Wanted, P.Past.timesGpu(Wanted) ? P.GpuSeconds : -1, 0);
     ++P.GpuRuns;
+    if (!CallerIsChecked)
+      callUnknownCode();
   }
 
+  void play(Player &P, unsigned Launches, bool HostUsesData = false) {
+    for (unsigned Step = 0; Step < Launches; ++Step) {
+      launch(P);
+      if (HostUsesData)
+        callUnknownCode();
+    }
+  }
+
+  bool started() const { return ReadyAt != INFINITY; }
+
   Chooser Chosen;
-  bool Started = false;
-  double Clock = 0;
-  Player Add = {12e-3, 0.3e-3, 1'200'000'000};
+  GpuState Gpu = {.BusRate = Bus};
+  std::deque<Array> Arrays;
+  bool CallerIsChecked = true;
+  double Clock = 0, ReadyAt = INFINITY;
+  Player Add = {12e-3, 0.3e-3, {array(400), array(400)}, array(400)};
 };
 
 TEST_F(Choice, LeavesAOneOffAddOnTheHost) {
   play(Add, 1);
-  EXPECT_FALSE(Started);
+  EXPECT_FALSE(started());
 }
 
-TEST_F(Choice, SendsALongLoopToTheGpuAtOnce) {
-  Player Heavy = {30, 0.5, 1'000'000};
-  play(Heavy, 1);
-  EXPECT_EQ(Heavy.GpuRuns, 1U);
+TEST_F(Choice, LeavesAPassOverEverNewDataOnTheHost) {
+  for (int Block = 0; Block < 200; ++Block) {
+    Add.Inputs = {array(400), array(400)};
+    Add.Output = array(400);
+    launch(Add);
+  }
+  EXPECT_FALSE(started());
 }
 
 TEST_F(Choice, MovesRepeatedWorkAndLeavesItThere) {
   play(Add, 100);
-  std::uint64_t Before = Add.GpuRuns, Copied = Add.Copied;
+  std::uint64_t Before = Add.GpuRuns;
+  double Copied = Gpu.CopySeconds;
   play(Add, 900);
   EXPECT_EQ(Add.GpuRuns, Before + 900);
-  EXPECT_EQ(Add.Copied, Copied);
-  EXPECT_LT(Clock, 2 * (Start + Build + 0.08 + 1000 * Add.GpuSeconds));
+  EXPECT_EQ(Gpu.CopySeconds, Copied);
+  EXPECT_LT(Clock, 1.25 * (Start + 0.03 + 1000 * Add.GpuSeconds));
+}
+
+TEST_F(Choice, MovesAProductIteratedBetweenTwoVectors) {
+  Array *Matrix = array(512), *X = array(16), *Y = array(16);
+  Player Product = {13e-3, 0.35e-3, {Matrix, X}, Y};
+  for (int Step = 0; Step < 400; ++Step) {
+    launch(Product);
+    std::swap(Product.Inputs[1], Product.Output);
+  }
+  EXPECT_LT(Clock, 1.25 * (Start + 0.02 + 400 * Product.GpuSeconds));
+}
+
+// No loop would pay for its own copies, and each needs an array that none before it has sent up.
+TEST_F(Choice, MovesManyLoopsTogether) {
+  std::vector<Player> Loops;
+  Array *Last = array(64);
+  for (int Count = 0; Count < 20; ++Count) {
+    Array *Next = array(64);
+    Loops.push_back({1e-3, 0.05e-3, {std::exchange(Last, Next), array(64)}, Next});
+  }
+  for (int Step = 0; Step < 1000; ++Step)
+    for (Player &P : Loops)
+      launch(P);
+  EXPECT_LT(Clock, 1.25 * (Start + 0.05 + 20'000 * 0.05e-3));
+}
+
+TEST_F(Choice, StaysThroughAnOccasionalCheckpoint) {
+  for (int Checkpoint = 0; Checkpoint < 50; ++Checkpoint) {
+    play(Add, 50);
+    callUnknownCode();
+  }
+  EXPECT_GT(Add.GpuRuns, 2400U);
+}
+
+TEST_F(Choice, KeepsASmallLoopWithItsDataButNotASlowOne) {
+  Player Small = {1e-6, 4e-6, {Add.Output}, Add.Inputs[0]};
+  Player Slow = {1e-3, 0.5, {array(1)}, array(1)};
+  for (int Step = 0; Step < 1000; ++Step)
+    for (Player *P : {&Add, &Small, &Slow})
+      launch(*P);
+  EXPECT_GT(Small.GpuRuns, 900U);
+  EXPECT_GT(Add.GpuRuns, 800U);
+  EXPECT_LE(Slow.GpuRuns, 2U);
 }
 
 TEST_F(Choice, NeverStartsAGpuThatTheCopiesWouldOutweigh) {
-  Add.CallerIsChecked = false;
+  CallerIsChecked = false;
   play(Add, 10000);
-  EXPECT_FALSE(Started);
+  EXPECT_FALSE(started());
+}
+
+TEST_F(Choice, UsesAGpuThatPaysForItsCopiesEachTime) {
+  CallerIsChecked = false;
+  Player Heavy = {0.1, 0.01, {array(10)}, array(10)};
+  play(Heavy, 100);
+  EXPECT_GT(Heavy.GpuRuns, 90U);
 }
 
 TEST_F(Choice, NeverStartsAGpuForLaunchesQuickerThanItsQueue) {
-  Player Small = {4e-6, 3e-6, 100'000};
+  Player Small = {3.9e-6, 3e-6, {}, array(1)};
   play(Small, 200'000);
-  EXPECT_FALSE(Started);
+  EXPECT_FALSE(started());
 }
 
 TEST_F(Choice, ComesBackIfTheHostKeepsUsingTheData) {
-  Add.HostTouchesData = true;
-  play(Add, 5000);
-  EXPECT_LT(Clock, 1.1 * 5000 * Add.HostSeconds);
+  play(Add, 5000, /*HostUsesData=*/true);
+  EXPECT_LT(Clock, 1.05 * 5000 * Add.HostSeconds);
 
   // And goes again once it stops.
-  Add.HostTouchesData = false;
-  play(Add, 1000);
+  play(Add, 1500);
   std::uint64_t Before = Add.GpuRuns;
   play(Add, 100);
   EXPECT_EQ(Add.GpuRuns, Before + 100);
@@ -116,7 +208,15 @@ TEST_F(Choice, ComesBackIfTheHostKeepsUsingTheData) {
 TEST_F(Choice, ComesBackFromASlowGpu) {
   Add.GpuSeconds = 3 * Add.HostSeconds;
   play(Add, 2000);
-  EXPECT_LT(Add.GpuRuns, 20U);
+  EXPECT_LT(Clock, 1.05 * 2000 * Add.HostSeconds);
+}
+
+TEST_F(Choice, TriesAgainAGpuThatWasOnlyBusy) {
+  Add.GpuSeconds = 3 * Add.HostSeconds;
+  play(Add, 200);
+  Add.GpuSeconds = 0.3e-3;
+  play(Add, 2000);
+  EXPECT_GT(Add.GpuRuns, 1000U);
 }
 
 TEST(History, ChecksASmallLoopOnlyNowAndThen) {
@@ -132,4 +232,4 @@ TEST(History, ChecksASmallLoopOnlyNowAndThen) {
 }
 
 } // namespace
-} // namespace parloop::runtime::choice
+} // namespace parloop::runtime

@@ -1,7 +1,7 @@
 #include "runtime/dispatch/Settings.h"
 #include "runtime/execute/cpu/Partition.h"
 #include "runtime/support/Errors.h"
-#include "runtime/support/Team.h"
+#include "runtime/support/ThreadPool.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -13,9 +13,9 @@
 namespace parloop::runtime::cpu {
 namespace {
 
-TEST(Team, RunsEachChunkOnce) {
+TEST(ThreadPool, RunsEachChunkOnce) {
   for (bool Spins : {false, true}) {
-    Team Threads(5, Spins);
+    ThreadPool Threads(5, Spins);
     for (unsigned Round = 0; Round < 2000; ++Round) {
       unsigned Sharers = 1 + Round % 7;
       std::vector<unsigned> Runs(Round % 40), By(Runs.size());
@@ -30,8 +30,8 @@ TEST(Team, RunsEachChunkOnce) {
 }
 
 // Each chunk waits for all the others, so this ends only if every thread takes one.
-TEST(Team, WakesEveryThread) {
-  Team Threads(6, true);
+TEST(ThreadPool, WakesEveryThread) {
+  ThreadPool Threads(6, true);
   for (int Round = 0; Round < 5; ++Round) {
     std::atomic<unsigned> Arrived = 0;
     Threads.share(6, 6, [&](unsigned, std::uint64_t) {
@@ -95,7 +95,7 @@ TEST(Quota, IsTheTightestOfTheGroups) {
 TEST(Settings, GiveLoopsTheirOwnDevices) {
   Settings Chosen;
   parseDevices("Solver.cpp:42=cpu, cuda:1, src/io.c=opencl:2", Chosen);
-  EXPECT_EQ(Chosen.Device.Named, Backend::Cuda);
+  EXPECT_EQ(Chosen.Device.Named, "cuda");
   ASSERT_EQ(Chosen.Exceptions.size(), 2U);
   EXPECT_TRUE(Chosen.Exceptions[0].Device.Cpu);
   EXPECT_TRUE(Chosen.Exceptions[0].matches("/src/Solver.cpp", 42));
@@ -105,8 +105,8 @@ TEST(Settings, GiveLoopsTheirOwnDevices) {
   for (const char *Value : {"cpu,cuda", "=cpu", "a.c=", "a.c:x=cpu", "a.c:0=cpu", "a.c:1=gpu"})
     EXPECT_THROW(parseDevices(Value, Chosen), FatalError) << Value;
   for (const char *Value : {"0", "-1", "2x", "1025", "99999999999"})
-    EXPECT_THROW(parseOptions(Value, ""), FatalError) << Value;
-  EXPECT_THROW(parseOptions("", "sse9"), FatalError);
+    EXPECT_THROW(parseProcessors(Value, ""), FatalError) << Value;
+  EXPECT_THROW(parseProcessors("", "sse9"), FatalError);
 }
 
 } // namespace

@@ -33,7 +33,11 @@ public:
 
   /// Backwards, so that any dependence shows.
   void run() {
-    for (Iteration = Running->count(); Iteration-- > 0;) {
+    std::size_t Range = 2 * Plan.Bases.size() + PageMisses + 1;
+    bool IsRanged = Range < Arguments.size();
+    std::uint64_t First = IsRanged ? Arguments[Range].Bits : 0;
+    for (Iteration = IsRanged ? Arguments[Range + 1].Bits : Running->count();
+         Iteration-- > First;) {
       try {
         Running->Body(*this, Iteration);
       } catch (EndOfIteration) {
@@ -178,7 +182,9 @@ public:
     return this;
   }
   Kernel findKernel(void *, const std::string &Name) override {
-    return {Name == "inspect" ? static_cast<void *>(&Hardware) : this};
+    return {.Handle = Name == "inspect" ? static_cast<void *>(&Hardware) : this,
+            .SubGroupWidth = 32,
+            .LocalBytes = Name == "tuned" ? 20U << 10 : 0};
   }
 
   std::vector<Parameter> parametersOf(const Kernel &, const Source &,
@@ -226,6 +232,7 @@ public:
     Hardware.Busy = false;
     call(Hardware, "finish");
   }
+  bool hasFinished() noexcept override { return true; }
 
 private:
   FakeHardware &Hardware;
@@ -234,8 +241,8 @@ private:
 
 } // namespace
 
-static std::vector<std::unique_ptr<Device>> findFakeDevices(Backend Kind) {
-  FakeHardware &Hardware = *Machine[static_cast<unsigned>(Kind)];
+template <unsigned Kind> static std::vector<std::unique_ptr<Device>> findFakeDevices() {
+  FakeHardware &Hardware = *Machine[Kind];
   call(Hardware, "find");
   if (!Hardware.Installed)
     throw DeviceError{"no driver"};
@@ -245,17 +252,23 @@ static std::vector<std::unique_ptr<Device>> findFakeDevices(Backend Kind) {
   return Devices;
 }
 
+static constexpr Backend FakeBackends[] = {
+    {"cuda", abi::ImageFormat::Ptx, findFakeDevices<0>},
+    {"opencl", abi::ImageFormat::OpenCL, findFakeDevices<1>}};
+
 FakeDeviceTest::FakeDeviceTest() { Machine = {&Cuda, &OpenCL}; }
 
 bool FakeDeviceTest::launch(TestLoop &Marked, bool CallerIsChecked) {
   if (!Instance)
-    Instance.emplace(Chosen, findFakeDevices, [&](const std::string &L) { Lines.push_back(L); });
+    Instance.emplace(Chosen, FakeBackends, [&](const std::string &L) { Lines.push_back(L); });
   if (!Thread)
-    Thread = &Instance->addThread();
+    Thread = &Instance->Threads.add();
   Thread->resume();
   Running = &Marked;
-  return Instance->launch(Marked.encoded(), Marked.Slots.data(), *Thread, CallerIsChecked) ==
-         abi::Launched;
+  Caller By;
+  By.Data = Thread;
+  By.IsChecked = CallerIsChecked;
+  return Instance->Launches.launch(Marked.encoded(), Marked.Slots.data(), By) == abi::Launched;
 }
 
 testing::AssertionResult FakeDeviceTest::saidOnly(std::string_view Part) const {

@@ -46,7 +46,7 @@ TEST_F(Fallback, CountsAnEmptyLoopNowhere) {
   L.Slots[0] = 0;
   L.Plan.RequireParallel = true;
   EXPECT_FALSE(launch(L));
-  EXPECT_EQ(record().SequentialRuns, 0U);
+  EXPECT_EQ(record().Runs.at("sequential"), 0U);
   EXPECT_TRUE(Lines.empty() && Cuda.Calls.empty());
 }
 
@@ -57,7 +57,7 @@ TEST_F(Fallback, ChecksEveryLaunchAndExplainsOnce) {
   EXPECT_EQ(Lines, std::vector<std::string>{
                        "loop.c:7: warning: loop runs sequentially: 'out[...]' (line 8) writes "
                        "memory that 'in[...]' (line 8) reads in another iteration"});
-  EXPECT_EQ(record().SequentialRuns, 2U);
+  EXPECT_EQ(record().Runs.at("sequential"), 2U);
 }
 
 TEST_F(Fallback, OffersAPromiseOnlyForAnUnprovedConflict) {
@@ -165,6 +165,58 @@ TEST_F(Fallback, StopsIfADeviceFailsHalfwayThroughItsResults) {
   EXPECT_NE(fatalError().find("only copy of some results"), std::string::npos);
 }
 
+TEST_F(Fallback, PassesOverAStrategyThatNeedsTooMuchLocalMemory) {
+  Chosen.Log = LogLevel::Launches;
+  Chosen.Gpu.Effort = Tuning::Always;
+  TestLoop Tuned(100);
+  Tuned.Plan.Kernels.push_back({"tuned", {}});
+  Tuned.Plan.Kernels[1].Params = Tuned.params() = {{abi::ParamKind::Scratch}};
+  Tuned.Plan.Strategies.insert(
+      Tuned.Plan.Strategies.begin(),
+      {.Assumes = {.Condition = TestLoop::CountNode}, .Steps = {{.Code = 1}}});
+  for (auto [Bytes, Kernel] : {std::pair{32 << 10, "kernel tuned"}, {16 << 10, "kernel body"}}) {
+    Instance.reset();
+    Thread = nullptr;
+    Lines.clear();
+    Cuda.Info.LocalBytes = Bytes;
+    EXPECT_TRUE(launch(Tuned));
+    EXPECT_TRUE(saidOnly(Kernel));
+  }
+}
+
+TEST_F(Fallback, SlicesALongLaunchOnlyUnderAWatchdog) {
+  constexpr std::uint64_t Count = 100'000;
+  std::vector<int> Many = iota(Count);
+  TestLoop Long(Count);
+  Array A = Long.array("a", Many.data());
+  Long.read(A);
+  Long.write(A);
+  // A tenth of a millisecond for each iteration.
+  Long.Plan.Native.Arguments = {TestLoop::CountNode};
+  Long.Plan.Native.Costs = {{.Ticks = 100'000 * abi::TicksPerNanosecond}};
+  Long.Body = [&](Memory &M, std::int64_t I) { M.store(1, &Many[I], M.load(0, &Many[I]) + 1); };
+  OpenCL.Info.MayHaveWatchdog = true;
+  for (const char *Name : {"cuda", "opencl"}) {
+    Instance.reset();
+    Thread = nullptr;
+    Chosen.Device = parseDevice(Name);
+    EXPECT_TRUE(launch(Long));
+  }
+  EXPECT_EQ(Cuda.Calls["launch"], 1U);
+  EXPECT_GT(OpenCL.Calls["launch"], 1U);
+  for (std::uint64_t I = 0; I < Count; ++I)
+    ASSERT_EQ(Many[I], static_cast<int>(I) + 2);
+}
+
+TEST_F(Fallback, KeepsAnIterationThatWouldOutlastTheWatchdogOffTheGpu) {
+  L.Plan.Native.Arguments = {TestLoop::CountNode};
+  L.Plan.Native.Costs = {{.Ticks = 1}, {.Ticks = 10'000'000 * abi::TicksPerNanosecond}};
+  Cuda.Info.MayHaveWatchdog = true;
+  EXPECT_FALSE(launch(L));
+  EXPECT_TRUE(saidOnly("longer than the GPU's watchdog allows"));
+  EXPECT_EQ(Cuda.Calls["launch"], 0U);
+}
+
 TEST_F(Fallback, LogsEachLaunch) {
   Chosen.Log = LogLevel::Launches;
   EXPECT_TRUE(launch(L));
@@ -203,10 +255,10 @@ INSTANTIATE_TEST_SUITE_P(, FailingDevice,
                          [](const auto &Info) { return Info.param; });
 
 TEST(Settings, ForgiveCaseAndSpaces) {
-  EXPECT_EQ(parseDevice(" OpenCL:2 ").Named, Backend::OpenCL);
+  EXPECT_EQ(parseDevice(" OpenCL:2 ").Named, "opencl");
   EXPECT_EQ(parseDevice(" OpenCL:2 ").Index, 2U);
   EXPECT_TRUE(parseDevice("Sequential\n").Sequential);
-  EXPECT_FALSE(parseDevice("").Named || parseDevice("AUTO").Named);
+  EXPECT_FALSE(!parseDevice("").isAuto() || !parseDevice("AUTO").isAuto());
   EXPECT_EQ(parseLogLevel(" Off"), LogLevel::Off);
 }
 
@@ -219,6 +271,15 @@ TEST(Settings, ReadSizesAsPeopleWriteThem) {
   EXPECT_EQ(parseMemoryLimit(""), 0U);
   for (const char *Value : {"0", "-1G", "G", "4X", "4GG", "1e9", "nan", "inf", "99999999999T"})
     EXPECT_THROW(parseMemoryLimit(Value), FatalError) << Value;
+}
+
+TEST(Settings, ReadTimesAsPeopleWriteThem) {
+  EXPECT_EQ(parseSliceTime(" 50 MS"), 0.05);
+  EXPECT_EQ(parseSliceTime("0.5s"), 0.5);
+  EXPECT_EQ(parseSliceTime("Off"), 0);
+  EXPECT_EQ(parseSliceTime(""), std::nullopt);
+  for (const char *Value : {"50", "0s", "-1s", "ms", "1h", "infs"})
+    EXPECT_THROW(parseSliceTime(Value), FatalError) << Value;
 }
 
 TEST(Settings, RejectMistypedValues) {

@@ -21,7 +21,7 @@ struct Nest {
     Found.Independent = {true, true, true};
   }
 
-  Grid grid() const { return chooseMainGrid(Plan, Counts, Found, Info, {}); }
+  Grid grid() const { return chooseSpreadGrid(Plan, Counts, Found, Info, {.SubGroupWidth = 32}); }
   std::string text() const { return describeGrid(grid()); }
 
   std::vector<std::uint64_t> Counts;
@@ -39,7 +39,7 @@ TEST(Grid, GivesAThreadOneIterationUpToALimit) {
 
 TEST(Grid, JustFillsTheDeviceForAReduction) {
   Nest Sum({1 << 26}, {{4}});
-  Sum.Plan.PartialWords = 1;
+  Sum.Plan.Scratch = {{.BytesPerGroup = 8}};
   EXPECT_EQ(Sum.text(), "1056 groups of 256");
 }
 
@@ -56,7 +56,7 @@ TEST(Grid, KeepsEveryLimit) {
     unsigned Rest = Case / 16;
     Nest N({Counts[1 + Rest / 36], Counts[Rest / 6 % 6], Counts[Rest % 6]}, {{4, 400, 40000}});
     N.Info.IsGpu = Case & 1;
-    N.Plan.PartialWords = Case & 2;
+    N.Plan.Scratch = {{.BytesPerGroup = Case & 2}};
     N.Found.Independent = {true, (Case & 4) != 0, (Case & 8) != 0};
     Grid G = N.grid();
     std::uint64_t Threads = G.Shape[0] * G.Shape[1] * G.Shape[2];

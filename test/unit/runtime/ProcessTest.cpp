@@ -50,11 +50,11 @@ static bool increment(std::size_t Count = 1000, const char *Damage = "") {
   Array A = L.array("a", &Data[1]);
   L.read(A);
   L.write(A);
-  L.Plan.Main.Params = {{abi::ParamKind::Buffer},
-                        {abi::ParamKind::Offset},
-                        {abi::ParamKind::Scalar, TestLoop::CountNode}};
-  L.Plan.OpenCL = std::string(OpenCL) + Damage;
-  L.Plan.Ptx = std::string(Ptx) + Damage;
+  L.params() = {{abi::ParamKind::Buffer},
+                {abi::ParamKind::Offset},
+                {abi::ParamKind::Scalar, TestLoop::CountNode}};
+  L.Plan.Images = {{abi::ImageFormat::OpenCL, std::string(OpenCL) + Damage},
+                   {abi::ImageFormat::Ptx, std::string(Ptx) + Damage}};
   const char *Plan = L.encoded();
   errno = EDOM;
   bool Ran = parloop_launch(Plan, L.Slots.data()) == abi::Launched;

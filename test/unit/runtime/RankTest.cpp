@@ -2,6 +2,8 @@
 #include "FakeDevice.h"
 
 #include <cstdlib>
+#include <spawn.h>
+#include <sys/wait.h>
 
 namespace parloop::runtime::test {
 
@@ -44,15 +46,33 @@ TEST(Rank, IsAloneInABatchScript) {
   EXPECT_EQ(Own.ownFile("p.json"), "p.json");
 }
 
-TEST(Rank, TakesItsShareOfTheProcessors) {
-  unsigned All = cpu::usableProcessors(1);
-  EXPECT_LE(cpu::usableProcessors(2), std::max(All / 2, 1U));
-  EXPECT_EQ(cpu::usableProcessors(10000), 1U);
+TEST(Rank, SharesTheProcessorsOnlyWithRanksThatExist) {
+  Rank Own = {.Count = 8, .LocalCount = 8, .Variable = "PARLOOP_TEST_RANK"};
+  unsigned All = Processors().usable();
+  EXPECT_EQ(Processors({.Job = Own}).usable(), All);
+
+  // A wrapper script and its program are one rank.
+  pid_t Others[3];
+  for (pid_t &Other : Others) {
+    std::string Variable = concat(Own.Variable, "=", &Other == Others ? 0 : 5);
+    const char *Arguments[] = {"sleep", "60", nullptr}, *Variables[] = {Variable.c_str(), nullptr};
+    ASSERT_EQ(posix_spawnp(&Other, "sleep", nullptr, nullptr, const_cast<char **>(Arguments),
+                           const_cast<char **>(Variables)),
+              0);
+    while (readFile(concat("/proc/", Other, "/environ")).find(Variable) == std::string::npos)
+      sched_yield();
+  }
+  EXPECT_EQ(Own.findNeighbours(Processors().allowed()).Sharing, 2U);
+  EXPECT_LE(Processors({.Job = Own}).usable(), std::max(All / 2, 1U));
+  for (pid_t Other : Others) {
+    kill(Other, SIGKILL);
+    waitpid(Other, nullptr, 0);
+  }
 }
 
 TEST_F(FakeDeviceTest, EachRankTakesTheNextGpu) {
   Cuda.Count = 3;
-  Chosen.Devices = {.Rank = 4, .Ranks = 6};
+  Chosen.Cpu.Job = {.LocalIndex = 4, .LocalCount = 6};
   Chosen.Log = LogLevel::Launches;
   for (auto [Asked, Got] :
        {std::pair{"auto", "cuda:1"}, {"cuda", "cuda:1"}, {"cuda:0", "cuda:0"}}) {

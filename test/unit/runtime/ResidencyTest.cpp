@@ -29,7 +29,7 @@ TestLoop bump(int *Data, std::uint64_t Count, Subscript At = {}) {
 class Resident : public FakeDeviceTest {
 protected:
   /// A kernel with no status buffer need not be waited for.
-  Resident() { Bump.Plan.Main.Params = {{abi::ParamKind::Buffer}, {abi::ParamKind::Offset}}; }
+  Resident() { Bump.params() = {{abi::ParamKind::Buffer}, {abi::ParamKind::Offset}}; }
 
   bool keep(TestLoop &L) { return launch(L, /*CallerIsChecked=*/true); }
   int read(const int &Element) {

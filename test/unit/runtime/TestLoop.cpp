@@ -22,11 +22,13 @@ NodeId TestLoop::slot(std::uint64_t Bits) {
 TestLoop::TestLoop(std::uint64_t Count) {
   Plan.File = "loop.c";
   Plan.Line = 7;
-  Plan.Main.Name = "body";
+  Plan.Kernels = {{"body"}};
+  Plan.Strategies = {{.Steps = {{}}}};
   Plan.StatusWords = 2;
   NodeId Zero = constant(0), Step = constant(1), Bound = slot(Count);
   Plan.Grid = {node(Op::TripCount, Type::U64, Zero, Bound)};
   Plan.Nodes.back().C = Step;
+  Plan.Scratch = {{.Bytes = constant(16), .IsZeroed = true}};
 }
 
 Array TestLoop::addBase(const char *Name, std::uint64_t Address, std::uint32_t ElementSize) {
@@ -47,8 +49,7 @@ NodeId TestLoop::cell(const char *Name, const void *Address, bool Speculative) {
 }
 
 void TestLoop::access(AccessKind Kind, Array A, Subscript At) {
-  Plan.Accesses.push_back(
-      {Plan.Bases[A.Base].Name + "[...]", 8, A.Base, A.ElementSize, A.ElementSize, Kind});
+  Plan.Accesses.push_back({Plan.Bases[A.Base].Name + "[...]", 8, A.Base, A.ElementSize, Kind});
   Subscripts.push_back(At);
 }
 
@@ -80,14 +81,16 @@ const char *TestLoop::encoded() {
     return Encoded.data();
   Plan.SetupSize = Plan.Nodes.size();
   addTrace();
-  if (std::vector<abi::Param> &Params = Plan.Main.Params; Params.empty()) {
+  if (std::vector<abi::Param> &Params = params(); Params.empty()) {
     for (std::uint32_t Base = 0; Base < Plan.Bases.size(); ++Base)
       Params.insert(Params.end(), {{ParamKind::Buffer, Base}, {ParamKind::Offset, Base}});
-    for (ParamKind Kind : {ParamKind::Status, ParamKind::Windows, ParamKind::Shadow,
-                           ParamKind::PageTable, ParamKind::PageMisses})
+    for (ParamKind Kind :
+         {ParamKind::Scratch, ParamKind::Windows, ParamKind::Shadow, ParamKind::PageTable,
+          ParamKind::PageMisses, ParamKind::FirstIteration, ParamKind::EndIteration})
       Params.push_back({Kind});
-    Plan.Inspector.Params = Params;
   }
+  if (Plan.hasInspector())
+    Plan.Kernels.push_back({"inspect", params()});
 
   abi::Encoder Fields;
   Fields(Plan);

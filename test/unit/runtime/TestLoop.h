@@ -61,10 +61,12 @@ public:
   void write(Array A, Subscript At = {}) { access(AccessKind::Write, A, At); }
   void steer(Array A, Subscript At = {});
   void access(AccessKind Kind, Array A, Subscript At);
-  void addInspector() { Plan.Inspector.Name = "inspect"; }
+  void addInspector() { Plan.Inspector = 1; }
+  std::vector<abi::Param> &params() { return Plan.Kernels[0].Params; }
 
   /// Completes the plan on the first call. Unless they are given, the kernels' parameters are a
-  /// buffer and an offset for each base, and then Status, Windows, Shadow, PageTable, PageMisses.
+  /// buffer and an offset for each base, and then the status, the inspector's buffers and the
+  /// range.
   const char *encoded();
   std::uint64_t count() const { return Slots[0]; }
 

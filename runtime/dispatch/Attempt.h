@@ -1,0 +1,80 @@
+// The dispatcher's records of a loop, of one launch, and of the thread that makes it.
+#ifndef PARLOOP_RUNTIME_DISPATCH_ATTEMPT_H
+#define PARLOOP_RUNTIME_DISPATCH_ATTEMPT_H
+
+#include "runtime/device/DeviceList.h"
+#include "runtime/dispatch/Chooser.h"
+#include "runtime/dispatch/Settings.h"
+#include "runtime/dispatch/Shortcut.h"
+#include "runtime/execute/verify/Verification.h"
+#include "runtime/support/Signals.h"
+
+namespace parloop::runtime {
+
+/// A thread of the program, while it has the runtime locked.
+class Caller {
+public:
+  virtual ~Caller() = default;
+
+  /// Whether another thread is waiting for the lock.
+  virtual bool isAwaited() const { return false; }
+  /// Lets those threads in, and runs the deferred signal handlers. It may never return.
+  virtual void yield() {}
+
+  Residency *Data = nullptr;
+  /// Its code keeps track of what is on a device.
+  bool IsChecked = false;
+  /// The device that the program has chosen for now, if any.
+  const DeviceChoice *Scoped = nullptr;
+  SignalDeferral Signals;
+  /// Where its launch has run. The text lasts as long as the process.
+  const char *LastPlace = SequentialLabel;
+};
+
+/// A loop, and what has been learned about where to run it.
+struct Site {
+  Site(abi::Plan Plan, LoopRecord &Record) : Marked(std::move(Plan), Record) {}
+
+  Loop Marked;
+  DeviceChoice Device;
+  /// The last launch that was tried could not run in parallel. The marks inside the loop then apply
+  /// also to those that `auto` does not try.
+  bool WasRefused = false;
+  /// How many launches in a row a GPU has refused, why, and how many to keep from it now.
+  unsigned Refusals = 0, LaunchesToSkip = 0;
+  std::string LastRefusal;
+  /// The CPU has refused the last of those too, so the cause is in the loop's data.
+  bool WasRefusedByAll = false;
+
+  // For `auto`.
+  History Past;
+  Shortcut *Quick = nullptr;
+  bool SuitsNoGpu = false, WasOnGpu = false;
+  /// A guess at the bytes whose addresses only an inspector could tell.
+  std::uint64_t UnknownBytes = 0;
+};
+
+/// A launch on its way to a device.
+struct Attempt : Request {
+  Attempt(Site &Where, std::uint64_t *Slots, Caller &By)
+      : Request(Where.Marked, Slots, *By.Data, By.IsChecked), Where(Where), By(By) {}
+
+  Site &Where;
+  Caller &By;
+  /// Given if the choice of device was that of `auto`.
+  std::optional<Why> Reason;
+  /// What the devices that it has passed over had against it, and whether one of them was there
+  /// and should have run it.
+  std::string Problems;
+  bool HasDetoured = false;
+  /// A GPU has refused it for what the loop does, and not for a lack of its own.
+  bool WasRefused = false;
+  /// Set if the launch is only compared with the original loop, which runs after it.
+  std::unique_ptr<Verification> Check;
+  /// `auto` wants the time of the original loop.
+  bool TimesOriginal = false;
+};
+
+} // namespace parloop::runtime
+
+#endif

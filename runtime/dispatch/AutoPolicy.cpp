@@ -1,0 +1,321 @@
+#include "runtime/dispatch/AutoPolicy.h"
+
+#include <bit>
+
+namespace parloop::runtime {
+
+/// About when the process started.
+static const double LoadTime = now();
+/// A launch that takes this long on the host is not given to a GPU that has never been timed on it.
+static constexpr double TrialSeconds = 0.02;
+
+namespace {
+
+/// The bytes of the launches that share a verdict.
+struct Extents : Memo {
+  explicit Extents(const Request &Call);
+
+  RangeSet Inputs, Outputs, All;
+  /// A guess at those whose addresses only an inspector could tell.
+  std::uint64_t Unknown = 0;
+  /// They are part of the working set.
+  bool AreCounted = false;
+};
+
+} // namespace
+
+Extents::Extents(const Request &Call) {
+  const abi::Plan &Plan = Call.Plan;
+  std::uint64_t Visits = estimateVisits(Plan.Native, Call.Values.data());
+  std::vector<ByteRange> Read, Written;
+  for (std::size_t A = 0; A < Plan.Accesses.size(); ++A) {
+    const Footprint &Print = Call.found().Footprints[A];
+    if (!Print.Bounded || (!Print.Exact && Print.Hull.size() / 64 > Visits))
+      Unknown += Visits / Plan.Accesses.size() * Plan.Accesses[A].Size;
+    else
+      (Plan.Accesses[A].Kind == abi::AccessKind::Read ? Read : Written).push_back(Print.Hull);
+  }
+  Inputs = RangeSet(std::move(Read));
+  Outputs = RangeSet(std::move(Written));
+  All = Inputs | Outputs;
+}
+
+Demand AutoPolicy::describe(Attempt &Call) {
+  auto &Own = memoIn<Extents>(Call.Checked->ForAuto, Call);
+  Site &Where = Call.Where;
+  std::uint64_t Fresh = 0;
+  if (!std::exchange(Own.AreCounted, true)) {
+    // A program that works through ever new data has no working set.
+    if (constexpr std::size_t MostRanges = 4096; Used.count() > MostRanges) {
+      Used = {};
+      UsedBytes = 0;
+    }
+    Fresh = (Own.All - Used).bytes();
+    Used |= Own.All;
+    UsedBytes += Fresh;
+    std::uint64_t More = Own.Unknown - std::min(Own.Unknown, Where.UnknownBytes);
+    Where.UnknownBytes += More;
+    UnknownBytes += More;
+    Fresh += More;
+  }
+  const Residency &Data = Call.Data;
+  std::uint64_t Bytes = Own.All.bytes() + Own.Unknown;
+  bool Fits = MemoryLimit == 0 || Bytes - Own.Unknown <= MemoryLimit;
+  Demand Wanted = {.Ticks = Call.ticks(),
+                   .Threads = Cores.threads(),
+                   .Bytes = Bytes,
+                   .WrittenBytes = Own.Outputs.bytes(),
+                   .MissingBytes = Own.Inputs.bytes() + Own.Unknown,
+                   .FreshBytes = Fresh,
+                   .WorkingSet = UsedBytes + UnknownBytes,
+                   .MayStay = Fits && !Data.IsExposedToHandlers &&
+                              (Call.CallerIsChecked || !Data.kept().empty()),
+                   .IsWaitedFor = Call.Marked.ReportsStatus,
+                   .IsUneven = Call.Plan.Native.Uneven,
+                   .IsResumable = Call.Plan.IsResumable};
+  if (Data.present().empty())
+    return Wanted;
+  Wanted.MissingBytes = (Own.Inputs - Data.present()).bytes() + (Where.WasOnGpu ? 0 : Own.Unknown);
+  Wanted.StaleBytes = Own.Unknown != 0 ? Data.stale().bytes() : (Own.All & Data.stale()).bytes();
+  Wanted.SpoiltBytes = (Own.Outputs & Data.present()).bytes();
+  return Wanted;
+}
+
+/// Gets the GPU ready for a loop that it might run later.
+void AutoPolicy::prepareGpu(const Attempt &Call, Why Reason) {
+  if (Reason != Why::GpuNotYetPaid && Reason != Why::GpuNotReady)
+    return;
+  if (Choices.wantsDriver(now() - LoadTime) || Devices.startedDriver())
+    Devices.startInBackground();
+  // Loops that ran once, before the GPU was wanted, are probably setting up.
+  if (Devices.isStarted())
+    Devices.wantKernels(Call.Marked);
+}
+
+/// An abandoned kernel still tells its time, if it is seen to end.
+void AutoPolicy::watchAbandoned() {
+  if (!Running || Devices.isOccupied())
+    return;
+  auto &[Past, Ticks, Start, Fraction] = *Running;
+  Past.Gpu.set(Ticks, std::min(Past.Gpu.predict(Ticks), (now() - Start) / Fraction));
+  Running.reset();
+}
+
+/// \p HostSeconds is what the host would take for \p Work.
+bool AutoPolicy::runOnGpu(Attempt &Call, Request &Work, const Demand &Wanted, double HostSeconds) {
+  History &Past = Call.Where.Past;
+  Residency &Data = Call.Data;
+  Work.IsTimed = Past.timesGpu(Wanted);
+  if (HostSeconds >= TrialSeconds && !Past.Gpu.isKnown(Wanted.Ticks) &&
+      8 * Devices.stateFor(Call.Marked).copySeconds(Data.stale().bytes()) < HostSeconds) {
+    Data.claim(RangeSet(Data.stale()), Intent::Read,
+               Call.Marked.cause().because("trial on the GPU"));
+    Work.SecondsToBeat = HostSeconds;
+  }
+  std::optional<Outcome> Ran = Routes.offerToGpus(Call, Work);
+  if (!Ran)
+    return false;
+  double Share = static_cast<double>(Work.Part.size()) / static_cast<double>(Call.iterations());
+  if (!Ran->Declined) {
+    Choices.noteGpu(Past, Wanted, Ran->Seconds / Share, Ran->CheckSeconds);
+    Call.Where.WasOnGpu = true;
+    return true;
+  }
+  Data.endLaunch(Call.Marked.cause());
+  double Fraction = Ran->AbandonedFraction;
+  // Until it is seen to end, an abandoned kernel counts as far slower than the host.
+  Past.Gpu.set(Wanted.Ticks, std::max(Ran->Seconds, Fraction != 0 ? 4 * HostSeconds : 0) / Share);
+  if (Fraction != 0)
+    Running.emplace(Past, Wanted.Ticks, now() - Ran->Seconds * Fraction, Fraction * Share);
+  return false;
+}
+
+/// Times a long launch as it runs on the CPU, gets a GPU ready meanwhile if the rest is worth that,
+/// and hands the rest over.
+class AutoPolicy::Migration final : public Courtesy {
+public:
+  Migration(AutoPolicy &Policy, Attempt &Call, const Demand &Wanted)
+      : Courtesy(Call), Policy(Policy), Wanted(Wanted) {
+    const History &Past = Call.Where.Past;
+    double Host = Past.hostSeconds(Wanted);
+    MayTakeOver =
+        Wanted.IsResumable && (!Past.Host.Cpu.isKnown(Wanted.Ticks) ||
+                               (Host >= 2 * TrialSeconds && Past.gpuSeconds(Wanted) < Host));
+  }
+
+  bool wantsPause(double Fraction, double Seconds) override {
+    Moves = MayTakeOver && gainsFromMove(Fraction, Seconds);
+    return Courtesy::wantsPause(Fraction, Seconds) || Moves;
+  }
+
+  bool pause(std::optional<Iterations> Rest) override {
+    Courtesy::pause(Rest);
+    if (!std::exchange(Moves, false) || !Rest)
+      return false;
+    Request Work = Call.remainder(*Rest);
+    std::optional<Why> OnHost = std::exchange(Call.Reason, Why::GpuIsFaster);
+    try {
+      if (Policy.runOnGpu(Call, Work, Wanted, Remaining))
+        return true;
+    } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): the CPU can go on.
+    }
+    // The CPU goes on to write what the GPU may have been sent.
+    cpu::claimForHost(Call);
+    Call.Reason = OnHost;
+    MayTakeOver = Policy.Running.has_value();
+    return false;
+  }
+
+private:
+  bool gainsFromMove(double Fraction, double Seconds) {
+    constexpr double StartSeconds = 0.3;
+    Policy.watchAbandoned();
+    Gpus &Devices = Policy.Devices;
+    GpuState Gpu = Devices.stateFor(Call.Marked);
+    Remaining = Seconds / Fraction - Seconds;
+    double Gain = Remaining - (1 - Fraction) * Call.Where.Past.gpuSeconds(Wanted) -
+                  Gpu.copySeconds(Wanted.Bytes + Wanted.WrittenBytes);
+    if (Gain < std::max(TrialSeconds, Remaining / 5))
+      return false;
+    if (Gain > StartSeconds)
+      Devices.startInBackground();
+    if (Devices.isStarted() && !Gpu.HasKernel)
+      Devices.wantKernels(Call.Marked);
+    return Gpu.IsReady && Gpu.HasKernel;
+  }
+
+  AutoPolicy &Policy;
+  const Demand &Wanted;
+  /// What the CPU would still take.
+  double Remaining = 0;
+  bool Moves = false;
+};
+
+bool AutoPolicy::keepOriginal(Attempt &Call, Why Reason) {
+  if (Call.HasDetoured)
+    Report.noteDetour(Call.Marked, "the host", Call.Problems);
+  Report.noteOriginal(Call.Marked, Reason);
+  return false;
+}
+
+static bool isSmall(const Request &Call) {
+  const abi::NativePlan &Native = Call.Plan.Native;
+  return !Native.Uneven && !Native.Costs.empty() && Call.ticks() < smallTicks(Call.Plan);
+}
+
+/// With \p Wanted, a GPU may yet take the launch over.
+bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
+  Site &Where = Call.Where;
+  History &Past = Where.Past;
+  const abi::NativePlan &Native = Call.Plan.Native;
+  std::uint64_t Ticks = Call.ticks();
+  Where.WasOnGpu = false;
+  bool IsFixed = roundsDifferently(Call.Plan);
+  std::optional<bool> &Settled = Past.SettledOnCpu[std::bit_width(Ticks)];
+  if (isSmall(Call))
+    return keepOriginal(Call, Why::TooSmall);
+  if (Settled == false)
+    return keepOriginal(Call, Why::OriginalIsSettled);
+  // After a GPU's refusal, the user must be told whether the loop can run in parallel at all.
+  if (!Call.WasRefused && !IsFixed) {
+    if (Past.skipsProbe())
+      return keepOriginal(Call, Why::ProbeTooDear);
+    using Runner = HostChooser::Runner;
+    if (Runner Next = Past.Host.choose(Ticks, Native.Uneven, Cores.startedThreads());
+        Next != Runner::Cpu) {
+      Call.TimesOriginal = true;
+      return keepOriginal(Call,
+                          Next == Runner::Original ? Why::OriginalIsFaster : Why::OriginalOnTrial);
+    }
+  }
+
+  Call.Reason = Reason;
+  Call.IsTimed = true;
+  Call.MayDecline = !Call.WasRefused && !Settled.has_value();
+  std::optional<Migration> Watcher;
+  if (Wanted)
+    Watcher.emplace(*this, Call, *Wanted);
+  Outcome Ran;
+  try {
+    Ran = Routes.runOnCpu(Call, Watcher ? &*Watcher : nullptr);
+  } catch (const Refusal &) {
+    // Every bail-out must be seen if it is an error.
+    if (!Call.Plan.RequireParallel)
+      Past.noteWastedProbe();
+    throw;
+  }
+  if (IsFixed)
+    Settled = !Ran.Declined;
+  if (Ran.Declined) {
+    Past.ProbePause = std::max(Past.ProbePause, 1U);
+    if (Ran.CheckSeconds != 0)
+      Past.noteWastedProbe(Ran.CheckSeconds / secondsOf(Ticks + 1));
+    // However long the loop turns out to be, so small a guess will be declined again.
+    if (Where.Quick && Native.Uneven && !IsFixed)
+      Where.Quick->Limit = smallTicks(Call.Plan);
+    return keepOriginal(Call, Why::ProbeTooDear);
+  }
+  Past.Host.Cpu.note(Ticks, Ran.Seconds + Ran.CheckSeconds);
+  // The original loop would have taken no longer than the threads did between them.
+  if (Ran.CheckSeconds > Ran.Seconds * (Ran.Threads - 1) && !Ran.StartedThreads)
+    Past.noteWastedProbe(Ran.CheckSeconds / (Ran.Seconds * Ran.Threads + 1e-6) - 1);
+  else
+    Past.ProbePause = 0;
+  if (constexpr double Brief = 2e-6; Where.Quick && Native.Uneven && !IsFixed)
+    Where.Quick->Limit = Ran.Seconds * Ran.Threads < Brief ? Ticks + 1 : 0;
+  return true;
+}
+
+bool AutoPolicy::declinesUnchecked(Attempt &Call) {
+  const abi::NativePlan &Native = Call.Plan.Native;
+  // A loop near the GPU's data may be worth a launch however small it is.
+  if (Native.Costs.empty() || !Call.Data.present().empty())
+    return false;
+  if (isSmall(Call))
+    return !keepOriginal(Call, Why::TooSmall);
+  History &Past = Call.Where.Past;
+  std::uint64_t Ticks = Call.ticks();
+  // A loop of unknown length gets the benefit of the doubt.
+  bool IsUnmeasured = Native.Uneven && Past.Work.predict(Ticks) < 0 && Past.ProbePause == 0;
+  if (roundsDifferently(Call.Plan) || Call.Marked.isChecked(Call.Values))
+    return false;
+  if (!IsUnmeasured &&
+      !Past.affordsCheck(std::max(Ticks, Past.measuredTicks(Ticks, Native.Uneven))))
+    return !keepOriginal(Call, Why::CheckTooDear);
+  double Start = now();
+  Call.Marked.check(Call.Values);
+  Past.noteCheck(now() - Start);
+  return false;
+}
+
+bool AutoPolicy::run(Attempt &Call) {
+  Site &Where = Call.Where;
+  if (!Call.Marked.runsOn(abi::Target::Cpu)) {
+    Routes.runOnBest(Call);
+    return true;
+  }
+  if (Where.SuitsNoGpu || Devices.hasNone())
+    return runOnHost(Call, Why::NoGpu, nullptr);
+  if (Router::skipsGpu(Where, /*Tolerance=*/1))
+    return runOnHost(Call, Why::GpuRefuses, nullptr);
+  // No GPU starts a kernel faster than this.
+  constexpr double Quick = 4e-6;
+  if (double Host = Where.Past.Host.predict(Call.ticks());
+      Host >= 0 && Host < Quick && Call.Data.present().empty())
+    return runOnHost(Call, Why::CpuIsFaster, nullptr);
+
+  watchAbandoned();
+  Demand Wanted = describe(Call);
+  Why Reason = Choices.choose(Where.Past, Wanted, Devices.stateFor(Call.Marked));
+  prepareGpu(Call, Reason);
+  if (!isForGpu(Reason))
+    return runOnHost(Call, Reason, &Wanted);
+  Call.Reason = Reason;
+  if (runOnGpu(Call, Call, Wanted, Where.Past.hostSeconds(Wanted)))
+    return true;
+  if (!Call.HasDetoured)
+    return runOnHost(Call, Why::CpuIsFaster, &Wanted);
+  return runOnHost(Call, Where.SuitsNoGpu ? Why::NoGpu : Why::GpuRefuses, nullptr);
+}
+
+} // namespace parloop::runtime

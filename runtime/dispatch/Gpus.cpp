@@ -1,0 +1,98 @@
+#include "runtime/dispatch/Gpus.h"
+
+namespace parloop::runtime {
+
+Gpus::Gpus(const Settings &Chosen, std::span<const Backend> Backends, Processors &Cores,
+           Residencies &Threads)
+    : Options(Chosen.Gpu), Cores(Cores), Threads(Threads),
+      Devices(Backends, Cores, Chosen.MemoryLimit, Chosen.isTimed()), Worker(Cores) {}
+
+DeviceList &Gpus::list() {
+  if (Starting)
+    Worker.withdraw(*std::exchange(Starting, nullptr));
+  return Devices;
+}
+
+GpuExecutor &Gpus::executorFor(Accelerator &Target) {
+  return Executors.try_emplace(&Target, Target, Devices, Threads, Worker, Options).first->second;
+}
+
+/// Each stage takes a tenth of a second or so, and a program that ends waits for only one.
+void Gpus::start() {
+  for (const Backend &Kind : Devices.Backends) {
+    for (Accelerator *Target : Devices.gpusOf(Kind)) {
+      try {
+        for (bool Copies : {false, true}) {
+          if (Worker.betweenStages())
+            return;
+          Target->setUp([&] { Copies ? Target->Copies.warmUp() : void(); });
+        }
+        Best = Target;
+        HasSearched = true;
+        return;
+      } catch (const DeviceError &) { // NOLINT(bugprone-empty-catch): the next may do.
+      }
+    }
+  }
+  HasSearched = true;
+}
+
+void Gpus::warmUp() {
+  if (!list().IsInherited && !HasSearched && !Devices.Exiting)
+    start();
+}
+
+void Gpus::startInBackground() {
+  constexpr double RetrySeconds = 0.5;
+  if (poll() || Starting || Devices.Exiting || Devices.IsInherited || now() < NextTry)
+    return;
+  if (!Devices.startedDriver() && std::ranges::any_of(Devices.Backends, [](const Backend &Kind) {
+        return Kind.IsReserved();
+      })) {
+    NextTry = now() + RetrySeconds;
+    return;
+  }
+  // A device that is already open may be in use, so the other thread must leave it alone.
+  if (std::ranges::any_of(Devices.loaded(), &Accelerator::IsOpen))
+    return start();
+  Cores.usable(); // The job reads it, and must not be the first to ask.
+  Starting = Worker.post([this] {
+    try {
+      start();
+    } catch (const std::bad_alloc &) {
+      HasSearched = true;
+    }
+  });
+}
+
+bool Gpus::poll() {
+  if (Starting && !Starting->hasEnded())
+    return false;
+  Starting = nullptr;
+  if (Best && !Wanted.empty()) {
+    GpuExecutor &Executor = executorFor(*Best);
+    std::erase_if(Wanted, [&](const Loop *Marked) { return Executor.isBuilt(*Marked); });
+    for (const Loop *Marked : Wanted)
+      Executor.buildInBackground(*Marked);
+  }
+  return HasSearched;
+}
+
+void Gpus::wantKernels(const Loop &Marked) {
+  if (std::ranges::count(Wanted, &Marked) == 0)
+    Wanted.push_back(&Marked);
+  poll();
+}
+
+GpuState Gpus::stateFor(const Loop &Marked) {
+  if (!poll() || !Best)
+    return {};
+  return {.IsReady = !Best->isOccupied(),
+          .HasKernel = executorFor(*Best).isBuilt(Marked),
+          .IsBuilding = !Wanted.empty(),
+          .BusRate = Best->Copies.rate(),
+          .CopySeconds = Best->Copies.seconds(),
+          .UsedBytes = Best->Buffers.leasedBytes()};
+}
+
+} // namespace parloop::runtime

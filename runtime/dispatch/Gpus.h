@@ -1,0 +1,79 @@
+#ifndef PARLOOP_RUNTIME_DISPATCH_GPUS_H
+#define PARLOOP_RUNTIME_DISPATCH_GPUS_H
+
+#include "runtime/dispatch/Chooser.h"
+#include "runtime/dispatch/Settings.h"
+#include "runtime/execute/gpu/GpuExecutor.h"
+
+namespace parloop::runtime {
+
+/// The drivers' devices and their executors. For `auto`, it starts the best GPU and builds kernels
+/// on another thread, while the program carries on.
+class Gpus {
+public:
+  Gpus(const Settings &Chosen, std::span<const Backend> Backends, Processors &Cores,
+       Residencies &Threads);
+  ~Gpus() { Worker.cancel(); }
+
+  /// Waits if a driver is starting.
+  DeviceList &list();
+  GpuExecutor &executorFor(Accelerator &Target);
+  /// Starts the best GPU now, if there is one.
+  void warmUp();
+
+  // These never wait.
+
+  /// Begins to start the best GPU, unless that would disturb the program.
+  void startInBackground();
+  bool isStarted() const { return Starting || Best; }
+  /// The devices whose drivers have been loaded, but none while one is starting.
+  std::vector<Accelerator *> started() {
+    return poll() || !Starting ? Devices.loaded() : std::vector<Accelerator *>();
+  }
+  /// Has the loop's kernels built, as soon as there is a GPU to build them for.
+  void wantKernels(const Loop &Marked);
+  /// Whether it is known that there is no GPU to use.
+  bool hasNone() { return Devices.IsInherited || (poll() && !Best); }
+  GpuState stateFor(const Loop &Marked);
+  /// Whether the best GPU is still running a kernel that has been abandoned.
+  bool isOccupied() { return poll() && Best && Best->isOccupied(); }
+
+  // Any thread may call these at any time.
+
+  /// Stops the other thread, before the process forks or exits.
+  void quiesce() { Worker.cancel(); }
+  bool startedDriver() const { return Devices.startedDriver(); }
+
+  bool isExiting() const { return Devices.Exiting; }
+  void noteExiting() { Devices.Exiting = true; }
+  void noteInherited() { Devices.IsInherited = true; }
+  bool isInherited() const { return Devices.IsInherited; }
+
+  void setExitWatch(void (*Watch)()) { Worker.WatchExit = Watch; }
+
+private:
+  void start();
+  /// Returns whether the start is over.
+  bool poll();
+
+  const GpuOptions &Options;
+  Processors &Cores;
+  Residencies &Threads;
+  DeviceList Devices;
+  std::map<const Accelerator *, GpuExecutor> Executors;
+  Background Worker;
+
+  std::shared_ptr<Background::Job> Starting;
+  /// These belong to the job while there is one.
+  Accelerator *Best = nullptr;
+  bool HasSearched = false;
+
+  /// The loops whose kernels are wanted and not yet built.
+  std::vector<const Loop *> Wanted;
+  /// When to ask again whether the program has started a driver that it has its own use for.
+  double NextTry = 0;
+};
+
+} // namespace parloop::runtime
+
+#endif

@@ -1,0 +1,177 @@
+#include "runtime/dispatch/Router.h"
+#include "runtime/execute/verify/Verifier.h"
+
+namespace parloop::runtime {
+
+/// A launch that is guessed to be shorter needs no supervisor, and may keep every signal waiting.
+static constexpr double SupervisedSeconds = 5e-3, LongSeconds = 50e-3;
+
+bool Courtesy::wantsPause(double, double Seconds) {
+  // Two long launches should not spend their time taking turns.
+  constexpr double Quantum = 0.02;
+  Yields = Call.By.Signals.isPending() || (Call.By.isAwaited() && Seconds - LastYield > Quantum);
+  LastYield = Yields ? Seconds : LastYield;
+  return Yields;
+}
+
+bool Courtesy::pause(std::optional<Iterations>) {
+  if (std::exchange(Yields, false)) {
+    Call.By.yield();
+    Call.By.Signals.begin();
+    Call.By.Signals.admitUnhandled();
+  }
+  return false;
+}
+
+Outcome Router::execute(Executor &Device, Attempt &Call, Request &Work) {
+  if (secondsOf(Work.ticks()) >= LongSeconds)
+    Call.By.Signals.admitUnhandled();
+  else if (Call.Plan.Native.Uneven)
+    Call.By.Signals.admitInterrupts();
+  Work.IsDescribed = Report.wantsTexts();
+  Outcome Ran = Call.Check ? Verifier(Device, *Call.Check).run(Work) : Device.run(Work);
+  if (Ran.Declined || Ran.WasTakenOver)
+    return Ran;
+  Call.By.LastPlace = Ran.Device;
+  if (Call.Check)
+    return Ran;
+  try {
+    Call.storeOutputs(Work.Status);
+  } catch (const std::bad_alloc &) {
+    throw FatalError{"parloop: error: the host is out of memory", /*LostData=*/true};
+  }
+  return Ran;
+}
+
+Outcome Router::runOnCpu(Attempt &Call, Supervisor *Watcher) {
+  Courtesy Usual(Call);
+  bool MayBeLong = Call.Plan.Native.Uneven || secondsOf(Call.ticks()) >= SupervisedSeconds;
+  Call.Watcher = !MayBeLong ? nullptr : Watcher ? Watcher : &Usual;
+  Call.By.Signals.begin();
+  Site &Where = Call.Where;
+  const abi::NativePlan &Native = Call.Plan.Native;
+  Call.MeasuredTicks = Where.Past.measuredTicks(Call.ticks(), Native.Uneven);
+  // This stays set if the CPU refuses.
+  bool WasRefusedByAll = std::exchange(Where.WasRefusedByAll, Where.Refusals != 0);
+  Outcome Ran = execute(Cpu, Call, Call);
+  Where.WasRefusedByAll = Ran.Declined && WasRefusedByAll;
+  if (Ran.Declined)
+    return Ran;
+  if (WasRefusedByAll)
+    Where.Refusals = Where.LaunchesToSkip = 0;
+  // Only half of the threads' time counts as work. Otherwise using more threads would raise the
+  // estimate, and so ask for more still.
+  if (Native.Uneven)
+    Where.Past.Work.note(Call.ticks(), Ran.Seconds * (Ran.Threads + 1) / 2);
+  if (Ran.WasTakenOver)
+    return Ran;
+  if (Call.HasDetoured)
+    Report.noteDetour(Call.Marked, CpuLabel, Call.Problems);
+  Report.noteRun(Call.Marked.Record, CpuLabel, Ran, std::nullopt, Call.Reason);
+  return Ran;
+}
+
+static void noteProblem(Attempt &Call, std::string_view Where, std::string_view Problem) {
+  Call.Problems += concat(Call.Problems.empty() ? "" : "; ", Where, ": ", Problem);
+}
+
+bool Router::skipsGpu(Site &Where, unsigned Tolerance) {
+  if (Where.Refusals < Tolerance || Where.LaunchesToSkip == 0 ||
+      !Where.Marked.runsOn(abi::Target::Cpu))
+    return false;
+  --Where.LaunchesToSkip;
+  return true;
+}
+
+std::optional<Outcome> Router::tryGpu(Accelerator &Target, Attempt &Call, Request &Work) {
+  constexpr unsigned LongestPause = 10;
+  Site &Where = Call.Where;
+  auto PassOver = [&](std::string_view Problem, bool MayRecur) {
+    Call.Data.endLaunch(Call.Marked.cause());
+    noteProblem(Call, Target.Label, Problem);
+    Call.HasDetoured = true;
+    if (!MayRecur)
+      return;
+    Where.LastRefusal = Call.Problems;
+    Where.LaunchesToSkip = 1U << std::min(++Where.Refusals, LongestPause);
+  };
+  Reporter::Copied Before = Reporter::copiedBy(Call.Marked.Record);
+  Outcome Ran;
+  try {
+    Ran = execute(Devices.executorFor(Target), Call, Work);
+  } catch (const DeviceError &Error) {
+    PassOver(Error.Reason, Error.OutOfMemory);
+    return std::nullopt;
+  } catch (const Refusal &Refused) {
+    if (!Call.Marked.runsOn(abi::Target::Cpu))
+      throw;
+    PassOver(Refused.Reason, true);
+    Call.WasRefused = true;
+    return std::nullopt;
+  }
+  if (Ran.Declined)
+    return Ran;
+  if (!Call.HasDetoured)
+    Where.Refusals = 0;
+  else
+    Report.noteDetour(Call.Marked, Target.describe(), Call.Problems);
+  Report.noteRun(Call.Marked.Record, Target.Kind.Name, Ran, Before, Call.Reason);
+  return Ran;
+}
+
+std::optional<Outcome> Router::offerToGpus(Attempt &Call, Request &Work) {
+  DeviceList &List = Devices.list();
+  bool MayRecover = false;
+  for (const Backend &Kind : List.Backends) {
+    if (!List.mayHaveGpu(Kind))
+      continue;
+    for (Accelerator *Target : List.gpusOf(Kind)) {
+      std::optional<Outcome> Ran = tryGpu(*Target, Call, Work);
+      // What one GPU's inspector refuses, so would the next.
+      if (Ran || Call.WasRefused)
+        return Ran;
+      MayRecover |= !Devices.executorFor(*Target).hasFailed(Call.Marked);
+    }
+    // Another driver would only offer the same GPU, with no more memory.
+    if (MayRecover && Call.Marked.runsOn(abi::Target::Cpu))
+      return std::nullopt;
+    for (const auto &Target : List.of(Kind))
+      if (!Target->Driver->Info.IsGpu)
+        noteProblem(Call, Target->Label, "not a GPU, so it is used only when named");
+    if (List.of(Kind).empty())
+      noteProblem(Call, Kind.Name, List.problemOf(Kind));
+  }
+  Call.Where.SuitsNoGpu = !MayRecover;
+  return std::nullopt;
+}
+
+void Router::fallBackToCpu(Attempt &Call) {
+  if (!Call.Marked.runsOn(abi::Target::Cpu))
+    throw Refusal{Call.Problems};
+  runOnCpu(Call);
+}
+
+void Router::runOnNamed(Accelerator &Target, Attempt &Call) {
+  // The user has asked for this device, so it gets a few tries.
+  constexpr unsigned Tolerance = 4;
+  if (skipsGpu(Call.Where, Tolerance)) {
+    Call.Problems = Call.Where.LastRefusal;
+    Call.HasDetoured = true;
+  } else if (tryGpu(Target, Call, Call)) {
+    return;
+  }
+  fallBackToCpu(Call);
+}
+
+void Router::runOnBest(Attempt &Call) {
+  bool HasCpu = Call.Marked.runsOn(abi::Target::Cpu);
+  if (Devices.isInherited())
+    Call.Problems = ForkedReason;
+  else if ((!Call.Where.SuitsNoGpu || !HasCpu) && offerToGpus(Call, Call))
+    return;
+  if (!HasCpu)
+    Call.Problems += concat("; ", Call.Plan.Native.Failure);
+  fallBackToCpu(Call);
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,75 @@
+#include "runtime/entry/RuntimeLock.h"
+#include "runtime/entry/Process.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+// NOLINTNEXTLINE(readability-identifier-naming): a C symbol.
+__thread const std::uint8_t *parloop_filter;
+
+namespace parloop::runtime {
+
+__thread Residency *ThreadData, *IdleData;
+
+static pthread_mutex_t Mutex = PTHREAD_MUTEX_INITIALIZER;
+static std::atomic<unsigned> Waiters;
+[[gnu::tls_model("initial-exec")]] static thread_local bool IsHeld;
+
+bool RuntimeLock::isHeld() { return IsHeld; }
+bool RuntimeLock::isAwaited() const { return Waiters.load(std::memory_order_relaxed) != 0; }
+
+void RuntimeLock::acquire() {
+  Errno = errno;
+  // While data stays on a device, the program's handlers are known, and most are harmless.
+  if (!parloop_filter || !ThreadData || ThreadData->IsExposedToHandlers)
+    Signals.begin();
+  IsHeld = true;
+  IdleData = nullptr;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
+  if (pthread_mutex_trylock(&Mutex) != 0) {
+    Signals.admitInterrupts();
+    ++Waiters;
+    pthread_mutex_lock(&Mutex);
+    --Waiters;
+  }
+  Busy.store(true, std::memory_order_relaxed);
+  if (ThreadData)
+    ThreadData->resume();
+}
+
+void RuntimeLock::release() {
+  if (ThreadData)
+    ThreadData->resume();
+  parloop_filter = ThreadData ? ThreadData->filter() : nullptr;
+  Busy.store(false, std::memory_order_relaxed);
+  pthread_mutex_unlock(&Mutex);
+  pthread_setcancelstate(Cancellation, nullptr);
+  IdleData = ThreadData;
+  IsHeld = false;
+  Signals.end();
+  errno = Errno;
+}
+
+void RuntimeLock::yield() {
+  release();
+  // The mutex is not fair, and a waiter takes a while to wake.
+  while (isAwaited() && !isBusy())
+    sched_yield();
+  acquire();
+}
+
+void RuntimeLock::whileLocked(const std::function<void()> &Work) {
+  pthread_mutex_lock(&Mutex);
+  Work();
+  pthread_mutex_unlock(&Mutex);
+}
+
+void RuntimeLock::reset() {
+  IdleData = ThreadData = nullptr;
+  parloop_filter = nullptr;
+  Busy = false;
+  Waiters = 0;
+  pthread_mutex_init(&Mutex, nullptr);
+}
+
+} // namespace parloop::runtime

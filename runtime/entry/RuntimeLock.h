@@ -1,0 +1,43 @@
+#ifndef PARLOOP_RUNTIME_ENTRY_RUNTIMELOCK_H
+#define PARLOOP_RUNTIME_ENTRY_RUNTIMELOCK_H
+
+#include "runtime/dispatch/Attempt.h"
+
+#include <cerrno>
+
+namespace parloop::runtime {
+
+/// This thread's record, once it has launched.
+extern __thread Residency *ThreadData [[gnu::tls_model("initial-exec")]];
+
+/// One thread is in the runtime at a time. Meanwhile it cannot be cancelled, and the signal
+/// handlers that might not return to it are deferred. Its `errno` is kept.
+class RuntimeLock final : public Caller {
+public:
+  RuntimeLock() { acquire(); }
+  RuntimeLock(const RuntimeLock &) = delete;
+  ~RuntimeLock() override { release(); }
+
+  bool isAwaited() const override;
+  void yield() override;
+
+  /// By this thread, which then is in a signal handler or a driver's callback if it asks.
+  static bool isHeld();
+  /// By any thread. Only a hint.
+  static bool isBusy() { return Busy.load(std::memory_order_relaxed); }
+  /// Runs \p Work with nothing but the lock itself, and leaves this thread's signal mask alone.
+  static void whileLocked(const std::function<void()> &Work);
+  /// For a forked child, whose other threads are gone.
+  static void reset();
+
+private:
+  void acquire();
+  void release();
+
+  static inline std::atomic<bool> Busy;
+  int Errno = 0, Cancellation = 0;
+};
+
+} // namespace parloop::runtime
+
+#endif

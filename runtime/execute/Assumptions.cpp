@@ -1,0 +1,29 @@
+#include "runtime/execute/Assumptions.h"
+
+namespace parloop::runtime {
+
+static bool basesOverlap(const abi::Plan &Plan, const HullOf &Hull) {
+  for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
+    if (Plan.Accesses[I].Kind == abi::AccessKind::Read)
+      continue;
+    ByteRange Written = Hull(I);
+    for (std::size_t J = 0; J < Plan.Accesses.size(); ++J)
+      if (Plan.Accesses[I].Base != Plan.Accesses[J].Base && Written.overlaps(Hull(J)))
+        return true;
+  }
+  return false;
+}
+
+bool assumptionsHold(const abi::Plan &Plan, const abi::Assumptions &Assumes,
+                     std::span<const std::uint64_t> Values, const Findings &Found,
+                     const HullOf &Hull) {
+  if (Assumes.Condition != abi::None && !Values[Assumes.Condition])
+    return false;
+  for (std::size_t Level = 1; Level < Plan.Grid.size(); ++Level)
+    if (((Assumes.IndependentLevels >> Level & 1) && !Found.Independent[Level]) ||
+        (Assumes.NonEmptyLevels && Values[Plan.Grid[Level]] == 0))
+      return false;
+  return !Assumes.DisjointBases || !basesOverlap(Plan, Hull);
+}
+
+} // namespace parloop::runtime

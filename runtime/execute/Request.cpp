@@ -1,0 +1,90 @@
+#include "runtime/execute/Cost.h"
+#include "runtime/execute/Executor.h"
+#include "runtime/memory/Trial.h"
+#include "runtime/support/HostMemory.h"
+
+namespace parloop::runtime {
+
+namespace {
+
+/// Asks the kernel about a speculative cell only if no earlier cell of this launch shares its page.
+class HostCellReader final : public CellReader {
+public:
+  HostCellReader(const void *Slots, Residency &Data, Cause Reason) : Data(Data), Reason(Reason) {
+    remember(addressOf(Slots));
+    remember(addressOf(this));
+  }
+
+  std::uint64_t read(std::uint64_t Address, unsigned Size, bool Speculative) override {
+    std::uint64_t Last = Address + Size - 1, Bits = 0;
+    if (Speculative && !(isKnown(Address) && isKnown(Last)) && !isReadable({Address, Last + 1}))
+      return 0;
+    if (Speculative && Last < Address)
+      return 0;
+    remember(Address);
+    if (Data.stale().overlaps(ByteRange{Address, Last + 1}))
+      Data.claim(ByteRange{Address, Last + 1}, Intent::Read, Reason);
+    copyBytes(reinterpret_cast<char *>(&Bits), pointerTo(Address), Size);
+    return Bits;
+  }
+
+private:
+  bool isKnown(std::uint64_t Address) const {
+    std::uint64_t Page = Address / HostPageSize;
+    return Page != 0 && Pages[Page % Pages.size()] == Page;
+  }
+  void remember(std::uint64_t Address) {
+    Pages[Address / HostPageSize % Pages.size()] = Address / HostPageSize;
+  }
+
+  Residency &Data;
+  Cause Reason;
+  std::array<std::uint64_t, 16> Pages = {};
+};
+
+} // namespace
+
+bool Request::evaluate() {
+  HostCellReader Reader(Slots, Data, {Plan.File, Plan.Line, "scalar read by the launch"});
+  bool Counted = evaluateSetup(Plan, Slots, Reader, Values);
+  Part = {0, iterations()};
+  return Counted;
+}
+
+std::uint64_t Request::ticks() const {
+  std::uint64_t Whole = estimateTicks(Plan.Native, Values.data());
+  return Part.First == 0 ? Whole : Whole / iterations() * Part.size();
+}
+
+Request Request::remainder(Iterations Rest) const {
+  Request Next(Marked, Slots, Data, CallerIsChecked);
+  Next.Values = Values;
+  for (const abi::Output &Reached : Plan.Carried) {
+    unsigned UnusedBits = 64 - 8 * abi::sizeOf(Plan.Nodes[Reached.Load].Ty);
+    Next.Values[Reached.Load] = Status[Reached.Source] << UnusedBits >> UnusedBits;
+  }
+  // A part has no conflict that the whole lacks, but it writes less.
+  Next.Checked = std::make_shared<Verdict>(Checked->Key, found());
+  Next.Checked->Key.push_back(Rest.First);
+  Next.Checked->Found.Footprints = footprintsOf(Plan, Values, Rest);
+  Next.Part = Rest;
+  return Next;
+}
+
+void Request::storeOutputs(std::span<const std::uint64_t> Results) const {
+  for (const abi::Output &Out : Plan.Outputs) {
+    const abi::Node &Load = Plan.Nodes[Out.Load];
+    unsigned Size = abi::sizeOf(Load.Ty);
+    std::uint64_t Bits = Out.FromDevice ? Results[Out.Source] : Values[Out.Source];
+    if (Data.Withheld)
+      Data.Withheld->Outputs.push_back(Bits);
+    if (Data.Withheld || (Bits ^ Values[Out.Load]) << (64 - 8 * Size) == 0)
+      continue;
+    ByteRange Cell = {Values[Load.A], Values[Load.A] + Size};
+    if (Data.present().overlaps(Cell))
+      Data.claim(Cell, Intent::Overwrite, {Plan.File, Plan.Line, "scalar written by the launch"});
+    copyBytes(pointerTo(Cell.Begin), reinterpret_cast<const char *>(&Bits), Size);
+  }
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,120 @@
+#include "runtime/execute/gpu/GpuExecutor.h"
+#include "runtime/execute/gpu/Split.h"
+#include "runtime/execute/gpu/Stream.h"
+
+namespace parloop::runtime {
+
+static void checkCapabilities(const abi::Plan &Plan, const DeviceInfo &Info) {
+  if (Plan.UsesDouble && !Info.HasDouble)
+    throw DeviceError{"the device has no double"};
+  if (Plan.UsesFloat && !Info.KeepsDenormals)
+    throw DeviceError{"the device flushes denormal floats to zero"};
+  if (Plan.DividesFloats && !Info.DividesExactly && !Info.HasDouble)
+    throw DeviceError{"the device cannot round divisions and square roots correctly"};
+  if (Plan.UsesLongAtomics && !Info.HasLongAtomics)
+    throw DeviceError{"the device has no 64-bit atomics"};
+}
+
+void GpuExecutor::build(const abi::Plan &Plan, Entry &Into) {
+  Device &Driver = *Target.Driver;
+  checkCapabilities(Plan, Driver.Info);
+  Target.setUp([&] {
+    double Start = now();
+    void *Built = Driver.build({Plan.Images, Plan.DividesFloats, Options.PrefersSpirv});
+    std::vector<Kernel> Kernels;
+    for (const abi::Kernel &Wanted : Plan.Kernels)
+      Kernels.push_back(Driver.findKernel(Built, Wanted.Name));
+    Into.Code.Kernels = std::move(Kernels);
+    Into.BuildTime = Interval::since(Start);
+  });
+}
+
+void GpuExecutor::buildInBackground(const Loop &Marked) {
+  Entry &Own = entryFor(Marked);
+  if (isBuilt(Marked) || Own.Building || Devices.Exiting)
+    return;
+  Own.Building = Builder.post([this, &Marked, &Own] {
+    try {
+      build(Marked.Plan, Own);
+    } catch (const DeviceError &Error) {
+      Own.Code.Failure = Error.Reason;
+    } catch (const std::bad_alloc &) {
+      Own.Code.Failure = "the host is out of memory";
+    }
+  });
+}
+
+bool GpuExecutor::isBuilt(const Loop &Marked) {
+  Entry &Own = entryFor(Marked);
+  if (Own.Building && !Own.Building->hasEnded())
+    return false;
+  Own.Building = nullptr;
+  if (Own.BuildTime.Seconds != 0)
+    Marked.Record.Used.spend(Activity::Build, std::exchange(Own.BuildTime, {}));
+  return !Own.Code.Kernels.empty() || !Own.Code.Failure.empty();
+}
+
+Outcome GpuExecutor::runWithRoom(Request &Call, Entry &Own) {
+  const DeviceInfo &Info = Target.Driver->Info;
+  Cause Reason = Call.Marked.cause();
+  Call.Data.beginLaunch(Target, Reason);
+  std::string Lack;
+  unsigned Tries = Target.Buffers.leasedCount() != 0 ? 2 : 1;
+  if (exceedsDevice(Call.Plan, Call.found(), Info)) {
+    Lack = concat("its data exceeds the device's ", describeBytes(Info.MemoryBytes),
+                  Info.MaxAllocation < Info.MemoryBytes
+                      ? concat(" (", describeBytes(Info.MaxAllocation), " in one buffer)")
+                      : "");
+    Tries = 0;
+    Threads.makeRoom(Target, Call.Data, Reason);
+  }
+  for (; Tries != 0; --Tries) {
+    try {
+      return Launch(Call, Target, Own.Code, Own.Inputs, Options).run();
+    } catch (const DeviceError &Error) {
+      if (!Error.OutOfMemory)
+        throw;
+      Lack = Error.Reason;
+    }
+    Threads.makeRoom(Target, Call.Data, Reason);
+    Target.Buffers.releaseIdle();
+  }
+  try {
+    Launch Attempt(Call, Target, Own.Code, Own.Inputs, Options);
+    return runInChunks(Attempt);
+  } catch (DeviceError &Error) {
+    if (Error.OutOfMemory)
+      Error.Reason = concat(Lack, ", and it cannot run in chunks: ", Error.Reason);
+    throw;
+  }
+}
+
+Outcome GpuExecutor::run(Request &Call) {
+  Entry &Own = entryFor(Call.Marked);
+  if (Own.Building) {
+    Builder.withdraw(*Own.Building);
+    isBuilt(Call.Marked);
+  }
+  if (!Own.Code.Failure.empty())
+    throw DeviceError{Own.Code.Failure};
+  Target.claim(Devices.Exiting);
+  try {
+    if (Own.Code.Kernels.empty()) {
+      build(Call.Plan, Own);
+      isBuilt(Call.Marked);
+    }
+    LaunchScope Scope(*Target.Driver);
+    return runWithRoom(Call, Own);
+  } catch (const DeviceError &Error) {
+    // Some drivers allocate on first use, so the pool may not have seen this coming.
+    if (!Error.OutOfMemory) {
+      Own.Code.Failure = Error.Reason;
+    } else if (Target.IsOpen) {
+      DeviceScope Scope(*Target.Driver);
+      Target.Buffers.releaseIdle();
+    }
+    throw;
+  }
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,176 @@
+#include "runtime/execute/gpu/Schedule.h"
+#include "runtime/execute/gpu/Grid.h"
+
+#include <bit>
+#include <cmath>
+
+namespace parloop::runtime {
+
+Grid Mapping::gridFor(std::uint64_t Count) const {
+  Grid Fewer = Threads;
+  // A range may begin in the middle of a group's iterations.
+  double Needed = std::ceil(static_cast<double>(Count) / IterationsPerGroup) + 1;
+  if (Needed < static_cast<double>(Fewer.Groups[Dimension]))
+    Fewer.Groups[Dimension] = static_cast<std::uint64_t>(Needed);
+  return Fewer;
+}
+
+std::uint64_t Mapping::iterationsToFill() const {
+  std::uint64_t Along = divideUp(ResidentGroups, Threads.groupCount() / Threads.Groups[Dimension]);
+  return static_cast<std::uint64_t>(std::ceil(static_cast<double>(Along) * IterationsPerGroup));
+}
+
+/// A tuned strategy assumes something.
+static bool isTuned(const abi::Strategy &Way) { return Way.Assumes.Condition != abi::None; }
+
+std::uint64_t allowedStrategies(const Request &Call, const HullOf &Hull, const DeviceInfo &Info,
+                                const Program &Code, Tuning Effort) {
+  bool Tunes = Effort == Tuning::Always || (Effort == Tuning::Auto && Info.IsGpu);
+  auto Fits = [&](const abi::Step &S) {
+    return Code.Kernels[S.Code].LocalBytes <= Info.LocalBytes;
+  };
+  std::uint64_t Allowed = 0, Bit = 1;
+  for (const abi::Strategy &Way : Call.Plan.Strategies) {
+    if (Way.Target == abi::Target::Gpu && (Tunes || !isTuned(Way)) &&
+        std::ranges::all_of(Way.Steps, Fits) &&
+        assumptionsHold(Call.Plan, Way.Assumes, Call.Values, Call.found(), Hull))
+      Allowed |= Bit;
+    Bit <<= 1;
+  }
+  return Allowed;
+}
+
+namespace {
+
+/// Lays out one kernel, or gives nothing if the plain kernel would be as fast.
+struct Planner {
+  const Request &Call;
+  const abi::Plan &Plan;
+  std::span<const std::uint64_t> Counts;
+  const HullOf &Hull;
+  const DeviceInfo &Info;
+  const abi::GridRule &Rule;
+  const Kernel &Code;
+  bool Always;
+
+  std::uint64_t iterations() const {
+    double Total = 1;
+    for (std::uint64_t Count : Counts)
+      Total *= static_cast<double>(Count);
+    return static_cast<std::uint64_t>(std::min(Total, 0x1p62));
+  }
+
+  std::uint64_t residentGroups() const {
+    return std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;
+  }
+
+  /// For a layout that gives each level a dimension.
+  Mapping byLevels(const Grid &Threads, std::uint64_t IterationsPerGroup) const {
+    return {Threads, Threads.Dimensions - 1, static_cast<double>(IterationsPerGroup),
+            residentGroups()};
+  }
+
+  std::optional<Mapping> spread() const {
+    // A launch that cannot fill the device needs its threads more than longer ones.
+    std::uint64_t Steps = Rule.Steps.empty() ? 0 : std::ranges::max(Rule.Steps);
+    if (!Always && iterations() < Steps * Info.ComputeUnits * abi::MaxGroupSize)
+      return std::nullopt;
+    Grid Threads = chooseSpreadGrid(Plan, Counts, Call.found(), Info, Code, Rule.Steps);
+    return byLevels(Threads, Threads.Shape[Threads.Dimensions - 1] *
+                                 (Rule.Steps.empty() ? 1 : Rule.Steps[0]));
+  }
+
+  std::uint64_t innerLength(std::uint64_t Rows) const {
+    constexpr std::uint64_t Guess = 32;
+    if (Rule.Length != abi::None)
+      return Call.Values[Rule.Length];
+    if (Rule.Layout != abi::Layout::RowTeams)
+      return Guess;
+    return Hull(Rule.LengthAccess).size() / Plan.Accesses[Rule.LengthAccess].Size / Rows;
+  }
+
+  std::optional<Mapping> teams() const {
+    std::uint64_t GroupSize = largestGroup(Info, Code), SubGroup = Code.SubGroupWidth;
+    std::uint64_t Rows = iterations(), Pieces = innerLength(Rows) / Rule.Width;
+    bool AlongRows = Rule.Layout == abi::Layout::RowTeams;
+    // Along a row, a team is what makes accesses adjacent. Otherwise it only fills the device.
+    std::uint64_t Team =
+        AlongRows ? std::bit_floor(std::clamp<std::uint64_t>(Pieces / 4, 1, SubGroup)) : 1;
+    std::uint64_t Largest = AlongRows ? GroupSize : GroupSize / 8, Share = AlongRows ? 2 : 16;
+    while (Rows * Team < residentGroups() * GroupSize && Team < Largest && Team * Share <= Pieces)
+      Team *= 2;
+    if (!Info.IsGpu)
+      Team = 4; // PoCL compiles again for each shape.
+    bool Gains = Team > 1 || Rule.GainsAlone || (Rule.Width > 1 && Pieces > 0);
+    if (GroupSize < std::max(SubGroup, Team) || (!Always && !Gains))
+      return std::nullopt;
+
+    Grid Threads = {.Dimensions = 2, .Shape = {Team, GroupSize / Team, 1}};
+    if (!AlongRows)
+      std::swap(Threads.Shape[0], Threads.Shape[1]);
+    std::uint64_t Limit =
+        hasGroupRecords(Plan) || !Info.IsGpu ? residentGroups() : INT32_MAX / GroupSize;
+    std::uint64_t Teams = GroupSize / Team, RowsPerIteration = Rows / Counts[0];
+    Threads.Groups[0] = std::min({divideUp(Rows, Teams), Limit, Info.MaxGroups[0]});
+    return Mapping{Threads, 0, static_cast<double>(Teams) / static_cast<double>(RowsPerIteration),
+                   residentGroups()};
+  }
+
+  std::optional<Mapping> tiles() const {
+    constexpr std::uint64_t Side = abi::TileGroupSide;
+    Grid Threads = {.Dimensions = static_cast<unsigned>(Counts.size()), .Shape = {Side, Side, 1}};
+    double Covered = 1;
+    for (unsigned Level = 0; Level < Threads.Dimensions; ++Level) {
+      unsigned D = Threads.Dimensions - 1 - Level;
+      std::uint64_t Tiles = divideUp(Counts[Level], Rule.Steps[Level]);
+      Threads.Groups[D] = std::min({Tiles, Info.MaxGroups[D], std::uint64_t{UINT16_MAX}});
+      Covered *= static_cast<double>(Tiles * Rule.Steps[Level]);
+    }
+    // A tile is several times as fast as plain threads, which makes up for some waste.
+    double Busy = std::min(1.0, static_cast<double>(Threads.groupCount()) / Info.ComputeUnits);
+    double Useful = Busy * static_cast<double>(iterations()) / Covered;
+    if (Code.MaxGroupSize < Side * Side || Info.MaxShape[1] < Side || (!Always && Useful < 0.15))
+      return std::nullopt;
+    return byLevels(Threads, Rule.Steps[0]);
+  }
+
+  std::optional<Mapping> map() const {
+    switch (Rule.Layout) {
+    case abi::Layout::Spread:
+      return spread();
+    case abi::Layout::RowTeams:
+    case abi::Layout::ColumnTeams:
+      return teams();
+    case abi::Layout::Tiles:
+      return tiles();
+    }
+    return std::nullopt;
+  }
+};
+
+} // namespace
+
+Schedule chooseSchedule(const Request &Call, const HullOf &Hull, const DeviceInfo &Info,
+                        const Program &Code, Tuning Effort, std::uint64_t Allowed) {
+  const abi::Plan &Plan = Call.Plan;
+  std::vector<std::uint64_t> Counts = valuesOf(Call.Values, Plan.Grid);
+  Counts[0] = Call.Part.size();
+  for (; Allowed != 0; Allowed &= Allowed - 1) {
+    const abi::Strategy &Way = Plan.Strategies[std::countr_zero(Allowed)];
+    const abi::Step &First = Way.Steps[0];
+    Planner Layout = {Call,
+                      Plan,
+                      Counts,
+                      Hull,
+                      Info,
+                      First.Grid,
+                      Code.Kernels[First.Code],
+                      Effort == Tuning::Always};
+    if (std::optional<Mapping> Threads = Layout.map())
+      return {&Way, *Threads};
+  }
+  throw DeviceError{concat("its kernel needs more than the device's ",
+                           describeBytes(Info.LocalBytes), " of local memory")};
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,109 @@
+#include "runtime/execute/gpu/Steps.h"
+#include "runtime/check/Reasons.h"
+#include "runtime/execute/gpu/Grid.h"
+
+namespace parloop::runtime {
+
+using abi::ParamKind;
+
+void Bindings::makeScratch(std::uint64_t Records, bool AreRead) {
+  Scratch.clear();
+  for (const abi::ScratchBuffer &Wanted : Call.Plan.Scratch) {
+    std::uint64_t Size = (Wanted.Bytes == abi::None ? 0 : Call.Values[Wanted.Bytes]) +
+                         Wanted.BytesPerGroup * Records;
+    Buffer Memory = *Scratch.emplace_back(Target.Buffers.acquire(Size));
+    if (Wanted.IsZeroed && AreRead)
+      Target.zero(Memory, Size);
+  }
+}
+
+Argument Bindings::argumentFor(abi::Param P, Iterations Part) const {
+  const abi::Plan &Plan = Call.Plan;
+  // A kernel needs some buffer even where it has nothing to find in it.
+  auto OrAny = [&](Buffer Wanted) { return Argument{(Wanted.Size ? Wanted : *Scratch[0]).Handle}; };
+  switch (P.Kind) {
+  case ParamKind::Scalar:
+    return {Call.Values[P.Index], abi::sizeOf(Plan.Nodes[P.Index].Ty)};
+  case ParamKind::Buffer:
+    return OrAny(Bases[P.Index].Memory);
+  case ParamKind::Offset:
+    if (Bases[P.Index].Memory.Size == 0 || Plan.Bases[P.Index].Paged)
+      return {0};
+    return {Call.Values[Plan.Bases[P.Index].Address] - Bases[P.Index].Origin};
+  case ParamKind::Scratch:
+    return {(*Scratch[P.Index]).Handle};
+  case ParamKind::GroupCount:
+    return {GroupCount, sizeof(std::uint32_t)};
+  case ParamKind::FirstIteration:
+    return {Part.First};
+  case ParamKind::EndIteration:
+    return {Part.End};
+  case ParamKind::Windows:
+    return OrAny(Windows);
+  case ParamKind::Shadow:
+    return OrAny(Shadow);
+  case ParamKind::PageTable:
+    return OrAny(PageTable);
+  case ParamKind::PageMisses:
+    return OrAny(PageMisses);
+  case ParamKind::Status:
+  case ParamKind::Partials:
+    break;
+  }
+  throw Refusal{"its plan is damaged"};
+}
+
+void Bindings::start(std::uint32_t Kernel, const Grid &Threads, Iterations Part, Activity What) {
+  const abi::Kernel &Signature = Call.Plan.Kernels[Kernel];
+  std::vector<Argument> Arguments;
+  Arguments.reserve(Signature.Params.size());
+  for (abi::Param P : Signature.Params)
+    Arguments.push_back(argumentFor(P, Part));
+  Target.launch(Code.Kernels[Kernel], Threads, Arguments, Call.Marked.Record.Used, What,
+                Signature.Name);
+}
+
+std::uint32_t Bindings::readStatus() {
+  Call.Status.resize(Call.Plan.StatusWords);
+  Target.finishAndRead(*Scratch[abi::StatusScratch],
+                       std::as_writable_bytes(std::span(Call.Status)));
+  return static_cast<std::uint32_t>(Call.Status[0]);
+}
+
+Steps::Steps(Bindings &Arguments, const Schedule &Chosen)
+    : Arguments(Arguments), Plan(Arguments.Call.Plan), Chosen(Chosen) {
+  // One more record carries the results of the earlier ranges.
+  Arguments.makeScratch(Chosen.Iterate.Threads.groupCount() + 1,
+                        Arguments.Call.Marked.ReportsStatus);
+}
+
+void Steps::run(Iterations Part) {
+  Grid Threads = Chosen.Iterate.gridFor(Part.size());
+  std::uint64_t Groups = Threads.groupCount();
+  for (std::size_t I = 0; I < Plan.Scratch.size() && Ranges != 0; ++I)
+    if (std::uint64_t Record = Plan.Scratch[I].BytesPerGroup)
+      Arguments.Target.copy(*Arguments.Scratch[I], Groups * Record, *Arguments.Scratch[I], 0,
+                            Record);
+  Arguments.GroupCount = Groups + (Ranges++ != 0);
+  for (const abi::Step &Next : Chosen.Strategy->Steps) {
+    switch (Next.Kind) {
+    case abi::StepKind::Iterate:
+      Arguments.start(Next.Code, Threads, Part);
+      break;
+    case abi::StepKind::Combine:
+      Arguments.start(
+          Next.Code,
+          chooseOneGroup(Arguments.Target.Driver->Info, Arguments.Code.Kernels[Next.Code]), Part);
+      break;
+    }
+  }
+}
+
+void Steps::awaitResults() {
+  if (!Arguments.Call.Marked.ReportsStatus)
+    Arguments.Target.finish();
+  else if (std::uint32_t Stop = Arguments.readStatus(); Stop != abi::Finished)
+    throw Refusal{explainStop(Plan, Stop)};
+}
+
+} // namespace parloop::runtime

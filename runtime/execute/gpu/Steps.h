@@ -1,0 +1,68 @@
+#ifndef PARLOOP_RUNTIME_EXECUTE_GPU_STEPS_H
+#define PARLOOP_RUNTIME_EXECUTE_GPU_STEPS_H
+
+#include "runtime/execute/gpu/Schedule.h"
+
+namespace parloop::runtime {
+
+/// Queues the work for ranges of the marked loop, which come in order.
+class RangeRunner {
+public:
+  virtual ~RangeRunner() = default;
+  virtual void run(Iterations Part) = 0;
+};
+
+/// Where the bytes of a base are on the device.
+struct BasePlace {
+  Buffer Memory; ///< Empty if the base has no bytes.
+  std::uint64_t Origin = 0;
+};
+
+/// What the parameters of a launch's kernels stand for.
+class Bindings {
+public:
+  Bindings(Request &Call, Accelerator &Target, const Program &Code)
+      : Call(Call), Target(Target), Code(Code) {}
+
+  /// Makes the plan's scratch buffers, with \p Records records where they have one for each group.
+  /// Those that should be zeroed are so only if \p AreRead.
+  void makeScratch(std::uint64_t Records, bool AreRead);
+  void start(std::uint32_t Kernel, const Grid &Threads, Iterations Part,
+             Activity What = Activity::Kernel);
+  /// Waits. Returns the abi::Stop, and leaves all the words in Request::Status.
+  std::uint32_t readStatus();
+
+  Request &Call;
+  Accelerator &Target;
+  const Program &Code;
+  std::span<const BasePlace> Bases;
+  std::vector<Lease> Scratch;
+  std::uint64_t GroupCount = 0;
+  Buffer Windows, Shadow, PageTable, PageMisses;
+
+private:
+  Argument argumentFor(abi::Param P, Iterations Part) const;
+};
+
+/// Runs the steps of a strategy.
+class Steps final : public RangeRunner {
+public:
+  /// Makes the scratch buffers.
+  Steps(Bindings &Arguments, const Schedule &Chosen);
+
+  void run(Iterations Part) override;
+  /// Waits for the queue, and reads the status. Throws Refusal if the loop has taken an exit.
+  void awaitResults();
+  /// How many it has been given.
+  std::uint64_t ranges() const { return Ranges; }
+
+private:
+  Bindings &Arguments;
+  const abi::Plan &Plan;
+  const Schedule &Chosen;
+  std::uint64_t Ranges = 0;
+};
+
+} // namespace parloop::runtime
+
+#endif

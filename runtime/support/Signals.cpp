@@ -1,0 +1,96 @@
+#include "runtime/support/Signals.h"
+
+#include <cstring>
+#include <initializer_list>
+#include <pthread.h>
+#include <utility>
+
+namespace parloop::runtime {
+
+static sigset_t allButFaults() {
+  sigset_t Set;
+  sigfillset(&Set);
+  for (int Fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT})
+    sigdelset(&Set, Fault);
+  return Set;
+}
+
+/// Linux never sends SIGSTKFLT, and no program leaves just that one out of its mask.
+static sigset_t runtimeMask() {
+  sigset_t Set = allButFaults();
+  for (int Signal : {SIGSTKFLT, SIGKILL, SIGSTOP})
+    sigdelset(&Set, Signal);
+  return Set;
+}
+
+static std::uint64_t bitsOf(const sigset_t &Set) {
+  std::uint64_t Bits = 0;
+  std::memcpy(&Bits, &Set, sizeof Bits);
+  return Bits;
+}
+
+SignalBlocker::SignalBlocker() {
+  sigset_t Blocked = runtimeMask();
+  pthread_sigmask(SIG_SETMASK, &Blocked, &Saved);
+}
+
+SignalBlocker::~SignalBlocker() { pthread_sigmask(SIG_SETMASK, &Saved, nullptr); }
+
+bool isRuntimeMask(std::uint64_t Blocked) { return Blocked == bitsOf(runtimeMask()); }
+
+bool isRuntimeThread() {
+  sigset_t Blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &Blocked);
+  return isRuntimeMask(bitsOf(Blocked));
+}
+
+void SignalDeferral::begin() {
+  if (std::exchange(Active, true))
+    return;
+  Admitted = false;
+  sigset_t Blocked = allButFaults();
+  pthread_sigmask(SIG_BLOCK, &Blocked, &Saved);
+}
+
+void SignalDeferral::end() {
+  if (std::exchange(Active, false))
+    pthread_sigmask(SIG_SETMASK, &Saved, nullptr);
+}
+
+static bool hasHandler(int Signal) {
+  struct sigaction Action = {};
+  return sigaction(Signal, nullptr, &Action) == 0 && Action.sa_handler != SIG_DFL &&
+         Action.sa_handler != SIG_IGN;
+}
+
+void SignalDeferral::admitUnhandled() {
+  if (!Active || std::exchange(Admitted, true))
+    return;
+  sigset_t Blocked = allButFaults(), Mask;
+  sigemptyset(&Deferred);
+  for (int Signal = 1; Signal < NSIG; ++Signal)
+    if (sigismember(&Blocked, Signal) == 1 && !sigismember(&Saved, Signal) && hasHandler(Signal))
+      sigaddset(&Deferred, Signal);
+  sigorset(&Mask, &Saved, &Deferred);
+  pthread_sigmask(SIG_SETMASK, &Mask, nullptr);
+}
+
+void SignalDeferral::admitInterrupts() {
+  if (!Active || Admitted)
+    return;
+  sigset_t Free;
+  sigemptyset(&Free);
+  for (int Signal : {SIGINT, SIGTERM})
+    if (!sigismember(&Saved, Signal) && !hasHandler(Signal))
+      sigaddset(&Free, Signal);
+  pthread_sigmask(SIG_UNBLOCK, &Free, nullptr);
+}
+
+bool SignalDeferral::isPending() {
+  admitUnhandled();
+  sigset_t Pending;
+  return Active && bitsOf(Deferred) != 0 && sigpending(&Pending) == 0 &&
+         (bitsOf(Pending) & bitsOf(Deferred)) != 0;
+}
+
+} // namespace parloop::runtime

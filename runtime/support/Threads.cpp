@@ -1,0 +1,50 @@
+#include "runtime/support/Threads.h"
+#include "runtime/support/Signals.h"
+#include "runtime/support/Text.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+namespace parloop::runtime {
+
+bool startThread(pthread_t &Thread, void *(*Main)(void *), void *Data, const cpu_set_t *Allowed) {
+  SignalBlocker Blocker;
+  pthread_attr_t Attributes;
+  pthread_attr_init(&Attributes);
+  pthread_attr_setstacksize(&Attributes, LargeStack);
+  if (Allowed)
+    pthread_attr_setaffinity_np(&Attributes, sizeof *Allowed, Allowed);
+  // The attributes may ask for more than a container or the thread-local data leaves.
+  bool Started = pthread_create(&Thread, &Attributes, Main, Data) == 0 ||
+                 pthread_create(&Thread, nullptr, Main, Data) == 0;
+  pthread_attr_destroy(&Attributes);
+  return Started;
+}
+
+static std::set<std::string> listThreads() {
+  std::set<std::string> Folders;
+  std::error_code Error;
+  for (std::filesystem::directory_iterator Next("/proc/self/task", Error), End; Next != End;
+       Next.increment(Error))
+    Folders.insert(Next->path());
+  return Folders;
+}
+
+bool areProgramThreadsGone() {
+  std::set<std::string> Before = listThreads();
+  for (const std::string &Folder : Before) {
+    std::string Status = readFile(Folder + "/status");
+    if (Status.find("State:\tZ") != std::string::npos)
+      continue;
+    constexpr std::string_view Key = "SigBlk:";
+    std::size_t Mask = Status.find(Key);
+    if (Mask == std::string::npos ||
+        !isRuntimeMask(std::strtoull(&Status[Mask + Key.size()], nullptr, 16)))
+      return false;
+  }
+  // A thread may have started another and ended while the list was being read.
+  return !Before.empty() && listThreads() == Before;
+}
+
+} // namespace parloop::runtime
