@@ -13,7 +13,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 product_packages=(
   cmake ninja-build python3 "clang-$llvm" "libclang-$llvm-dev" "libclang-cpp$llvm-dev"
   "llvm-$llvm-dev" "libclc-$llvm" opencl-c-headers ocl-icd-libopencl1
-  pocl-opencl-icd nlohmann-json3-dev
+  pocl-opencl-icd nlohmann-json3-dev libsleef-dev
 )
 test_packages=(
   "llvm-$llvm-tools" "libclang-rt-$llvm-dev" "libc++-$llvm-dev" "libc++abi-$llvm-dev" "lld-$llvm"

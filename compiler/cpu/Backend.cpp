@@ -3,6 +3,7 @@
 #include "compiler/codegen/Machine.h"
 #include "compiler/cpu/AvoidGathers.h"
 #include "compiler/cpu/GuardVectorizer.h"
+#include "compiler/cpu/VectorMaths.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -55,6 +56,7 @@ static void optimise(Module &Routines, TargetMachine &Machine) {
   Vector.addPass(GuardVectorizer());
   cantFail(Runner.Builder.parsePassPipeline(Vector, Vectorize));
   Vector.addPass(ExpandGathers());
+  Vector.addPass(CallVectorMaths());
   cantFail(Runner.Builder.parsePassPipeline(Vector, "adce"));
   for (Function &F : Routines) {
     if (F.isDeclaration())

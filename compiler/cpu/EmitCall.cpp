@@ -1,21 +1,18 @@
 // The intrinsics, on the host.
-//
-// Maths comes from the scalar functions that the original loop calls, so that its bits depend on
-// neither the lane nor the routine, nor on which of the two runs. No vector library has those bits.
 #include "compiler/cpu/Emitter.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "compiler/cpu/VectorMaths.h"
+
 #include "llvm/IR/Module.h"
-#include "llvm/IR/PatternMatch.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace parloop::cpu {
 
-/// The name of the form for \p Ty, as the C library would have it.
+/// The symbol of the form for \p Ty.
 static std::string symbolOf(const IntrinsicInfo &Info, const llvm::Type *Ty) {
-  return (Info.Name + (Info.isOverloaded() && Ty->isFloatTy() ? "f" : "")).str();
+  StringRef Prefix = Info.OnHost == IntrinsicInfo::HostForm::Library ? "" : "parloop_";
+  return (Prefix + Info.Name + (Info.isOverloaded() && Ty->isFloatTy() ? "f" : "")).str();
 }
 
 // The runtime restores `errno` and the flags, so to LLVM these have no effects.
@@ -32,29 +29,11 @@ CallInst *Emitter::pureCall(const Twine &Name, llvm::Type *Result, ArrayRef<Valu
   return IR.CreateCall(Callee, Operands);
 }
 
-Value *Emitter::libraryCall(const IntrinsicInfo &Info, ArrayRef<Value *> Operands) {
+Value *Emitter::mathsCall(Intrinsic Id, ArrayRef<Value *> Operands) {
   llvm::Type *Ty = Operands[0]->getType();
-  std::string Scalar = symbolOf(Info, Ty);
-  CallInst *Call = pureCall(Scalar, Ty, Operands);
-  if (!C.MayUseVectorMath || !Info.has(IntrinsicInfo::InLibmvec))
-    return Call;
-  SmallVector<std::string> Variants;
-  for (auto [Bits, Letter] : {std::pair{128U, 'b'}, {256U, 'd'}, {512U, 'e'}}) {
-    if (Bits > VectorBits)
-      break;
-    unsigned Lanes = Bits / Ty->getScalarSizeInBits();
-    std::string Shape = formatv("N{0}{1}_{2}", Lanes, std::string(Operands.size(), 'v'), Scalar);
-    std::string Symbol = formatv("_ZGV{0}{1}", Letter, Shape);
-    llvm::Type *Vector = FixedVectorType::get(Ty, Lanes);
-    SmallVector<llvm::Type *> Parameters(Operands.size(), Vector);
-    FunctionCallee Callee =
-        F.getParent()->getOrInsertFunction(Symbol, FunctionType::get(Vector, Parameters, false));
-    cast<Function>(Callee.getCallee())->copyAttributesFrom(Call->getCalledFunction());
-    Variants.push_back(formatv("_ZGV_LLVM_{0}({1})", Shape, Symbol));
-  }
-  if (!Variants.empty())
-    Call->addFnAttr(
-        Attribute::get(F.getContext(), "vector-function-abi-variant", join(Variants, ",")));
+  CallInst *Call = pureCall(symbolOf(infoOf(Id), Ty), Ty, Operands);
+  if (infoOf(Id).OnHost == IntrinsicInfo::HostForm::Vector)
+    offerVectorForms(*Call, VectorBits);
   return Call;
 }
 
@@ -63,23 +42,19 @@ Value *Emitter::runtimeCall(const Expr *E, SmallVectorImpl<Value *> &Operands) {
   if (E->operand(0)->Ty == Type::U16)
     Operands[0] = convert(Operands[0], Type::U16, Type::U32);
   Type Result = E->Ty == Type::U16 ? Type::U32 : E->Ty;
-  std::string Symbol = "parloop_" + symbolOf(infoOf(E->callee()), Operands[0]->getType());
+  std::string Symbol = symbolOf(infoOf(E->callee()), Operands[0]->getType());
   return convert(pureCall(Symbol, typeOf(Result), Operands), Result, E->Ty);
 }
 
-/// What LLVM makes of `pow` in the original loop, where that rounds differently. Otherwise null.
-Value *Emitter::simplePower(Value *Base, Value *Exponent) {
-  using namespace PatternMatch;
-  llvm::Type *Ty = Base->getType();
-  if (match(Exponent, m_SpecificFP(2)))
-    return IR.CreateFMul(Base, Base);
-  if (match(Exponent, m_SpecificFP(-1)))
-    return IR.CreateFDiv(ConstantFP::get(Ty, 1), Base);
-  const APFloat *Known = nullptr;
-  int Log = match(Base, m_APFloat(Known)) ? Known->getExactLog2() : INT_MIN;
-  if (Log == INT_MIN || Log == 0)
-    return nullptr;
-  return libraryCall(infoOf(Intrinsic::Exp2), IR.CreateFMul(Exponent, ConstantFP::get(Ty, Log)));
+// Squares and powers of two have much cheaper forms, which remain alone where the 2 is a constant.
+// A 2 that is not constant must give the same bits.
+Value *Emitter::power(Value *Base, Value *Exponent) {
+  Value *Two = ConstantFP::get(Base->getType(), 2);
+  Value *General = mathsCall(Intrinsic::Pow, {Base, Exponent});
+  Value *OfTwo = mathsCall(Intrinsic::Exp2, Exponent);
+  Value *Square = IR.CreateFMul(Base, Base);
+  Value *Other = IR.CreateSelect(IR.CreateFCmpOEQ(Base, Two), OfTwo, General);
+  return IR.CreateSelect(IR.CreateFCmpOEQ(Exponent, Two), Square, Other);
 }
 
 Value *Emitter::safeDivision(const Expr *E, Value *X, Value *Y) {
@@ -151,11 +126,8 @@ Value *Emitter::call(const Expr *E) {
   SmallVector<Value *> Operands;
   for (const Expr *Operand : E->Operands)
     Operands.push_back(value(Operand));
-  if (E->calls(Intrinsic::Pow) && C.K.HostOptimizes)
-    if (Value *Simple = simplePower(Operands[0], Operands[1]))
-      return Simple;
-  if (C.MayUseVectorMath && Info.has(IntrinsicInfo::InLibmvec))
-    return libraryCall(Info, Operands);
+  if (E->calls(Intrinsic::Pow))
+    return power(Operands[0], Operands[1]);
   switch (Info.OnHost) {
   case IntrinsicInfo::HostForm::Instruction:
     return IR.CreateIntrinsic(typeOf(E->Ty), llvm::Intrinsic::lookupIntrinsicID(Info.HostName),
@@ -163,7 +135,8 @@ Value *Emitter::call(const Expr *E) {
   case IntrinsicInfo::HostForm::Expanded:
     return expansion(E, Operands);
   case IntrinsicInfo::HostForm::Library:
-    return libraryCall(Info, Operands);
+  case IntrinsicInfo::HostForm::Vector:
+    return mathsCall(E->callee(), Operands);
   case IntrinsicInfo::HostForm::Runtime:
     return runtimeCall(E, Operands);
   case IntrinsicInfo::HostForm::None:

@@ -11,7 +11,7 @@ namespace parloop::cpu {
 /// Translates one routine into an LLVM function.
 class Emitter {
 public:
-  /// The C library has vector maths of up to \p VectorBits bits for the function's target.
+  /// The runtime has vector maths of up to \p VectorBits bits for the function's target.
   Emitter(Context &C, const Routine &R, llvm::Function &F, unsigned VectorBits);
 
   /// Returns the name of a function that the host has no version of, if there is one.
@@ -52,8 +52,8 @@ private:
   Value *call(const Expr *E);
   Value *expansion(const Expr *E, llvm::ArrayRef<Value *> Operands);
   Value *safeDivision(const Expr *E, Value *X, Value *Y);
-  Value *simplePower(Value *Base, Value *Exponent);
-  Value *libraryCall(const IntrinsicInfo &Info, llvm::ArrayRef<Value *> Operands);
+  Value *power(Value *Base, Value *Exponent);
+  Value *mathsCall(Intrinsic Id, llvm::ArrayRef<Value *> Operands);
   Value *runtimeCall(const Expr *E, llvm::SmallVectorImpl<Value *> &Operands);
   llvm::CallInst *pureCall(const llvm::Twine &Name, llvm::Type *Result,
                            llvm::ArrayRef<Value *> Operands);

@@ -3,10 +3,8 @@
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -28,15 +26,6 @@ static bool countsSafely(Loop &L, ScalarEvolution &Evolution, bool Lenient) {
     if (Evolution.isSCEVable(Phi.getType()))
       Evolution.convertSCEVToAddRecWithPredicates(Evolution.getSCEV(&Phi), &L, Tests);
   return areTrusted(Tests, Lenient);
-}
-
-/// A vector loop would make such a call for every lane, however seldom its branch is taken.
-static bool callsUnderBranch(const Loop &L, const DominatorTree &Dominators) {
-  auto IsCall = [](const Instruction &I) { return isa<CallInst>(I) && !isa<IntrinsicInst>(I); };
-  const BasicBlock *Latch = L.getLoopLatch();
-  return Latch && any_of(L.blocks(), [&](const BasicBlock *Block) {
-           return !Dominators.dominates(Block, Latch) && any_of(*Block, IsCall);
-         });
 }
 
 static void keepScalar(Loop &L) { addStringMetadataToLoop(&L, "llvm.loop.isvectorized", 1); }
@@ -88,11 +77,7 @@ PreservedAnalyses GuardVectorizer::run(Function &F, FunctionAnalysisManager &Ana
     return PreservedAnalyses::all();
   LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
   for (Loop *L : Loops.getLoopsInPreorder()) {
-    if (!L->isInnermost())
-      continue;
-    if (!IsForOriginals && callsUnderBranch(*L, Analyses.getResult<DominatorTreeAnalysis>(F)))
-      keepScalar(*L);
-    else
+    if (L->isInnermost())
       guard(*L, Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F), IsForOriginals);
   }
   PreservedAnalyses Kept;

@@ -5,7 +5,7 @@
 
 namespace parloop::cpu {
 
-/// Keeps LLVM's loop vectoriser, which must come next, away from three things that it gets wrong.
+/// Keeps LLVM's loop vectoriser, which must come next, away from two things that it gets wrong.
 ///
 /// It takes an address for consecutive if a test at run time shows that its index does not wrap.
 /// Clang 22.1.8 leaves out the test of a narrow index, such as the 7 bits of `(x + 127) % 128`,
@@ -13,9 +13,6 @@ namespace parloop::cpu {
 ///
 /// It also moves strided accesses past each other to join them. In a loop that is marked parallel
 /// it has not looked for the dependences within an iteration, so there the mark is removed.
-///
-/// And it takes every branch for half of the iterations, so a loop that calls a library under one
-/// stays scalar.
 struct GuardVectorizer : llvm::PassInfoMixin<GuardVectorizer> {
   /// For the user's own code, where it looks only at the functions that have marked loops, and only
   /// for indices of less than 32 bits.

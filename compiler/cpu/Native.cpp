@@ -19,12 +19,6 @@ namespace parloop::cpu {
 /// Stands for the table's name until the text is there to be hashed.
 static constexpr StringLiteral Placeholder = "__parloop_table";
 
-#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
-static constexpr bool HasVectorMath = true;
-#else
-static constexpr bool HasVectorMath = false;
-#endif
-
 namespace {
 
 struct InstructionSet {
@@ -57,7 +51,7 @@ public:
     F->setDoesNotThrow();
     F->setUWTableKind(UWTableKind::Async);
     F->addParamAttr(0, Attribute::getWithDereferenceableBytes(Ctx, sizeof(abi::Task)));
-    // Or LLVM would make intrinsics of library calls, and forget their vector forms.
+    // Or LLVM would make intrinsics of library calls.
     F->addFnAttr("no-builtins");
     F->addFnAttr("probe-stack", "inline-asm");
     if (Plain)
@@ -69,9 +63,7 @@ public:
       F->addFnAttr("tune-cpu", "generic");
       F->addFnAttr("prefer-vector-width", utostr(Set.VectorBits));
     }
-    bool UsesVectorMath = HasVectorMath && IsX86 && Host.isOSGlibc() && !Host.isMusl();
-    if (std::string Name = Emitter(C, R, *F, UsesVectorMath ? Set.VectorBits : 0).run();
-        !Name.empty())
+    if (std::string Name = Emitter(C, R, *F, IsX86 ? Set.VectorBits : 0).run(); !Name.empty())
       Missing = Name;
     Entries.push_back(F);
   }

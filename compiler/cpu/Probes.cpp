@@ -55,7 +55,6 @@ static void withdrawLiberties(Context &C, ArrayRef<Stmt> Probe) {
     C.ExactSums.insert(S.Target);
     walkOperands(S, [&](const Expr *E) {
       C.MayFuse &= !E->calls(Intrinsic::MulAdd);
-      C.MayUseVectorMath &= !isCallWith(E, IntrinsicInfo::InLibmvec);
       if (isFloat(E->Ty))
         C.Liberties.clear();
     });

@@ -17,8 +17,7 @@ Context::Context(Kernel &K, const Trace &T, const AccessesByMemory &Accesses, Na
     : K(K), B(K.B), T(T), Accesses(Accesses), Plan(Result.Plan), Values(Result.Values),
       Task(B.memory("task", Memory::Kind::Runtime)),
       Record(B.memory("record", Memory::Kind::Runtime)),
-      Status(B.memory("status", Memory::Kind::Runtime)),
-      MayUseVectorMath(K.WantsVectorMath || K.Liberties.approxFunc()), Liberties(K.Liberties) {
+      Status(B.memory("status", Memory::Kind::Runtime)), Liberties(K.Liberties) {
   // Left to LLVM, what is fused might differ between a vector loop and its tail. And the guards of
   // reordered sums must see the infinities that the original never has.
   if (!Liberties.allowReassoc()) {

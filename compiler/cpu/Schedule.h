@@ -40,7 +40,7 @@ struct Context {
   /// The abi::Task, and what two of its members point to.
   Memory *Task, *Record, *Status;
   /// A probe must compute the same bits as the loop, so these liberties may be withdrawn.
-  bool MayFuse = true, MayUseVectorMath;
+  bool MayFuse = true;
   llvm::FastMathFlags Liberties;
   llvm::DenseSet<const Var *> ExactSums;
 };

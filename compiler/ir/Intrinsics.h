@@ -23,11 +23,10 @@ struct IntrinsicInfo {
   };
 
   enum Trait : uint8_t {
-    InLibm = 1,      ///< Users call it by its Name.
-    InLibmvec = 2,   ///< glibc has had less accurate vector forms since 2.35.
-    Narrows = 4,     ///< On floats that were widened, it gives what its float form does.
-    Jumps = 8,       ///< The least change of a float operand may change it altogether.
-    HasEffects = 16, ///< It writes, waits, or reads what other threads write.
+    InLibm = 1,     ///< Users call it by its Name.
+    Narrows = 2,    ///< On floats that were widened, it gives what its float form does.
+    Jumps = 4,      ///< The least change of a float operand may change it altogether.
+    HasEffects = 8, ///< It writes, waits, or reads what other threads write.
   };
 
   /// What the host's processor runs. In libraries, a float form has `f` after its name.
@@ -37,6 +36,7 @@ struct IntrinsicInfo {
     Expanded,    ///< Instructions that compiler/cpu spells out.
     Library,     ///< The C library's function Name.
     Runtime,     ///< The runtime's function `parloop_` Name.
+    Vector,      ///< Likewise, and on x86-64 it has forms for vectors.
   };
 
   /// In OpenCL C: a built-in, or a function of Helpers.cl.

@@ -72,8 +72,6 @@ struct Kernel {
   llvm::FastMathFlags Liberties;
   /// No option or pragma forbids fusing.
   bool MayContract = false;
-  /// The user has asked for vector maths, which rounds differently from one lane to another.
-  bool WantsVectorMath = false;
   /// The original loop is compiled for a processor that can fuse.
   bool HostFuses = false;
   /// Some arithmetic may round otherwise than in the original loop, whatever it calls.

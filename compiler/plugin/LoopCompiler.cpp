@@ -33,7 +33,6 @@ public:
     K.Name = ((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str();
     K.StrictFP = Opts.StrictFP;
     const LangOptions &Language = Clang.getLangOpts();
-    K.WantsVectorMath = Clang.getCodeGenOpts().getVecLib() == llvm::driver::VectorLibrary::LIBMVEC;
     K.HostOptimizes = Clang.getCodeGenOpts().OptimizationLevel != 0 && !Language.NoBuiltin;
     K.HostTriple = Clang.getTargetOpts().Triple;
     K.Promised = Marked.Promised;

@@ -3,8 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <limits>
-#include <optional>
 
 using std::uint32_t;
 using std::uint64_t;
@@ -41,36 +39,6 @@ template <typename Float> static Float fractionOf(Float X) {
   return std::modf(X, &Whole);
 }
 
-// glibc misses some representable results of these three. All others keep the library's bits.
-template <typename Float> static Float cubeRoot(Float X) {
-  constexpr int Digits = std::numeric_limits<Float>::digits;
-  // A representable root has a third of the digits, so rounding an estimate to those finds it.
-  Float Estimate = std::cbrt(X), Spread = Estimate * ((1LL << (Digits - (Digits + 2) / 3)) + 1);
-  Float Root = Spread - (Spread - Estimate), Square = Root * Root;
-  bool IsNear = std::fabs(Root - Estimate) < std::fabs(Estimate) * 16 / (1LL << Digits);
-  return IsNear && std::fma(Square, Root, -X) == 0 ? Root : Estimate;
-}
-
-/// The product of `Factor(1)` to `Factor(Count)`, if \p Count is a whole number up to \p Most.
-template <typename Float> static std::optional<Float> product(Float Count, int Most, auto Factor) {
-  if (!(Count >= 0 && Count <= Most) || Count != static_cast<int>(Count))
-    return std::nullopt;
-  Float Result = 1;
-  for (int I = 1; I <= Count; ++I)
-    Result *= Factor(I);
-  return Result;
-}
-
-template <typename Float> static Float powerOfTen(Float X, int MostExact, Float (*Library)(Float)) {
-  std::optional<Float> Exact = product(X, MostExact, [](int) { return 10; });
-  return Exact ? *Exact : Library(X);
-}
-
-template <typename Float> static Float gammaOf(Float X, int MostExact) {
-  std::optional<Float> Exact = product(X, MostExact, [](int I) { return I > 1 ? I - 1 : 1; });
-  return Exact && X != 0 ? *Exact : std::tgamma(X);
-}
-
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): C symbols.
 #pragma GCC visibility push(default)
 extern "C" {
@@ -93,23 +61,6 @@ double parloop_frexp_fraction(double X) { return mantissaOf(X); }
 float parloop_frexp_fractionf(float X) { return mantissaOf(X); }
 double parloop_modf_fraction(double X) { return fractionOf(X); }
 float parloop_modf_fractionf(float X) { return fractionOf(X); }
-
-double parloop_cbrt(double X) { return cubeRoot(X); }
-float parloop_cbrtf(float X) { return cubeRoot(X); }
-double parloop_exp10(double X) { return powerOfTen(X, 22, exp10); }
-float parloop_exp10f(float X) { return powerOfTen(X, 10, exp10f); }
-double parloop_tgamma(double X) { return gammaOf(X, 23); }
-float parloop_tgammaf(float X) { return gammaOf(X, 14); }
-
-// The C library's writes a global variable.
-double parloop_lgamma(double X) {
-  int Sign = 0;
-  return lgamma_r(X, &Sign);
-}
-float parloop_lgammaf(float X) {
-  int Sign = 0;
-  return lgammaf_r(X, &Sign);
-}
 
 double parloop_log_hypot(double X, double Y) {
   double Major = std::fmax(std::fabs(X), std::fabs(Y)),

@@ -1,17 +1,17 @@
-// Each instruction set gets vectors, even at -O0, and vector maths and fusing on request.
+// Each instruction set gets vectors and vector maths, even at -O0, and fusing on request.
 // REQUIRES: x86-64
-// RUN: %cc -O0 -fveclib=libmvec -ffp-contract=fast -S %s -o - | FileCheck %s --implicit-check-not=fmaf
-// RUN: %cc -O0 -S %s -o - | FileCheck %s --check-prefix=DEFAULT --implicit-check-not=_ZGV
+// RUN: %cc -O0 -ffp-contract=fast -S %s -o - | FileCheck %s --implicit-check-not=fmaf
+// RUN: %cc -O0 -S %s -o - | FileCheck %s --check-prefix=DEFAULT
 #include <math.h>
 
 // CHECK: .general:
-// CHECK: _ZGVbN4v_expf
+// CHECK: parloop_expf_v128
 // CHECK: mulps
 // CHECK: .fast:
-// CHECK: _ZGVdN8v_expf
+// CHECK: parloop_expf_v256
 // CHECK: vfmadd{{.*}}ymm
 // CHECK: .widest:
-// CHECK: _ZGVeN16v_expf
+// CHECK: parloop_expf_v512
 // CHECK: vfmadd{{.*}}zmm
 void decay(int n, const float *a, float *b) {
   [[parallel]] for (int i = 0; i < n; ++i)
@@ -41,11 +41,10 @@ void rows(int n, const float *a, const float *x, float *y) {
       y[i] += a[i * n + j] * x[j];
 }
 
-// A vector would pay for the call in every lane, however rare the branch.
-// CHECK: __parloop_near_{{.*}}.general:
-// CHECK-NOT: _ZGV
-// CHECK: erfcf
-// CHECK-NOT: _ZGV
+// A call under a branch is skipped if no lane takes it.
+// CHECK: __parloop_near_{{.*}}.widest:
+// CHECK: kortest
+// CHECK: parloop_erfcf_v512
 void near(int n, const float *r, float *energy) {
   [[parallel]] for (int i = 0; i < n; ++i)
     energy[i] = r[i] < 1 ? erfcf(r[i]) : 0;

@@ -11,7 +11,7 @@
 // PTX: rsqrt.approx.ftz.f32
 // CPU: __parloop_loose_{{.*}}.fast:
 // CPU-DAG: vrsqrtps
-// CPU-DAG: _ZGVdN8v_expf
+// CPU-DAG: parloop_expf_v256
 void loose(int n, float *a) {
   [[parallel]] for (int i = 0; i < n; ++i) // expect: parallel
     a[i] = expf(a[i]) / sqrtf(a[i] + 1) + 1 / a[i];
