@@ -24,6 +24,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   find_library(PARLOOP_SLEEF sleef)
   parloop_need(PARLOOP_SLEEF "SLEEF" libsleef-dev)
   target_link_libraries(parloop-runtime PRIVATE ${PARLOOP_SLEEF})
+  # Every width must round alike, whether or not its target could fuse.
+  set_source_files_properties(entry/Maths.cpp entry/VectorMaths.cpp PROPERTIES
+                              COMPILE_OPTIONS -ffp-contract=off)
   set(widths 256 512)
   set(features avx2 avx512f)
   foreach(bits feature IN ZIP_LISTS widths features)

@@ -48,9 +48,11 @@ using Doubles = double;
 #define FUNCTION(Name, Arity, Ulps, Library) IMPORT(Name, Arity, Ulps)
 #include "runtime/entry/Maths.def"
 IMPORT(pow, 2, u10)
+IMPORT(erfc, 1, u15)
 IMPORT(log2, 1, u35)
 
 static float floatPower(float X, float Y) { return X > 0 ? FLOAT_POWER(X, Y) : NAN; }
+static float floatErfc(double X) { return erfcForFloats(X, SLEEF(exp, DOUBLES, u10)); }
 
 #define FORM(Symbol, T, Arity, Fast, Library)                                                      \
   C_SYMBOL T Symbol(PARAMETERS##Arity(T)) {                                                        \
@@ -71,6 +73,8 @@ static float floatPower(float X, float Y) { return X > 0 ? FLOAT_POWER(X, Y) : N
 #include "runtime/entry/Maths.def"
 FORM(parloop_powf, float, 2, floatPower, std::pow)
 FORM(parloop_pow, double, 2, SLEEF(pow, DOUBLES, u10), std::pow)
+FORM(parloop_erfcf, float, 1, floatErfc, std::erfc)
+FORM(parloop_erfc, double, 1, SLEEF(erfc, DOUBLES, u15), std::erfc)
 
 C_SYMBOL double parloop_tgamma(double X) { return gammaOf(X, 23); }
 C_SYMBOL float parloop_tgammaf(float X) { return gammaOf(X, 14); }

@@ -27,9 +27,23 @@
 // A processor that cannot run SLEEF's forms gets the C library's results throughout.
 #define ATTEMPT(T, Call) (__builtin_cpu_supports("x86-64-v3") ? Call : T{} + NAN)
 
-// For one float, SLEEF's `pow` takes eight times as long as the C library's. Doubles have the
-// digits to spare for the plain formula, which holds for positive bases.
+// SLEEF's `pow` and `erfc` for floats are slow, above all for scalars. Doubles have the digits to
+// spare for plain formulas. This one holds for positive bases.
 #define FLOAT_POWER(X, Y) SLEEF(exp2, DOUBLES, u10)((Y) * SLEEF(log2, DOUBLES, u35)(X))
 // NOLINTEND(bugprone-macro-parentheses)
+
+/// For x >= 0, erfc(x) = exp(-x * x) * t * P(t), where t = 4 / (4 + x). P interpolates at the 11
+/// extremes of a Chebyshev polynomial from x = 0 to 10.1, where floats underflow, and is within
+/// 0.04 of a float's ulp.
+template <typename T> static T erfcForFloats(T X, T (*Exp)(T)) {
+  static constexpr double Coefficients[] = {
+      -0.19785570842220795, 1.0440236663004978,  -2.0754464446880236, 2.714320410707502,
+      -2.1152248295949376,  1.3522574839815473,  -0.3818573421072811, 0.2625027425762664,
+      0.11282491725826245,  0.14352228321480923, 0.1409328207735651};
+  T Gaussian = Exp(-X * X), Ratio = 4 / (4 + (X < 0 ? -X : X)), Sum = {};
+  for (double Coefficient : Coefficients)
+    Sum = (Sum + Coefficient) * Ratio;
+  return X < 0 ? 2 - Gaussian * Sum : Gaussian * Sum;
+}
 
 #endif

@@ -38,18 +38,29 @@ using Words [[gnu::vector_size(Bytes)]] = long long;
 #define FUNCTION(Name, Arity, Ulps, Library) IMPORT(Name, Arity, Ulps)
 #include "runtime/entry/Maths.def"
 IMPORT(pow, 2, u10)
+IMPORT(erfc, 1, u15)
 IMPORT(log2, 1, u35)
 
-static Floats floatPower(Floats X, Floats Y) {
+/// Applies \p Formula to each half of the lanes, as doubles.
+static Floats inDoubles(Floats X, Floats Y, auto Formula) {
   using Wide [[gnu::vector_size(2 * Bytes)]] = double;
   union {
     Wide Whole;
     Doubles Halves[2];
-  } Base = {__builtin_convertvector(X, Wide)}, Exponent = {__builtin_convertvector(Y, Wide)},
-    Result;
+  } Xs = {__builtin_convertvector(X, Wide)}, Ys = {__builtin_convertvector(Y, Wide)}, Results;
   for (int I = 0; I < 2; ++I)
-    Result.Halves[I] = FLOAT_POWER(Base.Halves[I], Exponent.Halves[I]);
-  return X > 0 ? __builtin_convertvector(Result.Whole, Floats) : Floats{} + NAN;
+    Results.Halves[I] = Formula(Xs.Halves[I], Ys.Halves[I]);
+  return __builtin_convertvector(Results.Whole, Floats);
+}
+
+static Floats floatPower(Floats X, Floats Y) {
+  Floats Power = inDoubles(X, Y, [](Doubles A, Doubles B) { return FLOAT_POWER(A, B); });
+  return X > 0 ? Power : Floats{} + NAN;
+}
+
+static Floats floatErfc(Floats X) {
+  return inDoubles(X, X,
+                   [](Doubles A, Doubles) { return erfcForFloats(A, SLEEF(exp, DOUBLES, u10)); });
 }
 
 // A finite number less itself has no bit set, and any other gives a NaN.
@@ -71,6 +82,8 @@ static Floats floatPower(Floats X, Floats Y) {
 #include "runtime/entry/Maths.def"
 FORM(parloop_powf, Floats, float, 2, floatPower)
 FORM(parloop_pow, Doubles, double, 2, SLEEF(pow, DOUBLES, u10))
+FORM(parloop_erfcf, Floats, float, 1, floatErfc)
+FORM(parloop_erfc, Doubles, double, 1, SLEEF(erfc, DOUBLES, u15))
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage,bugprone-macro-parentheses)
 
 #endif
