@@ -58,7 +58,7 @@ public:
     for (const Event &E : T.Events)
       addEvent(E);
     for (const auto &[Number, Steers] : enumerate(Code.Steering))
-      Plan.Accesses[Number].Steering = Steers;
+      Plan.Accesses[Number].IsIndex = Steers;
     addOutputs(Code);
     for (const ExitReason &Exit : K.Exits)
       Plan.Exits.push_back(

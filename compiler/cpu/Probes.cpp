@@ -35,7 +35,7 @@ static void markLateAccesses(Context &C, ArrayRef<Stmt> List, bool &Written) {
     Written |= S.isLoop() && findStmt(S, Writes);
     walkOperands(S, [&](const Expr *E) {
       if (E->is(Op::Load) && E->Mem->holdsProgramData())
-        entryOf(C, E).Late = Written;
+        entryOf(C, E).MayFollowWrite = Written;
     });
     Written |= Writes(S);
     markLateAccesses(C, S.Body, Written);
@@ -175,13 +175,13 @@ static Routine buildSurvey(Context &C) {
   });
   bool WritesArrays = any_of(C.Shapes, [](const AccessShape *A) { return A->writes(); });
   for (const AccessShape *A : C.Shapes)
-    entryOf(C, A->Place).Surveyed = (!A->Linear || A->Place->Mem->Space == Memory::Kind::Paged) &&
+    entryOf(C, A->Place).HasRange = (!A->Linear || A->Place->Mem->Space == Memory::Kind::Paged) &&
                                     (C.Plan.Speculates || WritesCells || WritesArrays);
   Stmts Body =
-      sliceToVisits(K, true, [&](const Expr *Place) { return entryOf(C, Place).Surveyed; }).Body;
+      sliceToVisits(K, true, [&](const Expr *Place) { return entryOf(C, Place).HasRange; }).Body;
   bool MayRunAway = !C.Plan.ProbesFaithfully;
   forEachSteeringRead(Body, [&](const Expr *Place) {
-    entryOf(C, Place).SteersSurvey = true;
+    entryOf(C, Place).ReadByFindRanges = true;
     MayRunAway |= !isNeverWritten(C, Place);
   });
 
@@ -226,7 +226,7 @@ void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
   auto [Body, VisitsMore] = sliceToVisits(K, true, [](const Expr *) { return true; });
   C.Plan.ProbesFaithfully = !K.Speculates && !VisitsMore;
   C.Plan.VisitsMore = VisitsMore;
-  forEachSteeringRead(Body, [&](const Expr *Place) { entryOf(C, Place).Steers = true; });
+  forEachSteeringRead(Body, [&](const Expr *Place) { entryOf(C, Place).ReadByInspect = true; });
   C.Plan.IsHarmless = isHarmless(K, Body);
   withdrawLiberties(C, Body);
 

@@ -63,7 +63,7 @@ std::string explainStop(const abi::Plan &Plan, std::uint32_t Stop) {
     return "its addresses depend on too long a chain of reads to be found in advance";
   if (Stop == abi::TooLong)
     return "an iteration takes too many steps for its addresses to be found in advance";
-  if (Stop == abi::StaleSteering)
+  if (Stop == abi::StaleIndex)
     return "an address or a branch depends on memory that the same iteration writes first";
   if (Stop - abi::FirstExit < Plan.Exits.size())
     return Plan.Exits[Stop - abi::FirstExit];

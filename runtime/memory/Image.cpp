@@ -35,7 +35,7 @@ void Image::arrange(const Reach &Needed) {
 RangeSet Image::steering(const Reach &Needed) const {
   RangeSet Inputs;
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I)
-    if (const abi::Access &A = Plan.Accesses[I]; A.Steering)
+    if (const abi::Access &A = Plan.Accesses[I]; A.IsIndex)
       Inputs |= isPaged(Plan, A) ? Needed.Pages : Needed.Extents[I].Cover;
   return Inputs;
 }

@@ -285,7 +285,7 @@ void claim_shadow(__global access_window *own, __global void *shadow,
     if (!next)
       raise_stop(status, $FirstConflict + access);
     else if (steering && next == claim + 1)
-      raise_stop(status, $StaleSteering);
+      raise_stop(status, $StaleIndex);
   }
 }
 

@@ -29,7 +29,7 @@ static std::string withConstants(StringRef Text) {
     StringRef Name = After.take_while(isWordCharacter);
     uint64_t Value = StringSwitch<uint64_t>(Name)
                          .Case("Incomplete", abi::Incomplete)
-                         .Case("StaleSteering", abi::StaleSteering)
+                         .Case("StaleIndex", abi::StaleIndex)
                          .Case("FirstConflict", abi::FirstConflict)
                          .Case("Untouched", abi::Untouched)
                          .Case("Shared", abi::Shared)

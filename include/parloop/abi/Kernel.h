@@ -31,11 +31,11 @@ inline constexpr const char *ExactDivideMacro = "PARLOOP_EXACT_DIVIDE";
 enum Stop : std::uint32_t {
   Finished = 0,
   /// Inspector: an access fell outside its window or the page table. Its thread skipped the rest of
-  /// the iteration if the access was steering. Grow the windows and run it again.
+  /// the iteration if it was an index read. Grow the windows and run it again.
   Incomplete = 1,
-  TooLong = 2,       ///< Inspector: one iteration took more than InspectorFuel uncounted steps.
-  StaleSteering = 3, ///< Inspector: a steering read follows a write of the same iteration.
-  FirstExit = 4,     ///< Plus an index into Plan::Exits.
+  TooLong = 2,    ///< Inspector: one iteration took more than InspectorFuel uncounted steps.
+  StaleIndex = 3, ///< Inspector: an index read follows a write of the same iteration.
+  FirstExit = 4,  ///< Plus an index into Plan::Exits.
   FirstConflict = 1U << 24, ///< Inspector: plus the index of an access that met a conflict.
 };
 
@@ -43,7 +43,7 @@ inline constexpr std::uint32_t InspectorFuel = 1U << 22;
 
 /// The windows buffer holds one of these for each access.
 struct Window {
-  /// Host addresses that the access is so far known to need. For a steering read they are on the
+  /// Host addresses that the access is so far known to need. For an index read they are on the
   /// device. Unused for a paged access.
   std::uint64_t Begin = 0, End = 0;
   /// The inspector widens these to cover every address that it meets outside the window.

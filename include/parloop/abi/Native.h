@@ -42,10 +42,10 @@ struct NativeCode {
   Routine Fast, Widest;
   /// Merges the first End[0] records, in the order of their iterations.
   Routine Combine;
-  /// The probes write no program data, and stop at the first exit. Survey needs what Fast does. It
-  /// makes its steering reads unchecked, and leaves the lowest and the highest offset of access A
+  /// The probes write no program data, and stop at the first exit. FindRanges needs what Fast does.
+  /// It makes its index reads unchecked, and leaves the lowest and the highest offset of access A
   /// in words 2A and 2A + 1 of Record, as I64s. If they are out of order it never happened.
-  Routine Survey, Inspect;
+  Routine FindRanges, Inspect;
 
   /// How a step names its routine.
   enum Index : std::uint8_t { GeneralIndex, FastIndex, WidestIndex, CombineIndex };
@@ -60,12 +60,14 @@ enum class AliasClass : std::uint8_t { Any, Int16, Int32, Int64, Float, Double }
 
 struct NativeAccess {
   AliasClass Class = AliasClass::Any;
-  bool Surveyed = false;     ///< Survey reports its range.
-  bool SteersSurvey = false; ///< Survey performs this read.
-  bool Steers = false;       ///< Inspect does.
-  bool Late = false;         ///< Its own iteration may have written something before it.
+  bool HasRange = false;         ///< FindRanges reports its range.
+  bool ReadByFindRanges = false; ///< FindRanges performs this read.
+  bool ReadByInspect = false;    ///< Inspect does.
+  bool MayFollowWrite = false;   ///< Its own iteration may have written something before it.
 
-  void fields(auto &&Visit) { Visit(Class, Surveyed, SteersSurvey, Steers, Late); }
+  void fields(auto &&Visit) {
+    Visit(Class, HasRange, ReadByFindRanges, ReadByInspect, MayFollowWrite);
+  }
 };
 
 /// How updates combine. Lower and Higher take the new value if it compares so; Min and Max differ
@@ -121,7 +123,7 @@ struct NativePlan {
   bool ProbesFaithfully = false;
   /// Inspect follows both sides of some branch.
   bool VisitsMore = false;
-  /// Whatever values it reads, other than for steering, the loop neither traps nor hangs.
+  /// Whatever values it reads, other than by index reads, the loop neither traps nor hangs.
   bool IsHarmless = false;
   /// Some Trips are mere guesses, and iterations may differ widely.
   bool Uneven = false;

@@ -132,13 +132,13 @@ struct Access {
   std::uint32_t Base = 0;
   std::uint32_t Size = 0; ///< A power of two that divides the address.
   AccessKind Kind = AccessKind::Read;
-  /// The inspector performs this read, because addresses or branches depend on it.
-  bool Steering = false;
+  /// An index read: addresses or branches depend on its value, so the inspector performs it.
+  bool IsIndex = false;
   Type Ty = Type::I32;
   /// It stores padding, or a piece of a union or of a misaligned float, which may hold anything.
   bool MayBeUndefined = false;
 
-  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Kind, Steering, Ty, MayBeUndefined); }
+  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Kind, IsIndex, Ty, MayBeUndefined); }
 };
 
 /// How far a right result may be from that of the original loop.

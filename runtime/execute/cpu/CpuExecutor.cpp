@@ -256,7 +256,8 @@ std::optional<Race> CpuExecutor::findRace(const abi::Plan &Plan,
   Job Launch(Plan, Values, Found, Slots, Alone, Scratch);
   std::vector<Watch> Watches(Plan.Accesses.size());
   for (std::size_t A = 0; A < Watches.size(); ++A)
-    Watches[A].Shadowed = Plan.Native.Accesses[A].Steers && Plan.Native.Accesses[A].Late;
+    Watches[A].Shadowed =
+        Plan.Native.Accesses[A].ReadByInspect && Plan.Native.Accesses[A].MayFollowWrite;
   for (const Conflict &C : Found.Conflicts)
     Watches[C.First].Shadowed = Watches[C.Second].Shadowed = true;
   return inspectEveryAddress(Launch, Watches);

@@ -95,11 +95,11 @@ std::uint64_t Inspection::visit(std::uint64_t Access, std::uint64_t Iteration,
                                 std::uint64_t Address) {
   const abi::Access &A = Plan.Accesses[Access];
   const Watch &Wanted = Watches[Access];
-  bool Steers = Plan.Native.Accesses[Access].Steers;
+  bool IsIndex = Plan.Native.Accesses[Access].ReadByInspect;
   for (ByteRange Cell : Wanted.Forbidden)
     if (Cell.overlaps({Address, Address + A.Size}))
       return abi::FirstConflict + Access;
-  if (!Wanted.Shadowed && !Steers && !Plan.Native.Speculates)
+  if (!Wanted.Shadowed && !IsIndex && !Plan.Native.Speculates)
     return abi::Finished;
 
   std::uint64_t Page = Address / HostPageSize;
@@ -133,8 +133,8 @@ std::uint64_t Inspection::visit(std::uint64_t Access, std::uint64_t Iteration,
            !Owner.compare_exchange_weak(Old, Next, std::memory_order_relaxed));
     if (Next == 0)
       return abi::FirstConflict + Access;
-    if (Steers && Next == Claim + 1)
-      return abi::StaleSteering;
+    if (IsIndex && Next == Claim + 1)
+      return abi::StaleIndex;
   }
   return abi::Finished;
 }

@@ -54,22 +54,23 @@ public:
   explicit Prober(Job &Launch)
       : Launch(Launch), Plan(Launch.Plan), Traits(Plan.Native.Accesses), Hulls(Launch.Hulls) {}
 
-  Probing run(bool MaySurvey, const std::function<void(const Follower &)> &Execute);
+  Probing run(bool MayFindRanges, const std::function<void(const Follower &)> &Execute);
 
 private:
   bool writes(std::size_t A) const { return Plan.Accesses[A].Kind != AccessKind::Read; }
   bool mayFeed(std::size_t A, std::size_t B) const;
   bool mayOverlap(std::size_t A, std::size_t B) const;
   bool isSettled(const Doubt &D) const;
-  void addDoubts(bool abi::NativeAccess::*Steers);
+  void addDoubts(bool abi::NativeAccess::*IsPerformed);
   bool isSafeToRead(std::size_t A) const;
   bool isUnwritten(std::size_t A) const;
-  bool canSurvey() const;
+  bool canFindRanges() const;
   bool canSpeculate() const;
-  ByteRange surveyed(std::size_t A, const std::uint64_t *Record) const;
-  void survey();
+  ByteRange rangeOf(std::size_t A, const std::uint64_t *Record) const;
+  void findRanges();
   RangeSet undoableWrites() const;
-  bool runAndSurvey(const RangeSet &Written, const std::function<void(const Follower &)> &Execute);
+  bool runAndFindRanges(const RangeSet &Written,
+                        const std::function<void(const Follower &)> &Execute);
   bool areIterationsApart();
   void inspect();
 
@@ -103,9 +104,9 @@ bool Prober::isSettled(const Doubt &D) const {
 }
 
 /// A probe writes nothing, so it is misled by a read of what the same iteration has written.
-void Prober::addDoubts(bool abi::NativeAccess::*Steers) {
+void Prober::addDoubts(bool abi::NativeAccess::*IsPerformed) {
   for (std::uint32_t Read = 0; Read < Traits.size(); ++Read)
-    if (Traits[Read].*Steers && Traits[Read].Late)
+    if (Traits[Read].*IsPerformed && Traits[Read].MayFollowWrite)
       for (std::uint32_t Write = 0; Write < Traits.size(); ++Write)
         if (writes(Write) && mayFeed(Read, Write))
           Doubts.push_back({Read, Write, true});
@@ -128,15 +129,15 @@ bool Prober::isUnwritten(std::size_t A) const {
                               [A](const Doubt &D) { return D.First == A && !D.Cell.empty(); });
 }
 
-bool Prober::canSurvey() const {
-  auto AllSteering = [&](bool (Prober::*Holds)(std::size_t) const) {
+bool Prober::canFindRanges() const {
+  auto AllIndexReads = [&](bool (Prober::*Holds)(std::size_t) const) {
     for (std::size_t A = 0; A < Traits.size(); ++A)
-      if (Traits[A].SteersSurvey && !(this->*Holds)(A))
+      if (Traits[A].ReadByFindRanges && !(this->*Holds)(A))
         return false;
     return true;
   };
-  return (Plan.Native.ProbesFaithfully && AllSteering(&Prober::isUnwritten)) ||
-         AllSteering(&Prober::isSafeToRead);
+  return (Plan.Native.ProbesFaithfully && AllIndexReads(&Prober::isUnwritten)) ||
+         AllIndexReads(&Prober::isSafeToRead);
 }
 
 bool Prober::canSpeculate() const {
@@ -146,7 +147,7 @@ bool Prober::canSpeculate() const {
   return true;
 }
 
-ByteRange Prober::surveyed(std::size_t A, const std::uint64_t *Record) const {
+ByteRange Prober::rangeOf(std::size_t A, const std::uint64_t *Record) const {
   std::uint64_t Low = Record[2 * A], High = Record[2 * A + 1];
   if (static_cast<std::int64_t>(Low) > static_cast<std::int64_t>(High))
     return {};
@@ -155,23 +156,23 @@ ByteRange Prober::surveyed(std::size_t A, const std::uint64_t *Record) const {
   return Bytes.empty() ? ByteRange{0, UINT64_MAX} : Bytes;
 }
 
-void Prober::survey() {
+void Prober::findRanges() {
   std::uint64_t Chunks = probeChunks(Launch), Words = 2 * Traits.size(), Stop = abi::Finished;
   std::vector<std::uint64_t> Records(Chunks * Words);
   Launch.Threads.share(Launch.Sharers, Chunks, [&](unsigned, std::uint64_t Chunk) {
     abi::Task Call = probeTask(Launch, Chunk, Stop);
     Call.Record = Records.data() + Chunk * Words;
     if (std::atomic_ref(Stop) == abi::Finished)
-      raiseStop(Stop, Launch.Code.Survey(&Call));
+      raiseStop(Stop, Launch.Code.FindRanges(&Call));
   });
   if (Stop != abi::Finished)
     throw Refusal{explainStop(Plan, Stop)};
   for (std::size_t A = 0; A < Traits.size(); ++A) {
-    if (!Traits[A].Surveyed)
+    if (!Traits[A].HasRange)
       continue;
     ByteRange Hull;
     for (std::uint64_t Chunk = 0; Chunk < Chunks; ++Chunk)
-      Hull = Hull.hull(surveyed(A, Records.data() + Chunk * Words));
+      Hull = Hull.hull(rangeOf(A, Records.data() + Chunk * Words));
     Hulls[A] = Hull;
   }
 }
@@ -187,16 +188,16 @@ RangeSet Prober::undoableWrites() const {
     if (writes(A) && Plan.Accesses[A].Kind == AccessKind::Write && Hulls[A] && Print.Exact &&
         Print.Dimensions.empty())
       Written |= Print.Hull;
-    else if (writes(A) || (Traits[A].Steers && !isUnwritten(A)))
+    else if (writes(A) || (Traits[A].ReadByInspect && !isUnwritten(A)))
       return {};
   }
   bool IsCheap = Written.bytes() <= estimateVisits(Plan.Native, Launch.Values.data()) / 4;
   return IsCheap ? Written : RangeSet();
 }
 
-/// Returns false, with the loop undone, if the survey leaves a doubt.
-bool Prober::runAndSurvey(const RangeSet &Written,
-                          const std::function<void(const Follower &)> &Execute) {
+/// Returns false, with the loop undone, if the range probe leaves a doubt.
+bool Prober::runAndFindRanges(const RangeSet &Written,
+                              const std::function<void(const Follower &)> &Execute) {
   constexpr std::uint64_t Piece = 64 << 10, Padding = 16;
   std::uint64_t Accesses = Traits.size(), Stop = abi::Finished;
   std::vector<std::uint64_t> Records(Launch.Sharers * (2 * Accesses + Padding));
@@ -218,16 +219,16 @@ bool Prober::runAndSurvey(const RangeSet &Written,
   Execute([&](unsigned Thread, abi::Task Ran) {
     Ran.Record = Records.data() + Thread * (2 * Accesses + Padding);
     Ran.Status = &Stop;
-    raiseStop(Stop, Launch.Code.Survey(&Ran));
+    raiseStop(Stop, Launch.Code.FindRanges(&Ran));
     for (std::size_t A = 0; A < Accesses; ++A)
-      if (ByteRange &Own = Seen[Thread * (Accesses + Padding) + A]; Traits[A].Surveyed)
-        Own = Own.hull(surveyed(A, Ran.Record));
+      if (ByteRange &Own = Seen[Thread * (Accesses + Padding) + A]; Traits[A].HasRange)
+        Own = Own.hull(rangeOf(A, Ran.Record));
   });
   for (std::size_t A = 0; A < Accesses && Stop == abi::Finished; ++A) {
     ByteRange Hull;
     for (unsigned Thread = 0; Thread < Launch.Sharers; ++Thread)
       Hull = Hull.hull(Seen[Thread * (Accesses + Padding) + A]);
-    if (Traits[A].Surveyed && !writes(A))
+    if (Traits[A].HasRange && !writes(A))
       Hulls[A] = Hull;
   }
   bool Passed = std::ranges::all_of(Doubts, [this](const Doubt &D) { return isSettled(D); });
@@ -273,9 +274,9 @@ bool Prober::areIterationsApart() {
     for (std::size_t A : {D.First, D.Cell.empty() ? D.Second : D.First}) {
       if (!Spans[A].empty())
         continue;
-      Spans[A].assign(Traits[A].Surveyed ? Count : 1,
+      Spans[A].assign(Traits[A].HasRange ? Count : 1,
                       {Hulls[A].value_or(ByteRange{0, UINT64_MAX}), AnyIteration});
-      if (Traits[A].Surveyed)
+      if (Traits[A].HasRange)
         Listed.push_back(A);
     }
   if (Listed.empty() || (Launch.MayDecline && Launch.Ticks / Count < Listed.size() * LongIteration))
@@ -288,9 +289,9 @@ bool Prober::areIterationsApart() {
     Call.Record = Records.data() + Thread * Words;
     for (std::uint64_t End = Call.End[0]; Call.Begin[0] < End; ++Call.Begin[0]) {
       Call.End[0] = Call.Begin[0] + 1;
-      raiseStop(Stop, Launch.Code.Survey(&Call));
+      raiseStop(Stop, Launch.Code.FindRanges(&Call));
       for (std::size_t A : Listed)
-        Spans[A][Call.Begin[0]] = {surveyed(A, Call.Record), Call.Begin[0]};
+        Spans[A][Call.Begin[0]] = {rangeOf(A, Call.Record), Call.Begin[0]};
     }
   });
   Launch.Threads.share(Launch.Sharers, Listed.size(), [&](unsigned, std::uint64_t Position) {
@@ -315,7 +316,7 @@ void Prober::inspect() {
     throw Refusal{explainStop(Plan, abi::FirstConflict + Found->Access)};
 }
 
-Probing Prober::run(bool MaySurvey, const std::function<void(const Follower &)> &Execute) {
+Probing Prober::run(bool MayFindRanges, const std::function<void(const Follower &)> &Execute) {
   for (const Conflict &C : Launch.Found.Conflicts) {
     auto Updates = [&](std::size_t A) { return Plan.Accesses[A].Kind == AccessKind::Update; };
     Doubt D = {C.First, C.Second, C.IsCell || Updates(C.First) || Updates(C.Second)};
@@ -332,30 +333,30 @@ Probing Prober::run(bool MaySurvey, const std::function<void(const Follower &)> 
   bool Useful = false;
   for (std::size_t A = 0; A < Traits.size(); ++A)
     Useful |= Plan.Accesses[A].Kind == AccessKind::Update && Launch.Sharers > 1 && !Hulls[A];
-  if (!Required && (!Useful || !Launch.Code.Survey))
+  if (!Required && (!Useful || !Launch.Code.FindRanges))
     return Probing::Needless;
   if (!Launch.Code.Inspect)
     throw Refusal{"its iterations may depend on each other"};
   if (Launch.MayDecline && Launch.Sharers == 1)
     return Probing::Declined;
 
-  if (RangeSet Written = undoableWrites(); MaySurvey && !Written.empty())
-    if (runAndSurvey(Written, Execute))
+  if (RangeSet Written = undoableWrites(); MayFindRanges && !Written.empty())
+    if (runAndFindRanges(Written, Execute))
       return Probing::Ran;
 
   std::vector<Doubt> Conflicts = Doubts;
-  if (MaySurvey && canSurvey()) {
+  if (MayFindRanges && canFindRanges()) {
     std::vector<std::optional<ByteRange>> Bounds = Hulls;
-    survey();
-    addDoubts(&abi::NativeAccess::SteersSurvey);
+    findRanges();
+    addDoubts(&abi::NativeAccess::ReadByFindRanges);
     std::erase_if(Doubts, [this](const Doubt &D) { return isSettled(D); });
     if (canSpeculate() && (Doubts.empty() || areIterationsApart()))
       return Probing::Passed;
-    // The survey may have been misled.
+    // The range probe may have been misled.
     Hulls = std::move(Bounds);
   }
   Doubts = std::move(Conflicts);
-  addDoubts(&abi::NativeAccess::Steers);
+  addDoubts(&abi::NativeAccess::ReadByInspect);
   if (!Required)
     return Probing::Passed;
   std::uint64_t Visits = estimateVisits(Plan.Native, Launch.Values.data());
@@ -365,8 +366,9 @@ Probing Prober::run(bool MaySurvey, const std::function<void(const Follower &)> 
   return Probing::Passed;
 }
 
-Probing probe(Job &Launch, bool MaySurvey, const std::function<void(const Follower &)> &Execute) {
-  return Prober(Launch).run(MaySurvey, Execute);
+Probing probe(Job &Launch, bool MayFindRanges,
+              const std::function<void(const Follower &)> &Execute) {
+  return Prober(Launch).run(MayFindRanges, Execute);
 }
 
 } // namespace parloop::runtime::cpu

@@ -21,7 +21,8 @@ using Follower = std::function<void(unsigned Thread, abi::Task Ran)>;
 ///
 /// Where it can undo the loop cheaply, it has \p Execute run it at once, and surveys each chunk
 /// while its indices are still in the cache.
-Probing probe(Job &Launch, bool MaySurvey, const std::function<void(const Follower &)> &Execute);
+Probing probe(Job &Launch, bool MayFindRanges,
+              const std::function<void(const Follower &)> &Execute);
 
 /// What an inspection is to watch of one access.
 struct Watch {

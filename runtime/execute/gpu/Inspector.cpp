@@ -149,7 +149,7 @@ bool Inspector::growWindows() {
     Grown.push_back(I);
   }
   for (std::size_t I : Grown) {
-    if (Plan.Accesses[I].Steering) {
+    if (Plan.Accesses[I].IsIndex) {
       ByteRange Padded = pad(I);
       Needed.Extents[I] = {Padded, Padded};
     }

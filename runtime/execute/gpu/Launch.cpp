@@ -105,7 +105,7 @@ void Launch::consultInspector(Answer &Known) {
     Known.Steering = Memory.steering(Needed);
     Known.SteeringClasses = hasPagedBase(Plan) ? 0 : AllClasses;
     for (std::size_t A = 0; A < Plan.Accesses.size(); ++A)
-      Known.SteeringClasses |= Plan.Accesses[A].Steering ? classesOf(Plan, A) : 0;
+      Known.SteeringClasses |= Plan.Accesses[A].IsIndex ? classesOf(Plan, A) : 0;
     Known.PageTable = {};
   }
   try {

@@ -33,7 +33,7 @@ std::vector<bool> findSuspects(const abi::Plan &Plan, std::span<const std::uint6
   for (std::size_t Write = 0; Write < Suspects.size(); ++Write)
     if (Plan.Accesses[Write].Kind != abi::AccessKind::Read)
       for (std::size_t Read = 0; Read < Suspects.size(); ++Read)
-        if (Plan.Accesses[Read].Steering)
+        if (Plan.Accesses[Read].IsIndex)
           Compare(Write, Read);
   return Suspects;
 }

@@ -87,7 +87,7 @@ private:
     else if (A.Kind != AccessKind::Update && (Word == abi::Untouched || Word == Read))
       Word = A.Kind == AccessKind::Write ? Written : Read;
     else if (A.Kind != AccessKind::Update && Word == Written)
-      raise(A.Steering ? abi::StaleSteering : abi::Finished);
+      raise(A.IsIndex ? abi::StaleIndex : abi::Finished);
     else if (A.Kind == AccessKind::Read && ReadByOthers)
       Word = abi::Shared;
     else
@@ -118,7 +118,7 @@ private:
     std::optional<std::uint64_t> Place = B.Paged ? translate(Address) : Address;
     if (Inspects) {
       bool Known = inspect(Index, Place);
-      if (!A.Steering)
+      if (!A.IsIndex)
         return &(Scratch = 0);
       if (!Known)
         throw EndOfIteration();

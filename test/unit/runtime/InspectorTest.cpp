@@ -127,7 +127,7 @@ static TestLoop incrementRows(const std::vector<int *> &Rows, int Width, bool St
   L.steer(L.array("rows", Rows.data()));
   Array Row = L.pagedArray("row");
   L.read(Row, Anywhere);
-  L.Plan.Accesses.back().Steering = Steers;
+  L.Plan.Accesses.back().IsIndex = Steers;
   L.write(Row, Anywhere);
   L.Body = [&Rows, Width](Memory &M, std::int64_t I) {
     for (int *At = M.load(0, &Rows[I]), *End = At + Width; At != End; ++At)

@@ -55,7 +55,7 @@ void TestLoop::access(AccessKind Kind, Array A, Subscript At) {
 
 void TestLoop::steer(Array A, Subscript At) {
   read(A, At);
-  Plan.Accesses.back().Steering = true;
+  Plan.Accesses.back().IsIndex = true;
   addInspector();
 }
 
