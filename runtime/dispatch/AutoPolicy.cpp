@@ -82,14 +82,14 @@ Demand AutoPolicy::describe(Attempt &Call) {
 }
 
 /// Gets the GPU ready for a loop that it might run later.
-void AutoPolicy::prepareGpu(const Attempt &Call, Why Reason) {
+void AutoPolicy::prepareGpu(const Attempt &Call, const Demand &Wanted, Why Reason) {
   if (Reason != Why::GpuNotYetPaid && Reason != Why::GpuNotReady)
     return;
   if (Choices.wantsDriver(now() - LoadTime) || Devices.startedDriver())
     Devices.startInBackground();
   // Loops that ran once, before the GPU was wanted, are probably setting up.
   if (Devices.isStarted())
-    Devices.wantKernels(Call.Marked);
+    Devices.wantKernels(Call.Marked, Wanted.Bytes);
 }
 
 /// An abandoned kernel still tells its time, if it is seen to end.
@@ -107,11 +107,8 @@ bool AutoPolicy::runOnGpu(Attempt &Call, Request &Work, const Demand &Wanted, do
   Residency &Data = Call.Data;
   Work.IsTimed = Past.timesGpu(Wanted);
   if (HostSeconds >= TrialSeconds && !Past.Gpu.isKnown(Wanted.Ticks) &&
-      8 * Devices.stateFor(Call.Marked).copySeconds(Data.stale().bytes()) < HostSeconds) {
-    Data.claim(RangeSet(Data.stale()), Intent::Read,
-               Call.Marked.cause().because("trial on the GPU"));
-    Work.SecondsToBeat = HostSeconds;
-  }
+      8 * Devices.stateFor(Call.Marked).copySeconds(Data.stale().bytes()) < HostSeconds)
+    Work.setTrial(HostSeconds);
   std::optional<Outcome> Ran = Routes.offerToGpus(Call, Work);
   if (!Ran)
     return false;
@@ -121,7 +118,6 @@ bool AutoPolicy::runOnGpu(Attempt &Call, Request &Work, const Demand &Wanted, do
     Call.Where.WasOnGpu = true;
     return true;
   }
-  Data.endLaunch(Call.Marked.cause());
   double Fraction = Ran->AbandonedFraction;
   // Until it is seen to end, an abandoned kernel counts as far slower than the host.
   Past.Gpu.set(Wanted.Ticks, std::max(Ran->Seconds, Fraction != 0 ? 4 * HostSeconds : 0) / Share);
@@ -159,8 +155,6 @@ public:
         return true;
     } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): the CPU can go on.
     }
-    // The CPU goes on to write what the GPU may have been sent.
-    cpu::claimForHost(Call);
     Call.Reason = OnHost;
     MayTakeOver = Policy.Running.has_value();
     return false;
@@ -180,7 +174,7 @@ private:
     if (Gain > StartSeconds)
       Devices.startInBackground();
     if (Devices.isStarted() && !Gpu.HasKernel)
-      Devices.wantKernels(Call.Marked);
+      Devices.wantKernels(Call.Marked, Wanted.Bytes);
     return Gpu.IsReady && Gpu.HasKernel;
   }
 
@@ -307,7 +301,7 @@ bool AutoPolicy::run(Attempt &Call) {
   watchAbandoned();
   Demand Wanted = describe(Call);
   Why Reason = Choices.choose(Where.Past, Wanted, Devices.stateFor(Call.Marked));
-  prepareGpu(Call, Reason);
+  prepareGpu(Call, Wanted, Reason);
   if (!isForGpu(Reason))
     return runOnHost(Call, Reason, &Wanted);
   Call.Reason = Reason;

@@ -29,7 +29,7 @@ private:
   };
 
   Demand describe(Attempt &Call);
-  void prepareGpu(const Attempt &Call, Why Reason);
+  void prepareGpu(const Attempt &Call, const Demand &Wanted, Why Reason);
   void watchAbandoned();
   bool runOnGpu(Attempt &Call, Request &Work, const Demand &Wanted, double HostSeconds);
   bool runOnHost(Attempt &Call, Why Reason, const Demand *Wanted);

@@ -173,7 +173,9 @@ Why Chooser::choose(History &Past, const Demand &Wanted, const GpuState &Gpu) {
     std::uint64_t Needed = std::max(Wanted.WorkingSet, LastPeakBytes);
     double Move = Allowance + Gpu.copySeconds(Needed - std::min(Needed, Gpu.UsedBytes));
     CoversMove = Credit >= Patience * Move || !Wanted.MayStay;
-    if (CoversMove && Wanted.MayStay && Gpu.IsReady && Gpu.HasKernel && !Gpu.IsBuilding) {
+    // Loops that cannot follow yet will keep taking their data back.
+    bool MayLead = Steady > 2 * Gpu.copySeconds(Gpu.UnbuiltBytes);
+    if (CoversMove && Wanted.MayStay && Gpu.IsReady && Gpu.HasKernel && MayLead) {
       IsOnGpu = true;
       Balance = Allowance;
       PeakBytes = 0;

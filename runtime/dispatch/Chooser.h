@@ -59,9 +59,10 @@ struct Demand {
 
 /// The GPU, as a launch finds it.
 struct GpuState {
-  bool IsReady = false;    ///< Its driver has started, and it is free.
-  bool HasKernel = false;  ///< That of this loop is built.
-  bool IsBuilding = false; ///< Some other loop's is not yet.
+  bool IsReady = false;   ///< Its driver has started, and it is free.
+  bool HasKernel = false; ///< That of this loop is built.
+  /// What the loops use whose kernels are still being built.
+  std::uint64_t UnbuiltBytes = 0;
   double BusRate = 20e9;
   /// The time of all copies so far, and the memory now in use.
   double CopySeconds = 0;

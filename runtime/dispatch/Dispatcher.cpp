@@ -1,5 +1,6 @@
 #include "runtime/dispatch/Dispatcher.h"
 #include "parloop/abi/Encoding.h"
+#include "runtime/dispatch/RandomPolicy.h"
 #include "runtime/support/FloatState.h"
 
 #include <climits>
@@ -72,26 +73,15 @@ void Dispatcher::settle(Residency &Data, bool CallerIsChecked, const Cause &Reas
   }
 }
 
-bool Dispatcher::runAnywhere(Attempt &Call, unsigned Seed) {
-  std::vector<Accelerator *> All;
-  for (const Backend &Kind : Devices.list().Backends)
-    if (!Devices.isInherited() && !Devices.isExiting())
-      for (const auto &Target : Devices.list().of(Kind))
-        All.push_back(Target.get());
-  std::size_t Pick = abi::hashPage(abi::hashPage(++Draws + (Seed << 16))) % (All.size() + 2);
-  if (Pick < All.size())
-    Routes.runOnNamed(*All[Pick], Call);
-  else if (Pick == All.size())
-    Routes.runOnCpu(Call);
-  else
-    Report.noteSequential(Call.Marked, "PARLOOP_DEVICE");
-  return Pick <= All.size();
-}
-
 /// Returns false if the original loop is wanted, and throws Refusal if it must run.
 bool Dispatcher::runAsWanted(const DeviceChoice &Wanted, Attempt &Call) {
-  if (Wanted.Random)
-    return runAnywhere(Call, Wanted.Index.value_or(0));
+  if (Wanted.Random) {
+    std::uint64_t Draw = abi::hashPage(abi::hashPage(++Draws + (Wanted.Index.value_or(0) << 16)));
+    bool Ran = runAtRandom(Routes, Devices, Call, Draw);
+    if (!Ran)
+      Report.noteSequential(Call.Marked, "PARLOOP_DEVICE");
+    return Ran;
+  }
   // A launch that is verified is not left to the original loop for being small.
   if (Wanted.isAuto() && !Call.Check)
     return Auto.run(Call);

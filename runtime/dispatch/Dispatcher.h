@@ -40,7 +40,6 @@ private:
   abi::LaunchResult decide(Attempt &Call);
   abi::LaunchResult refuse(Attempt &Call, std::string_view Reason);
   bool runAsWanted(const DeviceChoice &Wanted, Attempt &Call);
-  bool runAnywhere(Attempt &Call, unsigned Seed);
 
   const Settings &Chosen;
   Gpus &Devices;

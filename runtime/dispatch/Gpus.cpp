@@ -71,25 +71,28 @@ bool Gpus::poll() {
   Starting = nullptr;
   if (Best && !Wanted.empty()) {
     GpuExecutor &Executor = executorFor(*Best);
-    std::erase_if(Wanted, [&](const Loop *Marked) { return Executor.isBuilt(*Marked); });
-    for (const Loop *Marked : Wanted)
+    std::erase_if(Wanted, [&](auto Entry) { return Executor.isBuilt(*Entry.first); });
+    for (auto [Marked, Bytes] : Wanted)
       Executor.buildInBackground(*Marked);
   }
   return HasSearched;
 }
 
-void Gpus::wantKernels(const Loop &Marked) {
-  if (std::ranges::count(Wanted, &Marked) == 0)
-    Wanted.push_back(&Marked);
+void Gpus::wantKernels(const Loop &Marked, std::uint64_t Bytes) {
+  if (std::ranges::none_of(Wanted, [&](auto Entry) { return Entry.first == &Marked; }))
+    Wanted.emplace_back(&Marked, Bytes);
   poll();
 }
 
 GpuState Gpus::stateFor(const Loop &Marked) {
   if (!poll() || !Best)
     return {};
+  std::uint64_t Unbuilt = 0;
+  for (auto [Other, Bytes] : Wanted)
+    Unbuilt += Bytes;
   return {.IsReady = !Best->isOccupied(),
           .HasKernel = executorFor(*Best).isBuilt(Marked),
-          .IsBuilding = !Wanted.empty(),
+          .UnbuiltBytes = Unbuilt,
           .BusRate = Best->Copies.rate(),
           .CopySeconds = Best->Copies.seconds(),
           .UsedBytes = Best->Buffers.leasedBytes()};

@@ -8,7 +8,7 @@
 namespace parloop::runtime {
 
 /// The drivers' devices and their executors. For `auto`, it starts the best GPU and builds kernels
-/// on another thread, while the program carries on.
+/// on other threads, while the program carries on.
 class Gpus {
 public:
   Gpus(const Settings &Chosen, std::span<const Backend> Backends, Processors &Cores,
@@ -31,7 +31,8 @@ public:
     return poll() || !Starting ? Devices.loaded() : std::vector<Accelerator *>();
   }
   /// Has the loop's kernels built, as soon as there is a GPU to build them for.
-  void wantKernels(const Loop &Marked);
+  /// A launch of it uses \p Bytes.
+  void wantKernels(const Loop &Marked, std::uint64_t Bytes);
   /// Whether it is known that there is no GPU to use.
   bool hasNone() { return Devices.IsInherited || (poll() && !Best); }
   GpuState stateFor(const Loop &Marked);
@@ -40,7 +41,7 @@ public:
 
   // Any thread may call these at any time.
 
-  /// Stops the other thread, before the process forks or exits.
+  /// Stops the other threads, before the process forks or exits.
   void quiesce() { Worker.cancel(); }
   bool startedDriver() const { return Devices.startedDriver(); }
 
@@ -68,8 +69,8 @@ private:
   Accelerator *Best = nullptr;
   bool HasSearched = false;
 
-  /// The loops whose kernels are wanted and not yet built.
-  std::vector<const Loop *> Wanted;
+  /// The loops whose kernels are wanted and not yet built, with their bytes.
+  std::vector<std::pair<const Loop *, std::uint64_t>> Wanted;
   /// When to ask again whether the program has started a driver that it has its own use for.
   double NextTry = 0;
 };

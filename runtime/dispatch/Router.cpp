@@ -45,7 +45,8 @@ Outcome Router::execute(Executor &Device, Attempt &Call, Request &Work) {
 
 Outcome Router::runOnCpu(Attempt &Call, Supervisor *Watcher) {
   Courtesy Usual(Call);
-  bool MayBeLong = Call.Plan.Native.Uneven || secondsOf(Call.ticks()) >= SupervisedSeconds;
+  bool MayBeLong = Call.Plan.Native.Uneven || secondsOf(Call.ticks()) >= SupervisedSeconds ||
+                   (Watcher && Watcher->Period == 0);
   Call.Watcher = !MayBeLong ? nullptr : Watcher ? Watcher : &Usual;
   Call.By.Signals.begin();
   Site &Where = Call.Where;
@@ -109,8 +110,10 @@ std::optional<Outcome> Router::tryGpu(Accelerator &Target, Attempt &Call, Reques
     Call.WasRefused = true;
     return std::nullopt;
   }
-  if (Ran.Declined)
+  if (Ran.Declined) {
+    Call.Data.endLaunch(Call.Marked.cause());
     return Ran;
+  }
   if (!Call.HasDetoured)
     Where.Refusals = 0;
   else

@@ -40,12 +40,13 @@ public:
   /// Tries the GPUs in order of preference, and returns nothing if none can. \p Work is \p Call, or
   /// the rest of it.
   std::optional<Outcome> offerToGpus(Attempt &Call, Request &Work);
+  /// Likewise for one device.
+  std::optional<Outcome> tryGpu(Accelerator &Target, Attempt &Call, Request &Work);
   /// Whether to keep this launch from the GPU, which has refused the last \p Tolerance or more.
   static bool skipsGpu(Site &Where, unsigned Tolerance);
 
 private:
   Outcome execute(Executor &Device, Attempt &Call, Request &Work);
-  std::optional<Outcome> tryGpu(Accelerator &Target, Attempt &Call, Request &Work);
   void fallBackToCpu(Attempt &Call);
 
   Gpus &Devices;

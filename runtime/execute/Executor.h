@@ -22,6 +22,8 @@ public:
 
   /// It may want the rest, so the iterations should run in order.
   bool MayTakeOver = false;
+  /// The seconds between questions.
+  double Period = 1e-3;
 };
 
 /// One launch of a loop.
@@ -40,6 +42,8 @@ struct Request {
   /// A request for the iterations in \p Rest, after the earlier ones have left their results in
   /// Status. Requires Plan.IsResumable.
   Request remainder(Iterations Rest) const;
+  /// Sets SecondsToBeat, and gives the host the copies that a trial needs.
+  void setTrial(double Seconds);
   /// Gives the cells their values after the loop, from Values and the \p Results of reductions.
   void storeOutputs(std::span<const std::uint64_t> Results) const;
 
@@ -68,8 +72,7 @@ struct Request {
   /// On the CPU: what earlier launches suggest that one thread would take; 0 if there were none.
   std::uint64_t MeasuredTicks = 0;
   Supervisor *Watcher = nullptr;
-  /// If not 0, a GPU times a slice first, and declines unless it would be quicker than this. The
-  /// host must have a copy of everything.
+  /// If not 0, a GPU times a slice first, and declines unless it would be quicker than this.
   double SecondsToBeat = 0;
 };
 

@@ -71,6 +71,13 @@ Request Request::remainder(Iterations Rest) const {
   return Next;
 }
 
+void Request::setTrial(double Seconds) {
+  SecondsToBeat = Seconds;
+  // Nothing can be fetched from a device while it runs a kernel that has been abandoned.
+  if (Seconds != 0)
+    Data.claim(RangeSet(Data.stale()), Intent::Read, Marked.cause().because("trial on the GPU"));
+}
+
 void Request::storeOutputs(std::span<const std::uint64_t> Results) const {
   for (const abi::Output &Out : Plan.Outputs) {
     const abi::Node &Load = Plan.Nodes[Out.Load];

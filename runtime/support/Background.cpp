@@ -1,27 +1,30 @@
 #include "runtime/support/Background.h"
 #include "runtime/support/Threads.h"
 
+#include <algorithm>
+
 namespace parloop::runtime {
 
+static constexpr unsigned MostThreads = 8;
 static thread_local bool IsServing;
 
 std::shared_ptr<Background::Job> Background::post(std::function<void()> Work) {
   auto New = std::make_shared<Job>(std::move(Work));
   WatchExit();
   const cpu_set_t &Allowed = Cores.allowed();
+  unsigned Most = std::clamp(Cores.usable() / 2, 1U, MostThreads);
   std::lock_guard Lock(Mutex);
   Waiting.push_back(New);
-  if (Busy)
+  if (Busy >= Most)
     return New;
   auto *Main = +[](void *Self) -> void * {
     static_cast<Background *>(Self)->serve();
     return nullptr;
   };
-  pthread_t Thread;
-  Busy = startThread(Thread, Main, this, &Allowed);
-  if (Busy) {
+  if (pthread_t Thread; startThread(Thread, Main, this, &Allowed)) {
+    ++Busy;
     pthread_detach(Thread);
-  } else {
+  } else if (Busy == 0) {
     Waiting.clear();
     New->Ended = true;
   }
@@ -42,7 +45,7 @@ void Background::serve() {
     Next->Ended = true;
     Changed.notify_all();
   }
-  Busy = false;
+  --Busy;
   Changed.notify_all();
 }
 
@@ -62,13 +65,13 @@ void Background::withdraw(Job &Wanted) {
 void Background::cancel() {
   // The job may need the loader's lock, which the caller has if it is a library's constructor.
   constexpr std::chrono::seconds Patience(30);
-  if (IsServing || !Busy)
+  if (IsServing || Busy == 0)
     return;
   std::unique_lock Lock(Mutex);
   for (; !Waiting.empty(); Waiting.pop_front())
     Waiting.front()->Ended = true;
   ++Cancellers;
-  Changed.wait_for(Lock, Patience, [&] { return !Busy; });
+  Changed.wait_for(Lock, Patience, [&] { return Busy == 0; });
   --Cancellers;
 }
 

@@ -12,7 +12,7 @@
 
 namespace parloop::runtime {
 
-/// Runs jobs in order on a thread that exists only while there are some.
+/// Starts jobs in order on a few threads, which exist only while there are some.
 class Background {
 public:
   class Job {
@@ -35,7 +35,7 @@ public:
   std::shared_ptr<Job> post(std::function<void()> Work);
   /// Waits for \p Wanted if it is running. If it is still waiting, it never runs.
   void withdraw(Job &Wanted);
-  /// Drops the waiting jobs, and waits for the running one. Any thread may call it at any time.
+  /// Drops the waiting jobs, and waits for the running ones. Any thread may call it at any time.
   void cancel();
   /// A job with several stages calls this between them. Returns whether to leave out the rest.
   bool betweenStages();
@@ -52,7 +52,8 @@ private:
   std::mutex Mutex;
   std::condition_variable Changed;
   std::list<std::shared_ptr<Job>> Waiting;
-  std::atomic<bool> Busy = false;
+  /// How many threads it has. It is counted among the processors, so that launches leave them room.
+  std::atomic<unsigned> &Busy = Cores.Occupied;
   std::atomic<unsigned> Cancellers = 0;
 };
 

@@ -139,7 +139,7 @@ static Registry &registry() {
   return Libraries;
 }
 
-static thread_local unsigned OpenScopes;
+static std::atomic<unsigned> OpenScopes;
 
 static void classifyNewLibraries(bool AsDrivers) {
   Registry &Libraries = registry();

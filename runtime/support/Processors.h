@@ -45,6 +45,8 @@ public:
 
   const ProcessorOptions Chosen;
   const InstructionSet Instructions;
+  /// How many of the runtime's threads are busy with something other than a launch.
+  std::atomic<unsigned> Occupied = 0;
 
 private:
   std::optional<cpu_set_t> Allowed;

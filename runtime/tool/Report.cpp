@@ -146,6 +146,11 @@ static std::string adviseOnCopies(std::string_view Cause, const std::string &Pla
     return concat("copies for the loop", At,
                   ", because the data does not fit the device. Raise PARLOOP_MEMORY_LIMIT if it is "
                   "set, or do more work on each part in turn.");
+  if (Cause == "signal handler")
+    return concat(
+        "copies after the loop", At,
+        ", because a signal handler may use its data. Let the handler only set a volatile "
+        "flag, and act on that between steps.");
   if (Cause.starts_with("unknown call to "))
     return concat("copies forced by ", Cause.substr(std::strlen("unknown call to ")), At,
                   ". Call it less often, or compile its file with -DPARLOOP_KEEP_DATA.");

@@ -7,7 +7,8 @@ Each --build compiles the program once and runs it on the devices named; the def
 expectations.py describes. Besides the values of PARLOOP_DEVICE, a device may be 'oclgrind', which
 finds races and stray accesses, or, after 'opencl', 'oclgrind-small', which skips large programs.
 'cpu-baseline' and 'cpu-avx2' are 'cpu' with narrower instructions.
-A device that ends in '-verify' has PARLOOP_VERIFY set, 'opencl-chunks' has little memory, and
+A device that ends in '-verify' has PARLOOP_VERIFY set, 'opencl-chunks' has little memory,
+'opencl-slices' cuts each launch as short as it can, and
 'opencl-spirv' is the PoCL in BUILD/pocl, running SPIR-V.
 Where ptxas is installed, it must accept the PTX of the first build. spirv-val must accept any
 SPIR-V that is embedded.
@@ -113,6 +114,8 @@ class Checker:
         if device.endswith("-chunks"):
             settings["PARLOOP_MEMORY_LIMIT"], device = "48K", device.removesuffix("-chunks")
             judges_verdicts = False
+        if device.endswith("-slices"):
+            settings["PARLOOP_SLICE"], device = "1us", device.removesuffix("-slices")
         if device == "opencl-spirv":
             vendors = self.parloop / "pocl/etc/OpenCL/vendors"
             settings |= {"OCL_ICD_VENDORS": str(vendors), "PARLOOP_OPENCL": "spirv"}

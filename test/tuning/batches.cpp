@@ -1,5 +1,5 @@
 // A thread takes several iterations, with wide accesses only where they are aligned and unaliased.
-// RUN: %check-run --build 'opencl,oclgrind -O2' %s | FileCheck %s
+// RUN: %check-run --build 'opencl,oclgrind,opencl-slices,opencl-chunks,random -O2' %s | FileCheck %s
 #include "Inputs/data.h"
 
 void saxpy(int N, float *Y, const float *X) {

@@ -1,5 +1,5 @@
 // Threads share an iteration's inner loops, unless a loop carries more than sums and extremes.
-// RUN: %check-run --build 'opencl,oclgrind -O2' %s | FileCheck %s
+// RUN: %check-run --build 'opencl,oclgrind,opencl-slices,opencl-chunks,random -O2' %s | FileCheck %s
 #include "Inputs/data.h"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // A group takes a tile of a contraction. The inner loop keeps its order, so any recurrence will do.
-// RUN: %check-run --build 'opencl,oclgrind -O2' %s | FileCheck %s
+// RUN: %check-run --build 'opencl,oclgrind,opencl-slices,opencl-chunks,random -O2' %s | FileCheck %s
 #include "Inputs/data.h"
 
 #include <algorithm>

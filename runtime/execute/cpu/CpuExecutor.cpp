@@ -40,6 +40,18 @@ unsigned CpuExecutor::sharersFor(std::uint64_t Ticks) {
   return Wanted == 1 ? 1 : std::min<std::uint64_t>(Wanted, Cores.threads());
 }
 
+/// Makes whatever the loop may touch current on the host.
+static void claimForHost(const Request &Call) {
+  const abi::Plan &Plan = Call.Plan;
+  for (std::size_t A = 0; A < Plan.Accesses.size() && !Call.Data.present().empty(); ++A) {
+    const Footprint &Print = Call.found().Footprints[A];
+    bool Known = Print.Bounded && !Plan.Bases[Plan.Accesses[A].Base].Paged;
+    Call.Data.claim(Known ? Print.Hull : ByteRange{0, UINT64_MAX},
+                    Plan.Accesses[A].Kind == abi::AccessKind::Read ? Intent::Read : Intent::Write,
+                    {Plan.File, Plan.Line, "launch on the CPU"});
+  }
+}
+
 /// Runs the steps of a strategy over the chunks of a launch that has passed its probes.
 class CpuExecutor::Execution {
 public:
@@ -133,7 +145,8 @@ void CpuExecutor::Execution::runChunk(unsigned Thread, std::uint64_t Chunk) {
 /// Times the first chunks of a loop whose length is unknown, and gives it more threads if the rest
 /// is worth them.
 void CpuExecutor::Execution::runWhileShort() {
-  constexpr double Noticeable = 1e-3;
+  // After that, a supervisor should have its say.
+  double Noticeable = Call.Watcher ? Call.Watcher->Period : 1e-3;
   Helpers = &Owner.Cores.pool();
   for (double Taken = 0; Done < Boxes.chunks() && Launch.Sharers == 1 && Taken < Noticeable;) {
     for (std::uint64_t Pause = std::min(2 * Done + 1, Boxes.chunks()); Done < Pause; ++Done)
@@ -148,7 +161,6 @@ void CpuExecutor::Execution::runWhileShort() {
 /// Leaves in \p Pending the chunks that have not run.
 void CpuExecutor::Execution::runUntilPause(Supervisor &Watcher,
                                            std::vector<std::uint64_t> &Pending) {
-  constexpr double Period = 1e-3;
   constexpr std::uint64_t Finished = UINT64_MAX;
   std::atomic<bool> Pausing = false;
   std::atomic<std::uint64_t> Taken = 0;
@@ -160,7 +172,7 @@ void CpuExecutor::Execution::runUntilPause(Supervisor &Watcher,
     if (Watcher.MayTakeOver)
       Position = Taken++;
     runChunk(Thread, std::exchange(Pending[Position], Finished));
-    if (Thread != 0 || now() - Asked < Period)
+    if (Thread != 0 || now() - Asked < Watcher.Period)
       return;
     Asked = now();
     // The chunks that the other threads have taken are half done, on average.
@@ -203,6 +215,8 @@ bool CpuExecutor::Execution::runSupervised(Supervisor &Watcher) {
     double Paused = now();
     if (Watcher.pause(Rest))
       return false;
+    // A GPU may have been sent what the threads go on to write.
+    claimForHost(Call);
     Start += now() - Paused;
   }
 }
@@ -263,21 +277,14 @@ std::optional<Race> CpuExecutor::findRace(const abi::Plan &Plan,
   return inspectEveryAddress(Launch, Watches);
 }
 
-void claimForHost(const Request &Call) {
-  const abi::Plan &Plan = Call.Plan;
-  for (std::size_t A = 0; A < Plan.Accesses.size() && !Call.Data.present().empty(); ++A) {
-    const Footprint &Print = Call.found().Footprints[A];
-    bool Known = Print.Bounded && !Plan.Bases[Plan.Accesses[A].Base].Paged;
-    Call.Data.claim(Known ? Print.Hull : ByteRange{0, UINT64_MAX},
-                    Plan.Accesses[A].Kind == abi::AccessKind::Read ? Intent::Read : Intent::Write,
-                    {Plan.File, Plan.Line, "launch on the CPU"});
-  }
-}
-
 Outcome CpuExecutor::run(Request &Call) {
   const abi::Plan &Plan = Call.Plan;
   std::uint64_t Ticks = Call.ticks();
   unsigned Sharers = sharersFor(std::max(Ticks, Call.MeasuredTicks));
+  // A thread that loses its processor to a driver's compiler holds up all the others. A long launch
+  // can bear that, and would miss the threads once the compiler is done.
+  if (unsigned Occupied = Cores.Occupied; Occupied != 0 && Sharers > 2 && Ticks < LongestTiled)
+    Sharers = std::min(Sharers, std::max(Cores.threads(), Occupied + 2) - Occupied);
   Job Launch(Plan, Call.Values, Call.found(), Call.Slots, Sharers == 1 ? Alone : Cores.pool(),
              Scratch);
   Launch.Sharers = Sharers;

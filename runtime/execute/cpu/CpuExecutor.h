@@ -7,9 +7,6 @@
 
 namespace parloop::runtime::cpu {
 
-/// Makes whatever the loop may touch current on the host.
-void claimForHost(const Request &Call);
-
 /// The `cpu` device: runs loops in place, and has finished when it returns.
 class CpuExecutor final : public Executor {
 public:

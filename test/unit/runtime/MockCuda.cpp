@@ -23,6 +23,10 @@ template <typename Function, typename... Parameters> static Result call(Paramete
   if (Contexts == 0 && (Name.starts_with("Mem") || Name.starts_with("Stream")))
     std::abort();
 
+  // As NVIDIA's compiler for OpenCL does.
+  if constexpr (Name == "ModuleLoadDataEx")
+    std::srand(std::rand());
+
   std::tuple All(Values...);
   auto First = std::get<0>(All);
   if constexpr (Name == "CtxCreate" || Name == "CtxPushCurrent")
