@@ -6,8 +6,9 @@ configure_file(Config.h.in ${PROJECT_BINARY_DIR}/generated/compiler/Config.h @ON
 add_library(parloop-config INTERFACE)
 target_include_directories(parloop-config INTERFACE ${PROJECT_BINARY_DIR}/generated)
 
-# Each NAME.cl becomes NAME.cl.inc, a string literal.
+# Each FILE of OpenCL C becomes FILE.inc, a string literal.
 file(GLOB_RECURSE preludes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.cl)
+list(APPEND preludes include/parloop/abi/NextShadow.inc)
 foreach(prelude IN LISTS preludes)
   file(READ ${PROJECT_SOURCE_DIR}/${prelude} text)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${prelude}.inc CONTENT "R\"cl(@text@)cl\"" @ONLY)
@@ -15,13 +16,13 @@ foreach(prelude IN LISTS preludes)
 endforeach()
 
 # The half that knows nothing of the user's AST.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp simplify/*.cpp analysis/*.cpp schedule/*.cpp tune/*.cpp codegen/*.cpp cpu/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp analysis/*.cpp transforms/*.cpp plan/*.cpp llvm/*.cpp gpu/*.cpp cpu/*.cpp)
 add_library(parloop-core OBJECT ${core_sources})
 target_link_libraries(parloop-core PUBLIC parloop-clang-headers parloop-config)
 target_precompile_headers(parloop-core PRIVATE ${PROJECT_SOURCE_DIR}/cmake/PrecompiledLLVM.h)
 
 # Clang's and LLVM's symbols stay undefined: the compiler that loads the plugin has them.
-file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS lower/*.cpp host/*.cpp plugin/*.cpp)
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS frontend/*.cpp coherence/*.cpp plugin/*.cpp)
 add_library(parloop-plugin MODULE ${plugin_sources})
 target_link_libraries(parloop-plugin PRIVATE parloop-core)
 target_precompile_headers(parloop-plugin PRIVATE ${PROJECT_SOURCE_DIR}/cmake/PrecompiledClang.h)

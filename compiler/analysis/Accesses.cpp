@@ -31,8 +31,8 @@ static bool testsEdge(const Trace &T, const Expr *Condition) {
   });
 }
 
-AccessesByMemory describeAccesses(Kernel &K, const Trace &T) {
-  Var *Outermost = T.Loops.at(K.Label).Iteration;
+AccessesByMemory describeAccesses(const LoopIR &IR, const Trace &T) {
+  Var *Outermost = T.Loops.at(IR.Label).Iteration;
   auto IsUniform = [&](const Expr *E) { return !T.isOpaque(E) && !dependsOn(E, Outermost); };
   AccessesByMemory All;
   SmallVector<Context> Scopes(1);
@@ -47,7 +47,7 @@ AccessesByMemory describeAccesses(Kernel &K, const Trace &T) {
       A.Place = E.Place;
       A.Does = E.Does;
       A.Offset = Polynomial::likely(E.Value);
-      A.Stride = A.Offset.coefficientOf(K.B.read(Outermost));
+      A.Stride = A.Offset.coefficientOf(IR.B.read(Outermost));
       A.Opaque = Here.Opaque || T.isOpaque(E.Value);
       A.Linear = !A.Opaque && isLinear(T, A.Offset);
       A.Uniform = Here.Uniform && IsUniform(E.Value);
@@ -62,9 +62,9 @@ AccessesByMemory describeAccesses(Kernel &K, const Trace &T) {
       Here.Uniform &= IsUniform(E.Value);
       Here.Usual &= testsEdge(T, E.Value);
       Here.GuardedByData |= T.isOpaque(E.Value);
-    } else if (E.Is == Event::Kind::Loop && E.Label != K.Label) {
+    } else if (E.Is == Event::Kind::Loop && E.Label != IR.Label) {
       const LoopSummary &Loop = T.Loops.at(E.Label);
-      Here.InnerIterations.push_back(K.B.read(Loop.Iteration));
+      Here.InnerIterations.push_back(IR.B.read(Loop.Iteration));
       Here.Opaque |= !Loop.IsGrid && !Loop.Counts;
       if (Loop.Counts)
         for (const Expr *Part : {Loop.Counts->Start, Loop.Counts->Bound, Loop.Counts->Step}) {
@@ -76,6 +76,36 @@ AccessesByMemory describeAccesses(Kernel &K, const Trace &T) {
     Scopes.push_back(std::move(Here));
   }
   return All;
+}
+
+std::vector<LoopAccess> accessesIn(ArrayRef<Stmt> Body, const Formulas &Outside) {
+  Builder &B = Outside.builder();
+  SetVector<Var *> Assigned = assignedIn(Body);
+  Trace T = traceStatements(
+      B, Body, [&](Var *V) { return Assigned.contains(V) ? nullptr : Outside.expand(B.read(V)); });
+  auto IsUnknown = [&](const Expr *E) {
+    return E->is(Op::Read) &&
+           (E->Variable->Role == Var::Kind::Symbol || Assigned.contains(E->Variable));
+  };
+  std::vector<LoopAccess> Found;
+  for (const Event &E : T.Events) {
+    if (E.Is != Event::Kind::Access)
+      continue;
+    bool IsAtTop = !std::less()(E.By, Body.begin()) && std::less()(E.By, Body.end());
+    Found.push_back({E.Place, E.Does == abi::AccessKind::Read ? nullptr : E.By,
+                     contains(E.Value, IsUnknown) ? nullptr : E.Value,
+                     IsAtTop && !E.IsConditional});
+  }
+  return Found;
+}
+
+std::optional<int64_t> strideOf(Builder &B, const Expr *Offset, Var *Index) {
+  const Expr *Read = B.read(Index);
+  Polynomial Whole = Polynomial::likely(Offset), Stride = Whole.coefficientOf(Read);
+  if (Whole.hasFactor(
+          [&](const Expr *Factor) { return Factor != Read && mentions(Factor, Index); }))
+    return std::nullopt;
+  return Stride.dividedBy(Polynomial::likely(B.constant(Type::I64, 1)));
 }
 
 } // namespace parloop

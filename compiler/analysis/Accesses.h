@@ -1,8 +1,10 @@
-// What can be told about a loop's accesses before the launch gives them numbers. These answers
-// choose between safe courses: the launch checks whatever runs.
+// What can be told about accesses before the launch gives them numbers. The tracer finds them and
+// their addresses, and this file gives two views of its events: shapes, from which to choose among
+// things that are all safe, and exact formulas, from which to generate code.
 #ifndef PARLOOP_COMPILER_ANALYSIS_ACCESSES_H
 #define PARLOOP_COMPILER_ANALYSIS_ACCESSES_H
 
+#include "compiler/analysis/Formulas.h"
 #include "compiler/analysis/Polynomial.h"
 #include "compiler/analysis/Trace.h"
 
@@ -32,8 +34,25 @@ struct AccessShape {
 /// In order of execution.
 using AccessesByMemory = llvm::MapVector<Memory *, std::vector<AccessShape>>;
 
-/// Requires: the marked loop is a Grid, and memories are resolved.
-AccessesByMemory describeAccesses(Kernel &K, const Trace &T);
+/// Requires: the marked loop is a For, and memories are resolved.
+AccessesByMemory describeAccesses(const LoopIR &IR, const Trace &T);
+
+/// An access to program data in the body of a loop.
+struct LoopAccess {
+  const Expr *Place = nullptr;
+  const Stmt *Writer = nullptr;
+  /// In terms of the loop's index and of what the loop leaves alone; null if there is no such form.
+  const Expr *Offset = nullptr;
+  /// Every iteration makes it, once.
+  bool Always = false;
+};
+
+/// In order of execution. \p Outside is what holds on entering \p Body.
+std::vector<LoopAccess> accessesIn(llvm::ArrayRef<Stmt> Body, const Formulas &Outside);
+
+/// How many bytes \p Offset is likely to move when \p Index grows by one, if that is a constant.
+/// It ignores wrapping, so it is only for choices that are safe either way.
+std::optional<int64_t> strideOf(Builder &B, const Expr *Offset, Var *Index);
 
 } // namespace parloop
 

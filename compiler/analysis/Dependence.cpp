@@ -7,7 +7,9 @@ namespace parloop {
 /// Pairs beyond this are left to the launch, so that long bodies do not take quadratic time.
 static constexpr size_t MaxCompared = 64;
 
-// A long distance may be a row pitch, or half of the array, with a loop that stops short of it.
+/// Whether the loop surely has two iterations that are \p Distance apart. With an unknown count
+/// only short distances are believed, since a long one may be a row pitch that the loop never
+/// covers.
 static bool isWithinLoop(int64_t Distance, const Expr *Count, const AccessShape &Write) {
   auto Size = static_cast<uint64_t>(std::abs(Distance));
   if (Count->is(Op::Const))
@@ -54,18 +56,14 @@ bool needsInspector(const AccessesByMemory &All) {
   });
 }
 
-bool isProvedIndependent(const Kernel &K, const AccessesByMemory &All) {
+bool isProvedIndependent(const LoopIR &IR, const AccessesByMemory &All) {
   auto IsWritten = [](const auto &Entry) {
     return any_of(Entry.second, [](const AccessShape &A) { return A.writes(); });
   };
   auto IsObject = [&](const auto &Entry) {
-    return Entry.first->Capture >= 0 && K.Captures[Entry.first->Capture].IsObject;
+    return Entry.first->Capture >= 0 && IR.Captures[Entry.first->Capture].IsObject;
   };
-  bool WritesCells = any_of(K.Cells, [&](const Cell &C) {
-    const Capture *Within = K.captureAt(C.Loaded->Variable->Definition->operand(0));
-    return !Within || !Within->ByValue;
-  });
-  if (WritesCells || needsInspector(All))
+  if (IR.writesReachableCells() || needsInspector(All))
     return false;
   if (none_of(All, IsWritten))
     return true;

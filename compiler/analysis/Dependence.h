@@ -19,7 +19,7 @@ Outcome findPlainDependence(llvm::ArrayRef<AccessShape> Accesses, const Expr *Co
 bool needsInspector(const AccessesByMemory &All);
 
 /// Whether iterations are independent whatever the launch is given.
-bool isProvedIndependent(const Kernel &K, const AccessesByMemory &All);
+bool isProvedIndependent(const LoopIR &IR, const AccessesByMemory &All);
 
 } // namespace parloop
 

@@ -57,8 +57,10 @@ static abi::Relation relationOf(Op Comparison) {
     return abi::Relation::Gt;
   case Op::Ge:
     return abi::Relation::Ge;
-  default:
+  case Op::Ne:
     return abi::Relation::Ne;
+  default:
+    llvm_unreachable("no loop is counted by it");
   }
 }
 

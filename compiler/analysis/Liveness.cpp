@@ -38,8 +38,7 @@ private:
     if (Outer.is(Stmt::Kind::Loop) && Outer.Value->isConst(1) && !jumpsTo(Outer, Outer.Label))
       return true; // It never ends.
     return findStmt(Outer, [&](const Stmt &S) {
-      return S.writesMemory() || S.is(Stmt::Kind::Effect) || S.is(Stmt::Kind::Exit) ||
-             S.is(Stmt::Kind::Obstacle) || (S.Target && Live.test(S.Target->Id)) ||
+      return S.hasSideEffect() || (S.Target && Live.test(S.Target->Id)) ||
              (S.isLoop() && S.Label == Kept);
     });
   }
@@ -78,7 +77,7 @@ private:
       break;
     }
     case Stmt::Kind::Loop:
-    case Stmt::Kind::Grid:
+    case Stmt::Kind::For:
       if (!matters(S, Live))
         return false;
       visitLoop(S, Live);
@@ -96,9 +95,15 @@ private:
       Live = Continues[S.Label];
       break;
     case Stmt::Kind::Exit:
+    case Stmt::Kind::Return:
       Live.clear();
       break;
-    default:
+    case Stmt::Kind::Store:
+    case Stmt::Kind::Update:
+    case Stmt::Kind::Effect:
+    case Stmt::Kind::Visit:
+    case Stmt::Kind::Barrier:
+    case Stmt::Kind::Obstacle:
       break;
     }
     addReads(S, Live);

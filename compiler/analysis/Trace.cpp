@@ -13,10 +13,8 @@ namespace {
 
 class Tracer {
 public:
-  explicit Tracer(Kernel &K) : B(K.B) {
-    for (const Cell &C : K.Cells)
-      Values[C.Variable] = C.Initial;
-  }
+  Tracer(Builder &B, function_ref<const Expr *(Var *)> ValueBefore)
+      : B(B), ValueBefore(ValueBefore) {}
 
   Trace run(ArrayRef<Stmt> Body) {
     sequence(Body);
@@ -32,6 +30,8 @@ private:
 
   const Expr *valueOf(Var *V) {
     const Expr *Known = Values.lookup(V);
+    if (!Known)
+      Known = ValueBefore(V);
     return Known ? Known : unknown(V->Ty);
   }
 
@@ -70,7 +70,7 @@ private:
     }
   }
 
-  /// Private objects are each alone; all other memory may be the same.
+  /// Each private object has its own version. All program data shares one, since it may alias.
   unsigned &versionOf(const Expr *Place) {
     return Versions[Place->Mem && !Place->Mem->holdsProgramData() ? Place->Mem : nullptr];
   }
@@ -86,8 +86,12 @@ private:
   const Expr *access(const Expr *Place, abi::AccessKind Does) {
     const Expr *Offset = evaluate(Place->operand(0));
     if (Place->Mem && Place->Mem->holdsProgramData())
-      Result.Events.push_back(
-          {.Is = Event::Kind::Access, .Value = Offset, .Place = Place, .Does = Does});
+      Result.Events.push_back({.Is = Event::Kind::Access,
+                               .Value = Offset,
+                               .Place = Place,
+                               .Does = Does,
+                               .By = Current,
+                               .IsConditional = OpenScopes != 0});
     return Offset;
   }
 
@@ -177,7 +181,7 @@ private:
 
   void loop(const Stmt &S) {
     LoopSummary Summary;
-    Summary.IsGrid = S.is(Stmt::Kind::Grid);
+    Summary.IsGrid = S.is(Stmt::Kind::For);
     Summary.Iteration = B.variable("iteration", Type::U64, Var::Kind::Symbol);
     Result.Iterations.insert(Summary.Iteration);
     MapVector<Var *, LoopHead> Heads;
@@ -233,11 +237,12 @@ private:
   /// May leave scopes open: what follows a jump is conditional too.
   void sequence(ArrayRef<Stmt> List) {
     for (const Stmt &S : List) {
+      Current = &S;
       if (S.is(Stmt::Kind::Assign)) {
         set(S.Target, evaluate(S.Value));
       } else if (S.writesMemory()) {
         evaluate(S.Value);
-        access(S.Place, S.is(Stmt::Kind::Store) ? abi::AccessKind::Write : abi::AccessKind::Update);
+        access(S.Place, S.accessKind());
         versionOf(S.Place) = ++LastVersion;
       } else if (S.is(Stmt::Kind::If)) {
         branch(S);
@@ -250,6 +255,8 @@ private:
   }
 
   Builder &B;
+  function_ref<const Expr *(Var *)> ValueBefore;
+  const Stmt *Current = nullptr;
   Trace Result;
   DenseMap<const Var *, const Expr *> Values;
   std::vector<std::pair<Var *, const Expr *>> Undo;
@@ -260,7 +267,21 @@ private:
 
 } // namespace
 
-Trace traceKernel(Kernel &K) { return Tracer(K).run(K.Body); }
+Trace traceStatements(Builder &B, ArrayRef<Stmt> List,
+                      function_ref<const Expr *(Var *)> ValueBefore) {
+  return Tracer(B, ValueBefore).run(List);
+}
+
+Trace traceLoop(const LoopIR &IR) {
+  DenseMap<const Var *, const Expr *> Initials;
+  for (const Cell &C : IR.Cells)
+    Initials[C.Variable] = C.Initial;
+  Trace T = traceStatements(IR.B, IR.Body, [&](Var *V) { return Initials.lookup(V); });
+  for (auto [V, Initial] : Initials)
+    if (!T.Finals.lookup(V))
+      T.Finals[V] = Initial;
+  return T;
+}
 
 bool dependsOn(const Expr *E, const Var *Symbol) {
   return !E->Invariant && contains(E, [Symbol](const Expr *Part) {

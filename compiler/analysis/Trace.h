@@ -2,7 +2,7 @@
 #ifndef PARLOOP_COMPILER_ANALYSIS_TRACE_H
 #define PARLOOP_COMPILER_ANALYSIS_TRACE_H
 
-#include "compiler/ir/Kernel.h"
+#include "compiler/ir/LoopIR.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -48,6 +48,9 @@ struct Event {
   bool Expected = false;
   const Expr *Place = nullptr;
   abi::AccessKind Does = abi::AccessKind::Read;
+  /// Access: the statement that makes it, and whether that may skip it or repeat it.
+  const Stmt *By = nullptr;
+  bool IsConditional = false;
 };
 
 struct Trace {
@@ -64,7 +67,10 @@ struct Trace {
 
 /// Everything in it is exact, with wrapping arithmetic, provided that no iteration writes what
 /// another reads.
-Trace traceKernel(Kernel &K);
+Trace traceLoop(const LoopIR &IR);
+/// Likewise for any statements. \p ValueBefore gives each variable's value before them, or null.
+Trace traceStatements(Builder &B, llvm::ArrayRef<Stmt> List,
+                      llvm::function_ref<const Expr *(Var *)> ValueBefore);
 
 /// The value of an induction before iteration \p Iteration.
 const Expr *inductionAt(Builder &B, Induction Moves, const Expr *Iteration);

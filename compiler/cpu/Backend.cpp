@@ -1,9 +1,9 @@
 #include "compiler/cpu/Backend.h"
 
-#include "compiler/codegen/Machine.h"
 #include "compiler/cpu/AvoidGathers.h"
 #include "compiler/cpu/GuardVectorizer.h"
 #include "compiler/cpu/VectorMaths.h"
+#include "compiler/llvm/Machine.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -49,7 +49,7 @@ void guardOriginalLoops(PassBuilder &Builder) {
 
 static void optimise(Module &Routines, TargetMachine &Machine) {
   TimeTraceScope Timing("optimise-cpu");
-  PassRunner Runner(Machine);
+  PassContext Runner(Machine);
   FunctionPassManager Always, Scalar, Vector;
   cantFail(Runner.Builder.parsePassPipeline(Always, Tidy));
   cantFail(Runner.Builder.parsePassPipeline(Scalar, Prepare));

@@ -74,7 +74,7 @@ Value *Emitter::expansion(const Expr *E, ArrayRef<Value *> Operands) {
   unsigned Width = Ty->getScalarSizeInBits();
   switch (E->callee()) {
   case Intrinsic::MulAdd:
-    if (!C.MayFuse && !C.K.HostFuses)
+    if (!C.Floats.MayFuse && !C.IR.Floats.HostFuses)
       return IR.CreateFAdd(IR.CreateFMul(X, Operands[1]), Y);
     return IR.CreateIntrinsic(Ty, llvm::Intrinsic::fmuladd, Operands);
   case Intrinsic::IsNan:

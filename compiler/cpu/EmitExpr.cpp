@@ -112,19 +112,32 @@ Value *Emitter::convert(Value *V, Type From, Type To) {
   return IR.CreateFreeze(isSigned(To) ? IR.CreateFPToSI(V, Target) : IR.CreateFPToUI(V, Target));
 }
 
-Value *Emitter::comparison(const Expr *E) {
+static CmpInst::Predicate predicateOf(Op Comparison, Type Ty) {
   using enum CmpInst::Predicate;
-  constexpr CmpInst::Predicate Floats[] = {FCMP_OLT, FCMP_OLE, FCMP_OGT,
-                                           FCMP_OGE, FCMP_OEQ, FCMP_UNE};
-  constexpr CmpInst::Predicate Signed[] = {ICMP_SLT, ICMP_SLE, ICMP_SGT,
-                                           ICMP_SGE, ICMP_EQ,  ICMP_NE};
-  constexpr CmpInst::Predicate Unsigned[] = {ICMP_ULT, ICMP_ULE, ICMP_UGT,
-                                             ICMP_UGE, ICMP_EQ,  ICMP_NE};
-  Type Ty = E->operand(0)->Ty;
-  const auto &Table = isFloat(Ty) ? Floats : isSigned(Ty) ? Signed : Unsigned;
+  auto ByType = [Ty](auto Float, auto Signed, auto Unsigned) {
+    return isFloat(Ty) ? Float : isSigned(Ty) ? Signed : Unsigned;
+  };
+  switch (Comparison) {
+  case Op::Lt:
+    return ByType(FCMP_OLT, ICMP_SLT, ICMP_ULT);
+  case Op::Le:
+    return ByType(FCMP_OLE, ICMP_SLE, ICMP_ULE);
+  case Op::Gt:
+    return ByType(FCMP_OGT, ICMP_SGT, ICMP_UGT);
+  case Op::Ge:
+    return ByType(FCMP_OGE, ICMP_SGE, ICMP_UGE);
+  case Op::Eq:
+    return ByType(FCMP_OEQ, ICMP_EQ, ICMP_EQ);
+  case Op::Ne:
+    return ByType(FCMP_UNE, ICMP_NE, ICMP_NE);
+  default:
+    llvm_unreachable("not a comparison");
+  }
+}
+
+Value *Emitter::comparison(const Expr *E) {
   Value *L = value(E->operand(0));
-  return IR.CreateCmp(Table[static_cast<unsigned>(E->Code) - static_cast<unsigned>(Op::Lt)], L,
-                      value(E->operand(1)));
+  return IR.CreateCmp(predicateOf(E->Code, E->operand(0)->Ty), L, value(E->operand(1)));
 }
 
 Value *Emitter::binary(const Expr *E) {
@@ -156,8 +169,10 @@ Value *Emitter::binary(const Expr *E) {
     return IR.CreateAnd(X, Y);
   case Op::Or:
     return IR.CreateOr(X, Y);
-  default:
+  case Op::Xor:
     return IR.CreateXor(X, Y);
+  default:
+    llvm_unreachable("not a binary operation");
   }
 }
 
@@ -219,9 +234,14 @@ Value *Emitter::value(const Expr *E) {
   case Op::SlotAddress:
   case Op::TripCount:
     return variable(C.B.argument("value", E)->Variable);
-  default:
-    return isComparison(E->Code) ? comparison(E) : binary(E);
+  case Op::Index:
+  case Op::Distance:
+  CASE_ARITHMETIC:
+    return binary(E);
+  CASE_COMPARISON:
+    return comparison(E);
   }
+  llvm_unreachable("not an operation");
 }
 
 } // namespace parloop::cpu

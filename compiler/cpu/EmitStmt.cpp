@@ -1,4 +1,3 @@
-#include "compiler/analysis/Accumulation.h"
 #include "compiler/cpu/Emitter.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -9,8 +8,8 @@ namespace parloop::cpu {
 
 Emitter::Emitter(Context &C, const Routine &R, Function &F, unsigned VectorBits)
     : C(C), R(R), F(F), VectorBits(VectorBits), IR(F.getContext()), Entry(F.getContext()),
-      Bases(C.K.bases()) {
-  IR.setFastMathFlags(C.Liberties);
+      Bases(C.IR.bases()) {
+  IR.setFastMathFlags(C.Floats.FastMath);
   if (!R.DisjointBases)
     return;
   MDBuilder Nodes(F.getContext());
@@ -42,10 +41,10 @@ void Emitter::emit(ArrayRef<Stmt> List) {
 void Emitter::emit(const Stmt &S) {
   switch (S.Is) {
   case Stmt::Kind::Assign:
-    IR.CreateStore(assigned(S, C.B.read(S.Target)), variable(S.Target));
+    IR.CreateStore(assigned(S), variable(S.Target));
     return;
   case Stmt::Kind::Store:
-    return store(S.Place, assigned(S, S.Place));
+    return store(S.Place, assigned(S));
   case Stmt::Kind::Update:
     return update(S);
   case Stmt::Kind::Effect:
@@ -64,12 +63,17 @@ void Emitter::emit(const Stmt &S) {
     return jump(Breaks[S.Label], block());
   case Stmt::Kind::Continue:
     return jump(Continues[S.Label], block());
-  case Stmt::Kind::Exit:
-    IR.CreateRet(IR.getInt32(S.Number));
+  case Stmt::Kind::Return:
+    IR.CreateRet(IR.getInt32(S.Stop));
     return IR.SetInsertPoint(block());
-  default:
-    Missing = "a statement";
+  case Stmt::Kind::For:
+  case Stmt::Kind::Visit:
+  case Stmt::Kind::Barrier:
+  case Stmt::Kind::Exit:
+  case Stmt::Kind::Obstacle:
+    break;
   }
+  llvm_unreachable("the verifier allows no such statement in a routine");
 }
 
 void Emitter::branch(const Stmt &S) {
@@ -108,21 +112,11 @@ void Emitter::loop(const Stmt &S) {
   Group = OuterGroup;
 }
 
-/// Only the one operation that extends a sum may be reordered.
-Value *Emitter::assigned(const Stmt &S, const Expr *Old) {
-  if (!S.Reorders)
-    return value(S.Value);
-  Value *Result = nullptr;
-  if (isMultiplyAdd(S.Value) && same(S.Value->operand(2), Old)) {
-    // LLVM does not know a sum in the form that must fuse.
-    Result = value(C.K.HostFuses ? C.B.call(Intrinsic::MulAdd, S.Value->Operands) : S.Value);
-  } else {
-    auto [Combine, Operand] = *matchAccumulation(C.B, S.Value, Old);
-    Value *Before = value(Old);
-    Result = combined(Combine, Old->Ty, Before, value(Operand));
-  }
-  if (auto *Operation = dyn_cast<Instruction>(Result); Operation && isa<FPMathOperator>(Result))
-    Operation->setHasAllowReassoc(true);
+Value *Emitter::assigned(const Stmt &S) {
+  Value *Result = value(S.Value);
+  if (auto *Root = dyn_cast<Instruction>(Result);
+      S.Reassociates && Root && isa<FPMathOperator>(Root))
+    Root->setHasAllowReassoc(true);
   return Result;
 }
 
@@ -133,29 +127,38 @@ void Emitter::store(const Expr *Place, Value *Stored) {
 
 /// \p Operand may be a double where \p Old is a float.
 Value *Emitter::combined(Combiner Combine, Type Ty, Value *Old, Value *Operand) {
-  if (!isFloat(Ty)) {
-    constexpr Instruction::BinaryOps Operators[] = {
-        Instruction::Add, Instruction::Mul, Instruction::And, Instruction::Or, Instruction::Xor};
-    Operand = IR.CreateZExt(Operand, Old->getType());
-    if (Combine < Combiner::Min)
-      return IR.CreateBinOp(Operators[static_cast<unsigned>(Combine)], Old, Operand);
-    bool Lowers = Combine == Combiner::Min || Combine == Combiner::Lower;
-    return IR.CreateBinaryIntrinsic(isSigned(Ty)
-                                        ? (Lowers ? llvm::Intrinsic::smin : llvm::Intrinsic::smax)
-                                        : (Lowers ? llvm::Intrinsic::umin : llvm::Intrinsic::umax),
-                                    Old, Operand);
+  bool Float = isFloat(Ty);
+  Value *X = Float ? IR.CreateFPExt(Old, Operand->getType()) : Old;
+  Value *Y = Float ? Operand : IR.CreateZExt(Operand, Old->getType());
+  auto Narrow = [&](Value *Wide) { return IR.CreateFPTrunc(Wide, Old->getType()); };
+  auto Extreme = [&](llvm::Intrinsic::ID Signed, llvm::Intrinsic::ID Unsigned) {
+    return IR.CreateBinaryIntrinsic(isSigned(Ty) ? Signed : Unsigned, X, Y);
+  };
+  switch (Combine) {
+  case Combiner::Add:
+    return Float ? Narrow(IR.CreateFAdd(X, Y)) : IR.CreateAdd(X, Y);
+  case Combiner::Mul:
+    return Float ? Narrow(IR.CreateFMul(X, Y)) : IR.CreateMul(X, Y);
+  case Combiner::And:
+    return IR.CreateAnd(X, Y);
+  case Combiner::Or:
+    return IR.CreateOr(X, Y);
+  case Combiner::Xor:
+    return IR.CreateXor(X, Y);
+  case Combiner::Min:
+    return Float ? Narrow(IR.CreateMinNum(X, Y))
+                 : Extreme(llvm::Intrinsic::smin, llvm::Intrinsic::umin);
+  case Combiner::Max:
+    return Float ? Narrow(IR.CreateMaxNum(X, Y))
+                 : Extreme(llvm::Intrinsic::smax, llvm::Intrinsic::umax);
+  case Combiner::Lower:
+    return Narrow(IR.CreateSelect(IR.CreateFCmpOLT(Y, X), Y, X));
+  case Combiner::Higher:
+    return Narrow(IR.CreateSelect(IR.CreateFCmpOGT(Y, X), Y, X));
+  case Combiner::Set:
+    break;
   }
-  Value *Wide = IR.CreateFPExt(Old, Operand->getType());
-  if (Combine <= Combiner::Mul)
-    Wide = Combine == Combiner::Add ? IR.CreateFAdd(Wide, Operand) : IR.CreateFMul(Wide, Operand);
-  else if (Combine <= Combiner::Max)
-    Wide =
-        Combine == Combiner::Min ? IR.CreateMinNum(Wide, Operand) : IR.CreateMaxNum(Wide, Operand);
-  else
-    Wide = IR.CreateSelect(Combine == Combiner::Lower ? IR.CreateFCmpOLT(Operand, Wide)
-                                                      : IR.CreateFCmpOGT(Operand, Wide),
-                           Operand, Wide);
-  return IR.CreateFPTrunc(Wide, Old->getType());
+  llvm_unreachable("that is a plain store");
 }
 
 void Emitter::update(const Stmt &S) {

@@ -29,7 +29,7 @@ private:
   void store(const Expr *Place, Value *Stored);
   void update(const Stmt &S);
   Value *combined(Combiner Combine, Type Ty, Value *Old, Value *Operand);
-  Value *assigned(const Stmt &S, const Expr *Old);
+  Value *assigned(const Stmt &S);
   Block *block() { return Block::Create(F.getContext(), "", &F); }
   void jump(Block *To, Block *ThenIn);
 

@@ -8,7 +8,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -58,7 +57,7 @@ public:
       F->addFnAttr(PlainAttribute);
     if (IsX86) {
       F->addFnAttr("target-cpu", Set.Processor);
-      if (C.K.HostFuses)
+      if (C.IR.Floats.HostFuses)
         F->addFnAttr("target-features", "+fma");
       F->addFnAttr("tune-cpu", "generic");
       F->addFnAttr("prefer-vector-width", utostr(Set.VectorBits));
@@ -113,46 +112,22 @@ static void embed(StringRef Text, StringRef LoopName, NativeLoop &Result) {
   Result.Assembly += ".popsection\n.endif\n";
 }
 
-static Error compile(Context &C, ArrayRef<const Var *> Results, NativeLoop &Result) {
-  Expected<std::unique_ptr<TargetMachine>> Machine = createMachine(Triple(C.K.HostTriple));
-  if (!Machine)
-    return Machine.takeError();
-  Routine Survey, Inspect;
-  buildProbes(C, Survey, Inspect);
-  Routine General = buildGeneral(C), Fast = buildFast(C);
-
-  ModuleBuilder Builder(C, **Machine);
-  Builder.add("general", General, Baseline);
-  Builder.add("fast", Fast, Avx2);
-  Builder.add("widest", Fast, Avx512);
-  Builder.add("combine", buildCombine(C, Results), Baseline, true);
-  Builder.add("survey", Survey, Avx2);
-  Builder.add("inspect", Inspect, Baseline, true);
+Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
+  ModuleBuilder Builder(C, Machine);
+  Builder.add("general", C.General, Baseline);
+  Builder.add("fast", C.Fast, Avx2);
+  Builder.add("widest", C.Fast, Avx512);
+  Builder.add("combine", C.Combine, Baseline, true);
+  Builder.add("find_ranges", C.FindRanges, Avx2);
+  Builder.add("inspect", C.Inspect, Baseline, true);
   Builder.addTable();
   if (!Builder.Missing.empty())
     return createStringError("the CPU back end cannot translate " + Builder.Missing);
-  Expected<std::string> Text = emitAssembly(Builder.Routines, **Machine);
+  Expected<std::string> Text = emitAssembly(Builder.Routines, Machine);
   if (!Text)
     return Text.takeError();
-  embed(*Text, C.K.Name, Result);
+  embed(*Text, C.IR.Name, Result);
   return Error::success();
 }
 
 } // namespace parloop::cpu
-
-parloop::NativeLoop parloop::compileForCpu(Kernel &K, const Trace &T,
-                                           const AccessesByMemory &Accesses,
-                                           ArrayRef<const Var *> Results, bool WithCode) {
-  TimeTraceScope Timing("generate-cpu");
-  NativeLoop Result;
-  cpu::Context C(K, T, Accesses, Result);
-  cpu::estimateCosts(C);
-  cpu::classifyAccesses(C);
-  if (!WithCode)
-    return Result;
-  Result.Plan.Failure = toString(cpu::compile(C, Results, Result));
-  for (const Capture &Taken : K.Captures)
-    Result.Plan.Slot =
-        std::max<uint64_t>(Result.Plan.Slot, Taken.Slot + 1 + (Taken.ByValue ? Taken.Size / 8 : 0));
-  return Result;
-}

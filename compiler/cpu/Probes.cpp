@@ -1,12 +1,10 @@
-// Nothing can be undone in place, so exits and doubtful addresses are tried out first.
-//
-// Both probes are the loop cut down to its exits and addresses. The survey only keeps the range of
-// each access, which is quick and usually enough. The inspection shows the runtime every address.
-#include "compiler/analysis/Dependence.h"
+// The CPU works in place, where most writes cannot be undone. So a launch tests its exits and its
+// doubtful addresses with probes: the loop cut down to those. FindRanges only keeps the range of
+// each access, which is quick and usually enough. Inspect shows the runtime every address.
 #include "compiler/analysis/Liveness.h"
 #include "compiler/cpu/Schedule.h"
 #include "compiler/ir/Intrinsics.h"
-#include "compiler/schedule/DeviceCode.h"
+#include "compiler/transforms/Speculation.h"
 
 using namespace llvm;
 
@@ -29,7 +27,7 @@ static bool isNeverWritten(Context &C, const Expr *Place) {
   });
 }
 
-static void markLateAccesses(Context &C, ArrayRef<Stmt> List, bool &Written) {
+static void markReadsAfterWrites(Context &C, ArrayRef<Stmt> List, bool &Written) {
   auto Writes = [](const Stmt &S) { return S.writesMemory() && S.Place->Mem->holdsProgramData(); };
   for (const Stmt &S : List) {
     Written |= S.isLoop() && findStmt(S, Writes);
@@ -38,36 +36,19 @@ static void markLateAccesses(Context &C, ArrayRef<Stmt> List, bool &Written) {
         entryOf(C, E).MayFollowWrite = Written;
     });
     Written |= Writes(S);
-    markLateAccesses(C, S.Body, Written);
-    markLateAccesses(C, S.Other, Written);
+    markReadsAfterWrites(C, S.Body, Written);
+    markReadsAfterWrites(C, S.Other, Written);
   }
 }
 
-static void forEachSteeringRead(ArrayRef<Stmt> Body, function_ref<void(const Expr *)> Visit) {
-  walkAccesses(Body, [&](const Expr *Place, const Stmt *StandIn) {
-    if (!StandIn && Place->Mem->holdsProgramData())
-      Visit(Place);
-  });
-}
-
-static void withdrawLiberties(Context &C, ArrayRef<Stmt> Probe) {
-  walk(Probe, [&](const Stmt &S) {
-    C.ExactSums.insert(S.Target);
-    walkOperands(S, [&](const Expr *E) {
-      C.MayFuse &= !E->calls(Intrinsic::MulAdd);
-      if (isFloat(E->Ty))
-        C.Liberties.clear();
-    });
-  });
-}
-
 static void finish(Context &C, Stmts &Body, bool MayRunAway) {
-  walk(Body, [](Stmt &S) { S.Number += S.is(Stmt::Kind::Exit) ? abi::FirstExit : 0; });
+  walk(Body, [](Stmt &S) {
+    if (S.is(Stmt::Kind::Exit))
+      S = Stmt::stop(abi::FirstExit + S.ExitIndex);
+  });
   if (MayRunAway) {
     harden(C.B, Body);
-    RuntimeBuffers Buffers(C.B);
-    limitLoops(C.B, Buffers, Body[0], countedLoops(C.K), ProbeFuel,
-               {{.Is = Stmt::Kind::Exit, .Number = abi::TooLong}});
+    limitLoops(C.Loop, C.Status, Body[0], ProbeFuel, {Stmt::stop(abi::TooLong)});
   }
   rangeGrids(C, Body, [](unsigned) { return true; });
 }
@@ -125,7 +106,7 @@ static void restoreTest(Builder &B, Stmt &Loop, Stmts &Before) {
 
 /// The rows of a sparse matrix are too short for vectors, but each starts where the last one ended.
 /// So if the loop that ends \p Grid needs only its own counter, it runs once for many rows.
-/// \p Before assigns the variables that gather the survey's results.
+/// \p Before assigns the variables that gather the ranges.
 static void joinRows(Builder &B, Stmt &Grid, Stmts &Before, Stmts &After) {
   Stmts &Rows = Grid.Body;
   if (Rows.empty() || !Rows.back().is(Stmt::Kind::Loop))
@@ -167,27 +148,24 @@ static void joinRows(Builder &B, Stmt &Grid, Stmts &Before, Stmts &After) {
   Rows = std::move(Joined);
 }
 
-static Routine buildSurvey(Context &C) {
-  Kernel &K = C.K;
-  bool WritesCells = any_of(K.Cells, [&](const Cell &Written) {
-    const Capture *Within = K.captureAt(Written.Loaded->Variable->Definition->operand(0));
-    return !Within || !Within->ByValue;
-  });
+static Stmts buildRangeProbe(Context &C) {
+  const LoopIR &IR = C.IR;
+  bool WritesCells = IR.writesReachableCells();
   bool WritesArrays = any_of(C.Shapes, [](const AccessShape *A) { return A->writes(); });
   for (const AccessShape *A : C.Shapes)
     entryOf(C, A->Place).HasRange = (!A->Linear || A->Place->Mem->Space == Memory::Kind::Paged) &&
                                     (C.Plan.Speculates || WritesCells || WritesArrays);
   Stmts Body =
-      sliceToVisits(K, true, [&](const Expr *Place) { return entryOf(C, Place).HasRange; }).Body;
+      sliceToVisits(IR, true, [&](const Expr *Place) { return entryOf(C, Place).HasRange; }).Body;
   bool MayRunAway = !C.Plan.ProbesFaithfully;
-  forEachSteeringRead(Body, [&](const Expr *Place) {
+  walkIndexReads(Body, [&](const Expr *Place) {
     entryOf(C, Place).ReadByFindRanges = true;
     MayRunAway |= !isNeverWritten(C, Place);
   });
 
   Stmts Before, After;
   transform(Body, [&](Stmt S, Stmts &Out) {
-    if (!S.is(Stmt::Kind::Effect))
+    if (!S.is(Stmt::Kind::Visit))
       return Out.push_back(std::move(S));
     const Expr *Offset = S.Place->operand(0);
     if (!Out.empty() && Out.back().is(Stmt::Kind::Assign) && Offset->reads(Out.back().Target))
@@ -199,12 +177,12 @@ static Routine buildSurvey(Context &C) {
   finish(C, Body, MayRunAway);
   append(Before, std::move(Body));
   append(Before, std::move(After));
-  return {std::move(Before)};
+  return Before;
 }
 
-/// \p Probe has the loops that only steering reads control.
-static bool isHarmless(Kernel &K, ArrayRef<Stmt> Probe) {
-  return !findStmt(K.Body, [&](const Stmt &S) {
+/// \p Probe has the loops that only index reads control.
+static bool isHarmless(const LoopIR &IR, ArrayRef<Stmt> Probe) {
+  return !findStmt(IR.Body, [&](const Stmt &S) {
     bool Harms =
         S.isLoop() && !findStmt(Probe, [&](const Stmt &Own) { return Own.Label == S.Label; });
     Harms |= S.Place && !S.Place->Mem->holdsProgramData();
@@ -215,24 +193,22 @@ static bool isHarmless(Kernel &K, ArrayRef<Stmt> Probe) {
   });
 }
 
-void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
-  Kernel &K = C.K;
+void buildProbes(Context &C) {
   Builder &B = C.B;
-  // PARLOOP_VERIFY inspects what the user has promised.
-  if (K.Exits.empty() && !K.Speculates && !K.Promised && !needsInspector(C.Accesses))
+  C.Inspect.Reached = C.FindRanges.Reached = Stage::Routine;
+  if (!C.Addresses)
     return;
   bool Written = false;
-  markLateAccesses(C, K.loop().Body, Written);
-  auto [Body, VisitsMore] = sliceToVisits(K, true, [](const Expr *) { return true; });
-  C.Plan.ProbesFaithfully = !K.Speculates && !VisitsMore;
-  C.Plan.VisitsMore = VisitsMore;
-  forEachSteeringRead(Body, [&](const Expr *Place) { entryOf(C, Place).ReadByInspect = true; });
-  C.Plan.IsHarmless = isHarmless(K, Body);
-  withdrawLiberties(C, Body);
+  markReadsAfterWrites(C, C.IR.loop().Body, Written);
 
+  Stmts &Body = C.Inspect.Body = C.Addresses->Body;
+  C.Plan.VisitsMore = C.Addresses->VisitsMore;
+  C.Plan.ProbesFaithfully = !C.IR.speculates() && !C.Plan.VisitsMore;
+  walkIndexReads(Body, [&](const Expr *Place) { entryOf(C, Place).ReadByInspect = true; });
+  C.Plan.IsHarmless = isHarmless(C.IR, Body);
   const Expr *Iteration = B.read(Body[0].Target);
   transform(Body, [&](Stmt S, Stmts &Out) {
-    if (!S.is(Stmt::Kind::Effect))
+    if (!S.is(Stmt::Kind::Visit))
       return Out.push_back(std::move(S));
     const Expr *Address = S.Place->operand(0);
     if (const Expr *Base = S.Place->Mem->Address)
@@ -241,12 +217,10 @@ void buildProbes(Context &C, Routine &Survey, Routine &Inspect) {
         B.call(Intrinsic::Visit, {B.constant(Type::U64, S.Place->Access.Number - 1), Iteration,
                                   B.convert(Address, Type::U64)});
     // The runtime knows why, so the routine has nothing to add.
-    Out.push_back(Stmt::branch(B.logicalNot(Accepted),
-                               {{.Is = Stmt::Kind::Exit, .Number = 0U - abi::FirstExit}}));
+    Out.push_back(Stmt::branch(B.logicalNot(Accepted), {Stmt::stop(abi::Finished)}));
   });
   finish(C, Body, true);
-  Inspect.Body = std::move(Body);
-  Survey = buildSurvey(C);
+  C.FindRanges.Body = buildRangeProbe(C);
 }
 
 } // namespace parloop::cpu

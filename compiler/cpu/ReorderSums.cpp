@@ -1,8 +1,8 @@
 // LLVM vectorises a loop that sums floats only if it may reorder the sum.
-#include "compiler/analysis/Accumulation.h"
-#include "compiler/analysis/Sums.h"
+#include "compiler/analysis/Reductions.h"
 #include "compiler/cpu/Schedule.h"
-#include "compiler/schedule/Overflow.h"
+#include "compiler/ir/Intrinsics.h"
+#include "compiler/transforms/Overflow.h"
 
 using namespace llvm;
 
@@ -20,7 +20,7 @@ static bool isShort(const Context &C, const Stmt &Loop) {
 static bool gainsFromVectors(const Context &C, const Stmt &Loop) {
   // The rows of a sparse matrix are short, and a gather is little faster than its loads.
   auto Gathers = [&](const Expr *E) {
-    return Loop.Label != C.K.Label && E->is(Op::Load) && E->Mem->Space == Memory::Kind::Host &&
+    return Loop.Label != C.IR.Label && E->is(Op::Load) && E->Mem->Space == Memory::Kind::Host &&
            E->operand(0)->HasLoad;
   };
   return !isShort(C, Loop) && !findEscape(Loop) && !findStmt(Loop.Body, [&](const Stmt &S) {
@@ -46,16 +46,25 @@ static bool staysInRegister(Context &C, const Routine &R, const Stmt &Loop, cons
 }
 
 static bool isFree(Context &C, const Routine &R, const Stmt &Loop, const Expr *Old) {
-  if (Old->Mem ? !staysInRegister(C, R, Loop, Old) : C.ExactSums.contains(Old->Variable))
+  if (Old->Mem ? !staysInRegister(C, R, Loop, Old) : C.Floats.ExactSums.contains(Old->Variable))
     return false;
-  std::optional<Combiner> Combine = plainCombiner(C.B, Loop, Old);
+  std::optional<Combiner> Combine = combinerOf(C.B, Loop, Old);
   auto Sets = [&](const Stmt &S) { return sets(C.B, S, Old); };
-  // Vectors help neither a float that gains a double, nor a counter.
-  return Combine && mayReorder(C.K, *Combine, Old->Ty) && !findStmt(Loop.Other, Sets) &&
-         !findStmt(Loop.Body, [&](const Stmt &S) {
+  // Vectors do not help if the terms are doubles and the sum a float, nor if the term is invariant.
+  return Combine && rounds(*Combine, Old->Ty) && mayReorder(C.IR, *Combine, Old->Ty) &&
+         !findStmt(Loop.Other, Sets) && !findStmt(Loop.Body, [&](const Stmt &S) {
            const Expr *Term = Sets(S) ? matchAccumulation(C.B, S.Value, Old)->Operand : nullptr;
            return Term && (Term->Ty != Old->Ty || Term->Invariant);
          });
+}
+
+/// The step \p Value of a sum, with \p Old as an operand of its root. Only that may be reordered.
+static const Expr *asOneOperation(Context &C, const Expr *Value, const Expr *Old) {
+  // LLVM recognises a sum through `fmuladd`, but not through `fma`.
+  if (isMultiplyAdd(Value) && same(Value->operand(2), Old))
+    return C.IR.Floats.HostFuses ? C.B.call(Intrinsic::MulAdd, Value->Operands) : Value;
+  auto [Combine, Operand] = *matchAccumulation(C.B, Value, Old);
+  return combine(C.B, Combine, Old, Operand);
 }
 
 static void reorderIn(Context &C, const Routine &R, Stmt Loop, Stmts &Out) {
@@ -68,17 +77,19 @@ static void reorderIn(Context &C, const Routine &R, Stmt Loop, Stmts &Out) {
         !isFree(C, R, Loop, Old))
       return;
     Free.insert(Old->Canonical);
-    if (none_of(C.K.Reductions, [Old](const Reduction &Kept) {
+    if (none_of(C.IR.Reductions, [Old](const Reduction &Kept) {
           return Kept.Scale && is_contained(Kept.state(), Old->Variable);
         }))
       Unguarded.push_back(Old);
   });
-  SumGuard Guard = guardSums(C.K, Loop, Unguarded);
+  SumGuard Guard = guardSums(C.IR, Loop, Unguarded);
   for (Var *Scaled : Guard.Scaled)
     Free.insert(B.read(Scaled));
   walk(Loop.Body, [&](Stmt &S) {
     const Expr *Old = floatSetBy(B, S);
-    S.Reorders = Old && Free.contains(Old->Canonical);
+    S.Reassociates = Old && Free.contains(Old->Canonical);
+    if (S.Reassociates)
+      S.Value = asOneOperation(C, S.Value, Old);
   });
   const Expr *Runs = Loop.Value;
   Stmts Guarded = std::move(Guard.Before);
@@ -90,12 +101,13 @@ static void reorderIn(Context &C, const Routine &R, Stmt Loop, Stmts &Out) {
   append(Out, std::move(Guarded));
 }
 
-void reorderSums(Context &C, Routine &R) {
-  transform(R.Body, [&](Stmt S, Stmts &Out) {
-    if (S.is(Stmt::Kind::Loop) && gainsFromVectors(C, S))
-      return reorderIn(C, R, std::move(S), Out);
-    Out.push_back(std::move(S));
-  });
+void reorderSums(Context &C) {
+  for (Routine *R : {&C.General, &C.Fast})
+    transform(R->Body, [&](Stmt S, Stmts &Out) {
+      if (S.is(Stmt::Kind::Loop) && gainsFromVectors(C, S))
+        return reorderIn(C, *R, std::move(S), Out);
+      Out.push_back(std::move(S));
+    });
 }
 
 } // namespace parloop::cpu

@@ -1,8 +1,10 @@
 // The loop itself, in its general and its fast form, and the merging of reductions.
 #include "compiler/cpu/Schedule.h"
 
-#include "compiler/schedule/DeviceCode.h"
-#include "compiler/schedule/Shares.h"
+#include "compiler/analysis/Dependence.h"
+#include "compiler/ir/Intrinsics.h"
+#include "compiler/transforms/Partials.h"
+#include "compiler/transforms/Speculation.h"
 
 using namespace llvm;
 
@@ -10,40 +12,65 @@ namespace parloop::cpu {
 
 /// A shorter inner level is not worth dividing, and may be unrolled if it is not.
 static constexpr uint64_t MaxUnrangedCount = 16;
-/// Chunks of the innermost level are whole turns of the widest vector loop.
+/// Chunks of the innermost level are whole iterations of the widest vector loop.
 static constexpr unsigned VectorGrain = 64;
 
-Context::Context(Kernel &K, const Trace &T, const AccessesByMemory &Accesses, NativeLoop &Result)
-    : K(K), B(K.B), T(T), Accesses(Accesses), Plan(Result.Plan), Values(Result.Values),
-      Task(B.memory("task", Memory::Kind::Runtime)),
-      Record(B.memory("record", Memory::Kind::Runtime)),
-      Status(B.memory("status", Memory::Kind::Runtime)), Liberties(K.Liberties) {
+static std::optional<Slice> sliceForProbes(const ParallelLoop &Loop) {
+  // PARLOOP_VERIFY inspects what the user has promised.
+  if (!Loop.IR.speculates() && !Loop.IR.Options.Promised && !needsInspector(Loop.Accesses))
+    return std::nullopt;
+  return sliceToVisits(Loop.IR, /*KeepsExits=*/true);
+}
+
+static FloatFreedom findFreedom(const LoopIR &IR, const std::optional<Slice> &Probe) {
+  FloatFreedom Allowed = {.FastMath = IR.Floats.FastMath};
   // Left to LLVM, what is fused might differ between a vector loop and its tail. And the guards of
   // reordered sums must see the infinities that the original never has.
-  if (!Liberties.allowReassoc()) {
-    Liberties.setAllowContract(false);
-    Liberties.setNoInfs(false);
-    Liberties.setNoNaNs(false);
+  if (!Allowed.FastMath.allowReassoc()) {
+    Allowed.FastMath.setAllowContract(false);
+    Allowed.FastMath.setNoInfs(false);
+    Allowed.FastMath.setNoNaNs(false);
   }
+  if (!Probe)
+    return Allowed;
+  walk(Probe->Body, [&](const Stmt &S) {
+    Allowed.ExactSums.insert(S.Target);
+    walkOperands(S, [&](const Expr *E) {
+      Allowed.MayFuse &= !E->calls(Intrinsic::MulAdd);
+      if (isFloat(E->Ty))
+        Allowed.FastMath.clear();
+    });
+  });
+  return Allowed;
+}
+
+Context::Context(const ParallelLoop &Loop, PlanBuilder &Plans)
+    : Loop(Loop), IR(Loop.IR), B(IR.B), T(Loop.T), Accesses(Loop.Accesses), Plans(Plans),
+      Plan(Plans.Plan.Native), Addresses(sliceForProbes(Loop)), Floats(findFreedom(IR, Addresses)),
+      Task(B.memory("task", Memory::Kind::Runtime)),
+      Record(B.memory("record", Memory::Kind::Runtime)),
+      Status(B.memory("status", Memory::Kind::Runtime)) {
   for (const auto &[Mem, List] : Accesses)
     for (const AccessShape &A : List) {
       Shapes.resize(std::max<size_t>(Shapes.size(), A.Place->Access.Number));
       Shapes[A.Place->Access.Number - 1] = &A;
     }
-  walk(ArrayRef(K.Body), [&](const Stmt &S) {
-    if (S.is(Stmt::Kind::Grid))
+  walk(ArrayRef(IR.Body), [&](const Stmt &S) {
+    if (S.is(Stmt::Kind::For))
       Grids.push_back(&S);
   });
   Plan.Accesses.resize(Shapes.size());
-  Plan.Levels.resize(Grids.size());
+  Levels.resize(Grids.size());
   // Exits alone cause no speculation here, since they are tested first.
-  Plan.Speculates = K.Speculates && (K.Exits.empty() || !K.Reductions.empty());
+  Plan.Speculates = IR.speculates() && (IR.Exits.empty() || !IR.Reductions.empty());
 }
 
 unsigned Context::argument(const Expr *Value) {
-  if (!is_contained(Values, Value))
-    Values.push_back(Value);
-  return find(Values, Value) - Values.begin();
+  if (!is_contained(Arguments, Value)) {
+    Arguments.push_back(Value);
+    Plan.Arguments.push_back(Plans.setupNode(Value));
+  }
+  return find(Arguments, Value) - Arguments.begin();
 }
 
 Polynomial Context::strideOf(const AccessShape &A, unsigned Label) const {
@@ -85,19 +112,19 @@ static std::optional<Induction> asCounter(Builder &B, const Stmt &Grid, const Ex
   return inductionAt(B, Moves, B.read(Grid.Target)) == E ? std::optional(Moves) : std::nullopt;
 }
 
-// A Grid computes its counters with wrapping arithmetic, which hides from LLVM that addresses are
+// A For computes its counters with wrapping arithmetic, which hides from LLVM that addresses are
 // consecutive. So they become variables of their own again.
 void rangeGrids(Context &C, Stmts &List, function_ref<bool(unsigned)> IsRanged) {
   Builder &B = C.B;
   transform(List, [&](Stmt S, Stmts &Out) {
-    if (!S.is(Stmt::Kind::Grid))
+    if (!S.is(Stmt::Kind::For))
       return Out.push_back(std::move(S));
-    bool Ranged = IsRanged(S.Number);
+    bool Ranged = IsRanged(S.Level);
     const Expr *Index = B.read(S.Target);
     Var *End = B.variable("end", Type::U64);
-    Out.push_back(Stmt::assign(End, Ranged ? C.rangeEnd(S.Number) : S.Value));
+    Out.push_back(Stmt::assign(End, Ranged ? C.rangeEnd(S.Level) : S.Value));
     Out.push_back(
-        Stmt::assign(S.Target, Ranged ? C.rangeBegin(S.Number) : B.constant(Type::U64, 0)));
+        Stmt::assign(S.Target, Ranged ? C.rangeBegin(S.Level) : B.constant(Type::U64, 0)));
     Stmts Steps = {Stmt::assign(S.Target, B.binary(Op::Add, Index, 1))};
     DenseMap<const Expr *, Var *> Counters;
     rewriteExprs(B, S.Body, [&](const Expr *E) {
@@ -119,7 +146,7 @@ void rangeGrids(Context &C, Stmts &List, function_ref<bool(unsigned)> IsRanged) 
 
 /// The loop, once the probes have shown that it takes no exit.
 static Stmts withoutExits(Context &C) {
-  Stmts Body = C.K.Body;
+  Stmts Body = C.IR.Body;
   transform(Body, [](Stmt S, Stmts &Out) {
     if (!S.is(Stmt::Kind::Exit))
       Out.push_back(std::move(S));
@@ -133,54 +160,38 @@ static Stmts withoutExits(Context &C) {
 static void keepRecord(Context &C, Stmts &Body) {
   Builder &B = C.B;
   Stmts Start;
-  if (C.K.Position)
-    Start.push_back(Stmt::assign(C.K.Position, B.constant(Type::U64, 1)));
-  unsigned Words = 0;
-  for (const Reduction &R : C.K.Reductions) {
-    startShare(B, R, Start);
+  if (C.IR.Position)
+    Start.push_back(Stmt::assign(C.IR.Position, B.constant(Type::U64, 1)));
+  for (const Reduction &R : C.IR.Reductions) {
+    startPartial(B, R, Start);
     for (Var *V : R.state())
-      Body.push_back(Stmt::store(C.word(C.Record, V->Ty, Words++), B.read(V)));
+      Body.push_back(
+          Stmt::store(recordWord(C.IR, C.Record, B.constant(Type::I64, 0), V), B.read(V)));
   }
   Body.insert(Body.begin(), Start.begin(), Start.end());
-  C.Plan.RecordWords = Words;
 }
 
-Routine buildCombine(Context &C, ArrayRef<const Var *> Results) {
+void combineRecords(Context &C) {
   Builder &B = C.B;
-  if (C.K.Reductions.empty())
-    return {};
+  for (Routine *R : {&C.General, &C.Fast, &C.Combine})
+    R->Reached = Stage::Routine;
+  if (C.IR.Reductions.empty())
+    return;
+  keepRecord(C, C.General.Body);
+  keepRecord(C, C.Fast.Body);
+  C.Plan.RecordWords = recordWords(C.IR);
+
   Var *Chunk = B.variable("chunk", Type::U64);
-  const Expr *First = B.binary(Op::Mul, B.convert(B.read(Chunk), Type::I64), C.Plan.RecordWords);
-  Stmts Body, Merge, Report;
-  unsigned Words = 0;
-  for (const Reduction &R : C.K.Reductions) {
-    DenseMap<const Var *, const Expr *> Theirs;
-    for (Var *V : R.state())
-      Theirs[V] =
-          B.load(V->Ty, B.binary(Op::Mul, B.binary(Op::Add, First, Words++), 8), {}, C.Record);
-    startShare(B, R, Body);
-    includeInitial(B, R, Report);
-    Stmts Adopt;
-    for (Var *V : R.Variables) {
-      Adopt.push_back(Stmt::assign(V, Theirs[V]));
-      if (const auto *Word = find(Results, V); Word != Results.end())
-        Report.push_back(
-            Stmt::store(C.word(C.Status, V->Ty, 1 + (Word - Results.begin())), B.read(V)));
-    }
-    Var *Key = R.Variables[0];
-    if (R.Is == Reduction::Kind::Fold) {
-      foldShare(B, R, [&](Var *V) { return Theirs[V]; }, Merge);
-      continue;
-    }
-    const Expr *Wins = B.convert(Theirs[R.ChangedAt], Type::Bool);
-    if (R.Is == Reduction::Kind::Best)
-      Wins = B.logicalAnd(Wins, B.binary(R.Beats, Theirs[Key], B.read(Key)));
-    Merge.push_back(Stmt::branch(Wins, std::move(Adopt)));
+  auto Theirs = [&](Var *V) { return recordWord(C.IR, C.Record, B.read(Chunk), V); };
+  Stmts &Body = C.Combine.Body, Merge, Report;
+  for (const Reduction &R : C.IR.Reductions) {
+    startPartial(B, R, Body);
+    mergePartial(B, R, Theirs, MergeOrder::Sequential, Merge);
+    reportResult(C.IR, R, C.Status, Report);
   }
   appendCountedLoop(B, Body, Chunk, B.constant(Type::U64, 0), C.rangeEnd(0),
                     B.constant(Type::U64, 1), std::move(Merge));
   append(Body, std::move(Report));
-  return {std::move(Body)};
 }
 
 void classifyAccesses(Context &C) {
@@ -194,18 +205,11 @@ void classifyAccesses(Context &C) {
     return sizeOf(Ty) == 2 ? Int16 : sizeOf(Ty) == 4 ? Int32 : Int64;
   };
   for (const auto &[Mem, List] : C.Accesses)
-    if (C.K.StrictAliasing && (all_equal(map_range(List, ClassOf)) ||
-                               none_of(List, [](const AccessShape &A) { return A.writes(); })))
+    if (C.IR.Options.StrictAliasing &&
+        (all_equal(map_range(List, ClassOf)) ||
+         none_of(List, [](const AccessShape &A) { return A.writes(); })))
       for (const AccessShape &A : List)
         C.Plan.Accesses[A.Place->Access.Number - 1].Class = ClassOf(A);
-}
-
-Routine buildGeneral(Context &C) {
-  Routine R = {.Body = withoutExits(C), .AtomicUpdates = true};
-  rangeGrids(C, R.Body, [](unsigned Level) { return Level == 0; });
-  reorderSums(C, R);
-  keepRecord(C, R.Body);
-  return R;
 }
 
 /// A guess at what the launch will find. If it is wrong, the general form runs.
@@ -222,14 +226,40 @@ static bool looksIndependent(Context &C, const Stmt &Grid) {
   });
 }
 
+static abi::UpdateKind toUpdateKind(Combiner Combine) {
+  switch (Combine) {
+  case Combiner::Add:
+    return abi::UpdateKind::Add;
+  case Combiner::Mul:
+    return abi::UpdateKind::Mul;
+  case Combiner::And:
+    return abi::UpdateKind::And;
+  case Combiner::Or:
+    return abi::UpdateKind::Or;
+  case Combiner::Xor:
+    return abi::UpdateKind::Xor;
+  case Combiner::Min:
+    return abi::UpdateKind::Min;
+  case Combiner::Max:
+    return abi::UpdateKind::Max;
+  case Combiner::Lower:
+    return abi::UpdateKind::Lower;
+  case Combiner::Higher:
+    return abi::UpdateKind::Higher;
+  case Combiner::Set:
+    break;
+  }
+  llvm_unreachable("threads that set an element need no copies");
+}
+
 /// Returns false if some update cannot go to a copy.
 static bool listUpdatedBases(Context &C) {
-  MapVector<Memory *, unsigned> Bases = C.K.bases();
+  MapVector<Memory *, unsigned> Bases = C.IR.bases();
   MapVector<Memory *, abi::UpdatedBase> Found;
-  walkAccesses(C.K.Body, [&](const Expr *Place, const Stmt *Writer) {
+  walkAccesses(C.IR.Body, [&](const Expr *Place, const Stmt *Writer) {
     if (Writer && Writer->is(Stmt::Kind::Update) && Writer->Combine != Combiner::Set)
       Found[Place->Mem] = {Bases[Place->Mem], static_cast<uint8_t>(toAbi(Place->Ty)),
-                           static_cast<abi::UpdateKind>(Writer->Combine)};
+                           toUpdateKind(Writer->Combine)};
   });
   if (any_of(Found.keys(), [](const Memory *Mem) { return Mem->Space == Memory::Kind::Paged; }))
     return false;
@@ -237,35 +267,44 @@ static bool listUpdatedBases(Context &C) {
   return true;
 }
 
-Routine buildFast(Context &C) {
-  Routine R = {.Body = withoutExits(C), .AtomicUpdates = !listUpdatedBases(C)};
-  bool Understood = none_of(C.Shapes, [](const AccessShape *A) {
+/// Whether all addresses follow from the counters.
+static bool isUnderstood(const Context &C) {
+  return none_of(C.Shapes, [](const AccessShape *A) {
     return A->Opaque || A->Place->Mem->Space == Memory::Kind::Paged;
   });
-  bool HasInnerLoop = findStmt(C.K.loop().Body, [](const Stmt &S) { return S.isLoop(); });
-  bool Updates = findStmt(R.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Update); });
-  bool Ordered = any_of(C.K.Reductions, [](const Reduction &Kept) { return Kept.ChangedAt; });
-  R.DisjointBases = C.Plan.AssumesDisjoint = Understood && HasInnerLoop;
+}
+
+static bool hasUpdates(const Context &C) {
+  return findStmt(C.IR.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Update); });
+}
+
+void chooseLevels(Context &C) {
+  Routine &R = C.Fast;
+  R.Body = C.General.Body = withoutExits(C);
+  C.General.AtomicUpdates = true;
+  R.AtomicUpdates = !listUpdatedBases(C);
+  bool Understood = isUnderstood(C), Updates = hasUpdates(C);
+  bool Ordered = any_of(C.IR.Reductions, [](const Reduction &Kept) { return Kept.ChangedAt; });
+  R.DisjointBases = Understood && hasLoop(C.IR.loop().Body);
 
   bool Divisible = true;
-  for (auto [Level, Grid] : zip(C.Plan.Levels, C.Grids)) {
-    bool IsMarked = Grid->Number == 0;
+  for (auto [Level, Grid] : zip(C.Levels, C.Grids)) {
+    bool IsMarked = Grid->Level == 0;
     bool IsShort = Grid->Value->is(Op::Const) && Grid->Value->Imm <= MaxUnrangedCount;
     Level.Independent = IsMarked || (Understood && !Updates && looksIndependent(C, *Grid));
     Divisible &= IsMarked || (Level.Independent && !IsShort && !Ordered);
     Level.Ranged = Divisible;
-    if (!findStmt(Grid->Body, [](const Stmt &S) { return S.isLoop(); }))
+    if (!hasLoop(Grid->Body))
       Level.Grain = VectorGrain;
     if (Level.Independent && !Updates)
       R.ParallelLoops.insert(Grid->Label);
   }
-  if (Understood && !Updates && C.K.Reductions.empty())
-    tileLevels(C, R);
-  unrollWindows(C, R.Body);
-  rangeGrids(C, R.Body, [&](unsigned Level) { return C.Plan.Levels[Level].Ranged; });
-  reorderSums(C, R);
-  keepRecord(C, R.Body);
-  return R;
+  R.MayInterchange = Understood && !Updates && C.IR.Reductions.empty();
+}
+
+void rangeLevels(Context &C) {
+  rangeGrids(C, C.General.Body, [](unsigned Level) { return Level == 0; });
+  rangeGrids(C, C.Fast.Body, [&](unsigned Level) { return C.Levels[Level].Ranged; });
 }
 
 } // namespace parloop::cpu

@@ -32,7 +32,7 @@ public:
   Tiler(Context &C, Routine &R) : C(C), B(C.B), R(R), Body(R.Body) {}
 
   void run() {
-    while (Levels.size() < C.Grids.size() && C.Plan.Levels[Levels.size()].Ranged)
+    while (Levels.size() < C.Grids.size() && C.Levels[Levels.size()].Ranged)
       Levels.push_back(C.Grids[Levels.size()]);
     bool UsesPrivate = false;
     walkAccesses(Body, [&](const Expr *Place, const Stmt *) {
@@ -50,15 +50,15 @@ public:
 
     if (sinkLevels())
       return;
-    if (findStmt(Body, [](const Stmt &S) { return S.isLoop(); }) || !Row)
+    if (hasLoop(Body) || !Row)
       return;
     if (any_of(C.Shapes, [&](const AccessShape *A) { return isAcross(*A); })) {
-      C.Plan.Levels[Row->Number].Tile = C.Plan.Levels[Row->Number].Grain = TransposeTile;
-      C.Plan.Levels[Lane->Number].Tile = TransposeLanes;
+      C.Levels[Row->Level].Tile = C.Levels[Row->Level].Grain = TransposeTile;
+      C.Levels[Lane->Level].Tile = TransposeLanes;
     } else if (Lane == Innermost) {
       return;
     }
-    C.Plan.Levels[Lane->Number].Grain = MinLanes;
+    C.Levels[Lane->Level].Grain = MinLanes;
     R.Body = within(Levels, std::move(Body));
   }
 
@@ -82,21 +82,19 @@ private:
   /// Leaves one iteration of the innermost level. What lies between the levels may be repeated.
   void stripLevels() {
     transform(Body, [&](Stmt S, Stmts &Out) {
-      if (!S.is(Stmt::Kind::Grid))
+      if (!S.is(Stmt::Kind::For))
         return Out.push_back(std::move(S));
-      if (S.Number < Levels.size())
+      if (S.Level < Levels.size())
         return append(Out, std::move(S.Body));
-      appendCountedLoop(B, Out, S.Target, B.constant(Type::U64, 0), S.Value,
-                        B.constant(Type::U64, 1), std::move(S.Body));
-      Out.back().Label = S.Label;
+      appendInOrder(B, Out, std::move(S));
     });
   }
 
   static Stmts within(ArrayRef<const Stmt *> Nest, Stmts Inside) {
     for (const Stmt *Level : reverse(Nest))
-      Inside = {{.Is = Stmt::Kind::Grid,
+      Inside = {{.Is = Stmt::Kind::For,
+                 .Level = Level->Level,
                  .Label = Level->Label,
-                 .Number = Level->Number,
                  .Target = Level->Target,
                  .Value = Level->Value,
                  .Body = std::move(Inside)}};
@@ -211,15 +209,15 @@ private:
     }
 
     auto InTile = [&](const Stmt *Level) {
-      return B.binary(Op::Sub, B.read(Level->Target), C.rangeBegin(Level->Number));
+      return B.binary(Op::Sub, B.read(Level->Target), C.rangeBegin(Level->Level));
     };
     const Expr *Position = InTile(Lane);
     if (Row) {
       Position = B.binary(Op::Add, B.binary(Op::Mul, InTile(Row), Lanes), Position);
-      C.Plan.Levels[Row->Number].Tile = C.Plan.Levels[Row->Number].Grain = Rows;
+      C.Levels[Row->Level].Tile = C.Levels[Row->Level].Grain = Rows;
     }
-    C.Plan.Levels[Lane->Number].Tile = Lanes;
-    C.Plan.Levels[Lane->Number].Grain = MinLanes;
+    C.Levels[Lane->Level].Tile = Lanes;
+    C.Levels[Lane->Level].Grain = MinLanes;
     ArrayRef<const Stmt *> Tiled = ArrayRef(Levels).take_back(2);
     Body = mapSegments(Body, [&](ArrayRef<Stmt> Segment) {
       SetVector<Var *> Assigned = assignedIn(Segment);
@@ -248,6 +246,9 @@ private:
 
 } // namespace
 
-void tileLevels(Context &C, Routine &R) { Tiler(C, R).run(); }
+void tileLevels(Context &C) {
+  if (C.Fast.MayInterchange)
+    Tiler(C, C.Fast).run();
+}
 
 } // namespace parloop::cpu

@@ -30,19 +30,18 @@ static int64_t widthOf(Context &C, const Stmt &Loop) {
   return Centre == SameCentre ? (Last - First) * Step->signedValue() + Inclusive : 0;
 }
 
-void unrollWindows(Context &C, Stmts &List) {
+void unrollWindows(Context &C) {
   // Bounds may then overflow in iterations that the original never reaches.
   if (C.Plan.Speculates)
     return;
-  transform(List, [&](Stmt S, Stmts &Out) {
+  transform(C.Fast.Body, [&](Stmt S, Stmts &Out) {
     int64_t Width = S.is(Stmt::Kind::Loop) ? widthOf(C, S) : 0, Size = 0;
     if (Width > 0)
       walk(ArrayRef(S), [&](const Stmt &) { ++Size; });
     if (Width <= 0 || Width > MaxWidth || Width * Size > MaxUnrolledStatements ||
-        jumpsTo(S.Body, S.Label) ||
-        findStmt(S.Body, [](const Stmt &Inner) { return Inner.isLoop(); }))
+        jumpsTo(S.Body, S.Label) || hasLoop(S.Body))
       return Out.push_back(std::move(S));
-    for (int64_t Turn = 0; Turn < Width; ++Turn) {
+    for (int64_t Copy = 0; Copy < Width; ++Copy) {
       append(Out, S.Body);
       append(Out, S.Other);
     }

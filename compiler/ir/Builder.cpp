@@ -47,9 +47,21 @@ static bool hostCanCompute(const Expr &E) {
   case Op::Bitcast:
   case Op::Call:
     return false;
-  default:
+  case Op::Const:
+  case Op::Field:
+  case Op::Index:
+  case Op::Distance:
+  CASE_ARITHMETIC:
+  CASE_COMPARISON:
+  case Op::Not:
+  case Op::Convert:
+  case Op::Select:
+  case Op::Slot:
+  case Op::SlotAddress:
+  case Op::TripCount:
     return true;
   }
+  llvm_unreachable("not an operation");
 }
 
 const Expr *Builder::make(Op Code, Type Ty, ArrayRef<const Expr *> Operands, Expr Rest) {
@@ -108,7 +120,8 @@ const Expr *Builder::object(Memory *Private) {
   return make(Op::Object, Type::Ptr, {}, Rest);
 }
 
-// Choices between pointers move outwards, so that `std::max(a, b)` becomes a choice of values.
+// A load through a selected pointer becomes a selection of loads, so that `std::max(a, b)`, which
+// returns a reference, ends up as a selection of values.
 const Expr *Builder::load(Type Ty, const Expr *Address, Expr::AccessInfo Access, Memory *Mem) {
   assert(Address->Ty == (Mem ? Type::I64 : Type::Ptr));
   if (!Mem && Address->is(Op::Select))
@@ -181,8 +194,12 @@ const Expr *Builder::foldConstants(Op Code, const Expr *L, const Expr *R) {
     return boolean(X == Y);
   case Op::Distance:
     return constant(Type::I64, L->Imm - R->Imm);
-  default:
+  case Op::Gt:
+  case Op::Ge:
+  case Op::Ne:
     return logicalNot(foldConstants(inverted(Code), L, R));
+  default:
+    llvm_unreachable("not a binary operation");
   }
 }
 
@@ -359,9 +376,18 @@ const Expr *Builder::rebuild(const Expr *E, ArrayRef<const Expr *> Operands) {
     return call(E->callee(), Operands);
   case Op::TripCount:
     return hostValue(E->Code, E->Ty, E->Imm, Operands);
-  default:
+  case Op::Distance:
+  CASE_ARITHMETIC:
+  CASE_COMPARISON:
     return binary(E->Code, Operands[0], Operands[1]);
+  case Op::Const:
+  case Op::Read:
+  case Op::Object:
+  case Op::Slot:
+  case Op::SlotAddress:
+    break;
   }
+  llvm_unreachable("it has no operands");
 }
 
 const Expr *Builder::rewrite(const Expr *E, function_ref<const Expr *(const Expr *)> Replace) {

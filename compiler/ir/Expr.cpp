@@ -5,8 +5,18 @@
 namespace parloop {
 
 Type integerType(unsigned Size, bool Signed) {
-  unsigned Rank = 2 * llvm::Log2_32(Size) + (Signed ? 0 : 1);
-  return static_cast<Type>(static_cast<unsigned>(Type::I8) + Rank);
+  switch (Size) {
+  case 1:
+    return Signed ? Type::I8 : Type::U8;
+  case 2:
+    return Signed ? Type::I16 : Type::U16;
+  case 4:
+    return Signed ? Type::I32 : Type::U32;
+  case 8:
+    return Signed ? Type::I64 : Type::U64;
+  default:
+    llvm_unreachable("no integer has that size");
+  }
 }
 
 bool preservesValue(Type From, Type To) {
@@ -21,14 +31,89 @@ bool preservesValue(Type From, Type To) {
   return isInteger(To) && sizeOf(From) < sizeOf(To) && (isSigned(To) || !isSigned(From));
 }
 
+bool isArithmetic(Op O) {
+  switch (O) {
+  CASE_ARITHMETIC:
+    return true;
+  default:
+    return false;
+  }
+}
+
+llvm::StringRef operatorOf(Op O) {
+  switch (O) {
+  case Op::Add:
+    return "+";
+  case Op::Sub:
+    return "-";
+  case Op::Mul:
+    return "*";
+  case Op::Div:
+    return "/";
+  case Op::Rem:
+    return "%";
+  case Op::Shl:
+    return "<<";
+  case Op::Shr:
+    return ">>";
+  case Op::And:
+    return "&";
+  case Op::Or:
+    return "|";
+  case Op::Xor:
+    return "^";
+  case Op::Lt:
+    return "<";
+  case Op::Le:
+    return "<=";
+  case Op::Gt:
+    return ">";
+  case Op::Ge:
+    return ">=";
+  case Op::Eq:
+    return "==";
+  case Op::Ne:
+    return "!=";
+  default:
+    llvm_unreachable("it has no operator");
+  }
+}
+
 Op swapped(Op Comparison) {
-  constexpr Op Table[] = {Op::Gt, Op::Ge, Op::Lt, Op::Le, Op::Eq, Op::Ne};
-  return Table[static_cast<unsigned>(Comparison) - static_cast<unsigned>(Op::Lt)];
+  switch (Comparison) {
+  case Op::Lt:
+    return Op::Gt;
+  case Op::Le:
+    return Op::Ge;
+  case Op::Gt:
+    return Op::Lt;
+  case Op::Ge:
+    return Op::Le;
+  case Op::Eq:
+  case Op::Ne:
+    return Comparison;
+  default:
+    llvm_unreachable("not a comparison");
+  }
 }
 
 Op inverted(Op Comparison) {
-  constexpr Op Table[] = {Op::Ge, Op::Gt, Op::Le, Op::Lt, Op::Ne, Op::Eq};
-  return Table[static_cast<unsigned>(Comparison) - static_cast<unsigned>(Op::Lt)];
+  switch (Comparison) {
+  case Op::Lt:
+    return Op::Ge;
+  case Op::Le:
+    return Op::Gt;
+  case Op::Gt:
+    return Op::Le;
+  case Op::Ge:
+    return Op::Lt;
+  case Op::Eq:
+    return Op::Ne;
+  case Op::Ne:
+    return Op::Eq;
+  default:
+    llvm_unreachable("not a comparison");
+  }
 }
 
 int64_t Expr::signedValue() const { return llvm::SignExtend64(Imm, 8 * sizeOf(Ty)); }

@@ -7,6 +7,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/FoldingSet.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/ErrorHandling.h"
 
 #include <string>
 
@@ -16,12 +17,37 @@ namespace parloop {
 enum class Type : uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64, Ptr };
 
 constexpr abi::Type toAbi(Type T) {
-  return T == Type::Ptr ? abi::Type::U64 : static_cast<abi::Type>(T);
+  switch (T) {
+  case Type::Bool:
+    return abi::Type::Bool;
+  case Type::I8:
+    return abi::Type::I8;
+  case Type::U8:
+    return abi::Type::U8;
+  case Type::I16:
+    return abi::Type::I16;
+  case Type::U16:
+    return abi::Type::U16;
+  case Type::I32:
+    return abi::Type::I32;
+  case Type::U32:
+    return abi::Type::U32;
+  case Type::I64:
+    return abi::Type::I64;
+  case Type::F32:
+    return abi::Type::F32;
+  case Type::F64:
+    return abi::Type::F64;
+  case Type::U64:
+  case Type::Ptr:
+    return abi::Type::U64;
+  }
+  llvm_unreachable("not a type");
 }
 constexpr unsigned sizeOf(Type T) { return abi::sizeOf(toAbi(T)); }
 constexpr bool isFloat(Type T) { return abi::isFloat(toAbi(T)); }
 constexpr bool isSigned(Type T) { return abi::isSigned(toAbi(T)); }
-constexpr bool isInteger(Type T) { return T >= Type::I8 && T <= Type::U64; }
+constexpr bool isInteger(Type T) { return T != Type::Bool && T != Type::Ptr && !isFloat(T); }
 Type integerType(unsigned Size, bool Signed);
 /// The unsigned type in which arithmetic on \p T wraps.
 constexpr Type wrappingType(Type T) { return sizeOf(T) == 8 ? Type::U64 : Type::U32; }
@@ -53,6 +79,8 @@ struct Var {
   bool IsUser = false;
   /// It is assigned once, and read only where that assignment has just run.
   bool IsTemporary = false;
+  /// The source program may read it before it has a value, so the verifier allows that.
+  bool MayBeUninitialized = false;
   const Expr *Definition = nullptr;
 };
 
@@ -62,7 +90,7 @@ struct Memory {
     Host,    ///< Program data, at offsets from Address.
     Paged,   ///< Program data, at host addresses that the device has loaded.
     Group,   ///< Shared by the threads of a group.
-    Runtime, ///< The buffer that Buffer names.
+    Runtime, ///< Something that the runtime passes, which the back end has declared.
   };
 
   std::string Name;
@@ -73,7 +101,6 @@ struct Memory {
   unsigned Loop = 0; ///< Private: the innermost loop whose iterations each get their own.
   const Expr *Address = nullptr; ///< Host: an invariant pointer.
   int Capture = -1;              ///< Host: the captured variable that it lies in, if known.
-  abi::ParamKind Buffer = abi::ParamKind::Status;
 
   bool holdsProgramData() const { return Space == Kind::Host || Space == Kind::Paged; }
 };
@@ -121,7 +148,33 @@ enum class Op : uint8_t {
   TripCount,
 };
 
-constexpr bool isComparison(Op O) { return O >= Op::Lt && O <= Op::Ne; }
+// The labels of two groups of operations, so that switches can be exhaustive without being long.
+#define CASE_ARITHMETIC                                                                            \
+  case Op::Add:                                                                                    \
+  case Op::Sub:                                                                                    \
+  case Op::Mul:                                                                                    \
+  case Op::Div:                                                                                    \
+  case Op::Rem:                                                                                    \
+  case Op::Shl:                                                                                    \
+  case Op::Shr:                                                                                    \
+  case Op::And:                                                                                    \
+  case Op::Or:                                                                                     \
+  case Op::Xor
+#define CASE_COMPARISON                                                                            \
+  case Op::Lt:                                                                                     \
+  case Op::Le:                                                                                     \
+  case Op::Gt:                                                                                     \
+  case Op::Ge:                                                                                     \
+  case Op::Eq:                                                                                     \
+  case Op::Ne
+
+/// Whether it is one of CASE_ARITHMETIC.
+bool isArithmetic(Op O);
+constexpr bool isLess(Op O) { return O == Op::Lt || O == Op::Le; }
+constexpr bool isOrdering(Op O) { return isLess(O) || O == Op::Gt || O == Op::Ge; }
+constexpr bool isComparison(Op O) { return isOrdering(O) || O == Op::Eq || O == Op::Ne; }
+/// The operator of C for an arithmetic operation or a comparison.
+llvm::StringRef operatorOf(Op O);
 /// The comparison that gives the same answer with its operands exchanged.
 Op swapped(Op Comparison);
 /// The opposite comparison, for operands that are not NaN.

@@ -43,6 +43,36 @@ Stmt Stmt::jump(Kind Is, unsigned Label, Site Where) {
   return {.Is = Is, .Label = Label, .Where = Where};
 }
 
+bool Stmt::hasSideEffect() const {
+  switch (Is) {
+  case Kind::Store:
+  case Kind::Update:
+  case Kind::Effect:
+  case Kind::Visit:
+  case Kind::Barrier:
+  case Kind::Exit:
+  case Kind::Obstacle:
+  case Kind::Return:
+    return true;
+  case Kind::Assign:
+  case Kind::If:
+  case Kind::Loop:
+  case Kind::For:
+  case Kind::Block:
+  case Kind::Break:
+  case Kind::Continue:
+    return false;
+  }
+  llvm_unreachable("not a statement");
+}
+
+abi::AccessKind Stmt::accessKind() const {
+  assert(Place);
+  if (is(Kind::Visit))
+    return Does;
+  return is(Kind::Update) ? abi::AccessKind::Update : abi::AccessKind::Write;
+}
+
 void appendCountedLoop(Builder &B, Stmts &List, Var *Counter, const Expr *From, const Expr *To,
                        const Expr *By, Stmts Body) {
   List.push_back(Stmt::assign(Counter, From));
@@ -51,6 +81,40 @@ void appendCountedLoop(Builder &B, Stmts &List, Var *Counter, const Expr *From, 
 }
 
 void append(Stmts &List, Stmts More) { llvm::move(More, std::back_inserter(List)); }
+
+void appendInOrder(Builder &B, Stmts &List, Stmt Counted) {
+  appendCountedLoop(B, List, Counted.Target, B.constant(Type::U64, 0), Counted.Value,
+                    B.constant(Type::U64, 1), std::move(Counted.Body));
+  List.back().Label = Counted.Label;
+}
+
+const Expr *hold(Builder &B, const Expr *E, const Twine &Name, Stmts &Out) {
+  Out.push_back(Stmt::assign(B.variable(Name, E->Ty), E));
+  return B.read(Out.back().Target);
+}
+
+const Expr *expandOperands(Builder &B, const Expr *E, Expander Expand, Stmts &Out, bool KeepsLazy) {
+  if (!E->is(Op::Select) || !KeepsLazy) {
+    SmallVector<const Expr *, 3> Operands;
+    for (const Expr *Operand : E->Operands)
+      Operands.push_back(Expand(Operand, Out));
+    return B.rebuild(E, Operands);
+  }
+  Stmt Choice = Stmt::branch(Expand(E->operand(0), Out), {});
+  Var *Chosen = B.variable("t", E->Ty);
+  for (auto [Side, Value] :
+       {std::pair{&Choice.Body, E->operand(1)}, {&Choice.Other, E->operand(2)}})
+    Side->push_back(Stmt::assign(Chosen, Expand(Value, *Side)));
+  Out.push_back(std::move(Choice));
+  return B.read(Chosen);
+}
+
+void expandTest(Builder &B, Stmt &Loop, Expander Expand) {
+  Stmts Top;
+  const Expr *Ends = B.logicalNot(Expand(std::exchange(Loop.Value, B.boolean(true)), Top));
+  Top.push_back(Stmt::branch(Ends, {Stmt::jump(Stmt::Kind::Break, Loop.Label)}));
+  Loop.Body.insert(Loop.Body.begin(), Top.begin(), Top.end());
+}
 
 void walk(Stmts &List, function_ref<void(Stmt &)> Visit) {
   for (Stmt &S : List) {
@@ -106,10 +170,9 @@ void transform(Stmts &List, function_ref<void(Stmt, Stmts &)> Replace) {
 
 void rewriteExprs(Builder &B, Stmts &List, function_ref<const Expr *(const Expr *)> Replace) {
   for (Stmt &S : List) {
-    if (S.Value)
-      S.Value = B.rewrite(S.Value, Replace);
-    if (S.Place)
-      S.Place = B.rewrite(S.Place, Replace);
+    for (const Expr **E : {&S.Start, &S.Value, &S.Place})
+      if (*E)
+        *E = B.rewrite(*E, Replace);
     rewriteExprs(B, S.Body, Replace);
     rewriteExprs(B, S.Other, Replace);
   }
@@ -167,7 +230,7 @@ bool fallsThrough(ArrayRef<Stmt> List) {
   const Stmt &Last = List.back();
   if (Last.is(Stmt::Kind::If))
     return fallsThrough(Last.Body) || fallsThrough(Last.Other);
-  return !Last.isJump() && !Last.is(Stmt::Kind::Exit);
+  return !Last.isJump() && !Last.is(Stmt::Kind::Exit) && !Last.is(Stmt::Kind::Return);
 }
 
 SetVector<Var *> assignedIn(ArrayRef<Stmt> List) {
@@ -177,6 +240,19 @@ SetVector<Var *> assignedIn(ArrayRef<Stmt> List) {
       Assigned.insert(S.Target);
   });
   return Assigned;
+}
+
+bool hasLoop(ArrayRef<Stmt> List) {
+  return findStmt(List, [](const Stmt &S) { return S.isLoop(); });
+}
+
+hash_code fingerprint(ArrayRef<Stmt> List) {
+  hash_code Hash = 0;
+  walk(List, [&](const Stmt &S) {
+    Hash = hash_combine(Hash, S.Is, S.Target, S.Place, S.Value, S.Reassociates, S.Body.size(),
+                        S.Other.size());
+  });
+  return Hash;
 }
 
 } // namespace parloop

@@ -3,6 +3,7 @@
 #define PARLOOP_COMPILER_IR_STMT_H
 
 #include "compiler/ir/Builder.h"
+#include "compiler/ir/Combiner.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -13,64 +14,104 @@ namespace parloop {
 struct Stmt;
 using Stmts = std::vector<Stmt>;
 
-/// How an atomic update or a reduction combines two values. On floats, Min and Max are `fmin` and
-/// `fmax`, while Lower and Higher take the new value if it compares so.
-enum class Combiner : uint8_t { Add, Mul, And, Or, Xor, Min, Max, Lower, Higher, Set };
+/// How the iterations of a For are run.
+enum class ForKind : uint8_t {
+  /// In any order, on any threads. It is the grid level Stmt::Level.
+  Parallel,
+  /// In order, by one thread, unless a tuner proves that it may share them out.
+  Serial,
+  /// Spread over the GPU's threads along Stmt::Dimension, from Stmt::Start.
+  Threads,
+};
 
+/// What the threads of a group can see of each other's stores after a barrier.
+enum class Fence : uint8_t { GroupMemory, AllMemory };
+
+/// Each kind says which members it uses. The others keep their defaults.
 struct Stmt {
   enum class Kind : uint8_t {
     Assign, ///< Target = Value.
     Store,  ///< Place = Value, where Place is spelled as the Load that would read it.
-    Update, ///< Place = Place Combine Value, atomically. A float may gain a double.
+    Update, ///< Place = Place Combine Value, atomically. The Value for a float may be a double.
     Effect, ///< Evaluates Value, a call with side effects.
-    If,     ///< if (Value) Body else Other.
-    Loop,   ///< for (; Value; Other) Body.
-    /// Runs Body for each Target from 0 to Value - 1, on any threads. Its grid level is Number.
-    Grid,
+    /// In a slice: the loop would now access Place in the way that Does says.
+    Visit,
+    /// Waits for all threads of the group, which must all reach it. See Fences.
+    Barrier,
+    If,       ///< if (Value) Body else Other.
+    Loop,     ///< for (; Value; Other) Body.
+    For,      ///< Runs Body for each Target from 0 to Value - 1, in the way that Runs says.
     Block,    ///< Runs Body once.
     Break,    ///< Leaves the enclosing loop or block called Label.
     Continue, ///< Ends this pass through the Body of the enclosing loop called Label.
-    /// Gives up the launch for Kernel::Exits[Number], so that the host runs the original loop.
+    /// Gives up the launch for LoopIR::Exits[ExitIndex], so that the host runs the original loop.
     Exit,
-    /// Kernel::Obstacles[Number] refuses the loop, unless this turns out to be dead or cold.
+    /// LoopIR::Obstacles[ObstacleIndex] refuses the loop, unless this is dead or leads to an exit.
     Obstacle,
+    Return, ///< Ends a CPU routine with Stop.
   };
 
   Kind Is = Kind::Block;
   Combiner Combine = Combiner::Add;
+  abi::AccessKind Does = abi::AccessKind::Read;
+  Fence Fences = Fence::GroupMemory;
+  ForKind Runs = ForKind::Parallel;
+  uint8_t Level = 0, Dimension = 0;
   /// Loop: what the device's compiler is told.
-  enum class Unroll : uint8_t { AsItLikes, Fully, Never } Unrolling = Unroll::AsItLikes;
+  enum class Unroll : uint8_t { Default, Fully, Never } Unrolling = Unroll::Default;
   uint8_t Lanes = 1; ///< Store: it copies this many elements at once, all aligned.
-  /// Assign and Store, on the CPU: it extends a sum or product whose order is free.
-  bool Reorders = false;
+  /// Assign and Store, on the CPU: LLVM may reassociate the root operation of Value.
+  bool Reassociates = false;
   unsigned Label = 0;
-  unsigned Number = 0;
+  unsigned ExitIndex = 0, ObstacleIndex = 0;
+  uint32_t Stop = abi::Finished; ///< An abi::Stop.
   Var *Target = nullptr;
   const Expr *Place = nullptr;
   const Expr *Value = nullptr;
   Stmts Body = {}, Other = {};
   Site Where = {};
-  /// Grid: Target starts from this, and not from 0. Set only in kernels that are ready to print.
-  const Expr *Start = nullptr;
+  const Expr *Start = nullptr; ///< Null for 0.
 
   static Stmt assign(Var *Target, const Expr *Value, Site Where = {});
   static Stmt store(const Expr *Place, const Expr *Value);
   static Stmt effect(const Expr *Call);
+  static Stmt barrier(Fence Fences = Fence::GroupMemory) {
+    return {.Is = Kind::Barrier, .Fences = Fences};
+  }
   static Stmt branch(const Expr *Condition, Stmts Then, Stmts Else = {});
   static Stmt loop(unsigned Label, const Expr *Condition, Stmts Body, Stmts Step);
   static Stmt block(unsigned Label, Stmts Body);
   static Stmt jump(Kind Is, unsigned Label, Site Where = {});
+  static Stmt stop(uint32_t Stop) { return {.Is = Kind::Return, .Stop = Stop}; }
 
   bool is(Kind K) const { return Is == K; }
-  bool isLoop() const { return Is == Kind::Loop || Is == Kind::Grid; }
+  bool isLoop() const { return Is == Kind::Loop || Is == Kind::For; }
+  bool isGridLevel() const { return Is == Kind::For && Runs == ForKind::Parallel; }
   bool isJump() const { return Is == Kind::Break || Is == Kind::Continue; }
   bool writesMemory() const { return Is == Kind::Store || Is == Kind::Update; }
+  /// Whether it matters even if no variable is used afterwards, apart from what it contains.
+  bool hasSideEffect() const;
+  /// What it does to its Place.
+  abi::AccessKind accessKind() const;
 };
 
 /// Appends `for (Counter = From; Counter < To; Counter += By) Body`.
 void appendCountedLoop(Builder &B, Stmts &List, Var *Counter, const Expr *From, const Expr *To,
                        const Expr *By, Stmts Body);
+/// Appends the For \p Counted as a Loop with the same label, which runs in order.
+void appendInOrder(Builder &B, Stmts &List, Stmt Counted);
 void append(Stmts &List, Stmts More);
+/// Appends an assignment of \p E to a new variable, and returns a read of that.
+const Expr *hold(Builder &B, const Expr *E, const llvm::Twine &Name, Stmts &Out);
+
+/// Returns what replaces an expression, after appending the statements that this needs.
+using Expander = llvm::function_ref<const Expr *(const Expr *, Stmts &Out)>;
+/// Passes the operands of \p E through \p Expand. If \p KeepsLazy, a Select becomes an If, so that
+/// the statements for each side run only where that side is chosen.
+const Expr *expandOperands(Builder &B, const Expr *E, Expander Expand, Stmts &Out,
+                           bool KeepsLazy = true);
+/// Passes the test of \p Loop through \p Expand, and moves it to the top of the body.
+void expandTest(Builder &B, Stmt &Loop, Expander Expand);
 
 /// Visits every statement, parents first.
 void walk(Stmts &List, llvm::function_ref<void(Stmt &)> Visit);
@@ -101,6 +142,9 @@ bool jumpsTo(llvm::ArrayRef<Stmt> List, unsigned Label);
 /// Whether control may reach the end of \p List. It may err towards true.
 bool fallsThrough(llvm::ArrayRef<Stmt> List);
 llvm::SetVector<Var *> assignedIn(llvm::ArrayRef<Stmt> List);
+bool hasLoop(llvm::ArrayRef<Stmt> List);
+/// Changes with the statements and their expressions, to tell whether a pass has done anything.
+llvm::hash_code fingerprint(llvm::ArrayRef<Stmt> List);
 
 } // namespace parloop
 

@@ -1,8 +1,9 @@
 #include "compiler/plugin/LoopCompiler.h"
 
 #include "compiler/cpu/Backend.h"
-#include "compiler/host/LaunchStub.h"
-#include "compiler/lower/Lower.h"
+#include "compiler/frontend/LaunchStub.h"
+#include "compiler/frontend/lower/Lower.h"
+#include "compiler/plan/PlanPrinter.h"
 #include "compiler/plugin/Wording.h"
 
 #include "clang/AST/ASTConsumer.h"
@@ -28,15 +29,17 @@ public:
   /// A loop that \p IsCovered is part of the kernel of another, so its own refusal is no news.
   std::optional<Launch> compile(const MarkedLoop &Marked, bool IsCovered) {
     PresumedLoc Place = Sources.getPresumedLoc(Sources.getFileLoc(Marked.Where));
-    Kernel K;
+    SmallString<128> File(Place.getFilename());
+    Clang.getLangOpts().remapPathPrefix(File);
+    // A line break in the name would end the comment that it is printed in.
+    std::string Heading = (File + ":" + Twine(Place.getLine())).str();
+    std::ranges::replace_if(Heading, [](char C) { return C == '\n' || C == '\r'; }, ' ');
+
     const IdentifierInfo *Function = Marked.Function->getIdentifier();
-    K.Name = ((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str();
-    K.StrictFP = Opts.StrictFP;
-    const LangOptions &Language = Clang.getLangOpts();
-    K.HostOptimizes = Clang.getCodeGenOpts().OptimizationLevel != 0 && !Language.NoBuiltin;
-    K.HostTriple = Clang.getTargetOpts().Triple;
-    K.Promised = Marked.Promised;
-    K.StrictAliasing = !Clang.getCodeGenOpts().RelaxedAliasing;
+    LoopOptions Own = optionsFor(Marked);
+    LoopIR IR(((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str(),
+              Own);
+    PassRunner Runner(IR, Heading, Opts.PrintAfter, llvm::outs());
     auto Quote = [this](Site Where) { return quote(Where); };
 
     std::unique_ptr<LocalVariables> &Variables = Locals[Marked.Function];
@@ -44,17 +47,15 @@ public:
       Variables = std::make_unique<LocalVariables>(Marked.Function);
     std::vector<const clang::Expr *> Captured;
     CompiledLoop Compiled;
-    Outcome Refused = lowerLoop(K, Marked, *Variables, Captured);
+    Outcome Refused = Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Variables, Captured));
     if (!Refused)
-      Refused = compileLoop(K, Opts, Quote, Compiled);
+      Refused = compileLoop(IR, Opts, Runner, Quote, Compiled);
     if (Refused) {
       if (!IsCovered)
-        refuse(Marked.Where, wordRefusal(K, *Refused, Quote));
+        refuse(Marked.Where, wordRefusal(IR, *Refused, Quote));
       return std::nullopt;
     }
 
-    SmallString<128> File(Place.getFilename());
-    Clang.getLangOpts().remapPathPrefix(File);
     Compiled.Plan.File = File.str();
     Compiled.Plan.FastMath = Clang.getLangOpts().UnsafeFPMath;
     Compiled.Plan.Line = Place.getLine();
@@ -62,10 +63,10 @@ public:
     Compiled.Plan.Quiet |= IsCovered;
     Compiled.Plan.RequireParallel &= !IsCovered;
     if (Opts.Explain && !IsCovered)
-      report(DiagnosticsEngine::Remark, Marked.Where, wordExplanation(K, Compiled));
-    if (Opts.PrintKernel && !IsCovered)
-      printKernel(Compiled.Plan, Compiled.Printed);
-    return describeLaunch(K, Captured, Compiled.Plan, std::move(Compiled.Native));
+      report(DiagnosticsEngine::Remark, Marked.Where, wordExplanation(IR, Compiled));
+    if (!IsCovered)
+      print(Heading, Compiled);
+    return describeLaunch(IR, Captured, Compiled.Plan, std::move(Compiled.Native));
   }
 
   void refuse(SourceLocation Where, const Message &M) {
@@ -100,13 +101,22 @@ private:
             Sources.getPresumedLineNumber(Sources.getFileLoc(Range.getBegin()))};
   }
 
-  void printKernel(const abi::Plan &Plan, StringRef Text) const {
-    std::string File = Plan.File;
-    std::ranges::replace_if(File, [](char C) { return C == '\n' || C == '\r'; }, ' ');
-    llvm::outs() << (Opts.PrintKernel == KernelForm::Spirv ? "; " : "// ") << File << ":"
-                 << Plan.Line << "\n"
-                 << Text << "\n";
-    llvm::outs().flush();
+  LoopOptions optionsFor(const MarkedLoop &Marked) const {
+    const CodeGenOptions &Host = Clang.getCodeGenOpts();
+    return {.StrictFP = Opts.StrictFP,
+            .StrictAliasing = !Host.RelaxedAliasing,
+            .Promised = Marked.Promised,
+            .HostOptimizes = Host.OptimizationLevel != 0 && !Clang.getLangOpts().NoBuiltin,
+            .HostTriple = Clang.getTargetOpts().Triple};
+  }
+
+  void print(StringRef Heading, const CompiledLoop &Compiled) const {
+    llvm::raw_ostream &Out = llvm::outs();
+    if (const gpu::Form *Printed = Opts.Gpu.Printed)
+      Out << Printed->CommentMarker << " " << Heading << "\n" << Compiled.Gpu.Printed << "\n";
+    if (Opts.PrintPlan)
+      printPlan(Out << "// " << Heading << "\n", Compiled.Plan);
+    Out.flush();
   }
 
   CompilerInstance &Clang;

@@ -1,7 +1,7 @@
 #ifndef PARLOOP_COMPILER_PLUGIN_LOOPCOMPILER_H
 #define PARLOOP_COMPILER_PLUGIN_LOOPCOMPILER_H
 
-#include "compiler/plugin/FindMarks.h"
+#include "compiler/frontend/FindMarks.h"
 #include "compiler/plugin/Options.h"
 
 namespace clang {

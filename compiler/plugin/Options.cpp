@@ -12,51 +12,86 @@ using namespace llvm;
 namespace parloop {
 namespace {
 
+using Words = SmallVector<StringRef>;
+
 struct OptionInfo {
   StringLiteral Name;
-  /// The values that it takes, separated by `|`. Empty for a flag.
-  StringLiteral Values;
+  /// The values that it takes. Null for a flag.
+  Words (*Values)();
   /// Whether the first value is meant when none is given.
   bool HasDefault;
   StringLiteral Help;
-  /// Stores the value with the given index.
-  void (*Set)(Options &, unsigned);
+  /// Stores a value, which is in lower case.
+  void (*Set)(Options &, StringRef);
   /// It takes several values, with commas between them.
   bool IsList = false;
+  /// Values only describes what it takes, and the plugin checks that later.
+  bool IsOpen = false;
 };
 
-template <bool Options::*Flag> void setFlag(Options &Result, unsigned) { Result.*Flag = true; }
+template <bool Options::*Flag> void setFlag(Options &Result, StringRef) { Result.*Flag = true; }
+
+constexpr StringLiteral CpuForm = "cpu";
+
+Words gpuForms() {
+  Words Names;
+  for (const gpu::Form &Known : gpu::Forms)
+    Names.push_back(Known.Name);
+  return Names;
+}
+
+Words allForms() {
+  Words Names = gpuForms();
+  Names.push_back(CpuForm);
+  return Names;
+}
+
+const gpu::Form *gpuForm(StringRef Name) {
+  return find_if(gpu::Forms, [Name](const gpu::Form &Known) { return Known.Name == Name; });
+}
+
+void addTarget(Options &Result, StringRef Name) {
+  auto &Embedded = Result.Gpu.Embedded;
+  if (Name == CpuForm)
+    Result.EmbedsCpu = true;
+  else if (!is_contained(Embedded, gpuForm(Name)))
+    Embedded.insert(upper_bound(Embedded, gpuForm(Name)), gpuForm(Name));
+}
 
 constexpr OptionInfo Table[] = {
-    {"print-kernel", "opencl|ptx|spirv", true, "Print each kernel on stdout, and still compile",
-     [](Options &Result, unsigned Value) { Result.PrintKernel = static_cast<KernelForm>(Value); }},
-    {"targets", "opencl|ptx|spirv|cpu", false, "The forms to embed; by default, all but spirv",
-     [](Options &Result, unsigned Value) {
-       Result.Targets = Result.Targets.value_or(0) | bitOf(static_cast<KernelForm>(Value));
-     },
+    {"print-kernel", gpuForms, true, "Print each kernel on stdout, and still compile",
+     [](Options &Result, StringRef Value) { Result.Gpu.Printed = gpuForm(Value); }},
+    {"targets", allForms, false, "The forms to embed; by default, all but spirv", addTarget,
      /*IsList=*/true},
-    {"explain", "", false, "Say how each marked loop will run", setFlag<&Options::Explain>},
-    {"require-parallel", "", false, "Make it an error for a marked loop to run sequentially",
+    {"explain", nullptr, false, "Say how each marked loop will run", setFlag<&Options::Explain>},
+    {"require-parallel", nullptr, false, "Make it an error for a marked loop to run sequentially",
      setFlag<&Options::RequireParallel>},
-    {"quiet", "", false, "Say nothing when a marked loop runs sequentially",
+    {"quiet", nullptr, false, "Say nothing when a marked loop runs sequentially",
      setFlag<&Options::Quiet>},
-    {"strict-fp", "", false, "Change no bit of any floating-point result",
+    {"strict-fp", nullptr, false, "Change no bit of any floating-point result",
      setFlag<&Options::StrictFP>},
-    {"math", "best|libclc", false, "Maths for CUDA: the toolkit's if installed, or always libclc's",
-     [](Options &Result, unsigned Value) {
-       Result.Math = Value == 0 ? MathLibrary::Best : MathLibrary::Libclc;
+    {"math", [] { return Words{"best", "libclc"}; }, false,
+     "Maths for CUDA: the toolkit's if installed, or always libclc's",
+     [](Options &Result, StringRef Value) {
+       Result.Gpu.Math = Value == "best" ? MathLibrary::Best : MathLibrary::Libclc;
      }},
-    {"help", "", false, "Show these options", setFlag<&Options::Help>},
-    {"version", "", false, "Show the version", setFlag<&Options::Version>},
+    {"print-after", [] { return Words{"PASS", "all"}; }, false,
+     "Print each loop's IR on stdout after these passes",
+     [](Options &Result, StringRef Value) { Result.PrintAfter.push_back(Value.str()); },
+     /*IsList=*/true, /*IsOpen=*/true},
+    {"print-plan", nullptr, false, "Print on stdout what the runtime is told about each loop",
+     setFlag<&Options::PrintPlan>},
+    {"help", nullptr, false, "Show these options", setFlag<&Options::Help>},
+    {"version", nullptr, false, "Show the version", setFlag<&Options::Version>},
 };
 
 /// Such as `print-kernel[=opencl|ptx]`.
 std::string spell(const OptionInfo &Option) {
-  if (Option.Values.empty())
+  if (!Option.Values)
     return Option.Name.str();
-  return Option.HasDefault
-             ? (Option.Name + "[=" + Option.Values + "]").str()
-             : (Option.Name + "=" + Option.Values + (Option.IsList ? ",..." : "")).str();
+  std::string Values = join(Option.Values(), "|");
+  return Option.HasDefault ? (Option.Name + "[=" + Values + "]").str()
+                           : (Option.Name + "=" + Values + (Option.IsList ? ",..." : "")).str();
 }
 
 Error refuseUnknown(StringRef Name) {
@@ -71,17 +106,11 @@ Error refuseUnknown(StringRef Name) {
 }
 
 Error setValue(const OptionInfo &Option, StringRef Value, Options &Result) {
-  SmallVector<StringRef> Values;
-  Option.Values.split(Values, '|');
-  for (auto [Index, Known] : enumerate(Values)) {
-    if (Value.equals_insensitive(Known)) {
-      Option.Set(Result, Index);
-      return Error::success();
-    }
-  }
-  std::string Fault = Value.empty() ? "no value" : ("unknown value '" + Value + "'").str();
-  return createStringError(Fault + " for option '" + Option.Name + "'; valid values are " +
-                           join(Values, ", "));
+  std::string Lower = Value.lower();
+  if (!Option.IsOpen && !is_contained(Option.Values(), Lower))
+    return refuseValue(Option.Name, Value, Option.Values());
+  Option.Set(Result, Lower);
+  return Error::success();
 }
 
 Error parseOption(StringRef Argument, Options &Result) {
@@ -92,11 +121,11 @@ Error parseOption(StringRef Argument, Options &Result) {
   if (Option == std::end(Table))
     return refuseUnknown(Name);
 
-  if (!Argument.contains('=') && (Option->Values.empty() || Option->HasDefault)) {
-    Option->Set(Result, 0);
+  if (!Argument.contains('=') && (!Option->Values || Option->HasDefault)) {
+    Option->Set(Result, Option->Values ? Option->Values().front() : "");
     return Error::success();
   }
-  if (Option->Values.empty())
+  if (!Option->Values)
     return createStringError("option '" + Option->Name + "' takes no value");
 
   SmallVector<StringRef> Chosen;
@@ -114,7 +143,19 @@ Expected<Options> parseOptions(ArrayRef<std::string> Arguments) {
   for (const std::string &Argument : Arguments)
     if (Error Fault = parseOption(Argument, Result))
       return Fault;
+  if (Result.Gpu.Embedded.empty() && !Result.EmbedsCpu) {
+    Result.EmbedsCpu = true;
+    for (const gpu::Form &Known : gpu::Forms)
+      if (Known.IsEmbeddedByDefault)
+        Result.Gpu.Embedded.push_back(&Known);
+  }
   return Result;
+}
+
+Error refuseValue(StringRef Option, StringRef Value, ArrayRef<StringRef> Valid) {
+  std::string Fault = Value.empty() ? "no value" : ("unknown value '" + Value + "'").str();
+  return createStringError(Fault + " for option '" + Option + "'; valid values are " +
+                           join(Valid, ", "));
 }
 
 std::string describeOptions(StringRef Prefix) {

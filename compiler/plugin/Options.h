@@ -2,25 +2,18 @@
 #ifndef PARLOOP_COMPILER_PLUGIN_OPTIONS_H
 #define PARLOOP_COMPILER_PLUGIN_OPTIONS_H
 
-#include "compiler/codegen/Ptx.h"
+#include "compiler/gpu/Options.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
 namespace parloop {
 
-enum class KernelForm : unsigned char { OpenCL, Ptx, Spirv, Cpu };
-
-constexpr unsigned bitOf(KernelForm Form) { return 1U << static_cast<unsigned>(Form); }
-
 struct Options {
-  bool embeds(KernelForm Form) const {
-    return Targets.value_or(~bitOf(KernelForm::Spirv)) & bitOf(Form);
-  }
-
-  std::optional<KernelForm> PrintKernel;
-  /// A bit for each form. By default SPIR-V is left out, since every driver for it also takes text.
-  std::optional<unsigned> Targets;
-  MathLibrary Math = MathLibrary::Best;
+  gpu::Options Gpu;
+  bool EmbedsCpu = false;
+  /// The names of passes. Only the plugin knows which there are.
+  std::vector<std::string> PrintAfter;
+  bool PrintPlan = false;
   bool Explain = false;
   bool RequireParallel = false;
   bool Quiet = false;
@@ -31,6 +24,10 @@ struct Options {
 
 /// Reads arguments such as `print-kernel=ptx`. An error lists what would have been valid.
 llvm::Expected<Options> parseOptions(llvm::ArrayRef<std::string> Arguments);
+
+/// The error for a \p Value that \p Option does not take.
+llvm::Error refuseValue(llvm::StringRef Option, llvm::StringRef Value,
+                        llvm::ArrayRef<llvm::StringRef> Valid);
 
 /// A line for each option, spelled with \p Prefix.
 std::string describeOptions(llvm::StringRef Prefix);

@@ -3,8 +3,9 @@
 // Clang generates code for an external function as soon as it is parsed, when its callees may have
 // no bodies yet. So a function with a marked loop goes past code generation without its body, and
 // is handed over again at the end of the file.
-#include "compiler/plugin/Attributes.h"
+#include "compiler/frontend/Attributes.h"
 #include "compiler/plugin/LoopCompiler.h"
+#include "compiler/plugin/Pipeline.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -23,7 +24,7 @@ thread_local std::vector<std::pair<FunctionDecl *, clang::Stmt *>> HiddenBodies;
 
 class BeforeCodeGen : public ASTConsumer {
 public:
-  BeforeCodeGen(CompilerInstance &Clang, Options Opts) : Clang(Clang), Opts(Opts) {}
+  BeforeCodeGen(CompilerInstance &Clang, Options Opts) : Clang(Clang), Opts(std::move(Opts)) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     if (!isActive())
@@ -80,7 +81,10 @@ class RewriteAction : public PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
 
   bool ParseArgs(const CompilerInstance &Clang, const std::vector<std::string> &Args) override {
-    if (llvm::Error Fault = parseOptions(Args).moveInto(Opts)) {
+    llvm::Error Fault = parseOptions(Args).moveInto(Opts);
+    if (!Fault)
+      Fault = checkPassNames(Opts);
+    if (Fault) {
       DiagnosticsEngine &Diagnostics = Clang.getDiagnostics();
       Diagnostics.Report(Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
           << toString(std::move(Fault));

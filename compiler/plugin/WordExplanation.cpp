@@ -12,16 +12,15 @@ static std::string quotedList(ArrayRef<std::string> Names) {
 }
 
 static std::string describe(const Reduction &R) {
-  constexpr StringLiteral Folds[] = {"sum", "product", "and", "or", "xor", "minimum", "maximum"};
   std::string Key = "'" + R.Variables.front()->Name + "'";
   if (R.Is == Reduction::Kind::Fold)
-    return Folds[static_cast<unsigned>(R.Combine)].str() + " into " + Key;
+    return infoOf(R.Combine).Noun.str() + " into " + Key;
   if (R.Is == Reduction::Kind::Last)
     return "last value of " + Key;
   std::vector<std::string> Others;
   for (const Var *V : drop_begin(R.Variables))
     Others.push_back(V->Name);
-  return (R.Beats == Op::Lt || R.Beats == Op::Le ? "minimum into " : "maximum into ") + Key +
+  return (isLess(R.Beats) ? "minimum into " : "maximum into ") + Key +
          (Others.empty() ? "" : " with " + quotedList(Others));
 }
 
@@ -43,7 +42,7 @@ static std::string describeChecks(const CompiledLoop &Compiled) {
   return Text + (Compiled.Proved ? "" : "; that no iteration touches what another writes");
 }
 
-Message wordExplanation(const Kernel &K, const CompiledLoop &Compiled) {
+Message wordExplanation(const LoopIR &IR, const CompiledLoop &Compiled) {
   const abi::Plan &Plan = Compiled.Plan;
   Message M = {Compiled.Proved ? "loop runs in parallel: its iterations are independent"
                                : "loop runs in parallel, guarded by checks at each launch",
@@ -53,22 +52,22 @@ Message wordExplanation(const Kernel &K, const CompiledLoop &Compiled) {
     if (!Names.empty())
       Add(Heading + ": " + quotedList(Names));
   };
-  Add("threads: over '" + K.Counters.front() + "'" +
-      (K.Counters.size() == 1
+  Add("threads: over '" + IR.Counters.front() + "'" +
+      (IR.Counters.size() == 1
            ? ""
-           : ", and over the inner " + quotedList(ArrayRef(K.Counters).slice(1)) +
+           : ", and over the inner " + quotedList(ArrayRef(IR.Counters).slice(1)) +
                  " where independent"));
-  if (!Compiled.Techniques.empty())
+  if (!Compiled.Gpu.Techniques.empty())
     Add("tuned, where the launch allows, with 32-bit indices, unaliased arrays, " +
-        join(SmallSetVector<StringRef, 8>(from_range, Compiled.Techniques), ", "));
-  if (!K.Reductions.empty())
-    Add("reductions: " + join(map_range(K.Reductions, describe), "; "));
+        join(SmallSetVector<StringRef, 8>(from_range, Compiled.Gpu.Techniques), ", "));
+  if (!IR.Reductions.empty())
+    Add("reductions: " + join(map_range(IR.Reductions, describe), "; "));
   std::vector<std::string> Updated = basesWith(Plan, abi::AccessKind::Update);
   std::vector<std::string> Written = basesWith(Plan, abi::AccessKind::Write);
   append_range(Written, Updated);
-  erase_if(Updated, [&](const std::string &Name) { return is_contained(K.Privatized, Name); });
+  erase_if(Updated, [&](const std::string &Name) { return is_contained(IR.Privatized, Name); });
   AddList("updated atomically", Updated);
-  AddList("private to each iteration", K.Privatized);
+  AddList("private to each iteration", IR.Privatized);
   AddList("read, so copied to the device", basesWith(Plan, abi::AccessKind::Read));
   AddList("written, so copied back", Written);
   Add(describeChecks(Compiled));

@@ -1,5 +1,6 @@
 #include "compiler/plugin/Wording.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -9,7 +10,7 @@ namespace {
 
 /// In each part, `{0}` is the subject of the refusal.
 struct Template {
-  const char *Cause;
+  std::string Cause;
   const char *AtFirst;
   const char *Hint;
 };
@@ -82,17 +83,20 @@ static Template templateFor(Reason Why) {
     return {"floating-point exceptions are observed here, and devices raise none",
             "the arithmetic is here", "turn off FENV_ACCESS and -ffp-exception-behavior for it"};
   case Reason::TooLarge:
-    return {"with its calls inlined it has more than {1} operations", "",
+    return {"with its calls inlined it has more than " + utostr(MaxStatements) + " operations", "",
             "split it into several loops"};
   case Reason::TooDeep:
-    return {"it nests more than {2} statements, {3} calls or {4} operators",
+    return {formatv("it nests more than {0} statements, {1} calls or {2} operators", MaxNesting,
+                    MaxCallDepth, MaxSyntaxDepth),
             "the limit is reached here", "flatten it, or split it into several loops"};
   case Reason::TooMuchPrivateMemory:
-    return {"with '{0}', an iteration needs more than {5} bytes of arrays, or a minimum or maximum "
-            "keeps more than {6} values",
+    return {"with '{0}', an iteration needs more than " + utostr(MaxPrivateBytes) +
+                " bytes of arrays, or a minimum or maximum keeps more than " +
+                utostr(MaxReductionBytes / 8 - 1) + " values",
             "", "give each iteration a row of a larger array, or keep just an index"};
   case Reason::TooManyArguments:
-    return {"it needs more than {7} kernel parameters, at two for an array and one for a scalar",
+    return {"it needs more than " + utostr(MaxArgumentBytes / 8) +
+                " kernel parameters, at two for an array and one for a scalar",
             "", "split it into several loops, or gather the scalars in an array"};
   case Reason::KernelDoesNotBuild:
     return {"its kernel does not build: {0}", "", "this is a fault in parloop; please report it"};
@@ -100,7 +104,7 @@ static Template templateFor(Reason Why) {
   llvm_unreachable("a reason without words");
 }
 
-static void addConflict(Message &M, const Kernel &K, const Refusal &Why, Quoter Quote) {
+static void addConflict(Message &M, const LoopIR &IR, const Refusal &Why, Quoter Quote) {
   auto Iteration = [&](int64_t Later) -> std::string {
     if (Later == 0)
       return "one iteration";
@@ -113,22 +117,20 @@ static void addConflict(Message &M, const Kernel &K, const Refusal &Why, Quoter 
                                         Text.empty() ? Why.Subject : Text)});
   M.Notes.push_back({Why.Second, formatv("{0} {1} the same element here", Iteration(Why.Distance),
                                          Why.SecondWrites ? "writes" : "reads")});
-  if (K.Promised)
+  if (IR.Options.Promised)
     M.Notes.push_back({{}, "[[parloop::independent]] cannot hold for this loop"});
 }
 
-Message wordRefusal(const Kernel &K, const Refusal &Why, Quoter Quote) {
+Message wordRefusal(const LoopIR &IR, const Refusal &Why, Quoter Quote) {
   auto Fill = [&](const char *Format) -> std::string {
-    return formatv(false, Format, Why.Subject, MaxStatements, MaxNesting, MaxCallDepth,
-                   MaxSyntaxDepth, MaxPrivateBytes, MaxReductionBytes / 8 - 1,
-                   MaxArgumentBytes / 8);
+    return formatv(false, Format, Why.Subject);
   };
   Template Words = templateFor(Why.Why);
   if (Why.SecondWrites)
     Words.Hint = "let each iteration write only its own elements of '{0}'";
-  Message M = {"loop runs sequentially: " + Fill(Words.Cause), {}};
+  Message M = {"loop runs sequentially: " + Fill(Words.Cause.c_str()), {}};
   if (Why.Why == Reason::CarriedElement)
-    addConflict(M, K, Why, Quote);
+    addConflict(M, IR, Why, Quote);
   else if (Why.First && *Words.AtFirst)
     M.Notes.push_back({Why.First, Fill(Words.AtFirst)});
   if (Why.Why == Reason::CarriedVariable && Why.Second)

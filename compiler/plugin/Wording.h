@@ -16,8 +16,8 @@ struct Message {
   std::vector<Note> Notes;
 };
 
-Message wordRefusal(const Kernel &K, const Refusal &Why, Quoter Quote);
-Message wordExplanation(const Kernel &K, const CompiledLoop &Compiled);
+Message wordRefusal(const LoopIR &IR, const Refusal &Why, Quoter Quote);
+Message wordExplanation(const LoopIR &IR, const CompiledLoop &Compiled);
 
 } // namespace parloop
 

@@ -1,5 +1,5 @@
 // The device functions that neither the processor nor the C library has. compiler/ir/Intrinsics.def
-// names them; their meaning is that of compiler/codegen/opencl/Helpers.cl.
+// names them; their meaning is that of compiler/gpu/opencl/Helpers.cl.
 #include <bit>
 #include <cmath>
 #include <cstdint>

@@ -37,7 +37,7 @@ struct NativeCode {
   /// updates are atomic, and only level 0 is ranged. It leaves its share of the reductions in
   /// RecordWords words of Record.
   Routine General;
-  /// Likewise, where the assumptions of the NativePlan hold. On x86-64 Fast needs level v3 of the
+  /// Likewise, where the assumptions of their strategies hold. On x86-64 Fast needs level v3 of the
   /// instruction set (AVX2), and Widest level v4 (AVX-512).
   Routine Fast, Widest;
   /// Merges the first End[0] records, in the order of their iterations.
@@ -83,7 +83,7 @@ struct UpdatedBase {
   void fields(auto &&Visit) { Visit(Base, ElementType, Kind); }
 };
 
-/// What Fast does with a grid level.
+/// What a routine does with a grid level.
 struct NativeLevel {
   bool Independent = false; ///< It assumes that the launch finds the level so.
   bool Ranged = false;
@@ -111,15 +111,15 @@ struct NativePlan {
   std::uint32_t Slot = 0;
   std::vector<std::uint32_t> Arguments; ///< Setup nodes.
   std::vector<NativeAccess> Accesses;
-  std::vector<NativeLevel> Levels;
+
   std::vector<UpdatedBase> Updated;
   std::vector<LoopCost> Costs;
   std::uint32_t RecordWords = 0;
-  /// Fast assumes that no base reaches what another writes.
-  bool AssumesDisjoint = false;
+
   /// The loop's routines may read what the original never does.
   bool Speculates = false;
-  /// Given the original's values, the probes read only what it reads.
+  /// As long as their index reads find what the original loop would, the probes read nothing that
+  /// it does not.
   bool ProbesFaithfully = false;
   /// Inspect follows both sides of some branch.
   bool VisitsMore = false;
@@ -129,8 +129,8 @@ struct NativePlan {
   bool Uneven = false;
 
   void fields(auto &&Visit) {
-    Visit(Failure, Slot, Arguments, Accesses, Levels, Updated, Costs, RecordWords, AssumesDisjoint,
-          Speculates, ProbesFaithfully, VisitsMore, IsHarmless, Uneven);
+    Visit(Failure, Slot, Arguments, Accesses, Updated, Costs, RecordWords, Speculates,
+          ProbesFaithfully, VisitsMore, IsHarmless, Uneven);
   }
 };
 

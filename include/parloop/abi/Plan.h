@@ -96,14 +96,23 @@ struct Cell {
   void fields(auto &&Visit) { Visit(Name, Speculative, Unaliased); }
 };
 
+/// How far a correct result may be from that of the original loop.
+enum class Accuracy : std::uint8_t {
+  Exact,
+  Rounded,
+  /// A rounded value decides something, so a few results may be altogether different.
+  Unstable,
+};
+
 /// The value of a cell after the loop. It is stored only if it differs from the value loaded.
 struct Output {
   NodeId Load = 0;
   bool FromDevice = false;
   /// A setup node, or if FromDevice a word of the status buffer whose low bytes hold the value.
   std::uint32_t Source = 0;
+  abi::Accuracy Accuracy = abi::Accuracy::Exact;
 
-  void fields(auto &&Visit) { Visit(Load, FromDevice, Source); }
+  void fields(auto &&Visit) { Visit(Load, FromDevice, Source, Accuracy); }
 };
 
 /// A pointer through which kernels reach host data. All its accesses lie in one device buffer.
@@ -137,16 +146,12 @@ struct Access {
   Type Ty = Type::I32;
   /// It stores padding, or a piece of a union or of a misaligned float, which may hold anything.
   bool MayBeUndefined = false;
+  /// Of what it writes, provided that no other base reads the loop's inexact results back.
+  abi::Accuracy Accuracy = abi::Accuracy::Exact;
 
-  void fields(auto &&Visit) { Visit(Text, Line, Base, Size, Kind, IsIndex, Ty, MayBeUndefined); }
-};
-
-/// How far a right result may be from that of the original loop.
-enum class Accuracy : std::uint8_t {
-  Exact,
-  Rounded,
-  /// A rounded value decides something, so a few results may be altogether different.
-  Unstable,
+  void fields(auto &&Visit) {
+    Visit(Text, Line, Base, Size, Kind, IsIndex, Ty, MayBeUndefined, Accuracy);
+  }
 };
 
 struct Plan {
@@ -163,6 +168,7 @@ struct Plan {
   /// A float is divided or has its root taken; see ExactDivideMacro.
   bool DividesFloats = false;
   bool UsesLongAtomics = false;
+  /// No access or output is less accurate than this, even where bases overlap.
   abi::Accuracy Accuracy = abi::Accuracy::Exact;
 
   /// First the setup: values fixed for the whole launch, evaluated once and in order. Then the

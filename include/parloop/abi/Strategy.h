@@ -40,12 +40,10 @@ struct ScratchBuffer {
 inline constexpr std::uint32_t StatusScratch = 0;
 
 enum class ParamKind : std::uint8_t {
-  Scalar,  ///< Setup node Index, passed with the size of its type.
-  Buffer,  ///< The buffer of base Index; any valid buffer if it has no bytes.
-  Offset,  ///< I64: where that base points, from the start of its buffer. May lie outside it.
-  Scratch, ///< Plan::Scratch[Index].
-  Status,
-  Partials,
+  Scalar,     ///< Setup node Index, passed with the size of its type.
+  Buffer,     ///< The buffer of base Index; any valid buffer if it has no bytes.
+  Offset,     ///< I64: where that base points, from the start of its buffer. May lie outside it.
+  Scratch,    ///< Plan::Scratch[Index].
   GroupCount, ///< U32: how many records the scratch buffers hold.
   // The inspector's buffers, which Kernel.h describes.
   Windows,

@@ -45,34 +45,55 @@ static void withType(std::uint8_t ElementType, auto Visit) {
 
 template <typename T> static T identityOf(UpdateKind Kind) {
   using Limits = std::numeric_limits<T>;
-  bool Lowers = Kind == UpdateKind::Min || Kind == UpdateKind::Lower;
-  if (Kind == UpdateKind::Mul)
+  constexpr bool IsFloat = std::is_floating_point_v<T>;
+  switch (Kind) {
+  case UpdateKind::Add:
+    return static_cast<T>(-0.0);
+  case UpdateKind::Mul:
     return 1;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (Kind == UpdateKind::Add)
-      return -0.0;
-    if (Kind == UpdateKind::Min || Kind == UpdateKind::Max)
-      return Limits::quiet_NaN();
-    return Lowers ? Limits::infinity() : -Limits::infinity();
-  } else {
-    if (Kind < UpdateKind::Min)
-      return Kind == UpdateKind::And ? static_cast<T>(-1) : 0;
-    return Lowers ? Limits::max() : Limits::min();
+  case UpdateKind::And:
+    return static_cast<T>(-1);
+  case UpdateKind::Or:
+  case UpdateKind::Xor:
+    return 0;
+  case UpdateKind::Min:
+    return IsFloat ? Limits::quiet_NaN() : Limits::max();
+  case UpdateKind::Max:
+    return IsFloat ? Limits::quiet_NaN() : Limits::min();
+  case UpdateKind::Lower:
+    return IsFloat ? Limits::infinity() : Limits::max();
+  case UpdateKind::Higher:
+    return IsFloat ? static_cast<T>(-Limits::infinity()) : Limits::min();
   }
+  __builtin_unreachable();
 }
 
 template <typename T> static T combine(UpdateKind Kind, T Old, T X) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (Kind == UpdateKind::Add || Kind == UpdateKind::Mul)
-      return Kind == UpdateKind::Add ? Old + X : Old * X;
-    if (Kind == UpdateKind::Min || Kind == UpdateKind::Max)
-      return Kind == UpdateKind::Min ? std::fmin(Old, X) : std::fmax(Old, X);
-  } else if (Kind < UpdateKind::Min) {
-    auto A = static_cast<std::uint64_t>(+Old), B = static_cast<std::uint64_t>(+X);
-    const std::uint64_t Results[] = {A + B, A * B, A & B, A | B, A ^ B};
-    return static_cast<T>(Results[static_cast<unsigned>(Kind)]);
+  constexpr bool IsFloat = std::is_floating_point_v<T>;
+  // Integers wrap.
+  using Wide = std::conditional_t<IsFloat, T, std::uint64_t>;
+  auto Bits = [](T Value) { return static_cast<std::uint64_t>(+Value); };
+  switch (Kind) {
+  case UpdateKind::Add:
+    return static_cast<T>(static_cast<Wide>(+Old) + static_cast<Wide>(+X));
+  case UpdateKind::Mul:
+    return static_cast<T>(static_cast<Wide>(+Old) * static_cast<Wide>(+X));
+  case UpdateKind::And:
+    return static_cast<T>(Bits(Old) & Bits(X));
+  case UpdateKind::Or:
+    return static_cast<T>(Bits(Old) | Bits(X));
+  case UpdateKind::Xor:
+    return static_cast<T>(Bits(Old) ^ Bits(X));
+  case UpdateKind::Min:
+    return IsFloat ? static_cast<T>(std::fmin(Old, X)) : std::min(Old, X);
+  case UpdateKind::Max:
+    return IsFloat ? static_cast<T>(std::fmax(Old, X)) : std::max(Old, X);
+  case UpdateKind::Lower:
+    return std::min(Old, X);
+  case UpdateKind::Higher:
+    return std::max(Old, X);
   }
-  return Kind == UpdateKind::Min || Kind == UpdateKind::Lower ? std::min(Old, X) : std::max(Old, X);
+  __builtin_unreachable();
 }
 
 Copies::Copies(const Job &Launch) : Launch(Launch) {

@@ -1,5 +1,6 @@
 // Follows every address of a loop, with a shadow word for each element that two iterations may
 // touch.
+#include "parloop/abi/Shadow.h"
 #include "runtime/check/Reasons.h"
 #include "runtime/execute/cpu/Probe.h"
 #include "runtime/support/Errors.h"
@@ -79,18 +80,6 @@ struct Visitor : abi::Task {
 
 } // namespace
 
-/// What a shadow word becomes when it is claimed, or 0 for a conflict. See abi::Shadow.
-static std::uint32_t nextShadow(std::uint32_t Old, std::uint32_t Claim) {
-  if (Old == abi::Untouched || Old == Claim)
-    return Claim;
-  if (Claim < abi::FirstOwner)
-    return 0;
-  if (Old >= abi::FirstOwner && (Old ^ Claim) == 1)
-    return Claim | 1;
-  bool OnlyRead = Old == abi::Shared || (Old >= abi::FirstOwner && Old % 2 == 0);
-  return OnlyRead && Claim % 2 == 0 ? std::uint32_t{abi::Shared} : 0;
-}
-
 std::uint64_t Inspection::visit(std::uint64_t Access, std::uint64_t Iteration,
                                 std::uint64_t Address) {
   const abi::Access &A = Plan.Accesses[Access];
@@ -120,15 +109,14 @@ std::uint64_t Inspection::visit(std::uint64_t Access, std::uint64_t Iteration,
       PageMap::fill(*Word, sizeof(abi::Shadow) * (HostPageSize >> GranuleShift)));
   if (!Shadow)
     return OutOfMemory;
-  std::uint32_t Claim = A.Kind == abi::AccessKind::Update
-                            ? abi::FirstUpdate + A.Base
-                            : abi::FirstOwner + 2 * Iteration + (A.Kind == abi::AccessKind::Write);
+  abi::ClaimRule Rule = abi::claimRuleOf(A.Kind, A.Base);
+  std::uint32_t Claim = Rule.First + Rule.PerIteration * Iteration;
   for (std::uint32_t &Granule :
        std::span(Shadow + (Address % HostPageSize >> GranuleShift), A.Size >> GranuleShift)) {
     std::atomic_ref Owner(Granule);
     std::uint32_t Old = Owner.load(std::memory_order_relaxed), Next = 0;
     do
-      Next = nextShadow(Old, Claim);
+      Next = abi::nextShadow(Old, Claim);
     while (Next != 0 && Next != Old &&
            !Owner.compare_exchange_weak(Old, Next, std::memory_order_relaxed));
     if (Next == 0)

@@ -177,10 +177,17 @@ void Prober::findRanges() {
   }
 }
 
+/// Whether \p Way may run the iterations in other pieces than whole ranges of the marked loop.
+static bool cutsIntoTiles(const abi::Strategy &Way) {
+  const std::vector<abi::NativeLevel> &Levels = Way.Steps[0].Levels;
+  return Way.Target == abi::Target::Cpu &&
+         (Levels[0].Tile != 0 || (Levels.size() > 1 && Levels[1].Ranged));
+}
+
 /// Empty unless the loop is sure to write just these few bytes, whatever the doubtful reads find.
 RangeSet Prober::undoableWrites() const {
   if (!Plan.Native.ProbesFaithfully || !Plan.Native.IsHarmless ||
-      (Plan.Grid.size() > 1 && Plan.Native.Levels[1].Ranged) || Plan.Native.Levels[0].Tile != 0)
+      std::ranges::any_of(Plan.Strategies, cutsIntoTiles))
     return {};
   RangeSet Written;
   for (std::size_t A = 0; A < Traits.size(); ++A) {

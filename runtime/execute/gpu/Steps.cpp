@@ -46,9 +46,6 @@ Argument Bindings::argumentFor(abi::Param P, Iterations Part) const {
     return OrAny(PageTable);
   case ParamKind::PageMisses:
     return OrAny(PageMisses);
-  case ParamKind::Status:
-  case ParamKind::Partials:
-    break;
   }
   throw Refusal{"its plan is damaged"};
 }

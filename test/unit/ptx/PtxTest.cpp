@@ -1,4 +1,4 @@
-#include "compiler/codegen/Ptx.h"
+#include "compiler/gpu/images/Ptx.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

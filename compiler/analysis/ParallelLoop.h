@@ -1,0 +1,22 @@
+#ifndef PARLOOP_COMPILER_ANALYSIS_PARALLELLOOP_H
+#define PARLOOP_COMPILER_ANALYSIS_PARALLELLOOP_H
+
+#include "compiler/analysis/Accesses.h"
+
+namespace parloop {
+
+/// What the target-neutral pipeline ends in, and every back end starts from. None may change it.
+struct ParallelLoop {
+  explicit ParallelLoop(const LoopIR &IR)
+      : IR(IR), T(traceLoop(IR)), Accesses(describeAccesses(IR, T)) {
+    assert(IR.Reached == Stage::Numbered);
+  }
+
+  const LoopIR &IR;
+  const Trace T;
+  const AccessesByMemory Accesses;
+};
+
+} // namespace parloop
+
+#endif

@@ -1,0 +1,92 @@
+#ifndef PARLOOP_COMPILER_COHERENCE_HOOKS_H
+#define PARLOOP_COMPILER_COHERENCE_HOOKS_H
+
+#include "compiler/coherence/Effects.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+namespace parloop::coherence {
+
+/// Emits the calls of abi/Coherence.h. Methods that branch split the block at the insertion point,
+/// which must be an instruction, and leave the builder before that instruction.
+///
+/// Checks must not enlarge stack frames, or recursion that the plain build survives would overflow.
+/// So the runtime is called through helpers that preserve the caller's registers. Without
+/// optimisation every value that outlives a block gets a stack slot of its own, so there the
+/// branches go into helpers too.
+class HookBuilder : public llvm::IRBuilder<> {
+public:
+  using Values = llvm::ArrayRef<llvm::Value *>;
+
+  explicit HookBuilder(llvm::Module &M) : IRBuilder(M.getContext()), M(M) {}
+
+  /// An ordinary call of the runtime. Integer arguments are widened to 64 bits.
+  llvm::CallInst *callRuntime(llvm::StringRef Name, Values Arguments, llvm::Type *Result = nullptr);
+  /// Likewise, but it preserves registers.
+  llvm::Value *hook(llvm::StringRef Name, Values Arguments, llvm::Type *Result = nullptr);
+  /// Likewise, but only if something is on a device. Returns its result, or \p Otherwise.
+  llvm::Value *hookIfResident(llvm::StringRef Name, Values Arguments,
+                              llvm::Value *Otherwise = nullptr);
+  /// The abi::Site of the current debug location.
+  llvm::Constant *site(const llvm::Twine &Cause = "");
+
+  llvm::Value *loadFilter();
+  /// Runs what \p Emit emits only if \p Condition holds. Returns its value, or \p Otherwise.
+  llvm::Value *rarely(llvm::Value *Condition, llvm::function_ref<llvm::Value *()> Emit,
+                      llvm::Value *Otherwise = nullptr);
+  /// Likewise, if \p Filter is not null. The code stays on the straight path.
+  llvm::Value *withFilter(llvm::Value *Filter, llvm::function_ref<llvm::Value *()> Emit,
+                          llvm::Value *Otherwise = nullptr);
+
+  /// \p Filter, if given, is not null. The table never moves, so an old value is as good as any.
+  void check(const Touch &T, llvm::Value *Filter = nullptr);
+  /// Likewise, in less code that is slower while something is on a device.
+  void checkByCall(const Touch &T);
+  /// What to call in place of \p Function.
+  llvm::Value *findClone(llvm::Value *Function, const llvm::Twine &Cause);
+  void barrier(const llvm::Twine &Cause);
+
+  llvm::Value *word(llvm::Value *Integer) { return CreateZExtOrTrunc(Integer, getInt64Ty()); }
+  llvm::Value *word(Intent Why) { return getInt64(static_cast<uint64_t>(Why)); }
+
+  /// How to keep the frame of the function that is being checked small.
+  struct FramePlan {
+    const llvm::Function *Of = nullptr;
+    /// Checks share no work with each other, since whatever they shared would be kept in the frame
+    /// across its recursive calls.
+    bool Recomputes = false;
+    /// Sites are passed in a callee-saved register. That costs one slot, where in unoptimised code
+    /// each argument that a check displaces from its register would cost one.
+    bool ReservesRegister = false;
+  } Frame;
+
+private:
+  using Body = llvm::function_ref<llvm::Value *(Values)>;
+
+  /// Calls a helper function, whose code \p Emit emits once for each \p Name.
+  llvm::Value *callHelper(const llvm::Twine &Name, llvm::CallingConv::ID Convention,
+                          Values Arguments, llvm::Type *Result, Body Emit);
+  /// Likewise, with a helper for each choice of the arguments that are constant integers.
+  llvm::Value *callSpecialised(const llvm::Twine &Name, Values Arguments, llvm::Type *Result,
+                               Body Emit);
+  /// Emits code that branches: in place, or in a helper if the function is not optimised.
+  llvm::Value *branching(const llvm::Twine &Name, Values Arguments, llvm::Type *Result, Body Emit);
+  FramePlan plan() const { return GetInsertBlock()->getParent() == Frame.Of ? Frame : FramePlan(); }
+  /// A copy of \p Address that the back end computes afresh here, if the plan says so.
+  llvm::Value *recompute(llvm::Value *Address);
+  llvm::Value *filterAddress();
+  llvm::Value *lookUpClone(llvm::Value *Function, llvm::Value *Site);
+
+  llvm::Module &M;
+  llvm::StringMap<llvm::Constant *> Sites;
+  llvm::StringMap<llvm::Function *> Helpers;
+};
+
+/// The name without its parameters, for people.
+std::string displayName(const llvm::Value &Symbol);
+
+} // namespace parloop::coherence
+
+#endif

@@ -1,0 +1,245 @@
+// The nodes are made by hand: Sema has finished, and would only add diagnostics about our code.
+#include "compiler/frontend/LaunchStub.h"
+
+#include "compiler/plan/PlanBuilder.h"
+#include "parloop/abi/Launch.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/Basic/Builtins.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace clang;
+
+namespace parloop {
+
+Launch describeLaunch(const LoopIR &IR, ArrayRef<const clang::Expr *> Sources, abi::Plan &Plan,
+                      cpu::NativeLoop Native) {
+  llvm::DenseSet<uint64_t> Used;
+  for (const abi::Node &N : Plan.Nodes)
+    if (N.Code == abi::Op::Slot || N.Code == abi::Op::SlotAddress)
+      Used.insert(N.Imm);
+  llvm::DenseSet<const Capture *> Written;
+  for (const Cell &C : IR.Cells)
+    if (!C.DeadAfter)
+      Written.insert(IR.captureAt(C.address()));
+  Launch L = {encodePlan(Plan), {}, std::move(Native)};
+  for (const auto &[C, Source] : llvm::zip(IR.Captures, Sources))
+    if (Used.contains(C.Slot))
+      L.Values.push_back(
+          {Source, C.Slot, C.ByValue ? C.Size : 0, C.ByValue && Written.contains(&C)});
+  return L;
+}
+
+FunctionDecl *StubBuilder::declare(StringRef Name, QualType Result, ArrayRef<QualType> Parameters,
+                                   unsigned Builtin) {
+  FunctionDecl *&F = Functions[Name];
+  if (F)
+    return F;
+  QualType T = Ctx.getFunctionType(Result, Parameters, {});
+  F = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), {}, {}, &Ctx.Idents.get(Name), T,
+                           nullptr, SC_Extern);
+  F->setParams(llvm::map_to_vector(Parameters, [&](QualType Parameter) {
+    return ParmVarDecl::Create(Ctx, F, {}, {}, nullptr, Parameter, nullptr, SC_None, nullptr);
+  }));
+  F->setImplicit();
+  F->addAttr(NoThrowAttr::CreateImplicit(Ctx));
+  if (Builtin)
+    F->addAttr(BuiltinAttr::CreateImplicit(Ctx, Builtin));
+  else
+    F->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Name));
+  return F;
+}
+
+VarDecl *StubBuilder::variable(DeclContext *Function, StringRef Name, QualType T) {
+  VarDecl *V = VarDecl::Create(Ctx, Function, Where, Where, &Ctx.Idents.get(Name), T,
+                               Ctx.getTrivialTypeSourceInfo(T), SC_None);
+  V->setImplicit();
+  V->setIsUsed();
+  V->addAttr(NoDebugAttr::CreateImplicit(Ctx));
+  return V;
+}
+
+clang::Stmt *StubBuilder::declaration(VarDecl *V) {
+  return new (Ctx) DeclStmt(DeclGroupRef(V), Where, Where);
+}
+
+clang::Expr *StubBuilder::name(ValueDecl *D) {
+  return DeclRefExpr::Create(Ctx, {}, {}, D, false, Where, D->getType(), VK_LValue);
+}
+
+clang::Expr *StubBuilder::valueOf(VarDecl *V) {
+  return cast(name(V), V->getType(), CK_LValueToRValue);
+}
+
+clang::Expr *StubBuilder::cast(clang::Expr *E, QualType To, CastKind Kind) {
+  return ImplicitCastExpr::Create(Ctx, To, Kind, E, nullptr, VK_PRValue, {});
+}
+
+clang::Expr *StubBuilder::integer(uint64_t Value, QualType T) {
+  return IntegerLiteral::Create(Ctx, llvm::APInt(Ctx.getIntWidth(T), Value), T, Where);
+}
+
+clang::Expr *StubBuilder::addressOf(clang::Expr *E) {
+  clang::Expr *Pointer = UnaryOperator::Create(Ctx, E, UO_AddrOf, Ctx.getPointerType(E->getType()),
+                                               VK_PRValue, OK_Ordinary, Where, false, {});
+  return cast(Pointer, Ctx.VoidPtrTy, CK_BitCast);
+}
+
+clang::Expr *StubBuilder::call(FunctionDecl *Callee, ArrayRef<clang::Expr *> Arguments) {
+  clang::Expr *Pointer =
+      cast(name(Callee), Ctx.getPointerType(Callee->getType()), CK_FunctionToPointerDecay);
+  return CallExpr::Create(Ctx, Pointer, Arguments, Callee->getReturnType(), VK_PRValue, Where, {});
+}
+
+clang::Expr *StubBuilder::assign(clang::Expr *Target, clang::Expr *Value) {
+  return BinaryOperator::Create(Ctx, Target, Value, BO_Assign, Target->getType(),
+                                Ctx.getLangOpts().CPlusPlus ? VK_LValue : VK_PRValue, OK_Ordinary,
+                                Where, {});
+}
+
+clang::Stmt *StubBuilder::block(ArrayRef<clang::Stmt *> List) {
+  return CompoundStmt::Create(Ctx, List, {}, Where, Where);
+}
+
+clang::Stmt *StubBuilder::branch(clang::Expr *Condition, bool When, clang::Stmt *Then) {
+  Condition = cast(Condition, Ctx.BoolTy, CK_IntegralToBoolean);
+  if (!When)
+    Condition = UnaryOperator::Create(Ctx, Condition, UO_LNot, Ctx.BoolTy, VK_PRValue, OK_Ordinary,
+                                      Where, false, {});
+  return IfStmt::Create(Ctx, Where, IfStatementKind::Ordinary, nullptr, nullptr, Condition, Where,
+                        Where, Then);
+}
+
+static QualType arrayOf(const ASTContext &Ctx, QualType Element, uint64_t Length) {
+  return Ctx.getConstantArrayType(Element, llvm::APInt(64, Length), nullptr,
+                                  ArraySizeModifier::Normal, 0);
+}
+
+VarDecl *StubBuilder::slots(const Launch &L, DeclContext *Function) {
+  uint64_t Count = L.Native.Slot + 1;
+  for (const Launch::Value &V : L.Values)
+    Count = std::max<uint64_t>(Count, V.Slot + 1 + V.CopiedBytes / 8);
+  return variable(Function, "__parloop_slots", arrayOf(Ctx, Ctx.getSizeType(), Count));
+}
+
+clang::Expr *StubBuilder::slot(VarDecl *Slots, unsigned Number) {
+  QualType Word = Ctx.getSizeType();
+  clang::Expr *First = cast(name(Slots), Ctx.getPointerType(Word), CK_ArrayToPointerDecay);
+  return new (Ctx)
+      ArraySubscriptExpr(First, integer(Number, Word), Word, VK_LValue, OK_Ordinary, Where);
+}
+
+clang::Expr *StubBuilder::copy(const clang::Expr *To, const clang::Expr *From, uint64_t Bytes) {
+  FunctionDecl *Memcpy =
+      declare("__builtin_memcpy", Ctx.VoidPtrTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Ctx.getSizeType()},
+              Builtin::BI__builtin_memcpy);
+  return call(Memcpy,
+              {addressOf(const_cast<clang::Expr *>(To)), addressOf(const_cast<clang::Expr *>(From)),
+               integer(Bytes, Ctx.getSizeType())});
+}
+
+clang::Expr *StubBuilder::isLaunched(VarDecl *Result) {
+  return BinaryOperator::Create(Ctx, valueOf(Result), integer(abi::Launched, Ctx.IntTy), BO_EQ,
+                                Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where, {});
+}
+
+clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext *Function) {
+  QualType Word = Ctx.getSizeType();
+  VarDecl *Slots = slots(L, Function);
+  auto Slot = [&](unsigned Number) { return slot(Slots, Number); };
+  SmallVector<clang::Stmt *> Before = {declaration(Slots)}, After;
+  for (const Launch::Value &V : L.Values) {
+    auto *Source = const_cast<clang::Expr *>(V.Source);
+    if (V.CopiedBack)
+      After.push_back(copy(Source, Slot(V.Slot), V.CopiedBytes));
+    if (V.CopiedBytes) {
+      Before.push_back(copy(Slot(V.Slot), Source, V.CopiedBytes));
+      continue;
+    }
+    Source = Source->isGLValue() ? addressOf(Source) : Source;
+    bool IsPointer = Source->getType()->isPointerType();
+    Before.push_back(assign(
+        Slot(V.Slot), cast(Source, Word, IsPointer ? CK_PointerToIntegral : CK_IntegralCast)));
+  }
+  if (StringRef Symbol = L.Native.Symbol; !Symbol.empty()) {
+    VarDecl *Table = variable(Ctx.getTranslationUnitDecl(), Symbol, Ctx.CharTy.withConst());
+    Table->setStorageClass(SC_Extern);
+    Table->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Symbol));
+    Table->addAttr(VisibilityAttr::CreateImplicit(Ctx, VisibilityAttr::Hidden));
+    Before.push_back(
+        assign(Slot(L.Native.Slot), cast(addressOf(name(Table)), Word, CK_PointerToIntegral)));
+  }
+  clang::Expr *Plan =
+      StringLiteral::Create(Ctx, L.Plan, StringLiteralKind::Ordinary, false,
+                            arrayOf(Ctx, Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
+  FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
+  Before.push_back(assign(name(Result), call(Runtime, {addressOf(Plan), addressOf(Slot(0))})));
+  Before.push_back(branch(isLaunched(Result), true, block(After)));
+  return block(Before);
+}
+
+clang::Stmt *StubBuilder::report(const Launch &L, VarDecl *Result, DeclContext *Function) {
+  VarDecl *Slots = slots(L, Function);
+  SmallVector<clang::Stmt *> Steps = {declaration(Slots)};
+  for (const Launch::Value &V : L.Values)
+    if (V.CopiedBack)
+      Steps.push_back(copy(slot(Slots, V.Slot), V.Source, V.CopiedBytes));
+  FunctionDecl *Runtime = declare("parloop_original_ran", Ctx.VoidTy, {Ctx.IntTy, Ctx.VoidPtrTy});
+  Steps.push_back(call(Runtime, {valueOf(Result), addressOf(slot(Slots, 0))}));
+  return branch(valueOf(Result), true, block(Steps));
+}
+
+clang::Stmt *StubBuilder::unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then) {
+  if (!Marked.Function->isConstexpr())
+    return Then;
+  FunctionDecl *IsConstant = declare("__builtin_is_constant_evaluated", Ctx.BoolTy, {},
+                                     Builtin::BI__builtin_is_constant_evaluated);
+  return branch(call(IsConstant, {}), false, Then);
+}
+
+Decl *StubBuilder::assembly(const Launch &L) {
+  StringRef Text = L.Native.Assembly;
+  auto *Literal =
+      StringLiteral::Create(Ctx, Text, StringLiteralKind::Ordinary, false,
+                            Ctx.getStringLiteralArrayType(Ctx.CharTy, Text.size()), Where);
+  return FileScopeAsmDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), Literal, Where, Where);
+}
+
+clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts) {
+  clang::Stmt *Body = Parts.Element ? CompoundStmt::Create(Ctx, {Parts.Element, Parts.Body}, {},
+                                                           Loop->getBeginLoc(), Loop->getEndLoc())
+                                    : Parts.Body;
+  return new (Ctx) ForStmt(Ctx, nullptr, Parts.Condition, nullptr, Parts.Step, Body,
+                           Loop->getBeginLoc(), Loop->getBeginLoc(), Body->getBeginLoc());
+}
+
+void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer) {
+  Where = Marked.Loop->getBeginLoc();
+  LoopParts Parts(Marked.Loop);
+  VarDecl *Result = variable(Marked.Function, "__parloop_result", Ctx.IntTy);
+  Result->setInit(integer(abi::RunOriginal, Ctx.IntTy));
+  // Hints such as `#pragma unroll` stay with the loop.
+  clang::Stmt *Original =
+      AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), withoutInit(Marked.Loop, Parts));
+  Results[Marked.Loop] = Result;
+  clang::Stmt *Attempt = unlessConstantEvaluated(Marked, attempt(L, Result, Marked.Function));
+  if (Outer)
+    Attempt = branch(BinaryOperator::Create(Ctx, valueOf(Results.at(Outer)), integer(0, Ctx.IntTy),
+                                            BO_LT, Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where, {}),
+                     true, Attempt);
+  SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
+  Steps.append(
+      {declaration(Result), Attempt,
+       branch(isLaunched(Result), false, block({Original, report(L, Result, Marked.Function)}))});
+  *Marked.Mark->child_begin() = block(Steps);
+}
+
+void StubBuilder::keepSequential(const MarkedLoop &Marked) {
+  Where = Marked.Loop->getBeginLoc();
+  clang::Stmt *Tell = call(declare("parloop_not_launched", Ctx.VoidTy, {}), {});
+  clang::Stmt *Original = AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), Marked.Loop);
+  *Marked.Mark->child_begin() = block({unlessConstantEvaluated(Marked, Tell), Original});
+}
+
+} // namespace parloop

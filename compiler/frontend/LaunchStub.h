@@ -1,0 +1,82 @@
+#ifndef PARLOOP_COMPILER_FRONTEND_LAUNCHSTUB_H
+#define PARLOOP_COMPILER_FRONTEND_LAUNCHSTUB_H
+
+#include "compiler/cpu/Pipeline.h"
+#include "compiler/frontend/lower/MarkedLoop.h"
+#include "compiler/ir/LoopIR.h"
+
+namespace parloop {
+
+/// What the stub of one loop passes to the runtime.
+struct Launch {
+  struct Value {
+    const clang::Expr *Source = nullptr;
+    unsigned Slot = 0;
+    uint64_t CopiedBytes = 0; ///< If 0, the slot holds the address or the value of Source.
+    bool CopiedBack = false;
+  };
+
+  std::string Plan;
+  std::vector<Value> Values;
+  cpu::NativeLoop Native;
+};
+
+/// Keeps only the captures that \p Plan uses.
+Launch describeLaunch(const LoopIR &IR, llvm::ArrayRef<const clang::Expr *> Sources,
+                      abi::Plan &Plan, cpu::NativeLoop Native);
+
+/// Rewrites marked loops in the AST, before Clang generates code for them:
+///
+///   Init;
+///   if (int result = launch(plan, slots); result != Launched) {
+///     for (; Condition; Step) Body
+///     if (result) original_ran(result, slots);
+///   }
+///
+/// A marked loop inside another is launched only where the outer result is negative, which means
+/// that the outer loop could not run in parallel.
+class StubBuilder {
+public:
+  explicit StubBuilder(clang::ASTContext &Ctx) : Ctx(Ctx) {}
+
+  /// \p Outer is the nearest loop around it that has been rewritten, if any.
+  void rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer);
+  /// For a loop that has been refused: it only tells the runtime so.
+  void keepSequential(const MarkedLoop &Marked);
+  /// The loop's code for the CPU, for code generation to take.
+  clang::Decl *assembly(const Launch &L);
+
+private:
+  clang::Stmt *attempt(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
+  clang::Stmt *report(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
+  clang::Stmt *unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then);
+  clang::VarDecl *slots(const Launch &L, clang::DeclContext *Function);
+  clang::Expr *slot(clang::VarDecl *Slots, unsigned Number);
+  clang::Expr *copy(const clang::Expr *To, const clang::Expr *From, uint64_t Bytes);
+  clang::Expr *isLaunched(clang::VarDecl *Result);
+  clang::Stmt *withoutInit(clang::Stmt *Loop, const LoopParts &Parts);
+
+  clang::FunctionDecl *declare(llvm::StringRef Name, clang::QualType Result,
+                               llvm::ArrayRef<clang::QualType> Parameters, unsigned Builtin = 0);
+  clang::VarDecl *variable(clang::DeclContext *Function, llvm::StringRef Name, clang::QualType T);
+  clang::Stmt *declaration(clang::VarDecl *V);
+  clang::Expr *name(clang::ValueDecl *D);
+  clang::Expr *valueOf(clang::VarDecl *V);
+  clang::Expr *cast(clang::Expr *E, clang::QualType To, clang::CastKind Kind);
+  clang::Expr *integer(uint64_t Value, clang::QualType T);
+  clang::Expr *addressOf(clang::Expr *E);
+  clang::Expr *call(clang::FunctionDecl *Callee, llvm::ArrayRef<clang::Expr *> Arguments);
+  clang::Expr *assign(clang::Expr *Target, clang::Expr *Value);
+  clang::Stmt *block(llvm::ArrayRef<clang::Stmt *> List);
+  clang::Stmt *branch(clang::Expr *Condition, bool When, clang::Stmt *Then);
+
+  clang::ASTContext &Ctx;
+  clang::SourceLocation Where;
+  /// By loop: the variable with the result of its launch.
+  llvm::DenseMap<const clang::Stmt *, clang::VarDecl *> Results;
+  llvm::StringMap<clang::FunctionDecl *> Functions;
+};
+
+} // namespace parloop
+
+#endif

@@ -1,0 +1,140 @@
+#include "compiler/frontend/lower/Captures.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/Basic/SourceManager.h"
+
+using namespace clang;
+
+namespace parloop {
+
+std::optional<Type> simpleType(const ASTContext &Ctx, QualType T) {
+  if (T->isAtomicType() || T->isBitIntType())
+    return std::nullopt;
+  if (T->isPointerType() || T->isReferenceType() || T->isNullPtrType())
+    return Type::Ptr;
+  if (T->isSpecificBuiltinType(BuiltinType::Float))
+    return Type::F32;
+  if (T->isSpecificBuiltinType(BuiltinType::Double))
+    return Type::F64;
+  if (!T->isIntegralOrEnumerationType() || Ctx.getTypeSize(T) > 64)
+    return std::nullopt;
+  if (T->hasBooleanRepresentation())
+    return Type::Bool;
+  return integerType(Ctx.getTypeSize(T) / 8, T->isSignedIntegerOrEnumerationType());
+}
+
+Captures::Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
+                   std::vector<const clang::Expr *> &Sources)
+    : IR(IR), Marked(Marked), Parts(Marked.Loop), Locals(Locals), Sources(Sources) {
+  LoopUses.add(Parts.ConditionVariable);
+  LoopUses.add(Parts.Condition);
+  LoopUses.add(Parts.Step);
+  LoopUses.add(Parts.Element);
+  LoopUses.add(Parts.Body);
+}
+
+Capture &Captures::add(const clang::Expr *Source, StringRef Name, unsigned Slots) {
+  Sources.push_back(Source);
+  Capture &C = IR.Captures.emplace_back(Capture{.Name = Name.str(), .Slot = NextSlot});
+  NextSlot += Slots;
+  return C;
+}
+
+const Expr *Captures::expression(const clang::Expr *Source, const void *Identity, StringRef Name,
+                                 Type Ty) {
+  if (const Expr *Before = Known.lookup(Identity))
+    return Before;
+  Capture &C = add(Source, Name, 1);
+  C.IsObject = Source->isGLValue();
+  return Known[Identity] = C.Address = IR.B.argument(Name, IR.B.hostValue(Op::Slot, Ty, C.Slot));
+}
+
+static bool declares(ArrayRef<clang::Stmt *> Init, const VarDecl *V) {
+  return llvm::any_of(Init, [V](const clang::Stmt *S) {
+    return isa<DeclStmt>(S) && llvm::is_contained(cast<DeclStmt>(S)->decls(), V);
+  });
+}
+
+bool Captures::isOwnLocal(const VarDecl *V) const {
+  return V->hasLocalStorage() && V->getDeclContext() == Marked.Function && !V->isInitCapture() &&
+         !V->getType()->isReferenceType() && !isa<DecompositionDecl>(V) &&
+         !V->hasAttr<CleanupAttr>() && !V->hasAttr<BlocksAttr>();
+}
+
+// A copy keeps the variable's address out of the launch, so the original loop optimises as before.
+bool Captures::canCopy(const VarDecl *V) const {
+  if (Locals.uses().escaping(V) != LoopUses.escaping(V))
+    return false;
+  const ASTContext &Ctx = V->getASTContext();
+  if (V->getType()->isScalarType())
+    return true;
+  // Only a library's iterator is trusted not to have given its address away when it was made.
+  const CXXRecordDecl *Class = V->getType()->getAsCXXRecordDecl();
+  return Class && declares(Parts.Init, V) && V->getType().isTriviallyCopyableType(Ctx) &&
+         Ctx.getSourceManager().isInSystemHeader(Class->getLocation()) &&
+         Ctx.getTypeSize(V->getType()) <= 128;
+}
+
+const Expr *Captures::valueFromHeader(const VarDecl *V) {
+  const ASTContext &Ctx = V->getASTContext();
+  if (Parts.Init.size() != 1)
+    return nullptr;
+  const clang::Expr *Start = nullptr;
+  if (declares(Parts.Init, V)) {
+    for (const Decl *D : cast<DeclStmt>(Parts.Init[0])->decls())
+      if (const auto *Other = dyn_cast<VarDecl>(D);
+          Other && Other->hasInit() && Other->getInit()->HasSideEffects(Ctx))
+        return nullptr;
+    Start = V->getInit();
+  } else if (const auto *Assign = dyn_cast<BinaryOperator>(Parts.Init[0]);
+             Assign && Assign->getOpcode() == BO_Assign) {
+    const auto *Target = dyn_cast<DeclRefExpr>(Assign->getLHS());
+    Start = Target && Target->getDecl() == V ? Assign->getRHS() : nullptr;
+  }
+  std::optional<Type> Ty = simpleType(Ctx, V->getType());
+  clang::Expr::EvalResult Result;
+  if (!Start || !Ty || !isInteger(*Ty) || !Start->EvaluateAsInt(Result, Ctx))
+    return nullptr;
+  // A `const` variable is no counter, and its initializer may have another value as a constant.
+  return V->getType().isConstQualified() ? nullptr
+                                         : IR.B.constant(*Ty, Result.Val.getInt().getZExtValue());
+}
+
+static std::string nameOf(const ValueDecl *D) {
+  // The hidden iterators of a range-based loop.
+  if (D->isImplicit() && D->getName().starts_with("__"))
+    return D->getName().starts_with("__end") ? "end" : "range";
+  return D->getName().empty() ? "object" : D->getName().str();
+}
+
+const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
+  const ValueDecl *D = Name->getDecl();
+  if (const Expr *Before = Known.lookup(D->getCanonicalDecl()))
+    return Before;
+  const ASTContext &Ctx = D->getASTContext();
+  const auto *V = dyn_cast<VarDecl>(D);
+  QualType T = Name->getType();
+  bool HasSize = !T->isIncompleteType() && T->isConstantSizeType();
+  uint64_t Size = HasSize ? Ctx.getTypeSizeInChars(T).getQuantity() : 0;
+  bool Own = V && InLoop && isOwnLocal(V) && !Name->refersToEnclosingVariableOrCapture() &&
+             !Name->isNonOdrUse();
+  bool ByValue = Own && canCopy(V);
+
+  Capture &C = add(Name, nameOf(D), ByValue ? llvm::divideCeil(Size, 8) : 1);
+  C.ByValue = ByValue;
+  C.IsObject = V && !V->getType()->isReferenceType();
+  C.Size = Size;
+  if (ByValue) {
+    C.DeadAfter =
+        declares(Parts.Init, V) || (!T.isConstQualified() && !Locals.isReadAfter(Marked.Loop, V));
+    C.KnownValue = valueFromHeader(V);
+  } else if (Own && T->isArrayType() && Ctx.getBaseElementType(T)->isScalarType()) {
+    C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V) && !Locals.mayRunAgain(Marked.Loop, V);
+  }
+  Op Source = ByValue ? Op::SlotAddress : Op::Slot;
+  return Known[D->getCanonicalDecl()] = C.Address =
+             IR.B.argument(C.Name, IR.B.hostValue(Source, Type::Ptr, C.Slot));
+}
+
+} // namespace parloop

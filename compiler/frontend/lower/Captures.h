@@ -1,0 +1,47 @@
+#ifndef PARLOOP_COMPILER_FRONTEND_LOWER_CAPTURES_H
+#define PARLOOP_COMPILER_FRONTEND_LOWER_CAPTURES_H
+
+#include "compiler/frontend/lower/LocalVariables.h"
+#include "compiler/frontend/lower/MarkedLoop.h"
+#include "compiler/ir/LoopIR.h"
+
+namespace parloop {
+
+/// Gives slots to what a loop uses from outside, and remembers how the stub is to fill them.
+class Captures {
+public:
+  Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
+           std::vector<const clang::Expr *> &Sources);
+
+  /// The address of a variable. \p InLoop is false if a called function names it.
+  const Expr *variable(const clang::DeclRefExpr *Name, bool InLoop);
+  /// The address of a literal, or the value of `this` or of a `sizeof`.
+  const Expr *expression(const clang::Expr *Source, const void *Identity, llvm::StringRef Name,
+                         Type Ty);
+  /// Whether the stub might get OpenMP's private copy of a global that a called function means.
+  bool mayBeShadowed(const clang::VarDecl *V) const {
+    return Locals.uses().hasOpenMP() && Locals.uses().all(V) && !V->getType().isConstQualified();
+  }
+
+private:
+  Capture &add(const clang::Expr *Source, llvm::StringRef Name, unsigned Slots);
+  bool isOwnLocal(const clang::VarDecl *V) const;
+  bool canCopy(const clang::VarDecl *V) const;
+  const Expr *valueFromHeader(const clang::VarDecl *V);
+
+  LoopIR &IR;
+  const MarkedLoop &Marked;
+  LoopParts Parts;
+  LocalVariables &Locals;
+  VariableUses LoopUses;
+  std::vector<const clang::Expr *> &Sources;
+  llvm::DenseMap<const void *, const Expr *> Known;
+  unsigned NextSlot = 0;
+};
+
+/// The IR type of an integer of up to 64 bits, a float, a double or a data pointer.
+std::optional<Type> simpleType(const clang::ASTContext &Ctx, clang::QualType T);
+
+} // namespace parloop
+
+#endif

@@ -1,0 +1,260 @@
+// Calls, which are all inlined.
+#include "compiler/frontend/lower/Lowerer.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/RecordLayout.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+using llvm::SaveAndRestore;
+
+namespace parloop {
+
+/// Guesses from its name what \p Callee does. The loop is refused either way; only the message
+/// differs.
+static Reason whyOpaque(const FunctionDecl *Callee) {
+  std::string Spelling = Callee->getQualifiedNameAsString();
+  StringRef Name = Spelling;
+  auto HasAny = [Name](std::initializer_list<StringRef> Words) {
+    return llvm::any_of(Words, [Name](StringRef Word) { return Name.contains(Word); });
+  };
+  bool TakesStream = llvm::any_of(Callee->parameters(), [](const ParmVarDecl *Parameter) {
+    std::string Spelled = Parameter->getType().getCanonicalType().getAsString();
+    return StringRef(Spelled).contains("stream<") || StringRef(Spelled).contains("FILE");
+  });
+  if (TakesStream || HasAny({"printf", "scanf", "puts", "putchar", "getchar", "stream<"}) ||
+      Name == "read" || Name == "write")
+    return Reason::InputOutput;
+  if (HasAny({"alloc", "operator new", "operator delete", "operator_new", "operator_delete"}) ||
+      Name == "free")
+    return Reason::Allocation;
+  return HasAny({"__sync_", "__atomic_"}) ? Reason::VolatileOrAtomic : Reason::OpaqueCall;
+}
+
+const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t ArgumentCount) {
+  std::string Name = Callee->getNameAsString();
+  const FunctionDecl *Definition = nullptr;
+  // The linker may choose another body for these.
+  if (!Callee->getBody(Definition) || Callee->isWeak() || Callee->isMultiVersion() ||
+      Callee->isReplaceableGlobalAllocationFunction() || Definition->isInvalidDecl() ||
+      (Definition->hasAttr<GNUInlineAttr>() && Callee->getBuiltinID())) {
+    Reason Why = whyOpaque(Callee);
+    refuse(Why, Why == Reason::VolatileOrAtomic ? "an atomic operation" : Name);
+    return nullptr;
+  }
+  if (Definition->isVariadic() || Definition->getNumParams() != ArgumentCount ||
+      (!Definition->hasWrittenPrototype() && !Ctx.getLangOpts().CPlusPlus && ArgumentCount)) {
+    Reason Why = whyOpaque(Callee);
+    Why == Reason::InputOutput
+        ? refuse(Why, Name)
+        : refuse(Reason::UnsupportedConstruct, "'" + Name + "', which has no fixed parameters");
+    return nullptr;
+  }
+  for (const Frame *Active = Current; Active; Active = Active->Caller)
+    if (Active->Callee == Definition) {
+      refuse(Reason::Recursion, Name);
+      return nullptr;
+    }
+  if (Current->Depth >= MaxCallDepth && !Aborted)
+    Aborted = Refusal{Reason::TooDeep, {}, Here};
+  return Aborted ? nullptr : Definition;
+}
+
+SmallVector<const Expr *> Lowerer::passArguments(const FunctionDecl *Callee,
+                                                 ArrayRef<const clang::Expr *> Arguments,
+                                                 bool RightToLeft) {
+  SmallVector<const Expr *> Addresses(Arguments.size());
+  for (size_t Step = 0; Step < Arguments.size(); ++Step) {
+    size_t I = RightToLeft ? Arguments.size() - 1 - Step : Step;
+    const ParmVarDecl *Parameter = Callee->getParamDecl(I);
+    if (Parameter->getType()->isReferenceType()) {
+      Addresses[I] = place(Arguments[I]).Address;
+      continue;
+    }
+    Place Object = allocate(Parameter->getType(), Parameter->getName());
+    initialize(Object, Arguments[I]);
+    Addresses[I] = Object.Address;
+    if (Parameter->getType()->isFunctionPointerType())
+      FirstTargets[Object.Address] = knownFunction(Arguments[I]);
+  }
+  return Addresses;
+}
+
+void Lowerer::initializeMembers(const CXXConstructorDecl *Constructor) {
+  const CXXRecordDecl *Class = Constructor->getParent();
+  if (Class->isDynamicClass()) {
+    refuse(Reason::UnsupportedConstruct, "a new object of a class with virtual members");
+    return;
+  }
+  Place Object = placeAt(Current->This, Ctx.getCanonicalTagType(Class));
+  if (Class->isUnion() && Constructor->isDefaulted() && Constructor->isCopyOrMoveConstructor()) {
+    Place From = placeAt(Current->Arguments[0], Object.Ty);
+    return copyObject(Object, &From);
+  }
+  SaveAndRestore Pending(PendingObject, Current->This);
+  for (const CXXCtorInitializer *Initializer : Constructor->inits()) {
+    Place Part = Object;
+    if (Initializer->isBaseInitializer()) {
+      QualType Base(Initializer->getBaseClass(), 0);
+      CharUnits Offset =
+          Ctx.getASTRecordLayout(Class).getBaseClassOffset(Base->getAsCXXRecordDecl());
+      Part = offsetPlace(Object, Offset.getQuantity(), Base);
+    } else if (Initializer->isIndirectMemberInitializer()) {
+      for (const NamedDecl *Link : Initializer->getIndirectMember()->chain())
+        Part = member(Part, cast<FieldDecl>(Link));
+    } else if (Initializer->isMemberInitializer()) {
+      Part = member(Object, Initializer->getMember());
+    }
+    initialize(Part, Initializer->getInit());
+  }
+}
+
+Value Lowerer::inlineCall(const FunctionDecl *Callee, const Expr *This,
+                          ArrayRef<const Expr *> Arguments, const Place *Result) {
+  Frame Inner;
+  Inner.Callee = Callee;
+  Inner.Caller = Current;
+  Inner.Depth = Current->Depth + 1;
+  if (Ctx.getSourceManager().isInSystemHeader(Callee->getLocation()) || Callee->isImplicit())
+    Inner.LibraryCall = Here;
+  Inner.Arguments.assign(Arguments);
+  Inner.This = This;
+  Inner.ResultObject = Result;
+  Inner.Result =
+      temporaries(Callee->getReturnType(), Callee->getIdentifier() ? Callee->getName() : "t");
+  Inner.ReturnLabel = B.label();
+  SaveAndRestore Enter(Current, &Inner);
+  SaveAndRestore<const Expr *> NoObject(InitializedObject, nullptr);
+  for (auto [Parameter, Address] : llvm::zip(Callee->parameters(), Arguments)) {
+    Inner.Addresses[Parameter] = Address;
+    bindArrayLengths(Parameter->getOriginalType());
+  }
+  emit(Stmt::block(Inner.ReturnLabel, nested([&] {
+                     if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Callee))
+                       initializeMembers(Constructor);
+                     statement(Callee->getBody());
+                   })));
+  return Inner.Result;
+}
+
+Value Lowerer::callMethod(const CallExpr *E, const CXXMethodDecl *Method, const Place *Result) {
+  ArrayRef<const clang::Expr *> Arguments(E->getArgs(), E->getNumArgs());
+  const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
+  const auto *Member = dyn_cast<MemberExpr>(E->getCallee()->IgnoreParens());
+  if ((!Operator && !Member) || isa<CXXDestructorDecl>(Method))
+    return unsupported(E);
+  const clang::Expr *Receiver = Operator ? Arguments.consume_front() : Member->getBase();
+  auto Object = [&] { return Member && Member->isArrow() ? pointee(Receiver) : place(Receiver); };
+
+  if (Method->isVirtual() && !(Member && Member->hasQualifier()) &&
+      Method->getDevirtualizedMethod(Receiver, false) != Method)
+    return refuse(Reason::IndirectCall, "the virtual function '" + Method->getNameAsString() + "'");
+  if ((Method->isCopyAssignmentOperator() || Method->isMoveAssignmentOperator()) &&
+      (Method->isTrivial() || (Method->isDefaulted() && Method->getParent()->isUnion()))) {
+    std::optional<Place> To = Operator ? std::nullopt : std::optional(Object());
+    Place From = place(Arguments[0]);
+    Visit Visiting(*this, Receiver);
+    if (!To)
+      To = Object();
+    copyObject(*To, &From);
+    return {To->Address};
+  }
+
+  const FunctionDecl *Definition = definitionOf(Method, Arguments.size());
+  if (!Definition)
+    return {};
+  const Expr *This = Operator && Operator->isAssignmentOp() ? nullptr : Object().Address;
+  SmallVector<const Expr *> Addresses = passArguments(Definition, Arguments);
+  return inlineCall(Definition, This ? This : Object().Address, Addresses, Result);
+}
+
+const FunctionDecl *Lowerer::knownFunction(const clang::Expr *E) {
+  for (E = unwrap(E); E != unwrap(E->IgnoreImpCasts()) || isa<UnaryOperator>(E);) {
+    const auto *Unary = dyn_cast<UnaryOperator>(E);
+    if (Unary && Unary->getOpcode() != UO_AddrOf && Unary->getOpcode() != UO_Deref)
+      return nullptr;
+    if (Unary &&
+        !(Unary->getOpcode() == UO_Deref ? E : Unary->getSubExpr())->getType()->isFunctionType())
+      return nullptr;
+    E = unwrap(Unary ? Unary->getSubExpr() : E->IgnoreImpCasts());
+  }
+  const auto *Name = dyn_cast<DeclRefExpr>(E);
+  const auto *V = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+  if (!V)
+    return Name ? dyn_cast<FunctionDecl>(Name->getDecl()) : nullptr;
+  const Expr *Address = Current->Addresses.lookup(V);
+  if (!Address) {
+    bool Fixed = V->getType().isConstQualified() && !V->getType().isVolatileQualified() &&
+                 V->hasGlobalStorage() && !V->isWeak() && V->hasInit() &&
+                 V->hasConstantInitialization();
+    const APValue *Constant = Fixed ? V->evaluateValue() : nullptr;
+    return Constant && Constant->isLValue()
+               ? dyn_cast_or_null<FunctionDecl>(
+                     Constant->getLValueBase().dyn_cast<const ValueDecl *>())
+               : nullptr;
+  }
+  if (V->getType()->isFunctionReferenceType())
+    return Functions.lookup(Address);
+  if (!isa<ParmVarDecl>(V) || !V->getType()->isFunctionPointerType())
+    return nullptr;
+  VariableUses Uses;
+  Uses.add(Current->Callee->getBody());
+  return Uses.isAssigned(V) || Uses.escaping(V) || isa<CXXConstructorDecl>(Current->Callee)
+             ? nullptr
+             : FirstTargets.lookup(Address);
+}
+
+Value Lowerer::call(const CallExpr *E, const Place *Result) {
+  if (std::string Clause = exitClause(E); !Clause.empty()) {
+    emit(IR.exit(Clause, Here));
+    return {};
+  }
+  const FunctionDecl *Callee = E->getDirectCallee();
+  if (!Callee && (Callee = knownFunction(E->getCallee())) && Callee->isNoReturn())
+    Callee = nullptr;
+  if (!Callee)
+    return refuse(Reason::IndirectCall, "a function pointer");
+  // Covers std::numeric_limits, built-ins such as __builtin_inf, and literals such as `2.0i`.
+  auto IsLongDouble = [this](const clang::Expr *Argument) {
+    return Argument->getType()->isRealFloatingType() && !partType(Argument->getType());
+  };
+  // A recursive function cannot be inlined, but `factorial(5)` needs no inlining.
+  bool MayBeConstant = Callee->isConstexpr() && E->getType()->isIntegerType() &&
+                       llvm::all_of(E->arguments(), [this](const clang::Expr *Argument) {
+                         return Argument->isIntegerConstantExpr(Ctx);
+                       });
+  if (E->isPRValue() && (Callee->isConsteval() || MayBeConstant ||
+                         (Callee->isConstexpr() && llvm::all_of(E->arguments(), IsLongDouble)))) {
+    if (std::optional<Value> Constant = fold(E))
+      return *Constant;
+    clang::Expr::EvalResult Object;
+    if (Result && E->getNumArgs() && E->EvaluateAsRValue(Object, Ctx) && !Object.HasSideEffects) {
+      initializeFromConstant(*Result, Object.Val);
+      return {};
+    }
+  }
+  if (std::optional<Value> Known = builtin(E, Callee))
+    return *Known;
+
+  const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+  if (Method && Method->isImplicitObjectMemberFunction())
+    return callMethod(E, Method, Result);
+  ArrayRef<const clang::Expr *> Arguments(E->getArgs(), E->getNumArgs());
+  const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
+  const auto *Member = dyn_cast<MemberExpr>(E->getCallee()->IgnoreParenImpCasts());
+  if (Method && Method->isStatic() && Operator)
+    discard(Arguments.consume_front());
+  else if (Method && Member && Member->getBase()->HasSideEffects(Ctx))
+    discard(Member->getBase());
+  else if (E->getCallee()->HasSideEffects(Ctx))
+    return unsupported(E);
+  const FunctionDecl *Definition = definitionOf(Callee, Arguments.size());
+  if (!Definition)
+    return {};
+  return inlineCall(Definition, nullptr,
+                    passArguments(Definition, Arguments, Operator && Operator->isAssignmentOp()),
+                    Result);
+}
+
+} // namespace parloop

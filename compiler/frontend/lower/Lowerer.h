@@ -1,0 +1,260 @@
+// The state of lowerLoop. Each group of members is defined in the file that heads it.
+#ifndef PARLOOP_COMPILER_FRONTEND_LOWER_LOWERER_H
+#define PARLOOP_COMPILER_FRONTEND_LOWER_LOWERER_H
+
+#include "compiler/frontend/lower/Captures.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+
+namespace parloop {
+
+/// The value of an expression that is not an aggregate. A complex number and a 128-bit integer have
+/// two parts. A 16-bit float is its bits, and a reference is its address.
+struct Value {
+  const Expr *Low = nullptr;
+  const Expr *High = nullptr;
+};
+
+/// An object in memory.
+struct Place {
+  const Expr *Address = nullptr;
+  clang::QualType Ty;
+  uint64_t Alignment = 1;
+  bool MayAlias = false;
+  /// If set, Address is the record that holds the bit-field.
+  const clang::FieldDecl *BitField = nullptr;
+};
+
+class Lowerer {
+public:
+  Lowerer(LoopIR &IR, clang::ASTContext &Ctx, Captures &Outside)
+      : IR(IR), B(IR.B), Ctx(Ctx), Outside(Outside) {}
+
+  Outcome run(const MarkedLoop &Marked);
+
+private:
+  /// The marked loop, or one inlined call.
+  struct Frame {
+    const clang::FunctionDecl *Callee = nullptr; ///< Null in the marked loop.
+    const Frame *Caller = nullptr;
+    unsigned Depth = 0;
+    /// The user's call, if this is library code: messages point there.
+    Site LibraryCall;
+    llvm::DenseMap<const clang::ValueDecl *, const Expr *> Addresses;
+    llvm::DenseMap<const clang::Expr *, const Expr *> ArrayLengths;
+    llvm::DenseMap<const clang::LabelDecl *, unsigned> Labels;
+    llvm::SmallVector<const Expr *> Arguments;
+    const Expr *This = nullptr; ///< In a lambda, the closure.
+    const Place *ResultObject = nullptr;
+    Value Result;
+    unsigned ReturnLabel = 0, BreakLabel = 0, ContinueLabel = 0;
+  };
+
+  /// Counts the depth of the recursion, and names the source of the accesses made meanwhile.
+  class Visit {
+  public:
+    Visit(Lowerer &L, const clang::Stmt *S);
+    ~Visit();
+    /// False past a limit.
+    explicit operator bool() const { return !L.Aborted; }
+
+  private:
+    Lowerer &L;
+    Site Outer;
+  };
+
+  // Lowerer.cpp: emitting IR.
+  void emit(Stmt S);
+  Stmts nested(llvm::function_ref<void()> Fill);
+  /// Evaluates \p E here and now.
+  const Expr *hold(const Expr *E, const llvm::Twine &Name = "t");
+  Value hold(Value V);
+  /// Variables of the shape of \p T, to be set by assignTo.
+  Value temporaries(clang::QualType T, const llvm::Twine &Name = "t");
+  void assignTo(Value Temporaries, Value V);
+  Value choose(const Expr *Condition, clang::QualType T, llvm::function_ref<Value()> Then,
+               llvm::function_ref<Value()> Else);
+  void repeat(const Expr *Count, llvm::function_ref<void(const Expr *)> Body);
+  /// Like repeat, but without a loop if \p Count is small.
+  void repeatOrUnroll(uint64_t Count, llvm::function_ref<void(const Expr *)> Body);
+  Place allocate(clang::QualType T, const llvm::Twine &Name);
+  void exitIf(const Expr *Condition, const llvm::Twine &Clause);
+  /// Returns a stand-in for the value of type \p T that could not be made.
+  Value refuse(Reason Why, const llvm::Twine &Subject, clang::QualType T = {});
+  Value unsupported(const clang::Stmt *S);
+  Place unknownPlace(clang::QualType T);
+
+  // LowerStmt.cpp
+  void statement(const clang::Stmt *S);
+  void sequence(llvm::ArrayRef<const clang::Stmt *> List);
+  void ifStatement(const clang::IfStmt *S);
+  void loop(const LoopParts &Parts, unsigned Label);
+  void switchStatement(const clang::SwitchStmt *S);
+  void returnStatement(const clang::ReturnStmt *S);
+  void jump(Stmt::Kind Is, unsigned Label, llvm::StringRef Keyword);
+  void declare(const clang::VarDecl *V);
+  void checkDestructor(clang::QualType T);
+
+  // LowerPlace.cpp
+  Place place(const clang::Expr *E);
+  Place placeAt(const Expr *Address, clang::QualType T) const;
+  /// What the pointer \p E points to.
+  Place pointee(const clang::Expr *E);
+  Place variable(const clang::DeclRefExpr *E);
+  Place member(Place Record, const clang::FieldDecl *Field);
+  Place memberOf(const clang::MemberExpr *E);
+  Place subscript(const clang::ArraySubscriptExpr *E);
+  Place castPlace(const clang::CastExpr *E);
+  Place convertClass(Place From, const clang::CastExpr *E, clang::QualType To);
+  Place offsetPlace(Place Whole, uint64_t Offset, clang::QualType T, llvm::StringRef Name = {});
+  Place elementOf(Place First, const Expr *Position);
+  /// Follows \p Slot if it holds a reference.
+  Place referent(Place Slot);
+  const Expr *thisPointer(const clang::CXXThisExpr *E);
+  const Expr *sizeInBytes(clang::QualType T);
+  void bindArrayLengths(clang::QualType T);
+
+  // LowerAccess.cpp
+  /// The IR type of each part of a value.
+  std::optional<Type> partType(clang::QualType T) const;
+  bool isPair(clang::QualType T) const;
+  Value load(Place From);
+  /// Returns the value that \p To then holds.
+  Value store(Place To, Value V);
+  const Expr *loadRaw(Type Ty, Place From);
+  void storeRaw(Place To, const Expr *V);
+  const Expr *loadBitField(Place From, Type Ty);
+  const Expr *storeBitField(Place To, const Expr *V);
+  bool canAccess(Place P);
+
+  // LowerValue.cpp
+  Value value(const clang::Expr *E);
+  Value valueOfAny(const clang::Expr *E);
+  /// The value of the object that \p E designates.
+  Value loadFrom(const clang::Expr *E);
+  const Expr *condition(const clang::Expr *E);
+  void discard(const clang::Expr *E);
+  std::optional<Value> fold(const clang::Expr *E);
+  std::optional<Value> constant(const clang::APValue &V, clang::QualType T);
+  Value castValue(const clang::CastExpr *E);
+  Value unary(const clang::UnaryOperator *E);
+  Value binary(const clang::BinaryOperator *E);
+  /// Returns the target of an assignment, increment or decrement, and the value of \p E.
+  std::pair<Place, Value> assignment(const clang::BinaryOperator *E);
+  std::pair<Place, Value> increment(const clang::UnaryOperator *E);
+  const clang::Expr *lastOf(const clang::StmtExpr *E);
+  void bindCommon(const clang::AbstractConditionalOperator *E);
+
+  // LowerArithmetic.cpp
+  struct Operand {
+    Value V;
+    clang::QualType Ty;
+  };
+  Value convert(Operand From, clang::QualType To);
+  Value arithmetic(clang::BinaryOperatorKind Code, Operand L, Operand R, clang::FPOptions FP);
+  void readFloatOptions(const clang::FunctionDecl *Enclosing);
+  /// Withdraws the liberties that a pragma denies to one operation.
+  void heed(clang::FPOptions FP);
+  const Expr *floatArithmetic(Op Code, const Expr *L, const Expr *R, clang::FPOptions FP);
+  const Expr *integerArithmetic(Op Code, const Expr *L, const Expr *R);
+  Value negate(Operand X);
+  /// A 16-bit float expression, as the float in which Clang evaluates it.
+  const Expr *widened(const clang::Expr *E);
+
+  // LowerPair.cpp
+  Value complexArithmetic(Op Code, Value L, Value R, clang::FPOptions FP);
+  Value recoverInfinity(Value Product, Value L, Value R);
+  Value complexQuotient(Value L, Value R);
+  std::optional<Value> complexFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  Value wideArithmetic(Op Code, Value L, Value R, bool Signed);
+  Value wideShift(Op Code, Value L, const Expr *Count, bool Signed);
+  Value wideQuotient(Op Code, Value L, Value R, bool Signed);
+
+  // LowerObject.cpp
+  /// Initializes \p To, which may be a reference, from \p E.
+  void initialize(Place To, const clang::Expr *E);
+  void initializeAggregate(Place To, const clang::Expr *E);
+  void initializeFromCast(Place To, const clang::CastExpr *E);
+  void initializeList(Place To, llvm::ArrayRef<clang::Expr *> Items, const clang::Expr *Filler,
+                      const clang::FieldDecl *UnionMember);
+  void construct(Place To, const clang::CXXConstructExpr *E);
+  /// Refuses any other `new` than `new (address) T`.
+  Value constructInPlace(const clang::CXXNewExpr *E);
+  void compareThreeWay(Place To, const clang::BinaryOperator *E);
+  void initializeFromConstant(Place To, const clang::APValue &V);
+  Place materialize(const clang::Expr *E);
+
+  // LowerCopy.cpp
+  /// Copies \p From, or without it fills with zeros.
+  void copyObject(Place To, const Place *From);
+  void zeroPadding(Place Record);
+  void copyBytes(Place To, Place From, const Expr *Count, bool MayOverlap);
+  void fillBytes(Place To, const Expr *Byte, const Expr *Count);
+  /// Visits the chunks of \p Count bytes, with the offset and type of each.
+  void forEachChunk(const Expr *Count, uint64_t Alignment, bool Backwards,
+                    llvm::function_ref<void(const Expr *, Type)> Chunk);
+
+  // LowerCall.cpp
+  /// \p Result receives an aggregate.
+  Value call(const clang::CallExpr *E, const Place *Result = nullptr);
+  /// The function that \p E surely names or points to, if it has no side effects.
+  const clang::FunctionDecl *knownFunction(const clang::Expr *E);
+  Value callMethod(const clang::CallExpr *E, const clang::CXXMethodDecl *Method,
+                   const Place *Result);
+  /// The definition of \p Callee; refuses if it cannot be inlined.
+  const clang::FunctionDecl *definitionOf(const clang::FunctionDecl *Callee, size_t ArgumentCount);
+  llvm::SmallVector<const Expr *> passArguments(const clang::FunctionDecl *Callee,
+                                                llvm::ArrayRef<const clang::Expr *> Arguments,
+                                                bool RightToLeft = false);
+  Value inlineCall(const clang::FunctionDecl *Callee, const Expr *This,
+                   llvm::ArrayRef<const Expr *> Arguments, const Place *Result);
+  void initializeMembers(const clang::CXXConstructorDecl *Constructor);
+
+  // LowerBuiltin.cpp
+  std::optional<Value> builtin(const clang::CallExpr *E, const clang::FunctionDecl *Callee);
+  std::optional<Value> scanningFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  std::optional<Value> memoryFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  std::optional<Value> bitFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  std::optional<Value> classification(llvm::StringRef Name, const clang::CallExpr *E);
+  std::optional<Value> mathFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  /// Under strict-fp, refuses one that may differ from the host's in its last bits.
+  const Expr *libraryCall(Intrinsic Id, llvm::ArrayRef<const Expr *> Operands);
+
+  // LowerGlibc.cpp
+  std::optional<Value> glibcFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  /// The result of the function \p Locator, which the host calls before the launch.
+  const Expr *localeTable(llvm::StringRef Locator);
+  Value nextRandom(Place Seed);
+
+  LoopIR &IR;
+  Builder &B;
+  clang::ASTContext &Ctx;
+  Captures &Outside;
+
+  Frame *Current = nullptr;
+  Stmts *Out = nullptr;
+  Site Here;
+  unsigned InnermostLoop = 0;
+  /// The object whose default member initializers are running, and the one that will be next.
+  const Expr *InitializedObject = nullptr, *PendingObject = nullptr;
+  const Expr *ArrayPosition = nullptr;
+  const clang::UnaryOperator *DeferredIncrement = nullptr;
+  llvm::DenseMap<const clang::OpaqueValueExpr *, Value> OpaqueValues;
+  /// The function at an address, and the one that the pointer at an address was first given.
+  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> Functions;
+  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> FirstTargets;
+  unsigned Emitted = 0, SyntaxDepth = 0;
+  Outcome Aborted;
+};
+
+bool isAggregate(clang::QualType T);
+bool isShortFloat(clang::QualType T);
+/// What a statement that never completes does, as a clause; empty if it may complete.
+std::string exitClause(const clang::Stmt *S);
+/// \p E without the wrappers that change nothing at run time.
+const clang::Expr *unwrap(const clang::Expr *E);
+
+} // namespace parloop
+
+#endif

@@ -1,0 +1,130 @@
+#include "compiler/gpu/Pipeline.h"
+
+#include "compiler/gpu/Program.h"
+#include "compiler/gpu/Strategies.h"
+
+using namespace llvm;
+
+namespace parloop::gpu {
+
+/// A longer body has enough to do in each thread, and would take long to compile twice.
+static constexpr unsigned MaxTunedCost = 2000;
+
+std::vector<const Procedure *> Program::procedures() const {
+  std::vector<const Procedure *> All = {&IndexedView, &Main};
+  for (const Variant &Tuned : Variants)
+    All.push_back(&Tuned);
+  All.insert(All.end(), {&Finish, &Inspector});
+  return All;
+}
+
+static void indexLoops(Program &P) {
+  auto IsPaged = [](const Memory *Mem) { return Mem->Space == Memory::Kind::Paged; };
+  if (P.IR.speculates() || any_of(P.IR.bases().keys(), IsPaged) ||
+      costOf(P.IR.Body).GpuInstructions > MaxTunedCost)
+    return;
+  P.Indexed = P.Plain = flattenGrid(P.IR, P.Buffers.input(RuntimeInput::FirstIteration),
+                                    P.Buffers.input(RuntimeInput::EndIteration));
+  indexInnerLoops(P.Loop, *P.Indexed);
+  P.IndexedView.Body = asLoop(P.B, *P.Indexed);
+}
+
+static void promote(Program &P) {
+  if (!P.Indexed)
+    return;
+  promoteElements(P.IR, *P.Indexed);
+  P.IndexedView.Body = asLoop(P.B, *P.Indexed);
+}
+
+/// Returns whether the tuner has made anything, even if no launch could use it.
+static bool offer(Program &P, std::optional<Variant> Made) {
+  if (Made && !Made->Applies->isConst(0))
+    P.Variants.push_back(std::move(*Made));
+  return Made.has_value();
+}
+
+static void offerTiles(Program &P) {
+  if (P.Indexed)
+    offer(P, tileContraction(P.IR, *P.Indexed));
+}
+
+static void offerTeams(Program &P) {
+  if (P.Indexed)
+    for (bool WideLoads : {true, false})
+      offer(P, formTeams(P.IR, *P.Indexed, WideLoads, P.FloatSumsFeedAddresses));
+}
+
+static void offerBatches(Program &P) {
+  if (!P.Plain || !P.Variants.empty())
+    return;
+  // A flat loop is nearly always aligned, so its wide form is enough. The rows of a nest may have
+  // any length, so it gets a narrow form too.
+  if (!offer(P, spreadIterations(P.IR, *P.Plain, P.Opts.TunedFor, /*WideAccesses=*/true)) ||
+      P.Plain->Levels.size() > 1)
+    offer(P, spreadIterations(P.IR, *P.Plain, P.Opts.TunedFor, /*WideAccesses=*/false));
+}
+
+static constexpr Pass<Program> Passes[] = {
+    // Before the tuners, which must not reorder a sum that the inspector repeats.
+    {"slice-inspector", sliceInspector},
+    {"expand-visits", expandVisits},
+    {"guard-speculation", guardSpeculation},
+    {"map-to-threads", mapToThreads},
+    {"index-inner-loops", indexLoops},
+    {"promote-elements", promote},
+    // The runtime prefers the variants in the order in which they are made.
+    {"tile-contraction", offerTiles},
+    {"form-teams", offerTeams},
+    {"spread-iterations", offerBatches},
+    {"combine-reductions", combineReductions},
+};
+
+std::vector<StringRef> passNames() { return namesOf(Passes); }
+
+/// A driver may refuse to build a whole program over one kernel that needs too much.
+static bool exceedsGroupMemory(const Variant &Tuned) {
+  SetVector<const Memory *> Used;
+  walk(Tuned.Body, [&](const Stmt &S) {
+    if (S.Place)
+      Used.insert(S.Place->Mem);
+    walkOperands(S, [&](const Expr *E) { Used.insert(E->Mem); });
+  });
+  uint64_t Total = 0;
+  for (const Memory *Mem : Used)
+    Total += Mem && Mem->Space == Memory::Kind::Group ? Mem->Size : 0;
+  return Total > abi::MaxGroupBytes;
+}
+
+static Error addImages(StringRef OpenCL, const Options &Opts, abi::Plan &Plan, Report &Result) {
+  for (const Form *Wanted : Opts.Embedded) {
+    abi::Image &Added = Plan.Images.emplace_back(Wanted->Format);
+    if (Error Fault = translate(OpenCL, *Wanted, Opts.Math, CodeGenFileType::ObjectFile)
+                          .moveInto(Added.Bytes))
+      return Fault;
+    if (Wanted == Opts.Printed && Wanted->IsText)
+      Result.Printed = Added.Bytes;
+  }
+  if (!Opts.Printed || !Result.Printed.empty())
+    return Error::success();
+  return translate(OpenCL, *Opts.Printed, Opts.Math, CodeGenFileType::AssemblyFile)
+      .moveInto(Result.Printed);
+}
+
+Outcome compile(const ParallelLoop &Loop, const Options &Opts, PassRunner &Runner,
+                PlanBuilder &Plans, Report &Result) {
+  Program P(Loop, Opts);
+  if (Outcome Refused = Runner.run(Passes, P))
+    return Refused;
+  TimeTraceScope Timing("generate-kernels");
+  erase_if(P.Variants, exceedsGroupMemory);
+  for (const Variant &Tuned : P.Variants)
+    append_range(Result.Techniques, Tuned.Techniques);
+  std::string OpenCL;
+  if (Outcome Refused = addStrategies(P, Plans, OpenCL))
+    return Refused;
+  if (Error Fault = addImages(OpenCL, Opts, Plans.Plan, Result))
+    return Refusal{Reason::KernelDoesNotBuild, toString(std::move(Fault))};
+  return std::nullopt;
+}
+
+} // namespace parloop::gpu

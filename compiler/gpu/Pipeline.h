@@ -1,0 +1,27 @@
+// The GPU's back end: from a parallel loop to kernels, their images and their strategies.
+#ifndef PARLOOP_COMPILER_GPU_PIPELINE_H
+#define PARLOOP_COMPILER_GPU_PIPELINE_H
+
+#include "compiler/gpu/Options.h"
+#include "compiler/ir/PassRunner.h"
+#include "compiler/plan/PlanBuilder.h"
+
+namespace parloop::gpu {
+
+/// What there is to tell the user.
+struct Report {
+  /// What the tuned kernels do.
+  std::vector<std::string> Techniques;
+  /// The kernels in the form Options::Printed.
+  std::string Printed;
+};
+
+/// Adds the kernels, scratch buffers, images and strategies of \p Loop to \p Plans.
+Outcome compile(const ParallelLoop &Loop, const Options &Opts, PassRunner &Runner,
+                PlanBuilder &Plans, Report &Result);
+
+std::vector<llvm::StringRef> passNames();
+
+} // namespace parloop::gpu
+
+#endif

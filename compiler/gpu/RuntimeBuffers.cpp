@@ -1,0 +1,66 @@
+#include "compiler/gpu/RuntimeBuffers.h"
+
+#include "compiler/ir/Intrinsics.h"
+
+using namespace llvm;
+
+namespace parloop::gpu {
+
+RuntimeBuffers::RuntimeBuffers(const LoopIR &IR) : B(IR.B) {
+  uint64_t Bytes = sizeof(uint64_t) * (1 + IR.results().size());
+  Status = declareScratch("status", {.Bytes = B.constant(Type::U64, Bytes), .IsZeroed = true});
+  assert(parameterOf(Status).Param.Index == abi::StatusScratch);
+}
+
+Memory *RuntimeBuffers::declareScratch(const Twine &Name, Scratch Size) {
+  Memory *Mem = B.memory(Name, Memory::Kind::Runtime);
+  Parameters[Mem] = {{abi::ParamKind::Scratch, static_cast<uint32_t>(Declared.size())}};
+  Declared.push_back(Size);
+  return Mem;
+}
+
+static std::pair<StringRef, RuntimeBuffers::Parameter> describe(RuntimeInput Which) {
+  switch (Which) {
+  case RuntimeInput::GroupCount:
+    return {"groups", {{abi::ParamKind::GroupCount}, Type::U32}};
+  case RuntimeInput::FirstIteration:
+    return {"from", {{abi::ParamKind::FirstIteration}, Type::U64}};
+  case RuntimeInput::EndIteration:
+    return {"to", {{abi::ParamKind::EndIteration}, Type::U64}};
+  case RuntimeInput::Windows:
+    return {"windows", {{abi::ParamKind::Windows}}};
+  case RuntimeInput::Shadow:
+    return {"shadow", {{abi::ParamKind::Shadow}}};
+  case RuntimeInput::PageTable:
+    return {"page_table", {{abi::ParamKind::PageTable}}};
+  case RuntimeInput::PageMisses:
+    return {"page_misses", {{abi::ParamKind::PageMisses}}};
+  }
+  llvm_unreachable("not an input");
+}
+
+const Expr *RuntimeBuffers::input(RuntimeInput Which) {
+  Memory *&Mem = Inputs[to_underlying(Which)];
+  if (!Mem) {
+    auto [Name, Passed] = describe(Which);
+    Mem = B.memory(Name, Memory::Kind::Runtime);
+    Parameters[Mem] = Passed;
+  }
+  return B.object(Mem);
+}
+
+Stmt RuntimeBuffers::raise(unsigned Stop) {
+  return Stmt::effect(
+      B.call(Intrinsic::RaiseStop, {B.object(Status), B.constant(Type::U32, Stop)}));
+}
+
+const Expr *RuntimeBuffers::locate(const Expr *Address) {
+  return B.call(Intrinsic::Locate, {input(RuntimeInput::PageTable), Address});
+}
+
+void RuntimeBuffers::takeRange(Stmt &Marked) {
+  Marked.Start = input(RuntimeInput::FirstIteration);
+  Marked.Value = input(RuntimeInput::EndIteration);
+}
+
+} // namespace parloop::gpu

@@ -1,0 +1,72 @@
+#include "compiler/gpu/Strategies.h"
+
+#include "compiler/gpu/opencl/Source.h"
+
+using namespace llvm;
+
+namespace parloop::gpu {
+
+static abi::Param toAbi(const Program &P, PlanBuilder &Plans, const opencl::Parameter &Printed) {
+  if (Printed.Argument)
+    return {abi::ParamKind::Scalar, Plans.setupNode(P.B.read(Printed.Argument))};
+  if (Printed.Mem->Space == Memory::Kind::Runtime)
+    return P.Buffers.parameterOf(Printed.Mem).Param;
+  return {Printed.IsOffset ? abi::ParamKind::Offset : abi::ParamKind::Buffer,
+          Plans.baseOf(Printed.Mem)};
+}
+
+Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL) {
+  abi::Plan &Plan = Plans.Plan;
+  auto NodeOrNone = [&](const Expr *E) { return E ? Plans.setupNode(E) : abi::None; };
+  for (const RuntimeBuffers::Scratch &Buffer : P.Buffers.scratchBuffers())
+    Plan.Scratch.push_back({NodeOrNone(Buffer.Bytes), Buffer.BytesPerGroup, Buffer.IsZeroed});
+
+  opencl::Source Text(P.IR, P.Buffers);
+  auto AddKernel = [&](const Procedure &Kernel, bool IsVariant) -> uint32_t {
+    if (Kernel.Body.empty())
+      return abi::None;
+    opencl::Signature Printed =
+        Text.addKernel(Kernel, &Kernel == &P.Main ? "" : "_" + Kernel.Name, /*Restrict=*/IsVariant);
+    abi::Kernel &Added = Plan.Kernels.emplace_back(Printed.Name);
+    for (const opencl::Parameter &Next : Printed.Parameters)
+      Added.Params.push_back(toAbi(P, Plans, Next));
+    return Plan.Kernels.size() - 1;
+  };
+  uint32_t Main = AddKernel(P.Main, false);
+  SmallVector<uint32_t> Tuned;
+  for (const Variant &Next : P.Variants)
+    Tuned.push_back(AddKernel(Next, true));
+  uint32_t Finish = AddKernel(P.Finish, false);
+  Plan.Inspector = AddKernel(P.Inspector, false);
+  for (uint32_t Kernel : {Main, Finish, Plan.Inspector})
+    if (Kernel != abi::None && 8 * Plan.Kernels[Kernel].Params.size() > MaxArgumentBytes)
+      return Refusal{Reason::TooManyArguments};
+  for (unsigned Number : P.IndexReads)
+    Plan.Accesses[Number - 1].IsIndex = true;
+
+  auto AddStrategy = [&](abi::Assumptions Assumes, uint32_t Kernel, abi::GridRule Rule) {
+    abi::Strategy &Added = Plan.Strategies.emplace_back(abi::Target::Gpu, Assumes);
+    Added.Steps.push_back({abi::StepKind::Iterate, Kernel, std::move(Rule)});
+    if (Finish != abi::None)
+      Added.Steps.push_back({abi::StepKind::Combine, Finish});
+  };
+  for (auto [Next, Kernel] : zip(P.Variants, Tuned)) {
+    abi::GridRule Rule = Next.Launch;
+    Rule.Length = NodeOrNone(Next.Length);
+    AddStrategy({.Condition = Plans.setupNode(Next.Applies),
+                 .IndependentLevels = static_cast<uint8_t>((1U << Plan.Grid.size()) - 2),
+                 .NonEmptyLevels = true,
+                 .DisjointBases = true},
+                Kernel, std::move(Rule));
+  }
+  AddStrategy({}, Main, {});
+
+  OpenCL = Text.finish();
+  Plan.UsesDouble = Text.needs().Double;
+  Plan.UsesFloat = Text.needs().Float;
+  Plan.DividesFloats = Text.needs().FloatDivision;
+  Plan.UsesLongAtomics = Text.needs().LongAtomics;
+  return std::nullopt;
+}
+
+} // namespace parloop::gpu

@@ -1,0 +1,97 @@
+#include "compiler/gpu/images/Ptx.h"
+
+#include "compiler/Config.h"
+#include "compiler/gpu/images/Frontend.h"
+#include "compiler/gpu/images/ptx/Backend.h"
+#include "compiler/gpu/images/ptx/BitcodeLibrary.h"
+#include "parloop/abi/Kernel.h"
+
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+
+#include <mutex>
+
+using namespace llvm;
+
+namespace parloop {
+namespace {
+
+constexpr StringLiteral Prelude =
+#include "compiler/gpu/images/ptx/Builtins.cl.inc"
+#include "compiler/gpu/images/ptx/Math.cl.inc"
+// Needs the two above.
+#include "compiler/gpu/images/ptx/LibclcFixes.cl.inc"
+    "#line 1\n";
+
+bool lacksFunctions(const Module &Kernels) {
+  return any_of(Kernels, [](const Function &F) {
+    return F.isDeclaration() && !F.isIntrinsic() && F.getName() != "__nvvm_reflect";
+  });
+}
+
+/// Keeps the libraries open from one loop to the next.
+class PtxCompiler {
+public:
+  PtxCompiler() { Context.setDiscardValueNames(true); }
+
+  Expected<std::string> compile(StringRef OpenCL, MathLibrary Math) {
+    std::scoped_lock Lock(Mutex);
+    bool UseLibdevice = Math == MathLibrary::Best && LibdevicePath;
+    Expected<std::unique_ptr<Module>> Kernels = parse(OpenCL, UseLibdevice);
+    if (!Kernels)
+      return Kernels.takeError();
+    if (UseLibdevice)
+      if (Error Fault = link(**Kernels, Libdevice, *LibdevicePath))
+        return Fault;
+    if (Error Fault = link(**Kernels, Libclc, config::Libclc))
+      return Fault;
+    return ptx::emitPtx(**Kernels);
+  }
+
+private:
+  Expected<std::unique_ptr<Module>> parse(StringRef OpenCL, bool UseLibdevice) {
+    SmallVector<const char *> Flags = {
+        "-triple",
+        ptx::TargetTriple,
+        "-target-cpu",
+        ptx::TargetProcessor,
+        "-target-feature",
+        ptx::TargetFeatures,
+        "-cl-ext=+cl_khr_fp16,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
+        "-cl-fp32-correctly-rounded-divide-sqrt",
+        "-ffp-contract=off",
+        "-relaxed-aliasing",
+        "-O3",
+        "-DPARLOOP_PTX",
+        "-D",
+        abi::ExactDivideMacro};
+    if (UseLibdevice)
+      Flags.push_back("-DPARLOOP_LIBDEVICE");
+    return compileOpenCL((Prelude + OpenCL).str(), Flags, Context);
+  }
+
+  /// Opens \p Library only if there is something to look for in it.
+  Error link(Module &Kernels, std::unique_ptr<Module> &Library, StringRef Path) {
+    if (!lacksFunctions(Kernels))
+      return Error::success();
+    if (!Library)
+      if (Error Fault = ptx::openLibrary(Path, Context).moveInto(Library))
+        return Fault;
+    return ptx::importFunctions(Kernels, *Library);
+  }
+
+  std::mutex Mutex;
+  LLVMContext Context;
+  std::optional<std::string> LibdevicePath = ptx::findLibdevice();
+  std::unique_ptr<Module> Libdevice, Libclc;
+};
+
+} // namespace
+
+Expected<std::string> compileToPtx(StringRef OpenCL, MathLibrary Math) {
+  // Never destroyed: freeing the libraries would only delay the compiler's exit.
+  static auto *Compiler = new PtxCompiler;
+  return Compiler->compile(OpenCL, Math);
+}
+
+} // namespace parloop

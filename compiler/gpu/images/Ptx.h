@@ -1,0 +1,22 @@
+#ifndef PARLOOP_COMPILER_GPU_IMAGES_PTX_H
+#define PARLOOP_COMPILER_GPU_IMAGES_PTX_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace parloop {
+
+enum class MathLibrary : unsigned char {
+  Best,   ///< libdevice where a CUDA toolkit is installed, otherwise libclc.
+  Libclc, ///< Whatever is installed.
+};
+
+/// Compiles OpenCL C 1.2 to self-contained PTX, with Clang in this process. Keeps denormals, rounds
+/// division and square root correctly, and fuses only what the source spells as `fma`.
+llvm::Expected<std::string> compileToPtx(llvm::StringRef OpenCL, MathLibrary Math);
+
+} // namespace parloop
+
+#endif

@@ -1,0 +1,112 @@
+#include "compiler/gpu/images/ptx/Backend.h"
+
+#include "compiler/llvm/Machine.h"
+#include "parloop/abi/Kernel.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace llvm;
+
+namespace parloop::ptx {
+namespace {
+
+std::unique_ptr<TargetMachine> createMachine() {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  Triple Nvptx(TargetTriple);
+  std::string Unused;
+  TargetOptions Options;
+  // Fuses a library's `mad` and nothing else. Other arithmetic is printed with an explicit rounding
+  // mode, which forbids ptxas to fuse it.
+  Options.AllowFPOpFusion = FPOpFusion::Standard;
+  return std::unique_ptr<TargetMachine>(
+      TargetRegistry::lookupTarget(Nvptx, Unused)
+          ->createTargetMachine(Nvptx, TargetProcessor, TargetFeatures, Options, std::nullopt,
+                                std::nullopt, CodeGenOptLevel::Aggressive));
+}
+
+bool isKernel(const Function &F) { return F.getCallingConv() == CallingConv::PTX_Kernel; }
+
+/// Leaves the kernels as the only visible symbols, each with its body inside it.
+void prepareFunctions(Module &Kernels) {
+  for (Function &F : Kernels) {
+    if (isKernel(F)) {
+      // Makes ptxas spill rather than take more registers than a full group can have.
+      F.addFnAttr("nvvm.maxntid", utostr(abi::MaxGroupSize));
+    } else if (!F.isDeclaration()) {
+      F.setLinkage(GlobalValue::InternalLinkage);
+      if (F.getName().starts_with("__clang_ocl_kern_imp_")) {
+        F.removeFnAttr(Attribute::NoInline);
+        F.addFnAttr(Attribute::AlwaysInline);
+      }
+    }
+  }
+  for (GlobalVariable &Variable : Kernels.globals())
+    if (!Variable.isDeclaration())
+      Variable.setLinkage(GlobalValue::InternalLinkage);
+}
+
+/// libdevice asks how it is being compiled. LLVM's own pass answers "no" to the questions that it
+/// does not know, and gives the architecture and "do not flush denormals" for the rest.
+void askForPreciseMath(Module &Kernels) {
+  for (StringRef Name : {"__nvvm_reflect", "llvm.nvvm.reflect"}) {
+    Function *Reflect = Kernels.getFunction(Name);
+    if (!Reflect)
+      continue;
+    for (User *Caller : make_early_inc_range(Reflect->users())) {
+      auto &Call = cast<CallInst>(*Caller);
+      StringRef Question;
+      if (getConstantStringInfo(Call.getArgOperand(0), Question) &&
+          Question.starts_with("__CUDA_PREC_")) {
+        Call.replaceAllUsesWith(ConstantInt::get(Call.getType(), 1));
+        Call.eraseFromParent();
+      }
+    }
+  }
+}
+
+void optimise(Module &Kernels, TargetMachine &Machine) {
+  PipelineTuningOptions Tuning;
+  Tuning.LoopVectorization = Tuning.LoopInterleaving = Tuning.SLPVectorization = false;
+  PassContext Runner(Machine, Tuning);
+  Runner.Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(Kernels, Runner.Modules);
+}
+
+/// Finds what the driver would refuse to load, or the printer would abort on.
+Error checkSymbols(const Module &Kernels) {
+  for (const GlobalObject &Symbol : Kernels.global_objects()) {
+    StringRef Name = Symbol.getName();
+    if (Name.starts_with("llvm."))
+      continue;
+    if (Symbol.isDeclaration() && !Symbol.use_empty())
+      return createStringError("no definition of '" + demangle(Name) + "' for PTX");
+    if (!Symbol.hasLocalLinkage() && !isASCII(Name))
+      return createStringError("PTX cannot spell the name '" + Name + "'");
+  }
+  return Error::success();
+}
+
+} // namespace
+
+Expected<std::string> emitPtx(Module &Kernels) {
+  std::string Log;
+  prepareFunctions(Kernels);
+  askForPreciseMath(Kernels);
+  if (raw_string_ostream Out(Log); verifyModule(Kernels, &Out))
+    return createStringError(Log);
+  std::unique_ptr<TargetMachine> Machine = createMachine();
+  optimise(Kernels, *Machine);
+  if (Error Fault = checkSymbols(Kernels))
+    return Fault;
+  return emitFile(Kernels, *Machine, CodeGenFileType::AssemblyFile);
+}
+
+} // namespace parloop::ptx

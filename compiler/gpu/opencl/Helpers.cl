@@ -1,0 +1,303 @@
+// The functions that kernels may call, a paragraph each. A kernel gets those that it names, and
+// those that they name in turn, which must come earlier.
+// A paragraph with $real is there twice: for floats, where $f is `f` and $digits is 24, and for
+// doubles.
+
+float fdiv(float x, float y) {
+#ifdef PARLOOP_EXACT_DIVIDE
+  return x / y;
+#else
+  return (float)((double)x / (double)y);
+#endif
+}
+
+float fsqrt(float x) {
+#ifdef PARLOOP_EXACT_DIVIDE
+  return sqrt(x);
+#else
+  return (float)sqrt((double)x);
+#endif
+}
+
+long quotient_signed(long x, long y) { return y == -1 ? (long)(0 - (ulong)x) : x / (y ? y : 1); }
+
+long modulus_signed(long x, long y) { return x % (y == 0 || y == -1 ? 1 : y); }
+
+ulong quotient_unsigned(ulong x, ulong y) { return x / (y ? y : 1); }
+
+ulong modulus_unsigned(ulong x, ulong y) { return x % (y ? y : 1); }
+
+float half_to_float(ushort bits) { return vload_half(0, (const __private half *)&bits); }
+
+ushort float_to_half(float x) {
+  ushort bits;
+  vstore_half_rte(x, 0, (__private half *)&bits);
+  return bits;
+}
+
+float bfloat_to_float(ushort bits) { return as_float((uint)bits << 16); }
+
+ushort float_to_bfloat(float x) {
+  uint bits = as_uint(x);
+  return isnan(x) ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
+
+// A second rounding, to fewer bits, then gives what a single one would.
+float round_to_odd(double x) {
+  float nearest = (float)x;
+  if (isnan(x) || (double)nearest == x)
+    return nearest;
+  return as_float((as_uint(nearest) - (fabs((double)nearest) > fabs(x))) | 1);
+}
+
+ushort double_to_half(double x) { return float_to_half(round_to_odd(x)); }
+
+ushort double_to_bfloat(double x) { return float_to_bfloat(round_to_odd(x)); }
+
+bool is_moderate(double x) { return x == 0 || (fabs(x) > 1e-150 && fabs(x) < 1e150); }
+
+double log_hypot(double x, double y) {
+  double major = fmax(fabs(x), fabs(y)), minor = fmin(fabs(x), fabs(y));
+  if (!(major > 0.5 && major < 2))
+    return log(hypot(x, y));
+  double square = major * major;
+  return 0.5 * log1p(fma(minor, minor, square - 1) + fma(major, major, -square));
+}
+
+int frexp_exponent$f($real x) {
+  int exponent;
+  frexp(x, &exponent);
+  return isfinite(x) ? exponent : 0;
+}
+
+$real frexp_fraction$f($real x) {
+  int exponent;
+  return frexp(x, &exponent);
+}
+
+$real modf_fraction$f($real x) { return copysign(isinf(x) ? 0.0$f : x - trunc(x), x); }
+
+// x to the whole power n, or a NaN if that needs rounding.
+$real whole_power$f($real x, uint n) {
+  $real result = 1;
+  for (;; n /= 2) {
+    $real product = result * x, square = x * x;
+    if (n % 2 && fma(result, x, -product) != 0)
+      return NAN;
+    result = n % 2 ? product : result;
+    if (n < 2)
+      return result;
+    if (fma(x, x, -square) != 0)
+      return NAN;
+    x = square;
+  }
+}
+
+// No library promises the results that it could represent exactly, so the exact_ functions do.
+$real exact_exp2$f($real x) {
+  return x == rint(x) && fabs(x) < 2000 ? ldexp(1.0$f, (int)x) : exp2(x);
+}
+
+$real exact_log2$f($real x) {
+  int exponent;
+  return frexp(x, &exponent) == 0.5$f ? ($real)(exponent - 1) : log2(x);
+}
+
+$real exact_exp10$f($real x) {
+  $real exact = x == rint(x) && x >= 0 && x <= 22 ? whole_power$f(10, (uint)x) : NAN;
+  return isnan(exact) ? exp10(x) : exact;
+}
+
+$real exact_log10$f($real x) {
+  $real r = log10(x), n = rint(r);
+  return fabs(r - n) < 1e-4$f && n >= 0 && n <= 22 && whole_power$f(10, (uint)n) == x ? n : r;
+}
+
+// A representable power is a whole power of a representable root of x, or of its inverse.
+$real exact_pow$f($real x, $real y) {
+  if (y == 2)
+    return x * x;
+  $real base = x, n = fabs(y);
+  bool exact = n < 2000 && 1024 * n == rint(1024 * n) && x != 0 && isfinite(x);
+  for (; exact && n != rint(n); n *= 2) {
+    $real root = sqrt(base);
+    root += fma(-root, root, base) / (2 * root);
+    exact = fma(root, root, -base) == 0;
+    base = root;
+  }
+  if (exact && y < 0) {
+    int exponent;
+    exact = fabs(frexp(base, &exponent)) == 0.5$f;
+    base = ldexp(copysign(1.0$f, base), 1 - exponent);
+  }
+  $real power = exact ? whole_power$f(base, (uint)n) : NAN;
+  return isnan(power) ? pow(x, y) : power;
+}
+
+// A representable root has a third of the digits, so rounding an estimate to those finds it.
+$real exact_cbrt$f($real x) {
+  $real r = cbrt(x), spread = r * ($real)((1L << ($digits - ($digits + 2) / 3)) + 1);
+  $real root = spread - (spread - r);
+  bool near = fabs(root - r) < fabs(r) * (16.0$f / (1L << $digits));
+  return near && root * root * root == x ? root : r;
+}
+
+// One step of Newton's method on an exact residual leaves half an ulp, and a little.
+$real exact_hypot$f($real x, $real y) {
+  $real a = fmax(fabs(x), fabs(y)), b = fmin(fabs(x), fabs(y));
+  if (!isfinite(x) || !isfinite(y) || a == 0)
+    return isinf(a) ? a : fabs(x) + fabs(y);
+  int exponent = 0;
+  if (a < 0x1p-30$f || a > 0x1p30$f) {
+    a = frexp(a, &exponent);
+    b = ldexp(b, -exponent);
+  }
+  $real p = a * a, q = b * b, r = sqrt(p + q), s = r * r;
+  r += ((p - s) + q + (fma(a, a, -p) + fma(b, b, -q) - fma(r, r, -s))) / (2 * r);
+  return exponent ? ldexp(r, exponent) : r;
+}
+
+// Beyond the limit no factorial is representable.
+$real exact_tgamma$f($real x) {
+  if (!(x == rint(x) && x >= 1 && x <= ($digits == 24 ? 14 : 23)))
+    return tgamma(x);
+  $real product = 1;
+  while (x > 2)
+    product *= --x;
+  return product;
+}
+
+// The parts are the low and the high half of the quotient, then of the remainder.
+ulong divide_128(ulong low, ulong high, ulong by_low, ulong by_high, int part) {
+  ulong rest_low = 0, rest_high = 0;
+  for (int bit = 0; bit < 128; ++bit) {
+    bool carry = rest_high >> 63;
+    rest_high = rest_high << 1 | rest_low >> 63;
+    rest_low = rest_low << 1 | high >> 63;
+    high = high << 1 | low >> 63;
+    low <<= 1;
+    if (carry || rest_high > by_high || (rest_high == by_high && rest_low >= by_low)) {
+      rest_high -= by_high + (rest_low < by_low);
+      rest_low -= by_low;
+      low |= 1;
+    }
+  }
+  return part == 0 ? low : part == 1 ? high : part == 2 ? rest_low : rest_high;
+}
+
+uint lane_index(void) {
+  return get_local_id(0) +
+         get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+}
+
+uint lane_count(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+
+uint group_index(void) {
+  return get_group_id(0) +
+         get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2));
+}
+
+#define wait_for_group() barrier(CLK_LOCAL_MEM_FENCE)
+
+#define wait_for_stores() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+// Exchanges a value with the thread of the warp whose number differs in the bit `span`.
+uint swap_uint(uint x, uint span) {
+#if defined(PARLOOP_PTX) || defined(__NV_CL_C_VERSION)
+  __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, $LastWarpLane, -1;" : "=r"(x) : "r"(x), "r"(span));
+#endif
+  return x;
+}
+
+ulong swap_ulong(ulong x, uint span) {
+  uint low = swap_uint((uint)x, span);
+  return (ulong)swap_uint((uint)(x >> 32), span) << 32 | low;
+}
+
+void raise_stop(__global void *status, uint stop) { atomic_max((__global uint *)status, stop); }
+
+uint read_stop(__global void *status) { return atomic_or((__global uint *)status, 0u); }
+
+ulong hash_page(ulong page) { return page * $PageHashFactor >> 32; }
+
+// Where the buffer holds a host address, or -1.
+long locate(__global const ulong *table, long address) {
+  ulong page = (ulong)address >> $PageShift;
+  for (ulong pair = hash_page(page);; ++pair) {
+    __global const ulong *entry = table + 1 + 2 * (pair & table[0]);
+    if (entry[0] == page + 1)
+      return entry[1] + (address - (page << $PageShift));
+    if (entry[0] == 0)
+      return -1;
+  }
+}
+
+void report_page(__global ulong *misses, __global void *status, long address) {
+  ulong page = (ulong)address >> $PageShift;
+  atom_xchg(misses + 1 + (hash_page(page) & misses[0]), page + 1);
+  raise_stop(status, $Incomplete);
+}
+
+typedef struct {
+  ulong begin, end, seen_begin, seen_end, shadowed, shadow_shift, shadow_bias;
+} access_window;
+
+// Not by the members' names, since LLVM writes invalid SPIR-V for a structure's first.
+bool in_window(__global void *windows, uint access, ulong address, uint size) {
+  __global ulong *ends = (__global ulong *)windows + access * (sizeof(access_window) / 8);
+  return address >= ends[0] && address < ends[1] && ends[1] - address >= size;
+}
+
+void report_range(__global void *windows, __global void *status, uint access, ulong low,
+                  ulong high, uint size) {
+  __global access_window *own = (__global access_window *)windows + access;
+  if (low > high)
+    return;
+  atom_min(&own->seen_begin, low);
+  atom_max(&own->seen_end, min(high, ~0UL >> 1) + size);
+  raise_stop(status, $Incomplete);
+}
+
+// What a shadow word becomes when it is claimed, or 0 for a conflict.
+uint next_shadow(uint Old, uint Claim) {
+  const uint Untouched = $Untouched, Shared = $Shared, FirstOwner = $FirstOwner;
+  $NextShadow
+}
+
+__attribute__((noinline))
+void claim_shadow(__global access_window *own, __global void *shadow,
+                  __global void *status, uint access, ulong address, uint size,
+                  uint claim, bool is_index) {
+  ulong last = (address + size - 1) >> own->shadow_shift;
+  for (ulong granule = address >> own->shadow_shift; granule <= last; ++granule) {
+    __global uint *word = (__global uint *)shadow + (granule + own->shadow_bias);
+    uint old = $Untouched, next = claim;
+    for (uint seen; next && next != old && (seen = atomic_cmpxchg(word, old, next)) != old;) {
+      old = seen;
+      next = next_shadow(old, claim);
+    }
+    if (!next)
+      raise_stop(status, $FirstConflict + access);
+    else if (is_index && next == claim + 1)
+      raise_stop(status, $StaleIndex);
+  }
+}
+
+void touch(__global void *windows, __global void *shadow, __global void *status, uint access,
+           ulong address, uint size, uint claim, bool is_index) {
+  __global access_window *own = (__global access_window *)windows + access;
+  if (own->shadowed)
+    claim_shadow(own, shadow, status, access, address, size, claim, is_index);
+}
+
+__attribute__((noinline))
+bool visit_access(__global void *windows, __global void *shadow,
+                  __global void *status, uint access, ulong address, uint size,
+                  uint claim, bool is_index) {
+  if (!in_window(windows, access, address, size)) {
+    report_range(windows, status, access, address, address, size);
+    return false;
+  }
+  touch(windows, shadow, status, access, address, size, claim, is_index);
+  return true;
+}

@@ -1,0 +1,202 @@
+#include "compiler/gpu/tune/Batch.h"
+
+#include "compiler/analysis/Reductions.h"
+#include "compiler/transforms/simplify/Simplify.h"
+
+using namespace llvm;
+
+namespace parloop::gpu {
+
+static constexpr unsigned MaxBatchCost = 1000;
+
+Batch::Batch(Builder &B, Var *Index, ArrayRef<Stmt> Body, const Formulas &Outside,
+             ArrayRef<Var *> Results)
+    : B(B), Index(Index), Body(Body), Results(Results), Accesses(accessesIn(Body, Outside)) {
+  // A load that is made anyway may as well serve those of the same place under a branch.
+  for (LoopAccess &A : Accesses)
+    A.Always |= !A.Writer && any_of(Accesses, [&](const LoopAccess &Other) {
+      return Other.Always && Other.Offset == A.Offset && Other.Place->Mem == A.Place->Mem &&
+             Other.Place->Ty == A.Place->Ty;
+    });
+  for (const LoopAccess &Low : Accesses)
+    if (canLoadEarly(Low) && any_of(Accesses, [&](const LoopAccess &High) {
+          return canLoadEarly(High) && leadOver(B, High, Low, Index) == 2;
+        })) {
+      const Expr *Offset = B.substitute(Low.Offset, Index, B.binary(Op::Add, B.read(Index), 1));
+      Between.push_back({B.rebuild(Low.Place, Offset), nullptr, Offset, true});
+    }
+}
+
+bool Batch::moves(const LoopAccess &A) const { return A.Offset && mentions(A.Offset, Index); }
+
+bool Batch::canLoadEarly(const LoopAccess &A) const {
+  return !A.Writer && A.Always && moves(A) && std::none_of(Accesses.data(), &A, [&](auto &Earlier) {
+    return Earlier.Writer && Earlier.Place->Mem == A.Place->Mem;
+  });
+}
+
+bool Batch::canStoreLate(const LoopAccess &A) const {
+  return A.Writer && A.Writer->is(Stmt::Kind::Store) && A.Always && moves(A) &&
+         std::none_of(&A + 1, Accesses.data() + Accesses.size(),
+                      [&](auto &Later) { return Later.Place->Mem == A.Place->Mem; });
+}
+
+bool Batch::canMerge(const LoopAccess &A) const {
+  return A.Writer && A.Writer->is(Stmt::Kind::Update) && infoOf(A.Writer->Combine).Operation &&
+         A.Writer->Value->Ty == A.Place->Ty && A.Always && A.Offset && !moves(A);
+}
+
+bool Batch::mergesUpdates() const {
+  return any_of(Accesses, [this](const LoopAccess &A) { return canMerge(A); });
+}
+
+unsigned Batch::affordable(unsigned Wanted) const {
+  if (hasLoop(Body))
+    return 1;
+  while (Wanted > 1 && Wanted * costOf(Body).GpuInstructions > MaxBatchCost)
+    Wanted /= 2;
+  return Wanted;
+}
+
+bool Batch::isAligned(const LoopAccess &A, Packing How) const {
+  return !whenAligned(B, A, Index, How.Width, How.Phase)->isConst(0);
+}
+
+// Every moving access must become wide: in one that stayed narrow, adjacent threads would be a
+// whole batch apart, and would not coalesce. A load beside an aligned one, as in a stencil, may
+// stay, since it takes most of its elements from that one's registers.
+Batch::Packing Batch::packing(bool MayShift) const {
+  std::vector<LoopAccess> Loads = Between;
+  copy_if(Accesses, std::back_inserter(Loads),
+          [this](const LoopAccess &A) { return canLoadEarly(A); });
+  unsigned Smallest = WideBytes;
+  for (const LoopAccess &A : Accesses)
+    if (moves(A))
+      Smallest = std::min(Smallest, sizeOf(A.Place->Ty));
+  for (Packing How = {affordable(WideBytes / Smallest), 0}; How.Phase < (MayShift ? How.Width : 1);
+       ++How.Phase) {
+    auto Fits = [&](const LoopAccess &A) {
+      auto Serves = [&](const LoopAccess &Other) {
+        return isAligned(Other, How) && leadOver(B, A, Other, Index);
+      };
+      return !moves(A) || (canStoreLate(A) && isAligned(A, How)) ||
+             (canLoadEarly(A) && (isAligned(A, How) || any_of(Loads, Serves)));
+    };
+    if (all_of(Accesses, Fits))
+      return How;
+  }
+  return {};
+}
+
+Stmts Batch::one(const Expr *At) const {
+  Stmts List = {Stmt::assign(Index, B.convert(At, Index->Ty))};
+  List.insert(List.end(), Body.begin(), Body.end());
+  propagateValues(B, List);
+  removeDeadCode(List, Results, 0);
+  return freshCopy(B, List, Results);
+}
+
+const Expr *Batch::placeAt(const LoopAccess &A, const Expr *Iteration) const {
+  return B.rebuild(A.Place, B.substitute(A.Offset, Index, B.convert(Iteration, Index->Ty)));
+}
+
+Memory *Batch::partFor(const LoopAccess &A, unsigned Width) const {
+  return B.memory(A.Place->Mem->Name + "_part", Memory::Kind::Private,
+                  1ULL * Width * sizeOf(A.Place->Ty));
+}
+
+Stmts Batch::strided(const Expr *First, unsigned Width, const Expr *Stride) const {
+  Var *Lane = B.variable("u", First->Ty);
+  const Expr *At = B.binary(Op::Add, First, B.binary(Op::Mul, B.read(Lane), Stride));
+  Parts Held;
+  DenseMap<const Expr *, Memory *> Loaded;
+  Stmts Gather, List;
+  for (const LoopAccess &A : Accesses) {
+    if (!canLoadEarly(A))
+      continue;
+    Memory *&Part = Loaded[placeAt(A, At)->Canonical];
+    if (!Part) {
+      Part = partFor(A, Width);
+      Gather.push_back(Stmt::store(B.element(A.Place->Ty, Part, B.read(Lane)), placeAt(A, At)));
+    }
+    Held[A.Place] = Part;
+  }
+  if (!Gather.empty())
+    appendUnrolled(B, List, Lane, Width, std::move(Gather));
+  compute(List, First, Width, Stride, Held);
+  return List;
+}
+
+Stmts Batch::wide(const Expr *First, Packing How, const Expr *&Applies) const {
+  Parts Held;
+  Stmts List, Stores;
+  auto Element = [&](const LoopAccess &A, int64_t Lane) {
+    return B.element(A.Place->Ty, Held[A.Place], B.constant(Type::I32, Lane));
+  };
+  SmallVector<const LoopAccess *> Aligned;
+  auto Beside = [&](const LoopAccess &A, int64_t Lane) -> const Expr * {
+    for (const LoopAccess *Other : Aligned) {
+      std::optional<int64_t> Lead = leadOver(B, A, *Other, Index);
+      if (Lead && *Lead >= -Lane && *Lead < How.Width - Lane)
+        return Element(*Other, Lane + *Lead);
+    }
+    return nullptr;
+  };
+  for (const LoopAccess &A : concat<const LoopAccess>(Accesses, Between)) {
+    if (!moves(A) || !isAligned(A, How) || (!A.Writer && Beside(A, 0) && Beside(A, How.Width - 1)))
+      continue;
+    Held[A.Place] = partFor(A, How.Width);
+    Applies = B.logicalAnd(Applies, whenAligned(B, A, Index, How.Width, How.Phase));
+    if (A.Writer) {
+      appendWideCopy(B, Stores, placeAt(A, First), Element(A, 0), How.Width);
+    } else {
+      appendWideCopy(B, List, Element(A, 0), placeAt(A, First), How.Width);
+      Aligned.push_back(&A);
+    }
+  }
+  for (const LoopAccess &A : Accesses) {
+    if (!moves(A) || Held.contains(A.Place))
+      continue;
+    const auto *Same =
+        find_if(Aligned, [&](auto *Other) { return leadOver(B, A, *Other, Index) == 0; });
+    Memory *Part = Same == Aligned.end() ? partFor(A, How.Width) : Held[(*Same)->Place];
+    Held[A.Place] = Part;
+    for (unsigned Lane = 0; Same == Aligned.end() && Lane < How.Width; ++Lane) {
+      const Expr *Found = Beside(A, Lane);
+      List.push_back(Stmt::store(Element(A, Lane),
+                                 Found ? Found : placeAt(A, B.binary(Op::Add, First, Lane))));
+    }
+  }
+  compute(List, First, How.Width, B.constant(First->Ty, 1), Held);
+  append(List, std::move(Stores));
+  return List;
+}
+
+void Batch::compute(Stmts &List, const Expr *First, unsigned Width, const Expr *Stride,
+                    const Parts &Held) const {
+  Var *Lane = B.variable("u", First->Ty);
+  const Expr *At = B.binary(Op::Add, First, B.binary(Op::Mul, B.read(Lane), Stride));
+  Stmts After, Inner = {Stmt::assign(Index, B.convert(At, Index->Ty))};
+  Inner.insert(Inner.end(), Body.begin(), Body.end());
+  std::vector<Var *> Kept = Results;
+  for (const LoopAccess &A : Accesses) {
+    if (!canMerge(A))
+      continue;
+    Var *Partial = Kept.emplace_back(B.variable(A.Place->Mem->Name + "_share", A.Place->Ty));
+    Stmt &Update = After.emplace_back(*A.Writer);
+    List.push_back(Stmt::assign(Partial, identityOf(B, Update.Combine, Partial->Ty)));
+    Inner[1 + (A.Writer - Body.data())] =
+        Stmt::assign(Partial, combine(B, Update.Combine, B.read(Partial), Update.Value));
+    Update.Place = placeAt(A, First);
+    Update.Value = B.read(Partial);
+  }
+  rewriteExprs(B, Inner, [&](const Expr *E) {
+    return Held.contains(E) ? B.element(E->Ty, Held.lookup(E), B.read(Lane)) : E;
+  });
+  propagateValues(B, Inner);
+  removeDeadCode(Inner, Kept, 0);
+  appendUnrolled(B, List, Lane, Width, freshCopy(B, Inner, Kept));
+  append(List, std::move(After));
+}
+
+} // namespace parloop::gpu

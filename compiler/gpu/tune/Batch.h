@@ -1,0 +1,66 @@
+#ifndef PARLOOP_COMPILER_GPU_TUNE_BATCH_H
+#define PARLOOP_COMPILER_GPU_TUNE_BATCH_H
+
+#include "compiler/gpu/tune/Alignment.h"
+
+namespace parloop::gpu {
+
+/// Runs several iterations of a loop in one thread, with all their loads issued first.
+///
+///   float a_part[4], c_part[4];
+///   *(float4 *)a_part = *(float4 *)&a[first];
+///   for (u = 0; u < 4; ++u) c_part[u] = 2 * a_part[u];
+///   *(float4 *)&c[first] = *(float4 *)c_part;
+///
+/// Requires: no iteration touches what another writes, and memories do not overlap.
+class Batch {
+public:
+  /// \p Results are the variables that \p Body leaves for others.
+  Batch(Builder &B, Var *Index, llvm::ArrayRef<Stmt> Body, const Formulas &Outside,
+        llvm::ArrayRef<Var *> Results);
+
+  /// Batches of Width consecutive iterations, which start Phase before a multiple of Width.
+  struct Packing {
+    unsigned Width = 1, Phase = 0;
+  };
+
+  /// One that makes the accesses wide; of width 1 if they do not lend themselves.
+  Packing packing(bool MayShift) const;
+  /// \p Wanted, or less where the code would grow too long.
+  unsigned affordable(unsigned Wanted) const;
+  /// Whether some update goes to one place in all iterations, so that a batch makes it once.
+  bool mergesUpdates() const;
+
+  /// The iteration \p At alone.
+  Stmts one(const Expr *At) const;
+  /// The iterations `First + u * Stride`.
+  Stmts strided(const Expr *First, unsigned Width, const Expr *Stride) const;
+  /// The iterations from \p First. Adds the alignment that they need to \p Applies.
+  Stmts wide(const Expr *First, Packing How, const Expr *&Applies) const;
+
+private:
+  bool moves(const LoopAccess &A) const;
+  bool canLoadEarly(const LoopAccess &A) const;
+  bool canStoreLate(const LoopAccess &A) const;
+  bool canMerge(const LoopAccess &A) const;
+  bool isAligned(const LoopAccess &A, Packing How) const;
+  const Expr *placeAt(const LoopAccess &A, const Expr *Iteration) const;
+  Memory *partFor(const LoopAccess &A, unsigned Width) const;
+  /// For an access, the private array that holds its element of each iteration.
+  using Parts = llvm::DenseMap<const Expr *, Memory *>;
+  void compute(Stmts &List, const Expr *First, unsigned Width, const Expr *Stride,
+               const Parts &Held) const;
+
+  Builder &B;
+  Var *Index;
+  llvm::ArrayRef<Stmt> Body;
+  std::vector<Var *> Results;
+  std::vector<LoopAccess> Accesses;
+  /// Loads of `a[i]` where the body has `a[i - 1]` and `a[i + 1]`, which a batch makes between
+  /// them.
+  std::vector<LoopAccess> Between;
+};
+
+} // namespace parloop::gpu
+
+#endif

@@ -1,0 +1,367 @@
+// Every thread of a team runs the whole body, but takes only its share of each loop that can be
+// shared, and then the team combines its partial results. What has an effect of its own is left to
+// the leader.
+#include "compiler/analysis/Liveness.h"
+#include "compiler/analysis/Reductions.h"
+#include "compiler/gpu/tune/Batch.h"
+#include "compiler/gpu/tune/Layouts.h"
+#include "compiler/transforms/Overflow.h"
+
+#include "parloop/abi/Kernel.h"
+
+using namespace llvm;
+
+namespace parloop::gpu {
+
+/// A loop that is known to be shorter is better unrolled.
+static constexpr uint64_t MinSharedCount = 16;
+/// How many narrow loads a thread has under way. A team down a column has fewer threads.
+static constexpr unsigned RowWidth = 4, ColumnWidth = 8;
+
+namespace {
+
+/// A variable that a shared loop accumulates. Lower and Higher keep the first of equal floats.
+using Accumulators = SmallMapVector<Var *, Combiner, 4>;
+
+struct SharedLoop {
+  Accumulators Sums;
+  Formulas Known;
+};
+
+} // namespace
+
+/// Whether each iteration has the elements that it writes to itself.
+static bool writesApart(Builder &B, ArrayRef<LoopAccess> Accesses, Var *Index, bool IsShort) {
+  return all_of(Accesses, [&](const LoopAccess &Write) {
+    if (!Write.Writer || Write.Writer->is(Stmt::Kind::Update))
+      return true;
+    // The subscript is the index plus something fixed, so it repeats only by wrapping around.
+    const Expr *Subscript = subscriptOf(B, Write, Index);
+    return Subscript && (IsShort || sizeOf(Subscript->Ty) == 8) &&
+           all_of(Accesses, [&](const LoopAccess &Other) {
+             return Other.Place->Mem != Write.Place->Mem ||
+                    (Other.Offset == Write.Offset && Other.Place->Ty == Write.Place->Ty);
+           });
+  });
+}
+
+namespace {
+
+class TeamBuilder {
+public:
+  TeamBuilder(const LoopIR &IR, const Nest &N, bool WideLoads, bool KeepsFloatOrder)
+      : IR(IR), B(IR.B), N(N), WideLoads(WideLoads), KeepsFloatOrder(KeepsFloatOrder),
+        Results(IR.liveOut()), Active(N.Active ? N.Active : B.variable("active", Type::Bool)) {}
+
+  std::optional<Variant> run() {
+    V.Applies = N.Applies;
+    Formulas Known(B);
+    for (const Stmt &S : N.Body) {
+      if (S.is(Stmt::Kind::For))
+        examine(S, Known);
+      Known.pass(S);
+    }
+    if (Shared.empty() || (WideLoads && !AlongRows))
+      return std::nullopt;
+    for (const Stmt &S : N.Body)
+      if (!add(S))
+        return std::nullopt;
+    if (WideLoads && V.Launch.Width == 1)
+      return std::nullopt;
+    wrap();
+    return std::move(V);
+  }
+
+private:
+  void examine(const Stmt &Loop, Formulas Known) {
+    if (Loop.Value->is(Op::Const) && Loop.Value->Imm < MinSharedCount)
+      return;
+    Known.enter(Loop);
+    std::vector<LoopAccess> Accesses = accessesIn(Loop.Body, Known);
+    bool WritesPrivate =
+        findStmt(Loop, [](const Stmt &S) { return S.Place && !S.Place->Mem->holdsProgramData(); });
+    if (WritesPrivate || !writesApart(B, Accesses, Loop.Target, N.ShortLoops.contains(Loop.Label)))
+      return;
+    VarSet Needed = exposedIn({&Loop, std::to_address(N.Body.end())});
+    Needed |= exposedIn({&Loop + 1, std::to_address(N.Body.end())});
+    Accumulators Sums;
+    for (Var *Assigned : assignedIn(Loop.Body)) {
+      if (is_contained(Results, Assigned))
+        return;
+      if (!Needed.test(Assigned->Id))
+        continue;
+      std::optional<Combiner> Combine = combinerOf(B, Loop.Body, B.read(Assigned));
+      if (!Combine || !mayReorder(IR, *Combine, Assigned->Ty) ||
+          (KeepsFloatOrder && rounds(*Combine, Assigned->Ty)))
+        return;
+      Sums[Assigned] = *Combine;
+    }
+    Shared.try_emplace(&Loop, SharedLoop{Sums, Known});
+    LastShared = &Loop;
+    for (const LoopAccess &A : Accesses)
+      if (followsOwnRow(A, Loop.Target)) {
+        AlongRows = true;
+        V.Launch.LengthAccess = A.Place->Access.Number - 1;
+      }
+    if (!V.Length && Loop.Value->Invariant)
+      V.Length = Loop.Value;
+  }
+
+  /// Whether \p A walks along data that the neighbouring iteration of the nest is far from.
+  bool followsOwnRow(const LoopAccess &A, Var *Index) const {
+    auto IsNear = [&](Var *Along) {
+      std::optional<int64_t> Stride = strideOf(B, A.Offset, Along);
+      return Stride && *Stride && std::abs(*Stride) <= 32;
+    };
+    return A.Offset && IsNear(Index) && !IsNear(N.Levels.back().Index) &&
+           contains(A.Offset, [Index](const Expr *E) {
+             return E->is(Op::Read) && !E->Invariant && !E->reads(Index);
+           });
+  }
+
+  unsigned dimension() const { return AlongRows ? 0 : 1; }
+  const Expr *isLeader() { return B.binary(Op::Eq, B.read(Lane), uint64_t{0}); }
+
+  /// Appends \p S for the rows that are active, and perhaps for their leaders alone.
+  void emit(Stmt S, bool Leader) {
+    const Expr *Guard = Leader ? B.logicalAnd(B.read(Active), isLeader()) : B.read(Active);
+    if (Out.empty() || Out.back().Value != Guard || !Out.back().is(Stmt::Kind::If) ||
+        Out.back().Body.back().Target == Active)
+      Out.push_back(Stmt::branch(Guard, {}));
+    Out.back().Body.push_back(std::move(S));
+  }
+
+  /// Waits for the team if \p S touches what another of its threads may be writing, or the reverse.
+  void order(const Stmt &S, bool Leader) {
+    SmallVector<MemoryUse> Own;
+    walkAccesses(S, [&](const Expr *Place, const Stmt *Writer) {
+      if (Place->Mem->holdsProgramData())
+        Own.push_back({Place->Mem, Writer != nullptr, Leader});
+    });
+    auto Races = [&](const MemoryUse &A) {
+      return any_of(Touched, [&](const MemoryUse &Other) {
+        return A.Mem == Other.Mem && (A.Writes || Other.Writes) && !(A.Leader && Other.Leader);
+      });
+    };
+    if (any_of(Own, Races)) {
+      Out.push_back(Stmt::barrier(Fence::AllMemory));
+      Touched.clear();
+    }
+    Touched.append(Own);
+  }
+
+  bool add(const Stmt &S) {
+    bool NeedsLeader = false, HasEffect = false;
+    walk(ArrayRef(S), [&](const Stmt &Inner) {
+      HasEffect |= is_contained(Results, Inner.Target) ||
+                   (Inner.Place && Inner.Place->Mem->holdsProgramData());
+      walkOperands(Inner, [&](const Expr *E) {
+        NeedsLeader |= OnlyInLeader.contains(E->Variable) || OnlyInLeader.contains(E->Mem);
+      });
+    });
+    if (auto Found = Shared.find(&S); Found != Shared.end()) {
+      order(S, false);
+      share(S, Found->second);
+      return !NeedsLeader;
+    }
+    bool Leader = NeedsLeader || HasEffect || &S > LastShared;
+    if (Leader)
+      walk(ArrayRef(S), [&](const Stmt &Inner) {
+        if (Inner.Target || (Inner.Place && !Inner.Place->Mem->holdsProgramData()))
+          OnlyInLeader.insert(Inner.Target ? static_cast<void *>(Inner.Target) : Inner.Place->Mem);
+      });
+    order(S, Leader);
+    if (!S.is(Stmt::Kind::For)) {
+      emit(S, Leader);
+      return !Leader || S.Target != Active || &S > LastShared;
+    }
+    Stmts InOrder;
+    appendInOrder(B, InOrder, S);
+    for (Stmt &Part : InOrder)
+      emit(std::move(Part), Leader);
+    return true;
+  }
+
+  /// Has each thread start from nothing, and note where it found its lowest or highest float.
+  Stmts prepare(const Stmt &Loop, const Accumulators &Sums, MapVector<Var *, Var *> &FoundAt) {
+    for (auto [Sum, Combine] : Sums) {
+      if (!infoOf(Combine).IsIdempotent)
+        emit(Stmt::assign(Sum, B.select(isLeader(), B.read(Sum), identityOf(B, Combine, Sum->Ty))),
+             false);
+      if (keepsFirst(Combine))
+        emit(Stmt::assign(FoundAt[Sum] = B.variable(Sum->Name + "_at", Type::U64),
+                          B.constant(Type::U64, 0)),
+             false);
+    }
+    Stmts Body = Loop.Body;
+    transform(Body, [&](Stmt S, Stmts &List) {
+      const Expr *Old = Sums.contains(S.Target) ? B.read(S.Target) : nullptr;
+      if (Old && isSigned(Old->Ty) && isSumOrProduct(Sums.lookup(S.Target)))
+        S.Value =
+            combine(B, Sums.lookup(S.Target), Old, matchAccumulation(B, S.Value, Old)->Operand);
+      Var *At = FoundAt.lookup(S.Target);
+      if (!At)
+        return List.push_back(std::move(S));
+      auto [Test, Value] =
+          matchReplacement(B, S.Value, Old).value_or(std::pair{B.boolean(true), S.Value});
+      Stmts Both = {Stmt::assign(S.Target, Value),
+                    Stmt::assign(At, B.binary(Op::Add, B.read(Loop.Target), 1))};
+      Test->isConst(1) ? append(List, Both) : List.push_back(Stmt::branch(Test, Both));
+    });
+    return Body;
+  }
+
+  /// Adds to \p Sums those that guard them from overflow. Returns what must follow their reduction
+  /// over the team.
+  Stmts guard(Stmt &Loop, Accumulators &Sums) {
+    SmallVector<const Expr *> Floats;
+    for (auto [Sum, Combine] : Sums)
+      if (rounds(Combine, Sum->Ty))
+        Floats.push_back(B.read(Sum));
+    SumGuard Guard = guardSums(IR, Loop, Floats);
+    for (Stmt &S : Guard.Before)
+      emit(std::move(S), false);
+    for (Var *Scaled : Guard.Scaled)
+      Sums[Scaled] = Combiner::Add;
+    return std::move(Guard.After);
+  }
+
+  void share(Stmt Loop, SharedLoop How) {
+    Stmts Recover = guard(Loop, How.Sums);
+    MapVector<Var *, Var *> FoundAt;
+    Stmts Body = prepare(Loop, How.Sums, FoundAt), Loops;
+    std::vector<Var *> Kept(How.Sums.keys().begin(), How.Sums.keys().end());
+    append_range(Kept, FoundAt.values());
+    Batch Iterations(B, Loop.Target, Body, How.Known, Kept);
+    Type Ty = Loop.Value->Invariant ? Type::U32 : Type::U64;
+    const Expr *Count = B.convert(Loop.Value, Ty), *Own = B.convert(B.read(Lane), Ty);
+    const Expr *Team = B.convert(B.read(Lanes), Ty);
+    Var *Next = B.variable("next", Ty);
+    auto AddLoop = [&](const Expr *Reach, const Expr *Step, Stmts Inner) {
+      Loops.push_back(Stmt::loop(
+          B.label(), B.binary(Op::Lt, B.binary(Op::Add, B.read(Next), Reach), Count),
+          std::move(Inner), {Stmt::assign(Next, B.binary(Op::Add, B.read(Next), Step))}));
+    };
+    if (unsigned Width = WideLoads ? Iterations.packing(/*MayShift=*/false).Width : 1; Width > 1) {
+      V.Launch.Width = std::max(V.Launch.Width, Width);
+      Loops.push_back(Stmt::assign(Next, B.binary(Op::Mul, Own, Width)));
+      AddLoop(B.constant(Ty, Width - 1), B.binary(Op::Mul, Team, Width),
+              Iterations.wide(B.read(Next), {Width, 0}, V.Applies));
+      Loops.push_back(
+          Stmt::assign(Next, B.binary(Op::Add, B.binary(Op::And, Count, -uint64_t{Width}), Own)));
+    } else {
+      Loops.push_back(Stmt::assign(Next, Own));
+      if (unsigned Unroll = Iterations.affordable(AlongRows ? RowWidth : ColumnWidth); Unroll > 1)
+        AddLoop(B.binary(Op::Mul, Team, Unroll - 1), B.binary(Op::Mul, Team, Unroll),
+                Iterations.strided(B.read(Next), Unroll, Team));
+    }
+    AddLoop(B.constant(Ty, 0), Team, Iterations.one(B.read(Next)));
+    for (Stmt &S : Loops)
+      S.Unrolling = Stmt::Unroll::Never;
+    for (Stmt &S : Loops)
+      emit(std::move(S), false);
+    for (auto [Sum, Combine] : How.Sums)
+      reduce(Sum, Combine, FoundAt.lookup(Sum));
+    for (Stmt &S : Recover)
+      emit(std::move(S), false);
+  }
+
+  const Expr *reduced(Combiner Combine, const Expr *Own, const Twine &Name) {
+    Type Wide = sizeOf(Own->Ty) < 4 ? integerType(4, isSigned(Own->Ty)) : Own->Ty;
+    if (!Scratch)
+      Scratch = B.memory("exchange", Memory::Kind::Group, 8ULL * abi::MaxGroupSize);
+    const Expr *Call =
+        B.call(Intrinsic::TeamReduce,
+               {B.convert(Own, Wide), B.object(Scratch), B.constant(Type::U32, dimension()),
+                B.constant(Type::U8, static_cast<uint8_t>(Combine))});
+    Out.push_back(Stmt::assign(B.variable(Name, Own->Ty), B.convert(Call, Own->Ty)));
+    return B.read(Out.back().Target);
+  }
+
+  void reduce(Var *Sum, Combiner Combine, Var *FoundAt) {
+    const Expr *Own = B.read(Sum), *Result = nullptr;
+    if (!FoundAt) {
+      Result = reduced(Combine, Own, Sum->Name + "_of_team");
+    } else {
+      // Zeros of both signs compare equal, and the one that was found first must stay, so its bits
+      // are taken from the thread that has it. A NaN can only be the initial value, which stays
+      // too.
+      const Expr *Best =
+          reduced(Combine == Combiner::Lower ? Combiner::Min : Combiner::Max, Own, "best");
+      const Expr *Beaten = B.binary(Combine == Combiner::Lower ? Op::Lt : Op::Gt, Best, Own);
+      const Expr *First = reduced(
+          Combiner::Min, B.select(Beaten, B.constant(Type::U64, ~0ULL), B.read(FoundAt)), "first");
+      const Expr *Bits = B.bitcast(Own, integerType(sizeOf(Sum->Ty), false));
+      const Expr *Mine =
+          B.select(B.binary(Op::Eq, First, B.read(FoundAt)), Bits, B.constant(Bits->Ty, 0));
+      Result = B.bitcast(reduced(Combiner::Or, Mine, "bits"), Sum->Ty);
+    }
+    emit(Stmt::assign(Sum, Result), false);
+  }
+
+  /// Puts the body in a loop over the rows, which all threads of a group go round together.
+  void wrap() {
+    unsigned Across = 1 - dimension();
+    Var *First = B.variable("first_row", Type::U32), *Row = B.variable("row", Type::U32);
+    Stmts Body = {Stmt::assign(
+        Row, B.binary(Op::Add, B.read(First), workItem(B, Intrinsic::LocalId, Across)))};
+    const Expr *Rows = B.constant(Type::U64, 1), *InnerRows = nullptr;
+    for (const Nest::Level &L : reverse(N.Levels)) {
+      InnerRows = B.convert(Rows, Type::U32);
+      const Expr *Index = B.binary(Op::Div, B.read(Row), InnerRows);
+      if (&L != N.Levels.begin())
+        Index = B.binary(Op::Rem, Index, B.convert(L.Count, Type::U32));
+      Body.push_back(Stmt::assign(L.Index, B.convert(Index, Type::U64)));
+      Rows = B.binary(Op::Mul, Rows, L.Count);
+      V.Applies = B.logicalAnd(V.Applies, fitsIn31Bits(B, Rows));
+    }
+    const Expr *Begin = B.binary(Op::Mul, N.Levels[0].First, InnerRows);
+    const Expr *End = B.binary(Op::Mul, N.Levels[0].End, InnerRows);
+    Body.push_back(Stmt::assign(Active, B.binary(Op::Lt, B.read(Row), End)));
+    append(Body, std::move(Out));
+    V.Body = {Stmt::assign(Lane, workItem(B, Intrinsic::LocalId, dimension())),
+              Stmt::assign(Lanes, workItem(B, Intrinsic::LocalSize, dimension()))};
+    const Expr *Teams = workItem(B, Intrinsic::LocalSize, Across);
+    const Expr *Skipped = B.binary(Op::Mul, workItem(B, Intrinsic::GroupId, 0), Teams);
+    appendCountedLoop(B, V.Body, First, B.binary(Op::Add, Begin, Skipped), End,
+                      B.binary(Op::Mul, workItem(B, Intrinsic::NumGroups, 0), Teams),
+                      std::move(Body));
+
+    V.Launch.Layout = AlongRows ? abi::Layout::RowTeams : abi::Layout::ColumnTeams;
+    V.Launch.GainsAlone = N.Promoted;
+    V.Name = WideLoads ? "wide_teams" : "teams";
+    V.Techniques = {"a team of threads for each inner loop"};
+    if (WideLoads)
+      V.Techniques.emplace_back("wide accesses");
+    if (N.Promoted)
+      V.Techniques.emplace_back("elements kept in registers");
+  }
+
+  struct MemoryUse {
+    const Memory *Mem;
+    bool Writes, Leader;
+  };
+
+  const LoopIR &IR;
+  Builder &B;
+  const Nest &N;
+  bool WideLoads, KeepsFloatOrder, AlongRows = false;
+  std::vector<Var *> Results;
+  Var *Active, *Lane = B.variable("member", Type::U32), *Lanes = B.variable("members", Type::U32);
+  Memory *Scratch = nullptr;
+  DenseMap<const Stmt *, SharedLoop> Shared;
+  const Stmt *LastShared = nullptr;
+  DenseSet<const void *> OnlyInLeader;
+  SmallVector<MemoryUse> Touched;
+  Stmts Out;
+  Variant V;
+};
+
+} // namespace
+
+std::optional<Variant> formTeams(const LoopIR &IR, const Nest &N, bool WideLoads,
+                                 bool KeepsFloatOrder) {
+  return TeamBuilder(IR, N, WideLoads, KeepsFloatOrder).run();
+}
+
+} // namespace parloop::gpu

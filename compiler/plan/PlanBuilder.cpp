@@ -1,0 +1,272 @@
+#include "compiler/plan/PlanBuilder.h"
+
+#include "parloop/abi/Encoding.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// Marks a node of the trace, until the size of the setup is known.
+static constexpr abi::NodeId InTrace = 1U << 31;
+
+static abi::Op toAbi(Op Code) {
+  switch (Code) {
+  case Op::Const:
+    return abi::Op::Const;
+  case Op::Load:
+    return abi::Op::Load;
+  case Op::Add:
+    return abi::Op::Add;
+  case Op::Sub:
+    return abi::Op::Sub;
+  case Op::Mul:
+    return abi::Op::Mul;
+  case Op::Div:
+    return abi::Op::Div;
+  case Op::Rem:
+    return abi::Op::Rem;
+  case Op::Shl:
+    return abi::Op::Shl;
+  case Op::Shr:
+    return abi::Op::Shr;
+  case Op::And:
+    return abi::Op::And;
+  case Op::Or:
+    return abi::Op::Or;
+  case Op::Xor:
+    return abi::Op::Xor;
+  case Op::Lt:
+    return abi::Op::Lt;
+  case Op::Le:
+    return abi::Op::Le;
+  case Op::Eq:
+    return abi::Op::Eq;
+  case Op::Not:
+    return abi::Op::Not;
+  case Op::Convert:
+    return abi::Op::Convert;
+  case Op::Select:
+    return abi::Op::Select;
+  case Op::Slot:
+    return abi::Op::Slot;
+  case Op::SlotAddress:
+    return abi::Op::SlotAddress;
+  case Op::TripCount:
+    return abi::Op::TripCount;
+  case Op::Read:
+  case Op::Object:
+  case Op::Field:
+  case Op::Index:
+  case Op::Distance:
+  case Op::Neg:
+  case Op::Gt:
+  case Op::Ge:
+  case Op::Ne:
+  case Op::Bitcast:
+  case Op::Call:
+    break;
+  }
+  llvm_unreachable("it must be respelled, or is not traceable");
+}
+
+PlanBuilder::PlanBuilder(const ParallelLoop &Loop, Quoter Quote)
+    : IR(Loop.IR), B(IR.B), T(Loop.T), Quote(Quote), Bases(IR.bases()),
+      Accuracy(findAccuracies(IR)) {
+  walk(IR.Body, [&](const Stmt &S) {
+    if (!S.isGridLevel())
+      return;
+    Levels[S.Label] = S.Level;
+    Plan.Grid.push_back(node(S.Value));
+  });
+  for (const Memory *Mem : Bases.keys())
+    Plan.Bases.push_back({Mem->Name, Mem->Address ? node(Mem->Address) : 0, !Mem->Address});
+  for (const Event &E : T.Events)
+    addEvent(E);
+  addOutputs();
+  for (const ExitReason &Exit : IR.Exits)
+    Plan.Exits.push_back(Exit.Clause +
+                         (Exit.Where ? " on line " + std::to_string(Quote(Exit.Where).Line) : ""));
+  Plan.Promised = IR.Options.Promised;
+  Plan.Accuracy = Accuracy.Worst;
+}
+
+abi::NodeId PlanBuilder::setupNode(const Expr *E) {
+  assert(E->Invariant);
+  return node(E);
+}
+
+abi::NodeId PlanBuilder::add(abi::Node N, bool ToSetup) {
+  std::vector<abi::Node> &List = ToSetup ? Plan.Nodes : TraceNodes;
+  List.push_back(N);
+  return (List.size() - 1) | (ToSetup ? 0 : InTrace);
+}
+
+/// \p E in operations that a plan has.
+const Expr *PlanBuilder::respelled(const Expr *E) {
+  auto Unsigned = [&](unsigned I) { return B.convert(E->operand(I), Type::U64); };
+  switch (E->Code) {
+  case Op::Read:
+    return E->Variable->Definition;
+  case Op::Field:
+    return B.binary(Op::Add, Unsigned(0), E->Imm);
+  case Op::Index:
+    return B.binary(Op::Add, Unsigned(0), Unsigned(1));
+  case Op::Distance:
+    return B.convert(B.binary(Op::Sub, Unsigned(0), Unsigned(1)), Type::I64);
+  case Op::Gt:
+  case Op::Ge:
+    return B.binary(swapped(E->Code), E->operand(1), E->operand(0));
+  case Op::Convert:
+    return toAbi(E->Ty) == toAbi(E->operand(0)->Ty) ? E->operand(0) : nullptr;
+  default:
+    return nullptr;
+  }
+}
+
+abi::NodeId PlanBuilder::translate(const Expr *E) {
+  if (!isTraceable(E) || (E->is(Op::Read) && !E->Variable->Definition))
+    return add({abi::Op::Unknown, toAbi(E->Ty)}, false);
+  if (E->is(Op::Read) && E->Variable->Definition->is(Op::Load))
+    return addCell(E->Variable);
+  if (const Expr *Plain = respelled(E))
+    return node(Plain);
+  if (E->is(Op::Ne))
+    return add(
+        {abi::Op::Not, abi::Type::Bool, node(B.binary(Op::Eq, E->operand(0), E->operand(1)))},
+        E->Invariant);
+  abi::NodeId Operands[3] = {};
+  for (const auto &[Position, Operand] : enumerate(E->Operands))
+    Operands[Position] = node(Operand);
+  return add({toAbi(E->Code), toAbi(E->Ty), Operands[0], Operands[1], Operands[2], E->Imm},
+             E->Invariant);
+}
+
+abi::NodeId PlanBuilder::node(const Expr *E) {
+  if (auto Found = Known.find(E); Found != Known.end())
+    return Found->second;
+  abi::NodeId Id = translate(E);
+  remember(E, Id);
+  return Id;
+}
+
+void PlanBuilder::remember(const Expr *E, abi::NodeId Id) {
+  Known[E] = Id;
+  if (Id & InTrace)
+    Scopes.back().push_back(E);
+}
+
+abi::NodeId PlanBuilder::addCell(const Var *Argument) {
+  const Expr *Address = Argument->Definition->operand(0);
+  abi::NodeId From = node(Address);
+  const Capture *Within = IR.captureAt(Address);
+  int64_t Offset = splitConstantOffset(Address).second;
+  bool Inside = Within && Offset >= 0 &&
+                (Within->Size ? Offset + sizeOf(Argument->Ty) <= static_cast<int64_t>(Within->Size)
+                              : arrayOf(Address) == Address && !Within->IsObject);
+  if (Within && Within->ByValue)
+    CopiedCells[Within].emplace_back(Plan.Cells.size(), Offset, Offset + sizeOf(Argument->Ty));
+  Plan.Cells.push_back({Argument->Name, !Inside, false});
+  return add({abi::Op::Load, toAbi(Argument->Ty), From, 0, 0, Plan.Cells.size() - 1}, true);
+}
+
+void PlanBuilder::markUnaliasedCells() {
+  for (const auto &[Within, Cells] : CopiedCells)
+    for (const auto &[Number, Begin, End] : Cells)
+      Plan.Cells[Number].Unaliased =
+          1 == count_if(Cells, [&](const auto &Other) {
+            return std::get<1>(Other) < End && Begin < std::get<2>(Other);
+          });
+}
+
+void PlanBuilder::openLoop(unsigned Label) {
+  const LoopSummary &Loop = T.Loops.at(Label);
+  abi::Node Opening = {abi::Op::OpenLoop, abi::Type::U64};
+  if (Loop.IsGrid)
+    Opening = {abi::Op::GridLoop, abi::Type::U64, Plan.Grid[Levels[Label]], 0, 0, Levels[Label]};
+  else if (const std::optional<Counting> &C = Loop.Counts)
+    Opening = {abi::Op::Loop,  abi::Type::U64, node(C->Start),
+               node(C->Bound), node(C->Step),  static_cast<uint64_t>(C->Relation)};
+  Scopes.emplace_back();
+  remember(B.read(Loop.Iteration), add(Opening, false));
+}
+
+void PlanBuilder::addAccess(const Event &E) {
+  Memory *Mem = E.Place->Mem;
+  uint32_t Number = E.Place->Access.Number - 1, Size = sizeOf(E.Place->Ty);
+  const Expr *Address = Mem->Address
+                            ? B.wrapping(Op::Add, B.convert(Mem->Address, Type::U64), E.Value)
+                            : B.convert(E.Value, Type::U64);
+  add({abi::Op::Access, abi::Type::U64, node(Address), 0, 0, Number}, false);
+  Plan.Accesses.resize(std::max<size_t>(Plan.Accesses.size(), Number + 1));
+  auto [Text, Line] = Quote(E.Place->Access.Where);
+  Plan.Accesses[Number] = {Text.empty() ? Mem->Name : Text, Line, Bases[Mem], Size, E.Does};
+  Plan.Accesses[Number].Ty = toAbi(E.Place->Ty);
+  Plan.Accesses[Number].Accuracy = Accuracy.Writes.lookup_or(Number + 1, abi::Accuracy::Exact);
+  Plan.Accesses[Number].MayBeUndefined =
+      E.Place->Access.MayAlias && IR.PiecewiseStores.contains(E.Place->Access.Where.Begin);
+}
+
+void PlanBuilder::addEvent(const Event &E) {
+  switch (E.Is) {
+  case Event::Kind::Loop:
+    return openLoop(E.Label);
+  case Event::Kind::Assume:
+    add({abi::Op::Assume, abi::Type::Bool, node(E.Value), 0, 0, 1}, false);
+    Scopes.emplace_back();
+    return;
+  case Event::Kind::End:
+    add({abi::Op::End}, false);
+    for (const Expr *Inner : Scopes.pop_back_val())
+      Known.erase(Inner);
+    return;
+  case Event::Kind::Access:
+    return addAccess(E);
+  }
+}
+
+void PlanBuilder::addOutputs() {
+  Plan.StatusWords = 1 + IR.results().size();
+  for (const Cell &C : IR.Cells) {
+    if (!C.DeadAfter)
+      Plan.Outputs.push_back({node(C.Loaded), !C.Final,
+                              C.Final ? node(C.Final) : IR.statusWordOf(C.Variable),
+                              Accuracy.Cells.lookup_or(C.Variable, abi::Accuracy::Exact)});
+  }
+  Plan.IsResumable = true;
+  for (const Reduction &R : IR.Reductions) {
+    for (auto [V, Initial] : zip(R.Variables, R.Initials)) {
+      Plan.ReordersFloats |= R.Is == Reduction::Kind::Fold && isFloat(V->Ty);
+      // A start that is a constant, or computed from other cells, cannot be replaced.
+      if (any_of(IR.Cells, [&](const Cell &C) { return C.Variable == V && C.Loaded == Initial; }))
+        Plan.Carried.push_back({node(Initial), true, IR.statusWordOf(V)});
+      else
+        Plan.IsResumable = false;
+    }
+  }
+}
+
+abi::Plan PlanBuilder::finish() && {
+  markUnaliasedCells();
+  Plan.SetupSize = Plan.Nodes.size();
+  for (abi::Node N : TraceNodes) {
+    for (abi::NodeId *Operand : {&N.A, &N.B, &N.C})
+      if (*Operand & InTrace)
+        *Operand = Plan.SetupSize + (*Operand & ~InTrace);
+    Plan.Nodes.push_back(N);
+  }
+  return std::move(Plan);
+}
+
+std::string encodePlan(abi::Plan &Plan) {
+  abi::Encoder Encode;
+  Encode(Plan);
+  XXH128_hash_t Hash = xxh3_128bits(arrayRefFromStringRef(Encode.bytes()));
+  abi::Header Header = {.Size = static_cast<uint32_t>(Encode.bytes().size()),
+                        .Id = {Hash.low64, Hash.high64}};
+  return std::string(reinterpret_cast<const char *>(&Header), sizeof Header) + Encode.bytes();
+}
+
+} // namespace parloop

@@ -1,0 +1,80 @@
+// Adds the pass to the end of Clang's optimiser, before the sanitizers, for files that take part.
+#include "compiler/coherence/Clones.h"
+#include "compiler/frontend/Attributes.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+
+using namespace clang;
+
+namespace parloop::coherence {
+namespace {
+
+/// Lets a file with no marked loop keep data on the device between its calls of other files.
+constexpr llvm::StringLiteral OptInMacro = "PARLOOP_KEEP_DATA";
+
+struct KeepDataOnDevicePass : llvm::PassInfoMixin<KeepDataOnDevicePass> {
+  static bool isRequired() { return true; }
+
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) {
+    keepDataOnDevice(M);
+    if (llvm::verifyModule(M, &llvm::errs()))
+      M.getContext().emitError("parloop: internal error: the checks of host code are malformed");
+    return llvm::PreservedAnalyses::none();
+  }
+};
+
+void addPass(llvm::PassBuilder &Builder) {
+  Builder.registerOptimizerLastEPCallback(
+      [](llvm::ModulePassManager &Passes, llvm::OptimizationLevel Level, llvm::ThinOrFullLTOPhase) {
+        Passes.addPass(KeepDataOnDevicePass());
+        if (Level != llvm::OptimizationLevel::O0)
+          Passes.addPass(llvm::GlobalDCEPass());
+      });
+}
+
+class Registrar : public ASTConsumer {
+public:
+  explicit Registrar(CompilerInstance &Clang) : Clang(Clang) {}
+
+  void HandleTranslationUnit(ASTContext &) override {
+    Preprocessor &Macros = Clang.getPreprocessor();
+    if (Macros.isMacroDefined(MarkedMacro) || Macros.isMacroDefined(OptInMacro))
+      Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(addPass);
+  }
+
+private:
+  CompilerInstance &Clang;
+};
+
+/// The profile names lines, so they are tracked as for optimisation remarks, which adds nothing to
+/// the object. That must be decided before parsing, and costs time that other files should not pay.
+void trackLinesIfMarked(CompilerInstance &Clang) {
+  SourceManager &Sources = Clang.getSourceManager();
+  StringRef Text = Sources.getBufferDataOrNone(Sources.getMainFileID()).value_or("");
+  CodeGenOptions &Options = Clang.getCodeGenOpts();
+  if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo &&
+      (Text.contains("[[parallel") || Text.contains(OptInMacro)))
+    Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+}
+
+class RegisterAction : public PluginASTAction {
+  ActionType getActionType() override { return AddBeforeMainAction; }
+  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override {
+    return true;
+  }
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Clang, StringRef) override {
+    trackLinesIfMarked(Clang);
+    return std::make_unique<Registrar>(Clang);
+  }
+};
+
+const FrontendPluginRegistry::Add<RegisterAction> AddRegister("parloop_coherence", "");
+
+} // namespace
+} // namespace parloop::coherence

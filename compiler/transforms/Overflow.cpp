@@ -1,0 +1,169 @@
+#include "compiler/transforms/Overflow.h"
+
+#include "compiler/analysis/Liveness.h"
+#include "compiler/analysis/Reductions.h"
+#include "compiler/ir/Intrinsics.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// A product stays between this and its inverse, far from the ends of either type.
+static constexpr double ProductLimit = 0x1p100;
+/// No exponent beyond this changes what `ldexp` makes of such a product.
+static constexpr int MaxExponent = 4096;
+
+/// The factor by which a copy is scaled down. It exceeds the number of terms in any sum, but a much
+/// larger one would turn ordinary floats into denormals, which are slow.
+static double headroomOf(Type Sum) { return Sum == Type::F32 ? 0x1p40 : 0x1p64; }
+
+static const Expr *holdUnlessSimple(Builder &B, const Expr *E, const Twine &Name, Stmts &Out) {
+  return E->Operands.empty() || E->Invariant ? E : hold(B, E, Name, Out);
+}
+
+/// Gives the variable or the element \p Old a new value.
+static Stmt set(const Expr *Old, const Expr *Value) {
+  return Old->Mem ? Stmt::store(Old, Value) : Stmt::assign(Old->Variable, Value);
+}
+
+const Expr *addScaled(Builder &B, const Expr *Scaled, const Expr *Term) {
+  const Expr *Factor = B.number(Term->Ty, 1 / headroomOf(Scaled->Ty));
+  return B.convert(B.call(Intrinsic::MulAdd, {Term, Factor, B.convert(Scaled, Term->Ty)}),
+                   Scaled->Ty);
+}
+
+const Expr *recoverSum(Builder &B, const Expr *Sum, const Expr *Scaled) {
+  return B.select(B.call(Intrinsic::IsFinite, Sum), Sum,
+                  B.binary(Op::Mul, Scaled, B.number(Sum->Ty, headroomOf(Sum->Ty))));
+}
+
+void multiplyScaled(Builder &B, const Reduction &R, const Expr *Factor, Stmts &Out) {
+  Var *V = R.Variables[0];
+  Factor = holdUnlessSimple(B, Factor, "factor", Out);
+  const Expr *Old = B.convert(B.read(V), Factor->Ty);
+  auto Times = [&](const Expr *X, const Expr *Y) {
+    return B.convert(B.binary(Op::Mul, X, Y), V->Ty);
+  };
+  const Expr *Plain = holdUnlessSimple(B, Times(Old, Factor), "product", Out);
+  const Expr *Size = B.call(Intrinsic::Fabs, Plain);
+  const Expr *InRange = B.logicalAnd(B.binary(Op::Gt, Size, B.number(V->Ty, 1 / ProductLimit)),
+                                     B.binary(Op::Lt, Size, B.number(V->Ty, ProductLimit)));
+  const Expr *IsZero = B.binary(Op::Eq, B.read(V), B.number(V->Ty, 0));
+  const Expr *Fits = holdUnlessSimple(B, B.logicalOr(InRange, IsZero), "fits", Out);
+  const Expr *Exponents = B.binary(Op::Add, B.call(Intrinsic::FrexpExponent, Old),
+                                   B.call(Intrinsic::FrexpExponent, Factor));
+  const Expr *Fractions =
+      Times(B.call(Intrinsic::FrexpFraction, Old), B.call(Intrinsic::FrexpFraction, Factor));
+  const Expr *Scale = B.read(R.Scale);
+  Out.push_back(Stmt::assign(
+      R.Scale, B.select(Fits, Scale, B.binary(Op::Add, Scale, B.convert(Exponents, Scale->Ty)))));
+  Out.push_back(Stmt::assign(V, B.select(Fits, Plain, Fractions)));
+}
+
+const Expr *recoverProduct(Builder &B, const Reduction &R) {
+  const Expr *Exponent = B.read(R.Scale);
+  Exponent = B.call(Intrinsic::Min, {Exponent, B.number(Exponent->Ty, MaxExponent)});
+  Exponent = B.call(Intrinsic::Max, {Exponent, B.number(Exponent->Ty, -MaxExponent)});
+  return B.call(Intrinsic::Ldexp, {B.read(R.Variables[0]), B.convert(Exponent, Type::I32)});
+}
+
+using TermHandler = function_ref<void(const Expr *Term, Stmts &Out)>;
+
+/// `s + a + b` has two terms, since `a + b` might overflow.
+static void splitTerms(Builder &B, const Expr *Value, const Expr *Old, TermHandler Extend,
+                       Stmts &Out) {
+  if (same(Value, Old))
+    return;
+  const auto *Inner = find_if(Value->Operands, [Old](const Expr *E) { return uses(E, Old); });
+  if (!Value->is(Op::Convert) && !Value->is(Op::Select)) {
+    splitTerms(B, *Inner, Old, Extend, Out);
+    SmallVector<const Expr *, 3> Operands(Value->Operands);
+    Operands[Inner - Value->Operands.begin()] = Old;
+    Value = B.rebuild(Value, Operands);
+  }
+  if (std::optional<Accumulation> Parts = matchAccumulation(B, Value, Old))
+    Extend(Parts->Operand, Out);
+}
+
+/// Replaces each statement that extends \p Old by what \p Extend makes of its terms.
+static void replaceSteps(Builder &B, Stmts &List, const Expr *Old, TermHandler Extend) {
+  transform(List, [&](Stmt S, Stmts &Out) {
+    const Expr *Set = floatSetBy(B, S);
+    if (!Set || !same(Set, Old))
+      return Out.push_back(std::move(S));
+    splitTerms(B, S.Value, Old, Extend, Out);
+  });
+}
+
+static Var *addScaledCopy(Builder &B, Stmts &List, const Expr *Sum) {
+  Var *Scaled = B.variable((Sum->Mem ? Sum->Mem->Name : Sum->Variable->Name) + "_scaled", Sum->Ty);
+  replaceSteps(B, List, Sum, [&](const Expr *Term, Stmts &Out) {
+    Term = holdUnlessSimple(B, Term, "term", Out);
+    Out.push_back(set(Sum, B.convert(B.binary(Op::Add, B.convert(Sum, Term->Ty), Term), Sum->Ty)));
+    Out.push_back(Stmt::assign(Scaled, addScaled(B, B.read(Scaled), Term)));
+  });
+  return Scaled;
+}
+
+void scaleReductions(LoopIR &IR) {
+  Builder &B = IR.B;
+  for (Reduction &R : IR.Reductions) {
+    Var *V = R.Variables[0];
+    if (R.Is != Reduction::Kind::Fold || !rounds(R.Combine, V->Ty) ||
+        IR.Floats.FastMath.allowReassoc())
+      continue;
+    if (R.Combine == Combiner::Add) {
+      R.Scale = addScaledCopy(B, IR.Body, B.read(V));
+      continue;
+    }
+    R.Scale = B.variable(V->Name + "_exponent", Type::I64);
+    replaceSteps(B, IR.Body, B.read(V),
+                 [&](const Expr *Factor, Stmts &Out) { multiplyScaled(B, R, Factor, Out); });
+  }
+}
+
+static SumGuard repeatInOrder(Builder &B, const Stmt &Loop, ArrayRef<const Expr *> Sums) {
+  SetVector<const Expr *> Carried(from_range, Sums);
+  VarSet Exposed = exposedIn(Loop);
+  for (Var *V : assignedIn(Loop))
+    if (Exposed.test(V->Id))
+      Carried.insert(B.read(V));
+  SumGuard Guard;
+  Stmts Again;
+  for (const Expr *Old : Carried) {
+    Var *First = B.variable((Old->Mem ? Old->Mem->Name : Old->Variable->Name) + "_before", Old->Ty);
+    Guard.Before.push_back(Stmt::assign(First, Old));
+    Again.push_back(set(Old, B.read(First)));
+  }
+  if (Loop.is(Stmt::Kind::For))
+    appendInOrder(B, Again, Loop);
+  else
+    Again.push_back(Loop);
+  Again.back().Unrolling = Stmt::Unroll::Never;
+  const Expr *AllFinite = B.boolean(true);
+  for (const Expr *Sum : Sums)
+    AllFinite = B.logicalAnd(AllFinite, B.call(Intrinsic::IsFinite, Sum));
+  Guard.After.push_back(Stmt::branch(B.logicalNot(AllFinite), std::move(Again)));
+  return Guard;
+}
+
+SumGuard guardSums(const LoopIR &IR, Stmt &Loop, ArrayRef<const Expr *> Sums) {
+  Builder &B = IR.B;
+  if (Sums.empty() || IR.Floats.FastMath.allowReassoc())
+    return {};
+  auto WritesMore = [&](const Stmt &S) {
+    return S.Place && none_of(Sums, [&](const Expr *Sum) { return same(Sum, S.Place); });
+  };
+  if (!findStmt(Loop, WritesMore))
+    return repeatInOrder(B, Loop, Sums);
+  SumGuard Guard;
+  for (const Expr *Sum : Sums) {
+    Var *Scaled = Guard.Scaled.emplace_back(addScaledCopy(B, Loop.Body, Sum));
+    Guard.Before.push_back(
+        Stmt::assign(Scaled, addScaled(B, identityOf(B, Combiner::Add, Sum->Ty), Sum)));
+    Guard.After.push_back(set(Sum, recoverSum(B, Sum, B.read(Scaled))));
+  }
+  return Guard;
+}
+
+} // namespace parloop

@@ -1,0 +1,36 @@
+// In another order, a part of a sum or a product may overflow where the original never does, as
+// when one thread gets the positive terms of 1e308 - 1e308 + 1e308 - ...
+#ifndef PARLOOP_COMPILER_TRANSFORMS_OVERFLOW_H
+#define PARLOOP_COMPILER_TRANSFORMS_OVERFLOW_H
+
+#include "compiler/ir/LoopIR.h"
+
+namespace parloop {
+
+/// Gives each sum or product of floats into a cell its Scale, so that no order makes it overflow.
+void scaleReductions(LoopIR &IR);
+
+/// \p Scaled, the scaled-down copy of a sum, with \p Term added.
+const Expr *addScaled(Builder &B, const Expr *Scaled, const Expr *Term);
+/// \p Sum, or if that is not finite, what its copy \p Scaled says.
+const Expr *recoverSum(Builder &B, const Expr *Sum, const Expr *Scaled);
+
+/// Multiplies the product \p R by \p Factor. What its variable cannot hold goes to its Scale.
+void multiplyScaled(Builder &B, const Reduction &R, const Expr *Factor, Stmts &Out);
+/// The value of the product \p R, with its Scale.
+const Expr *recoverProduct(Builder &B, const Reduction &R);
+
+struct SumGuard {
+  Stmts Before, After;
+  /// Further sums that the loop now has.
+  llvm::SmallVector<Var *> Scaled;
+};
+
+/// What goes around an inner loop whose plain \p Sums, variables or elements, are to be reordered.
+/// If one comes out other than finite, the loop runs again in order. One that cannot run twice
+/// gets a scaled copy of each sum instead.
+SumGuard guardSums(const LoopIR &IR, Stmt &Loop, llvm::ArrayRef<const Expr *> Sums);
+
+} // namespace parloop
+
+#endif

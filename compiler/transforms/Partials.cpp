@@ -1,0 +1,109 @@
+#include "compiler/transforms/Partials.h"
+
+#include "compiler/analysis/Reductions.h"
+#include "compiler/transforms/Overflow.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+/// Whether the initial value would count more than once if every thread started from it.
+static bool startsFromNothing(const Reduction &R) {
+  return R.Is == Reduction::Kind::Fold && !infoOf(R.Combine).IsIdempotent;
+}
+
+void startPartial(Builder &B, const Reduction &R, Stmts &Out) {
+  for (auto [V, Initial] : zip(R.Variables, R.Initials))
+    Out.push_back(
+        Stmt::assign(V, startsFromNothing(R) ? identityOf(B, R.Combine, V->Ty) : Initial));
+  for (Var *V : {R.ChangedAt, R.Scale})
+    if (V)
+      Out.push_back(Stmt::assign(V, B.constant(V->Ty, 0)));
+}
+
+static void fold(Builder &B, const Reduction &R, OtherPartial Other, Stmts &Out) {
+  Var *V = R.Variables[0];
+  if (R.Scale)
+    Out.push_back(Stmt::assign(R.Scale, B.binary(Op::Add, B.read(R.Scale), Other(R.Scale))));
+  if (R.Scale && R.Combine == Combiner::Mul)
+    return multiplyScaled(B, R, Other(V), Out);
+  Out.push_back(Stmt::assign(V, combine(B, R.Combine, B.read(V), Other(V))));
+}
+
+/// Whether the other record is the one that the sequential loop would keep.
+static const Expr *prefersOther(Builder &B, const Reduction &R, OtherPartial Other) {
+  const Expr *Mine = B.read(R.ChangedAt), *Theirs = Other(R.ChangedAt);
+  if (R.Is == Reduction::Kind::Last)
+    return B.binary(Op::Gt, Theirs, Mine);
+  const Expr *Key = B.read(R.Variables[0]), *OtherKey = Other(R.Variables[0]);
+  bool KeepsFirst = R.Beats == Op::Lt || R.Beats == Op::Gt;
+  Op Better = isLess(R.Beats) ? Op::Lt : Op::Gt;
+  // A record that never changed holds the initial key, at position 0.
+  return B.select(B.binary(Op::Eq, OtherKey, Key),
+                  B.binary(KeepsFirst ? Op::Lt : Op::Gt, Theirs, Mine),
+                  B.binary(Better, OtherKey, Key));
+}
+
+/// Likewise, if the other comes later in the sequential order.
+static const Expr *prefersLater(Builder &B, const Reduction &R, OtherPartial Other) {
+  const Expr *HasChanged = B.convert(Other(R.ChangedAt), Type::Bool);
+  if (R.Is == Reduction::Kind::Last)
+    return HasChanged;
+  Var *Key = R.Variables[0];
+  return B.logicalAnd(HasChanged, B.binary(R.Beats, Other(Key), B.read(Key)));
+}
+
+void mergePartial(Builder &B, const Reduction &R, OtherPartial Other, MergeOrder Order,
+                  Stmts &Out) {
+  if (R.Is == Reduction::Kind::Fold)
+    return fold(B, R, Other, Out);
+  Stmts Adopt;
+  for (Var *V : R.state())
+    Adopt.push_back(Stmt::assign(V, Other(V)));
+  Out.push_back(
+      Stmt::branch(Order == MergeOrder::Any ? prefersOther(B, R, Other) : prefersLater(B, R, Other),
+                   std::move(Adopt)));
+}
+
+static void includeInitial(Builder &B, const Reduction &R, Stmts &Out) {
+  if (!startsFromNothing(R))
+    return;
+  Var *V = R.Variables[0];
+  const Expr *Initial = R.Initials[0];
+  if (R.Scale && R.Combine == Combiner::Mul) {
+    multiplyScaled(B, R, Initial, Out);
+    return Out.push_back(Stmt::assign(V, recoverProduct(B, R)));
+  }
+  Out.push_back(Stmt::assign(V, combine(B, R.Combine, Initial, B.read(V))));
+  if (R.Scale)
+    Out.push_back(
+        Stmt::assign(V, recoverSum(B, B.read(V), addScaled(B, B.read(R.Scale), Initial))));
+}
+
+void reportResult(const LoopIR &IR, const Reduction &R, Memory *Status, Stmts &Out) {
+  Builder &B = IR.B;
+  includeInitial(B, R, Out);
+  for (Var *V : R.Variables) {
+    const Expr *Offset = B.constant(Type::I64, sizeof(uint64_t) * IR.statusWordOf(V));
+    Out.push_back(Stmt::store(B.load(V->Ty, Offset, {}, Status), B.read(V)));
+  }
+}
+
+static SmallVector<Var *> stateOf(const LoopIR &IR) {
+  SmallVector<Var *> State;
+  for (const Reduction &R : IR.Reductions)
+    State.append(R.state());
+  return State;
+}
+
+unsigned recordWords(const LoopIR &IR) { return stateOf(IR).size(); }
+
+const Expr *recordWord(const LoopIR &IR, Memory *Records, const Expr *Record, const Var *V) {
+  Builder &B = IR.B;
+  SmallVector<Var *> State = stateOf(IR);
+  const Expr *First = B.binary(Op::Mul, B.convert(Record, Type::I64), State.size());
+  const Expr *Word = B.binary(Op::Add, First, find(State, V) - State.begin());
+  return B.load(V->Ty, B.binary(Op::Mul, Word, sizeof(uint64_t)), {}, Records);
+}
+
+} // namespace parloop

@@ -1,0 +1,57 @@
+#include "compiler/transforms/Pipeline.h"
+
+#include "compiler/transforms/Overflow.h"
+#include "compiler/transforms/parallelize/Parallelize.h"
+#include "compiler/transforms/simplify/Simplify.h"
+
+using namespace llvm;
+
+namespace parloop {
+
+static Outcome checkPrivateMemory(LoopIR &IR) {
+  SetVector<const Memory *> Objects;
+  walkAccesses(IR.Body, [&](const Expr *Place, const Stmt *) {
+    if (Place->Mem->Space == Memory::Kind::Private)
+      Objects.insert(Place->Mem);
+  });
+  uint64_t Total = 0;
+  for (const Memory *Object : Objects)
+    if ((Total += Object->Size) > MaxPrivateBytes)
+      return Refusal{Reason::TooMuchPrivateMemory, Object->Name};
+  for (const Reduction &R : IR.Reductions)
+    if (8 * (R.Variables.size() + 1) > MaxReductionBytes)
+      return Refusal{Reason::TooMuchPrivateMemory, R.Variables.front()->Name};
+  return std::nullopt;
+}
+
+static void forwardStores(LoopIR &IR) {
+  cleanUp(IR);
+  // Floats rarely feed an address, but may feed the test of an exit. So their stores are forwarded
+  // only if the loop has exits.
+  forwardStores(IR.B, IR.Body, /*OfFloats=*/!IR.Exits.empty());
+}
+
+static constexpr Pass<LoopIR> Passes[] = {
+    {"simplify", simplifyLoop},
+    {"count-iterations", countIterations},
+    {"remove-working-copies", removeWorkingCopies},
+    // Before resolve-bases, which would take the initial value of a pointer variable for a base.
+    {"find-reductions", findReductions},
+    {"resolve-bases", resolveBases},
+    {"forward-stores", forwardStores},
+    {"find-updates", findUpdates},
+    {"privatize-arrays", privatizeArrays},
+    // After the two above, each of which removes a kind of dependence.
+    {"refuse-plain-dependences", refusePlainDependences},
+    {"check-private-memory", checkPrivateMemory},
+    {"join-inner-loops", joinInnerLoops},
+    {"scale-reductions", scaleReductions},
+    {"fuse-sums", fuseSums},
+    {"number-accesses", numberAccessesAndExits},
+};
+
+Outcome parallelize(LoopIR &IR, PassRunner &Runner) { return Runner.run(Passes, IR); }
+
+std::vector<StringRef> neutralPassNames() { return namesOf(Passes); }
+
+} // namespace parloop

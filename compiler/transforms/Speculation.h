@@ -1,0 +1,20 @@
+// Keeps code from faulting or hanging in iterations that the original loop never reaches.
+#ifndef PARLOOP_COMPILER_TRANSFORMS_SPECULATION_H
+#define PARLOOP_COMPILER_TRANSFORMS_SPECULATION_H
+
+#include "compiler/analysis/ParallelLoop.h"
+
+namespace parloop {
+
+/// Makes \p List safe to run on values that the original loop never sees: no trap, no overflow,
+/// no private access out of bounds.
+void harden(Builder &B, Stmts &List);
+
+/// Makes every inner loop of \p Outermost that may not end soon run \p GiveUp, once the \p Status
+/// buffer shows that another thread has stopped, or once one iteration has taken \p Fuel steps.
+void limitLoops(const ParallelLoop &Loop, Memory *Status, Stmt &Outermost, unsigned Fuel,
+                const Stmts &GiveUp);
+
+} // namespace parloop
+
+#endif

@@ -1,0 +1,60 @@
+// Passes that free the iterations of a loop from each other, and decide which loops are parallel.
+// transforms/Pipeline.cpp has their order.
+#ifndef PARLOOP_COMPILER_TRANSFORMS_PARALLELIZE_PARALLELIZE_H
+#define PARLOOP_COMPILER_TRANSFORMS_PARALLELIZE_PARALLELIZE_H
+
+#include "compiler/ir/LoopIR.h"
+
+namespace parloop {
+
+/// Makes the marked loop a parallel For, in which each iteration computes its own counters.
+///
+/// Ensures: IR.Body is that For alone. Cells that the host can work out have a Final value.
+/// Refuses: a loop whose number of iterations is not known when it starts.
+Outcome countIterations(LoopIR &IR);
+
+/// Works on a cell itself where the loop copies it, changes the copy and stores that back, as in
+/// `sum = std::accumulate(first, last, sum)`.
+void removeWorkingCopies(LoopIR &IR);
+
+/// Sorts the remaining cells into private variables and reductions.
+///
+/// Ensures: a variable of a Fold, or the key of a Search, is read only by its own statements.
+/// Refuses: any other variable that carries a value from one iteration to the next.
+Outcome findReductions(LoopIR &IR);
+
+/// Gives each iteration its own copy of an outside array that it writes before it reads. An exit
+/// covers the cases where that turns out to be untrue.
+///
+/// Requires: memories are resolved, here and below.
+/// Ensures:  only the last iteration writes the original, and only if it can be seen afterwards.
+void privatizeArrays(LoopIR &IR);
+
+/// Makes `bins[f(i)] += x` and the like atomic, where iterations may meet on an element.
+///
+/// Ensures: a memory with an Update has nothing but Updates, of one type and one combiner.
+void findUpdates(LoopIR &IR);
+
+/// Refuses a dependence that is plain from the source. The launch checks the rest.
+Outcome refusePlainDependences(LoopIR &IR);
+
+/// Makes further grid levels of inner loops that carry no variable. Whether their accesses allow it
+/// too is the launch's decision.
+///
+/// Ensures: nothing follows an inner level, and every thread may repeat what comes before it.
+void joinInnerLoops(LoopIR &IR);
+
+/// Fuses the multiply-adds that feed a plain sum.
+///
+///   for k: s += a[k] * b[k]          fused
+///   for k: x += dt * f(x)            not fused, since the loop looks at x
+///   for k: y[k] += a * x[k]          not fused, since each element gets one term
+void fuseSums(LoopIR &IR);
+
+/// Gives each access to program data its Number, and drops the exits that are no longer used. If
+/// any is left, the first exit is for an inner loop that seems endless.
+void numberAccessesAndExits(LoopIR &IR);
+
+} // namespace parloop
+
+#endif

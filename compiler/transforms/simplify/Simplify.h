@@ -1,0 +1,53 @@
+// Passes that turn inlined calls and objects back into the few statements that they amount to.
+#ifndef PARLOOP_COMPILER_TRANSFORMS_SIMPLIFY_SIMPLIFY_H
+#define PARLOOP_COMPILER_TRANSFORMS_SIMPLIFY_SIMPLIFY_H
+
+#include "compiler/ir/LoopIR.h"
+
+namespace parloop {
+
+/// Runs the passes below, and ScalarPromoter, until nothing changes.
+///
+/// Ensures: no Obstacle is left, and scalars at fixed host addresses are arguments or cells.
+/// Refuses: with the first obstacle that is neither dead nor on the way to an exit.
+Outcome simplifyLoop(LoopIR &IR);
+
+/// The same without promotion, for after a pass that leaves loose ends.
+void cleanUp(LoopIR &IR);
+
+/// Replaces variables by their values, where that makes the code plainer.
+void propagateValues(Builder &B, Stmts &List);
+
+/// Removes constant branches, needless jumps and whatever leads only to an exit, and turns
+/// branches between values into selections.
+void tidyControl(Builder &B, Stmts &List);
+
+/// Keeps the loop called \p Kept even if it does nothing.
+void removeDeadCode(Stmts &List, llvm::ArrayRef<Var *> Results, unsigned Kept);
+
+/// Turns private objects that are only used at fixed offsets into variables.
+void splitObjects(Builder &B, Stmts &List);
+
+/// Gives every access a memory, and an offset in place of its pointer.
+///
+/// Requires: no cell that is a pointer is followed before it is assigned.
+/// Refuses:  if the address of a private object is stored, or mixed with that of program data.
+Outcome resolveBases(LoopIR &IR);
+
+/// Uses a value that has just been stored, in place of loading it again. An
+/// inspector stores nothing, so it could not follow such a load.
+///
+/// Requires: memories are resolved.
+void forwardStores(Builder &B, Stmts &List, bool OfFloats);
+
+/// Replaces each load for which \p VariableAt gives a variable by a read of it, and each such store
+/// by an assignment.
+void replacePlaces(Builder &B, Stmts &List,
+                   llvm::function_ref<const Expr *(const Expr *Place)> VariableAt);
+
+/// Visits the pointers that \p List uses as values, rather than to access a fixed offset.
+void walkEscapingRoots(llvm::ArrayRef<Stmt> List, llvm::function_ref<void(const Expr *)> Visit);
+
+} // namespace parloop
+
+#endif

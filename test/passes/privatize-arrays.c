@@ -1,0 +1,15 @@
+// Each iteration gets its own scratch array, with an exit if it reads what it has not written.
+// RUN: %print-after=privatize-arrays | FileCheck %s
+void f(int *a, int n) {
+  int scratch[4];
+  [[parallel]] for (int i = 0; i < n; ++i) {
+    for (int k = 0; k < 4; ++k) scratch[k] = i + k;
+    a[i] = scratch[i & 3];
+  }
+}
+// CHECK: private @scratch size 16
+// CHECK-NOT: host @scratch
+// CHECK: @scratch_written<bool>[%offset / 4] = true
+// CHECK-NEXT: @scratch<i32>[%offset] =
+// CHECK: if !@scratch_written<bool>[%offset.2 / 4] {
+// CHECK-NEXT: exit "'scratch'
