@@ -11,7 +11,7 @@ namespace parloop::runtime {
 
 using abi::Type;
 
-/// In an Unstable loop, one result in this many may differ.
+/// One result in this many may differ, if it is Unstable.
 static constexpr std::uint64_t OutlierRarity = 100;
 
 static std::uint64_t loadBits(std::uint64_t Address, unsigned Size) {
@@ -77,6 +77,24 @@ void Verification::sampleScale(bool OfResults) {
   }
 }
 
+/// The compiler follows values through one base, but not from one base to another.
+bool Verification::rereadsInexactResults() const {
+  auto HullOf = [&](std::size_t A) {
+    bool IsKnown = Footprints[A].Bounded && !Plan.Bases[Plan.Accesses[A].Base].Paged;
+    return IsKnown ? Footprints[A].Hull : ByteRange{0, UINT64_MAX};
+  };
+  for (std::size_t Write = 0; Write < Plan.Accesses.size(); ++Write) {
+    if (Plan.Accesses[Write].Accuracy == abi::Accuracy::Exact)
+      continue;
+    for (std::size_t Read = 0; Read < Plan.Accesses.size(); ++Read)
+      if (Plan.Accesses[Read].Kind == abi::AccessKind::Read &&
+          Plan.Accesses[Read].Base != Plan.Accesses[Write].Base &&
+          HullOf(Read).overlaps(HullOf(Write)))
+        return true;
+  }
+  return false;
+}
+
 Verification::Verification(const Request &Call)
     : Plan(Call.Plan), Values(Call.Values), Footprints(Call.found().Footprints),
       SlotsAddress(addressOf(Call.Slots)) {
@@ -119,12 +137,12 @@ bool Verification::isClose(const Pair &Both, double Terms) const {
   if ((Both.Launched ^ Both.Original) << (64 - 8 * abi::sizeOf(Both.Ty)) == 0 ||
       (std::isnan(A) && std::isnan(B)))
     return true;
-  if (Plan.Accuracy == abi::Accuracy::Exact || std::isinf(A) || std::isinf(B))
+  if (Both.Accuracy == abi::Accuracy::Exact || std::isinf(A) || std::isinf(B))
     return false;
   double Size = std::max(std::fabs(A), std::fabs(B));
-  // An integer may be the bits of a float, or in an Unstable loop a float cut short.
+  // An integer may be the bits of a float, or if it is Unstable a float cut short.
   if (!abi::isFloat(Both.Ty))
-    return std::fabs(A - B) <= 1e-6 * Size + (Plan.Accuracy == abi::Accuracy::Unstable);
+    return std::fabs(A - B) <= 1e-6 * Size + (Both.Accuracy == abi::Accuracy::Unstable);
   double Epsilon = Both.Ty == Type::F32 || Plan.UsesFloat ? FLT_EPSILON : DBL_EPSILON;
   return std::fabs(A - B) <= Epsilon * (Roundings + Terms) * std::max(Size, Scale);
 }
@@ -176,7 +194,8 @@ Verification::Pair Verification::elementAt(const Trial::Piece &Within, std::uint
                                            std::uint64_t Address) const {
   const abi::Access &A = Plan.Accesses[Access];
   Address -= Address % A.Size;
-  Pair Both = {{}, A.Ty, loadBits(Address, A.Size), loadBits(Address, A.Size)};
+  Pair Both = {
+      {}, A.Ty, loadBits(Address, A.Size), loadBits(Address, A.Size), accuracyOf(A.Accuracy)};
   ByteRange Known = Within.Host.intersect({Address, Address + A.Size});
   copyBytes(reinterpret_cast<char *>(&Both.Launched) + (Known.Begin - Address),
             Within.New.data() + (Known.Begin - Within.Host.Begin), Known.size());
@@ -204,11 +223,21 @@ void Verification::compare(const Trial::Piece &Written, double Terms, Tally &Cou
           return Plan.Accesses[A].MayBeUndefined || isClose(elementAt(Written, A, Address), Terms);
         }))
       continue;
+    // Any of the writers may have been the last, so the least accurate sets the standard.
+    Pair Both = elementAt(Written, Writers[0], Address);
+    for (abi::Accuracy Looser : {abi::Accuracy::Rounded, abi::Accuracy::Unstable})
+      if (std::ranges::any_of(Writers, [&](auto A) { return Plan.Accesses[A].Accuracy == Looser; }))
+        Both.Accuracy = accuracyOf(Looser);
+    bool IsGross = !isRoughlyEqual(Both, Terms);
     ++Count.Different;
-    Count.Gross += !isRoughlyEqual(elementAt(Written, Writers[0], Address), Terms);
-    if (Address < Count.FirstAddress) {
+    Count.Gross += IsGross;
+    Count.Outliers += IsGross && Both.Accuracy == abi::Accuracy::Unstable;
+    auto Rank = [](const Pair &P, std::uint64_t Place) {
+      return std::pair(P.Accuracy != abi::Accuracy::Exact, Place);
+    };
+    if (!Count.First || Rank(Both, Address) < Rank(*Count.First, Count.FirstAddress)) {
       Count.FirstAddress = Address;
-      Count.First = elementAt(Written, Writers[0], Address);
+      Count.First = std::move(Both);
       Count.First->Name = nameOf(Writers[0], Address - Address % Size);
     }
   }
@@ -224,6 +253,7 @@ std::optional<Verification::Pair>
 Verification::compareOutputs(const std::uint64_t *SlotsAfter) const {
   auto Terms = static_cast<double>(
       std::max(estimateVisits(Plan.Native, Values.data()), Values[Plan.Grid[0]]));
+  std::optional<Pair> Inexact;
   for (std::size_t I = 0; I < Plan.Outputs.size(); ++I) {
     const abi::Node &Load = Plan.Nodes[Plan.Outputs[I].Load];
     std::uint64_t Address = Values[Load.A];
@@ -237,14 +267,18 @@ Verification::compareOutputs(const std::uint64_t *SlotsAfter) const {
         (Results.Outputs[I] ^ Values[Plan.Outputs[I].Load]) << (64 - 8 * Size) == 0)
       continue;
     Pair Both = {concat("'", Plan.Cells[Load.Imm].Name, "'"), Load.Ty, Results.Outputs[I],
-                 loadBits(Address, Size)};
+                 loadBits(Address, Size), accuracyOf(Plan.Outputs[I].Accuracy)};
     double A = numberOf(Both.Ty, Both.Launched), B = numberOf(Both.Ty, Both.Original);
-    bool MayBeOutliers = Plan.Accuracy == abi::Accuracy::Unstable &&
+    bool MayBeOutliers = Both.Accuracy == abi::Accuracy::Unstable &&
                          std::fabs(A - B) * OutlierRarity <= std::fabs(B);
-    if (!isRoughlyEqual(Both, Terms) && !MayBeOutliers)
+    if (isRoughlyEqual(Both, Terms) || MayBeOutliers)
+      continue;
+    if (Both.Accuracy == abi::Accuracy::Exact)
       return Both;
+    if (!Inexact)
+      Inexact = std::move(Both);
   }
-  return std::nullopt;
+  return Inexact;
 }
 
 std::string Verification::describe(const Pair &Both) const {
@@ -278,14 +312,13 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter, bool IsLenie
   for (const Trial::Piece &Written : Results.Pieces)
     compare(Written, Terms, Count);
 
-  bool Rounds = Plan.Accuracy != abi::Accuracy::Exact;
-  std::uint64_t Outliers =
-      Plan.Accuracy == abi::Accuracy::Unstable ? Count.Compared / OutlierRarity : 0;
-  std::optional<Pair> Scalar = compareOutputs(SlotsAfter),
-                      Shown = Count.First ? Count.First : Scalar;
-  bool IsWrong = Count.Gross > Outliers || Scalar;
-  if (Scalar && Count.Gross <= Outliers)
-    Shown = Scalar;
+  std::optional<Pair> Scalar = compareOutputs(SlotsAfter);
+  bool AreArraysWrong = Count.Gross > std::min(Count.Outliers, Count.Compared / OutlierRarity);
+  bool IsWrong = AreArraysWrong || Scalar;
+  bool ShowsScalar = Scalar && (!AreArraysWrong || (Scalar->Accuracy == abi::Accuracy::Exact &&
+                                                    Count.First->Accuracy != abi::Accuracy::Exact));
+  const std::optional<Pair> &Shown = ShowsScalar ? Scalar : Count.First;
+  bool Rounds = Shown && Shown->Accuracy != abi::Accuracy::Exact;
   std::string Others =
       Count.Different > 1 ? concat(" (", Count.Different, " elements differ)") : "";
   if (Shown && Raced && (IsWrong || Raced->IsSure))

@@ -32,16 +32,24 @@ private:
     std::string Name;
     abi::Type Ty = abi::Type::I32;
     std::uint64_t Launched = 0, Original = 0;
+    abi::Accuracy Accuracy = abi::Accuracy::Exact;
   };
   struct Tally {
     std::uint64_t Compared = 0, Different = 0;
     /// How many of those differ by more than cancellation explains.
     std::uint64_t Gross = 0;
+    /// How many of the gross ones are Unstable, so that a few are to be expected.
+    std::uint64_t Outliers = 0;
+    /// The one to show: the first that should have been exact, or else the first of all.
     std::optional<Pair> First;
     std::uint64_t FirstAddress = UINT64_MAX;
   };
 
   void sampleScale(bool OfResults);
+  bool rereadsInexactResults() const;
+  abi::Accuracy accuracyOf(abi::Accuracy Recorded) const {
+    return AreMixed ? Plan.Accuracy : Recorded;
+  }
   bool isClose(const Pair &Values, double Terms) const;
   bool isRoughlyEqual(const Pair &Values, double Terms) const;
   std::vector<std::uint32_t> writersOf(std::uint64_t Address) const;
@@ -58,6 +66,8 @@ private:
   const std::vector<std::uint64_t> Values;
   const std::vector<Footprint> Footprints;
   const std::uint64_t SlotsAddress;
+  /// An inexact result may reach any other, so only the accuracy of the whole loop holds.
+  const bool AreMixed = rereadsInexactResults();
   /// About the size of the largest input or result, beside which a cancelled sum is as good as 0.
   double Scale = 0;
   std::optional<cpu::Race> Raced;
