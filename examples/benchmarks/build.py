@@ -81,7 +81,7 @@ class Job:
 def carry_libraries(parloop: Path, clangxx: str, folder: Path) -> None:
     for library in (parloop / "lib").glob("libparloop.so*"):
         shutil.copy(library, folder)
-    for name in ("libOpenCL.so.1", "libomp.so.5"):
+    for name in ("libOpenCL.so.1", "libomp.so.5", "libsleef.so.3"):
         found = Path(subprocess.check_output([clangxx, f"-print-file-name={name}"], text=True)[:-1])
         if found.exists():
             shutil.copy(found, folder)
