@@ -37,6 +37,8 @@ struct Site {
 
   Loop Marked;
   DeviceChoice Device;
+  /// The device that it names, once that has been found.
+  Accelerator *Named = nullptr;
   /// The last launch that was tried could not run in parallel. The marks inside the loop then apply
   /// also to those that `auto` does not try.
   bool WasRefused = false;

@@ -51,10 +51,13 @@ Site &Dispatcher::findSite(const char *EncodedPlan) {
   return New;
 }
 
-Accelerator &Dispatcher::namedDevice(const DeviceChoice &Wanted) {
+Accelerator &Dispatcher::namedDevice(const DeviceChoice &Wanted, Site &Where) {
+  bool IsUsual = &Wanted == &Where.Device;
   DeviceList &List = Devices.list();
+  if (IsUsual && Where.Named)
+    return *Where.Named;
   if (Accelerator *Found = List.find(*List.backendNamed(Wanted.Named), Wanted.Index))
-    return *Found;
+    return *(IsUsual ? Where.Named = Found : Found);
   throw FatalError{concat("parloop: error: PARLOOP_DEVICE asks for ", Wanted.Named, ":",
                           Wanted.Index.value_or(0), ", which is not there; the devices are:\n",
                           List.describe("  "))};
@@ -91,7 +94,7 @@ bool Dispatcher::runAsWanted(const DeviceChoice &Wanted, Attempt &Call) {
     Call.HasDetoured = !Wanted.isAuto();
     Routes.runOnBest(Call);
   } else {
-    Routes.runOnNamed(namedDevice(Wanted), Call);
+    Routes.runOnNamed(namedDevice(Wanted, Call.Where), Call);
   }
   return true;
 }
@@ -114,7 +117,7 @@ abi::LaunchResult Dispatcher::decide(Attempt &Call) {
   }
   // A missing device stops the program, even if this launch would not have used it.
   if (!Wanted.Named.empty() && !Devices.isInherited())
-    namedDevice(Wanted);
+    namedDevice(Wanted, Call.Where);
   if (!Counted)
     return refuse(Call, "a loop counter would wrap around or never reach its bound");
   if (const char *Mode =

@@ -36,7 +36,7 @@ private:
 
   Site &findSite(const char *EncodedPlan);
   Shortcut *addShortcut(const char *EncodedPlan, const abi::Plan &Plan) const;
-  Accelerator &namedDevice(const DeviceChoice &Wanted);
+  Accelerator &namedDevice(const DeviceChoice &Wanted, Site &Where);
   abi::LaunchResult decide(Attempt &Call);
   abi::LaunchResult refuse(Attempt &Call, std::string_view Reason);
   bool runAsWanted(const DeviceChoice &Wanted, Attempt &Call);

@@ -24,7 +24,7 @@ bool Courtesy::pause(std::optional<Iterations>) {
 }
 
 Outcome Router::execute(Executor &Device, Attempt &Call, Request &Work) {
-  if (secondsOf(Work.ticks()) >= LongSeconds)
+  if (Call.By.Signals.isActive() && secondsOf(Work.ticks()) >= LongSeconds)
     Call.By.Signals.admitUnhandled();
   else if (Call.Plan.Native.Uneven)
     Call.By.Signals.admitInterrupts();

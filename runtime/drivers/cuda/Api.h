@@ -16,7 +16,7 @@ inline constexpr Result ErrorOutOfMemory = 2, ErrorNotInitialized = 3, ErrorDein
                         ErrorNotReady = 600;
 inline constexpr int DeviceWarpSize = 10, DeviceMultiprocessors = 16, DeviceHasTimeout = 17;
 inline constexpr int FunctionMaxThreads = 0, FunctionSharedBytes = 1;
-inline constexpr int JitErrorLog = 5, JitErrorLogSize = 6;
+inline constexpr int JitErrorLog = 5, JitErrorLogSize = 6, JitInputPtx = 1;
 inline constexpr unsigned StreamNonBlocking = 1;
 
 // Our name, the driver's symbol and the parameters.
@@ -31,7 +31,12 @@ inline constexpr unsigned StreamNonBlocking = 1;
   X(CtxCreate, cuCtxCreate_v2, Handle *, unsigned, int)                                            \
   X(CtxPushCurrent, cuCtxPushCurrent_v2, Handle)                                                   \
   X(CtxPopCurrent, cuCtxPopCurrent_v2, Handle *)                                                   \
-  X(ModuleLoadDataEx, cuModuleLoadDataEx, Handle *, const void *, unsigned, int *, void **)        \
+  X(LinkCreate, cuLinkCreate_v2, unsigned, int *, void **, Handle *)                               \
+  X(LinkAddData, cuLinkAddData_v2, Handle, int, void *, std::size_t, const char *, unsigned,       \
+    int *, void **)                                                                                \
+  X(LinkComplete, cuLinkComplete, Handle, void **, std::size_t *)                                  \
+  X(LinkDestroy, cuLinkDestroy, Handle)                                                            \
+  X(ModuleLoadData, cuModuleLoadData, Handle *, const void *)                                      \
   X(ModuleGetFunction, cuModuleGetFunction, Handle *, Handle, const char *)                        \
   X(ModuleUnload, cuModuleUnload, Handle)                                                          \
   X(FuncGetAttribute, cuFuncGetAttribute, int *, int, Handle)                                      \

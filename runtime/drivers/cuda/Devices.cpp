@@ -137,8 +137,18 @@ public:
     int Options[] = {JitErrorLog, JitErrorLogSize};
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers as pointers.
     void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log - 1)};
-    Handle Module = nullptr;
-    Result Code = Cu.ModuleLoadDataEx(&Module, Ptx.c_str(), 2, Options, Values);
+    // Unlike the loader, the linker compiles on several threads at once, and lets launches go on.
+    Handle Linker = nullptr, Module = nullptr;
+    Cu.check(Cu.LinkCreate(2, Options, Values, &Linker), "build the kernel");
+    void *Binary = nullptr;
+    std::size_t Size = 0;
+    Result Code =
+        Cu.LinkAddData(Linker, JitInputPtx, Ptx.data(), Ptx.size() + 1, "", 0, nullptr, nullptr);
+    if (Code == 0)
+      Code = Cu.LinkComplete(Linker, &Binary, &Size);
+    if (Code == 0)
+      Code = Cu.ModuleLoadData(&Module, Binary);
+    Cu.LinkDestroy(Linker);
     if (Code != 0 && Log[0])
       throw DeviceError{concat("cannot build the kernel (", firstError(Log), ")"), false, Log};
     Cu.check(Code, "build the kernel");

@@ -8,6 +8,7 @@ using abi::ParamKind;
 
 void Bindings::makeScratch(std::uint64_t Records, bool AreRead) {
   Scratch.clear();
+  Scratch.reserve(Call.Plan.Scratch.size());
   for (const abi::ScratchBuffer &Wanted : Call.Plan.Scratch) {
     std::uint64_t Size = (Wanted.Bytes == abi::None ? 0 : Call.Values[Wanted.Bytes]) +
                          Wanted.BytesPerGroup * Records;

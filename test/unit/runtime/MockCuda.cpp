@@ -24,7 +24,7 @@ template <typename Function, typename... Parameters> static Result call(Paramete
     std::abort();
 
   // As NVIDIA's compiler for OpenCL does.
-  if constexpr (Name == "ModuleLoadDataEx")
+  if constexpr (Name == "LinkAddData")
     std::srand(std::rand());
 
   std::tuple All(Values...);

@@ -198,9 +198,9 @@ TEST(Library, ReportsEachFailureOfTheCudaDriver) {
     REQUIRE(dlopen(MOCK_CUDA, RTLD_NOW));
     REQUIRE(!increment() && !increment());
   };
-  for (const char *Function : {"CtxCreate", "CtxPushCurrent", "StreamCreate", "ModuleLoadDataEx",
-                               "MemAlloc", "MemHostAlloc", "MemcpyHtoDAsync", "LaunchKernel",
-                               "StreamSynchronize", "MemcpyDtoHAsync"}) {
+  for (const char *Function :
+       {"CtxCreate", "CtxPushCurrent", "StreamCreate", "LinkAddData", "MemAlloc", "MemHostAlloc",
+        "MemcpyHtoDAsync", "LaunchKernel", "StreamSynchronize", "MemcpyDtoHAsync"}) {
     Failing = Function;
     expectExit("cuda", Main, 0, "runs sequentially: cuda:0: cannot .*CUDA error 2: out of memory");
   }
