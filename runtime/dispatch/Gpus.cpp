@@ -10,6 +10,8 @@ Gpus::Gpus(const Settings &Chosen, std::span<const Backend> Backends, Processors
 DeviceList &Gpus::list() {
   if (Starting)
     Worker.withdraw(*std::exchange(Starting, nullptr));
+  if (Pinning)
+    Worker.withdraw(*std::exchange(Pinning, nullptr));
   return Devices;
 }
 
@@ -22,11 +24,9 @@ void Gpus::start() {
   for (const Backend &Kind : Devices.Backends) {
     for (Accelerator *Target : Devices.gpusOf(Kind)) {
       try {
-        for (bool Copies : {false, true}) {
-          if (Worker.betweenStages())
-            return;
-          Target->setUp([&] { Copies ? Target->Copies.warmUp() : void(); });
-        }
+        if (Worker.betweenStages())
+          return;
+        Target->setUp([] {});
         Best = Target;
         HasSearched = true;
         return;
@@ -40,6 +40,8 @@ void Gpus::start() {
 void Gpus::warmUp() {
   if (!list().IsInherited && !HasSearched && !Devices.Exiting)
     start();
+  if (Best && !Devices.Exiting)
+    Best->setUp([&] { Best->Copies.warmUp(); });
 }
 
 void Gpus::startInBackground() {
@@ -68,7 +70,14 @@ void Gpus::startInBackground() {
 bool Gpus::poll() {
   if (Starting && !Starting->hasEnded())
     return false;
-  Starting = nullptr;
+  // The memory that copies go through takes as long to get as a few kernels do to build.
+  if (std::exchange(Starting, nullptr) && Best && !Devices.Exiting)
+    Pinning = Worker.post([this] {
+      try {
+        Best->setUp([&] { Best->Copies.warmUp(); });
+      } catch (const DeviceError &) { // NOLINT(bugprone-empty-catch): the first copy will tell.
+      }
+    });
   if (Best && !Wanted.empty()) {
     GpuExecutor &Executor = executorFor(*Best);
     std::erase_if(Wanted, [&](auto Entry) { return Executor.isBuilt(*Entry.first); });
@@ -90,7 +99,7 @@ GpuState Gpus::stateFor(const Loop &Marked) {
   std::uint64_t Unbuilt = 0;
   for (auto [Other, Bytes] : Wanted)
     Unbuilt += Bytes;
-  return {.IsReady = !Best->isOccupied(),
+  return {.IsReady = (!Pinning || Pinning->hasEnded()) && !Best->isOccupied(),
           .HasKernel = executorFor(*Best).isBuilt(Marked),
           .UnbuiltBytes = Unbuilt,
           .BusRate = Best->Copies.rate(),

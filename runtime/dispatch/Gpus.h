@@ -64,7 +64,7 @@ private:
   std::map<const Accelerator *, GpuExecutor> Executors;
   Background Worker;
 
-  std::shared_ptr<Background::Job> Starting;
+  std::shared_ptr<Background::Job> Starting, Pinning;
   /// These belong to the job while there is one.
   Accelerator *Best = nullptr;
   bool HasSearched = false;

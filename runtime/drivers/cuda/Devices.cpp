@@ -8,6 +8,10 @@
 #include "runtime/support/Text.h"
 
 #include <algorithm>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <filesystem>
+#include <unistd.h>
 #include <utility>
 
 namespace parloop::runtime::cuda {
@@ -249,9 +253,27 @@ private:
 
 } // namespace
 
+/// The driver loads its compiler for the first build. After a boot that means reading a large file,
+/// which can as well go on while the driver starts.
+static void prefetchCompiler(const Api &Cu) {
+  Dl_info Driver;
+  if (dladdr(reinterpret_cast<void *>(Cu.Init), &Driver) == 0)
+    return;
+  std::filesystem::path Path = Driver.dli_fname;
+  int File =
+      open(Path.replace_filename("libnvidia-ptxjitcompiler.so.1").c_str(), O_RDONLY | O_CLOEXEC);
+  // Each request reads no more than the disk's readahead.
+  constexpr off_t Step = 2 << 20;
+  for (off_t At = 0, End = lseek(File, 0, SEEK_END); At < End; At += Step)
+    posix_fadvise(File, At, Step, POSIX_FADV_WILLNEED);
+  if (File >= 0)
+    close(File);
+}
+
 std::vector<std::unique_ptr<Device>> findDevices() {
   bool IsShared = isUsedByProgram();
   Api Cu;
+  prefetchCompiler(Cu);
   int Count = 0;
   Result Code = Cu.Init(0);
   if (Code == ErrorOutOfMemory && checksForLeaks())
