@@ -33,7 +33,8 @@ public:
 
 /// A loop, and what has been learned about where to run it.
 struct Site {
-  Site(abi::Plan Plan, LoopRecord &Record) : Marked(std::move(Plan), Record) {}
+  Site(abi::Plan Plan, LoopRecord &Record)
+      : Marked(std::move(Plan), Record), IsFixed(roundsDifferently(Marked.Plan)) {}
 
   Loop Marked;
   DeviceChoice Device;
@@ -49,11 +50,14 @@ struct Site {
   bool WasRefusedByAll = false;
 
   // For `auto`.
+  const bool IsFixed; ///< As roundsDifferently().
   History Past;
   Shortcut *Quick = nullptr;
-  bool SuitsNoGpu = false, WasOnGpu = false;
-  /// A guess at the bytes whose addresses only an inspector could tell.
-  std::uint64_t UnknownBytes = 0;
+  bool SuitsNoGpu = false;
+  /// The bytes whose addresses only an inspector can tell: the most that have been guessed, how
+  /// many were last sent to the GPU, and whether the last launch found them there.
+  std::uint64_t GuessedBytes = 0, InspectedBytes = 0;
+  bool FoundInspectedBytes = false;
 };
 
 /// A launch on its way to a device.

@@ -53,19 +53,20 @@ Demand AutoPolicy::describe(Attempt &Call) {
     Fresh = (Own.All - Used).bytes();
     Used |= Own.All;
     UsedBytes += Fresh;
-    std::uint64_t More = Own.Unknown - std::min(Own.Unknown, Where.UnknownBytes);
-    Where.UnknownBytes += More;
+    std::uint64_t More = Own.Unknown - std::min(Own.Unknown, Where.GuessedBytes);
+    Where.GuessedBytes += More;
     UnknownBytes += More;
     Fresh += More;
   }
   const Residency &Data = Call.Data;
-  std::uint64_t Bytes = Own.All.bytes() + Own.Unknown;
-  bool Fits = MemoryLimit == 0 || Bytes - Own.Unknown <= MemoryLimit;
+  std::uint64_t Unknown =
+      Own.Unknown != 0 && Where.InspectedBytes != 0 ? Where.InspectedBytes : Own.Unknown;
+  bool Fits = MemoryLimit == 0 || Own.All.bytes() <= MemoryLimit;
   Demand Wanted = {.Ticks = Call.ticks(),
                    .Threads = Cores.threads(),
-                   .Bytes = Bytes,
+                   .Bytes = Own.All.bytes() + Unknown,
                    .WrittenBytes = Own.Outputs.bytes(),
-                   .MissingBytes = Own.Inputs.bytes() + Own.Unknown,
+                   .MissingBytes = Own.Inputs.bytes() + Unknown,
                    .FreshBytes = Fresh,
                    .WorkingSet = UsedBytes + UnknownBytes,
                    .MayStay = Fits && !Data.IsExposedToHandlers &&
@@ -75,7 +76,8 @@ Demand AutoPolicy::describe(Attempt &Call) {
                    .IsResumable = Call.Plan.IsResumable};
   if (Data.present().empty())
     return Wanted;
-  Wanted.MissingBytes = (Own.Inputs - Data.present()).bytes() + (Where.WasOnGpu ? 0 : Own.Unknown);
+  Wanted.MissingBytes =
+      (Own.Inputs - Data.present()).bytes() + (Where.FoundInspectedBytes ? 0 : Unknown);
   Wanted.StaleBytes = Own.Unknown != 0 ? Data.stale().bytes() : (Own.All & Data.stale()).bytes();
   Wanted.SpoiltBytes = (Own.Outputs & Data.present()).bytes();
   return Wanted;
@@ -109,13 +111,18 @@ bool AutoPolicy::runOnGpu(Attempt &Call, Request &Work, const Demand &Wanted, do
   if (HostSeconds >= TrialSeconds && !Past.Gpu.isKnown(Wanted.Ticks) &&
       8 * Devices.stateFor(Call.Marked).copySeconds(Data.stale().bytes()) < HostSeconds)
     Work.setTrial(HostSeconds);
+  const Extents &Own = memoIn<Extents>(Call.Checked->ForAuto, Call);
+  const std::uint64_t &Sent = Call.Marked.Record.Used.BytesToDevice;
+  std::uint64_t Foreseen = Sent + (Own.Unknown != 0 ? (Own.All - Data.present()).bytes() : 0);
   std::optional<Outcome> Ran = Routes.offerToGpus(Call, Work);
   if (!Ran)
     return false;
   double Share = static_cast<double>(Work.Part.size()) / static_cast<double>(Call.iterations());
   if (!Ran->Declined) {
     Choices.noteGpu(Past, Wanted, Ran->Seconds / Share, Ran->CheckSeconds);
-    Call.Where.WasOnGpu = true;
+    Call.Where.FoundInspectedBytes = Sent <= Foreseen;
+    if (Sent > Foreseen)
+      Call.Where.InspectedBytes = Sent - Foreseen;
     return true;
   }
   double Fraction = Ran->AbandonedFraction;
@@ -135,11 +142,12 @@ public:
     const History &Past = Call.Where.Past;
     double Host = Past.hostSeconds(Wanted);
     MayTakeOver =
-        Wanted.IsResumable && (!Past.Host.Cpu.isKnown(Wanted.Ticks) ||
+        Wanted.IsResumable && (!Past.Host.isKnown(Wanted.Ticks) || Policy.Running ||
                                (Host >= 2 * TrialSeconds && Past.gpuSeconds(Wanted) < Host));
   }
 
   bool wantsPause(double Fraction, double Seconds) override {
+    Policy.watchAbandoned();
     Moves = MayTakeOver && gainsFromMove(Fraction, Seconds);
     return Courtesy::wantsPause(Fraction, Seconds) || Moves;
   }
@@ -163,7 +171,6 @@ public:
 private:
   bool gainsFromMove(double Fraction, double Seconds) {
     constexpr double StartSeconds = 0.3;
-    Policy.watchAbandoned();
     Gpus &Devices = Policy.Devices;
     GpuState Gpu = Devices.stateFor(Call.Marked);
     Remaining = Seconds / Fraction - Seconds;
@@ -188,6 +195,9 @@ private:
 bool AutoPolicy::keepOriginal(Attempt &Call, Why Reason) {
   if (Call.HasDetoured)
     Report.noteDetour(Call.Marked, "the host", Call.Problems);
+  // If `cpu` will not run it, this is the time that a GPU has to beat.
+  if (Reason == Why::ProbeTooDear || Reason == Why::OriginalIsSettled)
+    Call.TimesOriginal = Call.Where.Past.Host.Original.samples(Call.ticks()) < 3;
   Report.noteOriginal(Call.Marked, Reason);
   return false;
 }
@@ -197,17 +207,70 @@ static bool isSmall(const Request &Call) {
   return !Native.Uneven && !Native.Costs.empty() && Call.ticks() < smallTicks(Call.Plan);
 }
 
+/// Leaves the loop's launches of this size to the original loop for good. If that is small, so it
+/// does the smaller ones, which then need no lock.
+static void settleOnOriginal(Site &Where, std::uint64_t Ticks) {
+  unsigned Size = std::bit_width(Ticks);
+  auto &Settled = Where.Past.SettledOnCpu;
+  Settled[Size] = false;
+  // The shortcut's count may be a little low, so it can let through a launch of the next size.
+  std::span Near(Settled.data(), Size + 2);
+  if (Ticks >= 4 * smallTicks(Where.Marked.Plan) || std::ranges::count(Near, true) != 0)
+    return;
+  std::ranges::fill(Near, false);
+  if (Where.Quick)
+    Where.Quick->Limit = std::max<std::uint64_t>(Where.Quick->Limit, std::uint64_t{1} << Size);
+}
+
+namespace {
+
+/// Ends a launch once it has shown that it is not brief.
+struct Stopwatch final : Supervisor {
+  static constexpr double Brief = 20e-6;
+
+  Stopwatch() {
+    Period = 0;
+    OnlyStops = true;
+  }
+  bool wantsPause(double, double Seconds) override { return Seconds > Brief; }
+  bool pause(std::optional<Iterations>) override { return true; }
+};
+
+} // namespace
+
+/// Whether a loop of unknown length that looks small is so. Its results must all come from the same
+/// code, so it is timed on copies of its arrays.
+bool AutoPolicy::provesBrief(Attempt &Call) {
+  constexpr std::uint64_t CheapToCopy = 1 << 20;
+  if (!Call.Plan.Native.Uneven || Call.ticks() >= 4 * smallTicks(Call.Plan) ||
+      !Call.Data.present().empty() ||
+      memoIn<Extents>(Call.Checked->ForAuto, Call).All.bytes() > CheapToCopy)
+    return false;
+  // The first run also loads the code.
+  for (int Run = 0; Run < 2; ++Run) {
+    Stopwatch Watcher;
+    Outcome Ran = Routes.runWithoutEffect(Call, Watcher);
+    if (Ran.Declined || !Ran.WasTakenOver)
+      return true;
+    if (Ran.Seconds > 1e3 * Stopwatch::Brief)
+      break;
+  }
+  return false;
+}
+
 /// With \p Wanted, a GPU may yet take the launch over.
 bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
   Site &Where = Call.Where;
   History &Past = Where.Past;
   const abi::NativePlan &Native = Call.Plan.Native;
   std::uint64_t Ticks = Call.ticks();
-  Where.WasOnGpu = false;
-  bool IsFixed = roundsDifferently(Call.Plan);
+  Where.FoundInspectedBytes = false;
+  bool IsFixed = Where.IsFixed;
   std::optional<bool> &Settled = Past.SettledOnCpu[std::bit_width(Ticks)];
   if (isSmall(Call))
     return keepOriginal(Call, Why::TooSmall);
+  if (IsFixed && !Settled.has_value() && provesBrief(Call))
+    settleOnOriginal(Where, Ticks);
   if (Settled == false)
     return keepOriginal(Call, Why::OriginalIsSettled);
   // After a GPU's refusal, the user must be told whether the loop can run in parallel at all.
@@ -226,6 +289,7 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
   Call.Reason = Reason;
   Call.IsTimed = true;
   Call.MayDecline = !Call.WasRefused && !Settled.has_value();
+  Call.IsDecisive = IsFixed && !Settled.has_value();
   std::optional<Migration> Watcher;
   if (Wanted)
     Watcher.emplace(*this, Call, *Wanted);
@@ -238,8 +302,10 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
       Past.noteWastedProbe();
     throw;
   }
-  if (IsFixed)
-    Settled = !Ran.Declined;
+  if (IsFixed && Ran.Declined)
+    settleOnOriginal(Where, Ticks);
+  else if (IsFixed)
+    Settled = true;
   if (Ran.Declined) {
     Past.ProbePause = std::max(Past.ProbePause, 1U);
     if (Ran.CheckSeconds != 0)
@@ -269,9 +335,12 @@ bool AutoPolicy::declinesUnchecked(Attempt &Call) {
     return !keepOriginal(Call, Why::TooSmall);
   History &Past = Call.Where.Past;
   std::uint64_t Ticks = Call.ticks();
+  constexpr double TooShortForGpu = 50e-6;
   // A loop of unknown length gets the benefit of the doubt.
   bool IsUnmeasured = Native.Uneven && Past.Work.predict(Ticks) < 0 && Past.ProbePause == 0;
-  if (roundsDifferently(Call.Plan) || Call.Marked.isChecked(Call.Values))
+  if (Past.SettledOnCpu[std::bit_width(Ticks)] == false && secondsOf(Ticks) < TooShortForGpu)
+    return !keepOriginal(Call, Why::OriginalIsSettled);
+  if (Call.Where.IsFixed || Call.Marked.isChecked(Call.Values))
     return false;
   if (!IsUnmeasured &&
       !Past.affordsCheck(std::max(Ticks, Past.measuredTicks(Ticks, Native.Uneven))))

@@ -33,6 +33,7 @@ private:
   void watchAbandoned();
   bool runOnGpu(Attempt &Call, Request &Work, const Demand &Wanted, double HostSeconds);
   bool runOnHost(Attempt &Call, Why Reason, const Demand *Wanted);
+  bool provesBrief(Attempt &Call);
   bool keepOriginal(Attempt &Call, Why Reason);
 
   Router &Routes;

@@ -1,7 +1,6 @@
 #include "runtime/dispatch/Chooser.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace parloop::runtime {
@@ -106,7 +105,10 @@ double History::gpuSeconds(const Demand &Wanted) const {
 }
 
 bool History::timesGpu(const Demand &Wanted) const {
-  return Gpu.samples(Wanted.Ticks) < 2 || (GpuRuns >= 64 && std::has_single_bit(GpuRuns));
+  constexpr unsigned MostRuns = 64;
+  constexpr double MostSeconds = 0.01;
+  return Gpu.samples(Wanted.Ticks) < 2 || Surprise != 0 || UntimedRuns >= MostRuns ||
+         UntimedSeconds >= MostSeconds;
 }
 
 bool Chooser::wantsDriver(double Age) const {
@@ -201,10 +203,16 @@ Why Chooser::choose(History &Past, const Demand &Wanted, const GpuState &Gpu) {
   }
   if (!Gpu.IsReady || (!Gpu.HasKernel && Leaving < BuildSeconds))
     return Excused(Why::GpuNotReady);
-  if (!Past.Host.Cpu.isKnown(Wanted.Ticks) && Host > QueueSeconds) {
-    bool IsCheap = Wanted.IsResumable &&
+  // The first runs on the host also start threads and fault pages in.
+  if (constexpr unsigned Enough = 3;
+      Past.Host.samples(Wanted.Ticks) < Enough && Host > QueueSeconds) {
+    bool IsCheap = !Past.Host.isKnown(Wanted.Ticks) && Wanted.IsResumable &&
                    (Host >= LongSeconds ? 4 * Leaving < Host : Wanted.IsUneven && Leaving == 0);
-    if (IsCheap || Past.SecondsOnGpu > Exploration * (Host + Leaving + Allowance)) {
+    // A host that is slower by far is not worth another look.
+    bool IsDue =
+        Past.SecondsOnGpu > Exploration * (std::min(Host, 4 * Kernel) + Leaving + Allowance) &&
+        Host < Exploration * Kernel;
+    if (IsCheap || IsDue) {
       Past.SecondsOnGpu = 0;
       return Excused(Why::CpuOnTrial);
     }
@@ -212,19 +220,34 @@ Why Chooser::choose(History &Past, const Demand &Wanted, const GpuState &Gpu) {
   return Reason;
 }
 
+/// One long time may be an interruption. Two in a row mean that the loop's data has changed.
+static void noteKernelTime(History &Past, std::uint64_t Ticks, double Seconds) {
+  bool IsSurprise =
+      Past.Gpu.isKnown(Ticks) && Seconds > 2 * (Past.Gpu.predict(Ticks) + WaitSeconds);
+  double Earlier = std::exchange(Past.Surprise, 0);
+  if (!IsSurprise)
+    Past.Gpu.note(Ticks, Seconds);
+  else if (Earlier != 0)
+    Past.Gpu.set(Ticks, std::min(Earlier, Seconds));
+  else
+    Past.Surprise = Seconds;
+}
+
 void Chooser::noteGpu(History &Past, const Demand &Wanted, double Seconds,
                       double InspectorSeconds) {
   bool WasKnown = Past.Gpu.isKnown(Wanted.Ticks);
   if (Seconds >= 0)
-    Past.Gpu.note(Wanted.Ticks, std::max(Seconds - WaitSeconds, 0.0));
+    noteKernelTime(Past, Wanted.Ticks, std::max(Seconds - WaitSeconds, 0.0));
   // The first launches inspect what later ones remember.
   if (constexpr std::uint64_t FirstRuns = 2; Past.GpuRuns++ >= FirstRuns)
     Past.InspectorSeconds += (InspectorSeconds - Past.InspectorSeconds) / 4;
   double Kernel = Past.gpuSeconds(Wanted);
   Past.SecondsOnGpu += Kernel;
+  Past.UntimedRuns = Seconds < 0 ? Past.UntimedRuns + 1 : 0;
+  Past.UntimedSeconds = Seconds < 0 ? Past.UntimedSeconds + Kernel : 0;
   // Neither a guess at the host nor one loop's first trial is a reason for all of them to leave.
   double Gain = Past.hostSeconds(Wanted) - Kernel;
-  Balance += Past.Host.Cpu.isKnown(Wanted.Ticks) && WasKnown ? Gain : std::max(Gain, 0.0);
+  Balance += Past.Host.isKnown(Wanted.Ticks) && WasKnown ? Gain : std::max(Gain, 0.0);
 }
 
 } // namespace parloop::runtime

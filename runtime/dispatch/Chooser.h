@@ -100,6 +100,11 @@ struct History {
   std::uint32_t ProbePause = 0, ProbesToSkip = 0;
 
   std::uint64_t GpuRuns = 0;
+  /// The launches on the GPU since the last that was timed, and their expected time.
+  unsigned UntimedRuns = 0;
+  double UntimedSeconds = 0;
+  /// The last time measured there, if it was far longer than expected; otherwise 0.
+  double Surprise = 0;
   /// What the inspector has lately added to a launch on the GPU.
   double InspectorSeconds = 0;
   /// The time spent on each side since the other was last tried.

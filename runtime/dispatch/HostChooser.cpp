@@ -32,7 +32,9 @@ HostChooser::Runner HostChooser::choose(std::uint64_t Ticks, bool IsUneven, unsi
 }
 
 double HostChooser::predict(std::uint64_t Ticks) const {
-  return (Leads[std::bit_width(Ticks)].IsOriginals ? Original : Cpu).predict(Ticks);
+  bool IsOnlyOriginal = !Cpu.isKnown(Ticks) && Original.isKnown(Ticks);
+  return (Leads[std::bit_width(Ticks)].IsOriginals || IsOnlyOriginal ? Original : Cpu)
+      .predict(Ticks);
 }
 
 } // namespace parloop::runtime

@@ -13,8 +13,13 @@ public:
 
   /// With \p IsUneven, the ticks only tell launches apart, and are no guess at their time.
   Runner choose(std::uint64_t Ticks, bool IsUneven, unsigned Threads);
-  /// The time of the faster; negative if `cpu` has not been measured.
+  /// The time of the faster; negative if neither has been measured.
   double predict(std::uint64_t Ticks) const;
+  /// As in Rates, for the two together.
+  bool isKnown(std::uint64_t Ticks) const { return Cpu.isKnown(Ticks) || Original.isKnown(Ticks); }
+  unsigned samples(std::uint64_t Ticks) const {
+    return Cpu.samples(Ticks) + Original.samples(Ticks);
+  }
 
   Rates Cpu, Original;
 

@@ -72,6 +72,16 @@ Outcome Router::runOnCpu(Attempt &Call, Supervisor *Watcher) {
   return Ran;
 }
 
+Outcome Router::runWithoutEffect(Attempt &Call, Supervisor &Watcher) {
+  Call.By.Signals.admitInterrupts();
+  Request Copy = Call; // NOLINT(cppcoreguidelines-slicing): the executor's part is all it needs.
+  Copy.Watcher = &Watcher;
+  Copy.MayDecline = true;
+  Trial Dropped;
+  Withholding Scope(Call.Data, Dropped);
+  return Cpu.run(Copy);
+}
+
 static void noteProblem(Attempt &Call, std::string_view Where, std::string_view Problem) {
   Call.Problems += concat(Call.Problems.empty() ? "" : "; ", Where, ": ", Problem);
 }

@@ -32,6 +32,8 @@ public:
 
   /// Without a \p Watcher, it uses a Courtesy.
   Outcome runOnCpu(Attempt &Call, Supervisor *Watcher = nullptr);
+  /// Only to time it: its results are dropped. It may decline.
+  Outcome runWithoutEffect(Attempt &Call, Supervisor &Watcher);
   /// On \p Target, or else on the CPU.
   void runOnNamed(Accelerator &Target, Attempt &Call);
   /// On the first GPU that can, or else on the CPU.

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/Shortcut.h"
 #include "runtime/support/HostMemory.h"
 
+#include <algorithm>
 #include <map>
 #include <memory>
 
@@ -77,6 +78,14 @@ private:
 
 } // namespace
 
+bool roundsDifferently(const abi::Plan &Plan) {
+  // Threads add to shared elements in whatever order they come.
+  return Plan.Accuracy != abi::Accuracy::Exact &&
+         std::ranges::none_of(Plan.Accesses, [](const abi::Access &A) {
+           return A.Kind == abi::AccessKind::Update && abi::isFloat(A.Ty);
+         });
+}
+
 std::uint64_t smallTicks(const abi::Plan &Plan) {
   constexpr std::uint64_t Least = 2000 * abi::TicksPerNanosecond, TicksOfAVisit = 8;
   const std::vector<abi::LoopCost> &Costs = Plan.Native.Costs;
@@ -89,7 +98,7 @@ std::uint64_t smallTicks(const abi::Plan &Plan) {
 Shortcut *Shortcut::add(const abi::Header &Head, const abi::Plan &Plan) {
   auto New = std::make_unique<Shortcut>();
   std::ranges::copy(Head.Id, New->Id);
-  New->IsSampled = Plan.Native.Uneven;
+  New->IsSampled = Plan.Native.Uneven && !roundsDifferently(Plan);
   New->Limit = Plan.Native.Uneven ? 0 : smallTicks(Plan);
   New->MayAvoidWaiting = !roundsDifferently(Plan);
   Slicer Slice(Plan, New->Steps);

@@ -9,11 +9,9 @@
 
 namespace parloop::runtime {
 
-/// Whether `cpu` and the original loop may give different bits. Identical calls must not, so timing
-/// may not move such a loop from one to the other.
-inline bool roundsDifferently(const abi::Plan &Plan) {
-  return Plan.Accuracy != abi::Accuracy::Exact;
-}
+/// Whether `cpu` and the original loop each give steady bits, which may differ. Identical calls
+/// must not, so timing may not move such a loop from one to the other.
+bool roundsDifferently(const abi::Plan &Plan);
 
 /// Less work than this is over before anything could be gained.
 std::uint64_t smallTicks(const abi::Plan &Plan);

@@ -22,6 +22,8 @@ public:
 
   /// It may want the rest, so the iterations should run in order.
   bool MayTakeOver = false;
+  /// It never lets the program run, so it may watch a launch that is to be undone.
+  bool OnlyStops = false;
   /// The seconds between questions.
   double Period = 1e-3;
 };
@@ -69,6 +71,9 @@ struct Request {
   bool IsTimed = false;
   /// The CPU may decline if its checks would take longer than the original loop.
   bool MayDecline = false;
+  /// Later launches will run where this one does. So the CPU starts its threads before it declines
+  /// for want of them, and also declines if its checks turn out to be too slow.
+  bool IsDecisive = false;
   /// On the CPU: what earlier launches suggest that one thread would take; 0 if there were none.
   std::uint64_t MeasuredTicks = 0;
   Supervisor *Watcher = nullptr;

@@ -242,7 +242,7 @@ void CpuExecutor::Execution::run(Outcome &Ran) {
   if (Native.Uneven && Native.Updated.empty() && !Follow && Launch.Sharers == 1)
     runWhileShort();
   // What is to be undone must not be seen by a signal handler or by another thread.
-  if (Call.Watcher && !Follow && !Launch.IsDryRun)
+  if (Call.Watcher && !Follow && (!Launch.IsDryRun || Call.Watcher->OnlyStops))
     Ran.WasTakenOver = !runSupervised(*Call.Watcher);
   else
     Helpers->share(Launch.Sharers, Boxes.chunks() - Done,
@@ -280,6 +280,8 @@ std::optional<Race> CpuExecutor::findRace(const abi::Plan &Plan,
 Outcome CpuExecutor::run(Request &Call) {
   const abi::Plan &Plan = Call.Plan;
   std::uint64_t Ticks = Call.ticks();
+  if (Call.IsDecisive && Plan.hasInspector() && Ticks >= 8 * ThreadTicks)
+    warmUp();
   unsigned Sharers = sharersFor(std::max(Ticks, Call.MeasuredTicks));
   // A thread that loses its processor to a driver's compiler holds up all the others. A long launch
   // can bear that, and would miss the threads once the compiler is done.
@@ -316,7 +318,8 @@ Outcome CpuExecutor::run(Request &Call) {
     if (Used.Timed)
       Used.spend(Activity::Inspector, {Start, Ran.CheckSeconds}, {}, CpuLabel);
   }
-  Ran.Declined = Probed == Probing::Declined;
+  bool IsTooDear = Call.IsDecisive && Call.MayDecline && Ran.CheckSeconds > secondsOf(Ticks);
+  Ran.Declined = Probed == Probing::Declined || IsTooDear;
   if (Ran.Declined)
     return Ran;
   if (Launch.IsDryRun)

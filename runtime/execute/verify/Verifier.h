@@ -5,6 +5,17 @@
 
 namespace parloop::runtime {
 
+/// Sends a thread's results to \p Sink, and not to the program, for its lifetime.
+class Withholding {
+public:
+  Withholding(Residency &Data, Trial &Sink) : Data(Data) { Data.Withheld = &Sink; }
+  Withholding(const Withholding &) = delete;
+  ~Withholding() { Data.Withheld = nullptr; }
+
+private:
+  Residency &Data;
+};
+
 /// Runs a launch on another executor so that its results, outputs included, go to a Verification
 /// and not to the program.
 class Verifier final : public Executor {
@@ -12,11 +23,7 @@ public:
   Verifier(Executor &Inner, Verification &Check) : Inner(Inner), Check(Check) {}
 
   Outcome run(Request &Call) override {
-    struct Withholding {
-      ~Withholding() { Data.Withheld = nullptr; }
-      Residency &Data;
-    } Scope = {Call.Data};
-    Call.Data.Withheld = &Check.Results;
+    Withholding Scope(Call.Data, Check.Results);
     Outcome Ran = Inner.run(Call);
     Call.storeOutputs(Call.Status);
     Call.Data.claim(RangeSet(Call.Data.present()), Intent::Write, Call.Marked.cause());

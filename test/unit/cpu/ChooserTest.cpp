@@ -219,6 +219,23 @@ TEST_F(Choice, TriesAgainAGpuThatWasOnlyBusy) {
   EXPECT_GT(Add.GpuRuns, 1000U);
 }
 
+TEST_F(Choice, NoticesWhenTheGpuBecomesSlow) {
+  play(Add, 1000);
+  double Before = Clock;
+  Add.GpuSeconds = 0.2;
+  play(Add, 5000);
+  EXPECT_LT(Clock - Before, 1.25 * 5000 * Add.HostSeconds);
+}
+
+TEST_F(Choice, DoubtsAColdFirstRunOnTheHost) {
+  play(Add, 100);
+  Player Late = {4e-3, 20e-3, {array(1)}, array(1)};
+  Late.Past.Host.Cpu.note(describe(Late).Ticks, 8 * Late.HostSeconds);
+  double Before = Clock;
+  play(Late, 5000);
+  EXPECT_LT(Clock - Before, 1.25 * 5000 * Late.HostSeconds);
+}
+
 TEST(History, ChecksASmallLoopOnlyNowAndThen) {
   History Past;
   unsigned Checks = 0;
