@@ -70,8 +70,9 @@ Answer OverlapTest::solveCase(Solver &Engine, Range Lead, std::optional<unsigned
     ColumnsA[I] = Engine.addColumn({A.Where.Lows[I], A.Where.Highs[I]});
   for (unsigned I = 0; I < B.Where.VarCount; ++I) {
     VarId Var = B.Where.Vars[I];
-    unsigned Twin = A.Where.indexOf(Var);
-    ColumnsB[I] = isShared(Var) && Twin < A.Where.VarCount ? ColumnsA[Twin] : Engine.addColumn({});
+    unsigned Snapshot = A.Where.indexOf(Var);
+    ColumnsB[I] =
+        isShared(Var) && Snapshot < A.Where.VarCount ? ColumnsA[Snapshot] : Engine.addColumn({});
     Engine.narrow(ColumnsB[I], {B.Where.Lows[I], B.Where.Highs[I]});
   }
 

@@ -80,7 +80,7 @@ public:
   const std::unique_ptr<Device> Driver;
   BufferPool Buffers;
   Stager Copies;
-  ScratchMemory SpareTwin;
+  ScratchMemory SpareSnapshot;
   bool IsOpen = false;
 
 private:

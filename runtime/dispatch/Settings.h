@@ -1,4 +1,4 @@
-// The environment variables that steer the runtime.
+// The environment variables that configure the runtime.
 #ifndef PARLOOP_RUNTIME_DISPATCH_SETTINGS_H
 #define PARLOOP_RUNTIME_DISPATCH_SETTINGS_H
 

@@ -53,7 +53,7 @@ static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) 
   } catch (const std::bad_alloc &) {
     int Errno = errno;
     if (parloop_filter)
-      inTurn([](Residency &Data) { Data.barrier({}); });
+      withLock([](Residency &Data) { Data.barrier({}); });
     std::fputs("parloop: warning: a loop runs sequentially: the host is out of memory\n", stderr);
     errno = Errno;
     return passOver();

@@ -37,7 +37,7 @@ void stop(const FatalError &Error) {
     _exit(EXIT_FAILURE);
   }
   if (parloop_filter)
-    inTurn([](Residency &Data) { Data.evacuate({"", 0, "exit"}); });
+    withLock([](Residency &Data) { Data.evacuate({"", 0, "exit"}); });
   std::exit(EXIT_FAILURE);
 }
 
@@ -185,7 +185,7 @@ Runtime &enter(RuntimeLock &Lock) {
   return *Current;
 }
 
-void inTurn(const std::function<void(Residency &)> &Work) noexcept {
+void withLock(const std::function<void(Residency &)> &Work) noexcept {
   if (RuntimeLock::isHeld())
     return;
   orStop([&] {
@@ -196,7 +196,7 @@ void inTurn(const std::function<void(Residency &)> &Work) noexcept {
 }
 
 void withRuntime(const std::function<void(Runtime &, Residency &)> &Work) noexcept {
-  inTurn([&](Residency &Data) {
+  withLock([&](Residency &Data) {
     Work(*currentRuntime(), Data);
     watchDrivers();
   });

@@ -26,7 +26,7 @@ extern __thread ScopedDevice *ThreadScope [[gnu::tls_model("initial-exec")]];
 extern __thread const char *ThreadLastPlace [[gnu::tls_model("initial-exec")]];
 
 /// Runs \p Work while no other thread is in the runtime, and stops the program if that fails.
-void inTurn(const std::function<void(Residency &)> &Work) noexcept;
+void withLock(const std::function<void(Residency &)> &Work) noexcept;
 /// Likewise, for work that may start a driver.
 void withRuntime(const std::function<void(Runtime &, Residency &)> &Work) noexcept;
 

@@ -24,11 +24,11 @@ void Answers::noteChange(const RangeSet &Changed, Classes Written) {
   // Each of them may cost the inspector one more round.
   constexpr std::size_t MostUnsteady = 8;
   for (Answer &A : Recent) {
-    if (!A.IsCurrent || (A.SteeringClasses & Written) == 0 || !A.Steering.overlaps(Changed))
+    if (!A.IsCurrent || (A.IndexClasses & Written) == 0 || !A.Indices.overlaps(Changed))
       continue;
     A.IsCurrent = false;
     ++Version;
-    RangeSet Hit = A.Steering & Changed;
+    RangeSet Hit = A.Indices & Changed;
     if (A.Unsteady.count() + Hit.count() > MostUnsteady)
       A.Unsteady = Hit.count() > MostUnsteady ? Hit.hull() : Hit;
     else

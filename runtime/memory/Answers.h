@@ -12,10 +12,10 @@ namespace parloop::runtime {
 struct Answer {
   const abi::Plan *Plan = nullptr;
   std::vector<std::uint64_t> Key;
-  /// The rest holds for as long as no byte of Steering changes.
+  /// The rest holds for as long as no byte of Indices changes.
   bool IsCurrent = false;
-  RangeSet Steering;
-  Classes SteeringClasses = AllClasses;
+  RangeSet Indices;
+  Classes IndexClasses = AllClasses;
   Reach Needed;
   Lease PageTable;
   std::uint64_t PageTableVersion = 0; ///< Of the Placement.

@@ -7,12 +7,13 @@
 
 namespace parloop::runtime {
 
-/// Calls \p Visit with each part of \p Host that is in \p Twinned, and its place in the twin. The
-/// twin must exist, since several threads come here at once.
-static void forEachTwin(const Segment &S, const RangeSet &Twinned, ByteRange Host, auto Visit) {
-  for (ByteRange Range : Twinned.overlapping(Host)) {
+/// Calls \p Visit with each part of \p Host that is in \p Snapshotted, and its place in the
+/// snapshot. The snapshot must exist, since several threads come here at once.
+static void forEachSnapshot(const Segment &S, const RangeSet &Snapshotted, ByteRange Host,
+                            auto Visit) {
+  for (ByteRange Range : Snapshotted.overlapping(Host)) {
     ByteRange Part = Range.intersect(Host);
-    Visit(Part, S.Store->twin() + (Part.Begin - S.Origin));
+    Visit(Part, S.Store->snapshot() + (Part.Begin - S.Origin));
   }
 }
 
@@ -36,16 +37,16 @@ RangeSet Residency::bridges(const RangeSet &Pieces) const {
 
 void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain,
                        Usage &Used, const Cause &Reason) {
-  // The twin, a snapshot for the later comparison, is taken from the bytes being uploaded. Another
-  // thread may have changed the host's by the time of the comparison.
-  RangeSet NewTwins = Inexact - Stale - Twinned, Ranges = (Inputs - Present) | NewTwins;
+  // The snapshot, a snapshot for the later comparison, is taken from the bytes being uploaded.
+  // Another thread may have changed the host's by the time of the comparison.
+  RangeSet NewSnapshots = Inexact - Stale - Snapshotted, Ranges = (Inputs - Present) | NewSnapshots;
   if (Ranges.empty())
     return;
   RangeSet Between = bridges(Ranges);
-  download(Between, /*KeepsTwins=*/false, Reason.because("scattered upload"));
+  download(Between, /*KeepsSnapshots=*/false, Reason.because("scattered upload"));
   Ranges |= Between;
-  NewTwins |= (Ranges & Twinned) | (Between & Inexact);
-  Layout.forEachPart(NewTwins, [](const Segment &S, ByteRange) { S.Store->twin(); });
+  NewSnapshots |= (Ranges & Snapshotted) | (Between & Inexact);
+  Layout.forEachPart(NewSnapshots, [](const Segment &S, ByteRange) { S.Store->snapshot(); });
 
   Transfer Route;
   const Segment *Last = nullptr;
@@ -65,16 +66,17 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
         copyBytes(Staged, pointerTo(Host.Begin), Host.size());
       else if (!copyIfReadable(Staged, Host))
         throw Refusal{"memory that it may reach was unmapped during the launch"};
-      forEachTwin(Layout.overlapping(Host)[0], NewTwins, Host, [&](ByteRange Part, char *Twin) {
-        copyBytes(Twin, Staged + (Part.Begin - Host.Begin), Part.size());
-      });
+      forEachSnapshot(Layout.overlapping(Host)[0], NewSnapshots, Host,
+                      [&](ByteRange Part, char *Snapshot) {
+                        copyBytes(Snapshot, Staged + (Part.Begin - Host.Begin), Part.size());
+                      });
     });
   } catch (...) {
     forget(Ranges);
     throw;
   }
   addPresent(Ranges);
-  Twinned |= NewTwins;
+  Snapshotted |= NewSnapshots;
   if (const CopyRecord *Record = Records.noteCopy(Used, Cost, Reason))
     blameUpload(Ranges, Used, Record, Cost.When.Seconds);
 }
@@ -103,7 +105,7 @@ void Residency::deliver(ByteRange Host, const char *New, const char *Old, unsign
 }
 
 /// Changes none of the sets: another thread may evacuate while the owner reads them without a lock.
-void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason) {
+void Residency::store(const RangeSet &Ranges, bool KeepsSnapshots, const Cause &Reason) {
   if (Ranges.empty())
     return;
   bool HasMasks = Masked.overlaps(Ranges);
@@ -123,11 +125,11 @@ void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reas
       deliver(Part, Staged + (Part.Begin - Host.Begin));
     }
     const Segment &S = Layout.overlapping(Host)[0];
-    forEachTwin(S, Masked, Host, [&](ByteRange Part, char *Twin) {
+    forEachSnapshot(S, Masked, Host, [&](ByteRange Part, char *Snapshot) {
       const char *New = Staged + (Part.Begin - Host.Begin);
-      deliver(Part, New, Twin, S.Store->Granule);
-      if (KeepsTwins)
-        copyBytes(Twin, New, Part.size());
+      deliver(Part, New, Snapshot, S.Store->Granule);
+      if (KeepsSnapshots)
+        copyBytes(Snapshot, New, Part.size());
     });
   };
   Home->finish();
@@ -141,13 +143,13 @@ void Residency::store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reas
   }
 }
 
-void Residency::download(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason) {
+void Residency::download(const RangeSet &Ranges, bool KeepsSnapshots, const Cause &Reason) {
   RangeSet Wanted = Ranges & Stale;
   if (Wanted.empty())
     return;
-  store(Wanted, KeepsTwins, Reason);
-  if (!KeepsTwins)
-    Twinned -= Wanted;
+  store(Wanted, KeepsSnapshots, Reason);
+  if (!KeepsSnapshots)
+    Snapshotted -= Wanted;
   Masked -= Wanted;
   Stale -= Wanted;
   noteLoss(Wanted.hull());

@@ -32,7 +32,7 @@ void Image::arrange(const Reach &Needed) {
     Segments.emplace_back(Data.layout().overlapping(Hull)[0]).Host = Hull;
 }
 
-RangeSet Image::steering(const Reach &Needed) const {
+RangeSet Image::indices(const Reach &Needed) const {
   RangeSet Inputs;
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I)
     if (const abi::Access &A = Plan.Accesses[I]; A.IsIndex)
@@ -40,8 +40,8 @@ RangeSet Image::steering(const Reach &Needed) const {
   return Inputs;
 }
 
-void Image::uploadSteering(const Reach &Needed) {
-  Data.upload(steering(Needed), {}, Needed.Certain, Used, cause());
+void Image::uploadIndices(const Reach &Needed) {
+  Data.upload(indices(Needed), {}, Needed.Certain, Used, cause());
 }
 
 void Image::uploadInputs(Traffic OfKernel) {
@@ -50,13 +50,13 @@ void Image::uploadInputs(Traffic OfKernel) {
   AtRisk = (Moved.Exact & Data.stale()) | (Moved.Inexact & Data.stale());
 }
 
-void Image::takeSnapshot() {
+void Image::takeBackup() {
   for (const Segment &S : Segments) {
     std::span<const ByteRange> Parts = AtRisk.overlapping(S.Host);
     if (Parts.empty())
       continue;
     ByteRange All = Parts.front().hull(Parts.back()).intersect(S.Host);
-    Saved &Next = Snapshot.emplace_back(
+    Saved &Next = Backup.emplace_back(
         Saved{S.buffer(), All.Begin - S.Origin, All.size(), Target.Buffers.acquire(All.size())});
     Target.copy(*Next.Copy, 0, Next.From, Next.Offset, Next.Size);
   }
@@ -67,9 +67,9 @@ void Image::commit() {
 }
 
 bool Image::undo() {
-  if (!AtRisk.empty() && Snapshot.empty())
+  if (!AtRisk.empty() && Backup.empty())
     return false;
-  for (const Saved &Old : Snapshot) {
+  for (const Saved &Old : Backup) {
     Target.copy(Old.From, Old.Offset, *Old.Copy, 0, Old.Size);
     Target.noteUnconfirmed();
   }
@@ -79,7 +79,7 @@ bool Image::undo() {
 
 void Image::writeBack() {
   try {
-    Data.download(written() - Data.kept(), /*KeepsTwins=*/false, cause());
+    Data.download(written() - Data.kept(), /*KeepsSnapshots=*/false, cause());
   } catch (const DeviceError &Error) {
     if (!AtRisk.empty())
       throw Target.lostData(Error.Reason);

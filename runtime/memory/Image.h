@@ -16,16 +16,16 @@ public:
   /// Makes room for \p Needed.
   void arrange(const Reach &Needed);
   /// What an inspector reads.
-  RangeSet steering(const Reach &Needed) const;
+  RangeSet indices(const Reach &Needed) const;
   /// Copies that up, if it is missing. Throws Refusal if any of it is no longer readable.
-  void uploadSteering(const Reach &Needed);
+  void uploadIndices(const Reach &Needed);
   /// Likewise for the main kernel.
   void uploadInputs(Traffic OfKernel);
   /// Gives up its record of that.
   Traffic takeTraffic() { return std::exchange(Moved, {}); }
 
   /// Saves what the main kernel may overwrite and the host does not have.
-  void takeSnapshot();
+  void takeBackup();
   /// Records that the main kernel has run, or will.
   void commit();
   /// Gives up what it wrote. Returns false if the only copy of something went with that.
@@ -61,7 +61,7 @@ private:
   Traffic Moved;
   /// The part of what it writes that only the device had before the launch.
   RangeSet AtRisk;
-  std::vector<Saved> Snapshot;
+  std::vector<Saved> Backup;
 };
 
 } // namespace parloop::runtime

@@ -6,17 +6,17 @@
 namespace parloop::runtime {
 
 Block::~Block() {
-  TwinMemory.trim();
-  if (TwinMemory.size() > Home.SpareTwin.size())
-    TwinMemory.swap(Home.SpareTwin);
+  SnapshotMemory.trim();
+  if (SnapshotMemory.size() > Home.SpareSnapshot.size())
+    SnapshotMemory.swap(Home.SpareSnapshot);
 }
 
-char *Block::twin() {
-  if (Twin)
-    return Twin;
-  if (Home.SpareTwin.size() >= (*Memory).Size)
-    TwinMemory.swap(Home.SpareTwin);
-  return Twin = TwinMemory.reserve((*Memory).Size);
+char *Block::snapshot() {
+  if (Snapshot)
+    return Snapshot;
+  if (Home.SpareSnapshot.size() >= (*Memory).Size)
+    SnapshotMemory.swap(Home.SpareSnapshot);
+  return Snapshot = SnapshotMemory.reserve((*Memory).Size);
 }
 
 std::span<const Segment> segmentsOverlapping(std::span<const Segment> Ascending, ByteRange Host) {
@@ -54,10 +54,10 @@ void Placement::replace(Accelerator &Home, std::vector<Segment> New, Contents Ke
                   All.size());
         Home.noteUnconfirmed();
       }
-      for (ByteRange Range : Kept.Twinned.overlapping(From.Host)) {
+      for (ByteRange Range : Kept.Snapshotted.overlapping(From.Host)) {
         Range = Range.intersect(From.Host);
-        copyBytes(To.Store->twin() + (Range.Begin - To.Origin),
-                  From.Store->twin() + (Range.Begin - From.Origin), Range.size());
+        copyBytes(To.Store->snapshot() + (Range.Begin - To.Origin),
+                  From.Store->snapshot() + (Range.Begin - From.Origin), Range.size());
       }
     }
   }

@@ -19,7 +19,7 @@ public:
 
   /// Host memory of the same size and layout, made on first use. It holds what the device held
   /// before a kernel whose writes are not known exactly, to tell afterwards what has changed.
-  char *twin();
+  char *snapshot();
 
   const Lease Memory;
   /// It holds runs of whole pages side by side, rather than one stretch of addresses.
@@ -31,8 +31,8 @@ public:
 
 private:
   Accelerator &Home;
-  ScratchMemory TwinMemory;
-  char *Twin = nullptr;
+  ScratchMemory SnapshotMemory;
+  char *Snapshot = nullptr;
 };
 
 /// A stretch of host addresses laid out unchanged in a buffer. Only what is needed gets copied: the
@@ -52,9 +52,9 @@ std::span<const Segment> segmentsOverlapping(std::span<const Segment> Ascending,
 /// Where host addresses lie on a device. No address has two places, so aliases stay aliases.
 class Placement {
 public:
-  /// What must survive when a segment moves: bytes on the device, and in the twin.
+  /// What must survive when a segment moves: bytes on the device, and in the snapshot.
   struct Contents {
-    const RangeSet &Present, &Twinned;
+    const RangeSet &Present, &Snapshotted;
   };
 
   /// Puts all of \p Hull in one segment, whose origin is a multiple of \p Alignment.

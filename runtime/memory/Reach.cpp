@@ -8,8 +8,7 @@
 namespace parloop::runtime {
 
 /// Whether an inspection is likely to cost less than copying the hull.
-static bool isWildlyGenerous(const Footprint &Print, const abi::Access &A,
-                             std::uint64_t Iterations) {
+static bool isFarTooWide(const Footprint &Print, const abi::Access &A, std::uint64_t Iterations) {
   constexpr std::uint64_t AlwaysCheap = 4 << 20, Waste = 256;
   return !Print.Exact && Print.Hull.size() > AlwaysCheap &&
          Print.Hull.size() / Waste / A.Size > Iterations;
@@ -37,8 +36,8 @@ static Footprint withNeighbours(const abi::Plan &Plan, const Findings &Found, st
   return Joined;
 }
 
-Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
-                       const RangeSet &Present) {
+Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
+                const RangeSet &Present) {
   Reach Result;
   Result.Extents.resize(Plan.Accesses.size());
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
@@ -74,7 +73,7 @@ Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64
     bool Uploaded = !Where.Exact || A.Kind != abi::AccessKind::Write;
     std::string Doubt;
     if (!Print.Bounded || isPaged(Plan, A) ||
-        (Plan.hasInspector() && isWildlyGenerous(Print, A, Iterations)))
+        (Plan.hasInspector() && isFarTooWide(Print, A, Iterations)))
       Doubt = explainUnbounded(A);
     else if (Uploaded && !ProveReadable(Where.Cover))
       Doubt = explainUnreadable(A);

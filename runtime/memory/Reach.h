@@ -29,8 +29,8 @@ struct Reach {
 
 /// Takes from the footprints what is safe and worthwhile to copy. What is \p Present on the device
 /// needs no proof that it is readable.
-Reach surveyFootprints(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
-                       const RangeSet &Present);
+Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
+                const RangeSet &Present);
 
 /// A bit for each abi::AliasClass that a write may change, or that a read depends on.
 using Classes = std::uint8_t;

@@ -25,7 +25,7 @@ void Residency::forget(const RangeSet &Ranges) {
   if (!Present.overlaps(Ranges))
     return;
   Inspected.noteChange(Ranges);
-  for (RangeSet *Set : {&Masked, &Stale, &Twinned, &Present})
+  for (RangeSet *Set : {&Masked, &Stale, &Snapshotted, &Present})
     *Set -= Ranges;
   noteLoss(Ranges.hull());
   Layout.prune(Ranges.hull(), Present);
@@ -58,7 +58,7 @@ void Residency::claim(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
     return;
   visit(*Home, [&] {
     if (Why == Intent::Read || Why == Intent::Write)
-      download(Ranges, /*KeepsTwins=*/Why == Intent::Read, Reason);
+      download(Ranges, /*KeepsSnapshots=*/Why == Intent::Read, Reason);
     if (Why == Intent::Read)
       return;
     if (Why != Intent::Discard && Records.Timed)
@@ -83,7 +83,7 @@ void Residency::evacuate(const Cause &Reason) {
     return;
   visit(*Home, [&] {
     Home->finish();
-    store(Stale, /*KeepsTwins=*/false, Reason);
+    store(Stale, /*KeepsSnapshots=*/false, Reason);
     noteForgotten(Present, Reason);
     Layout.clear();
     Inspected.clear();
@@ -94,7 +94,7 @@ void Residency::evacuate(const Cause &Reason) {
 void Residency::resume() {
   if (!std::exchange(Evacuated, false))
     return;
-  Present = Stale = Masked = Twinned = {};
+  Present = Stale = Masked = Snapshotted = {};
   endEpoch();
 }
 
@@ -145,12 +145,12 @@ void Residency::examineHandlers(bool HasNewData, const Cause &Reason) {
 
 void Residency::place(ByteRange Hull, std::uint64_t Alignment) {
   Rearranged.push_back(Hull);
-  Layout.place(*Home, Hull, Alignment, {Present, Twinned});
+  Layout.place(*Home, Hull, Alignment, {Present, Snapshotted});
 }
 
 void Residency::pack(const RangeSet &Runs) {
   Rearranged.push_back(Everywhere);
-  Layout.pack(*Home, Runs, {Present, Twinned});
+  Layout.pack(*Home, Runs, {Present, Snapshotted});
 }
 
 void Residency::addPresent(const RangeSet &Ranges) {
@@ -173,7 +173,7 @@ void Residency::noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsig
   Stale |= New;
   Masked |= New - Exact;
   Masked -= Exact;
-  Twinned -= Exact;
+  Snapshotted -= Exact;
 }
 
 } // namespace parloop::runtime

@@ -18,14 +18,15 @@ class Trial;
 ///   present       both have it
 ///   stale         only the device has it; a masked byte may or may not have been written there
 ///
-/// The twin of a masked byte is a snapshot of what was uploaded, which shows whether it changed.
-/// No other thread can use those bytes without synchronising, and that is a barrier. Methods that
-/// copy to the host throw FatalError if the device fails, since it holds the only copy.
+/// The snapshot of a masked byte is a snapshot of what was uploaded, which shows whether it
+/// changed. No other thread can use those bytes without synchronising, and that is a barrier.
+/// Methods that copy to the host throw FatalError if the device fails, since it holds the only
+/// copy.
 class Residency {
 public:
   explicit Residency(Profile &Records) : Records(Records) {}
 
-  // The owning thread may call these without its turn.
+  // The owning thread may call these without the lock.
 
   /// The value for parloop_filter.
   const std::uint8_t *filter() const { return Present.empty() ? nullptr : Pages.table(); }
@@ -61,9 +62,9 @@ public:
   void barrier(const Cause &Reason);
   /// Waits for the queued kernels.
   void wait();
-  /// Writes back everything and frees the device's memory. Any thread may call it, in its turn.
+  /// Writes back everything and frees the device's memory. Any thread may call it, with the lock.
   void evacuate(const Cause &Reason);
-  /// The owner must call this first in each turn.
+  /// The owner must call this whenever it takes the lock.
   void resume();
 
   /// The ranges for which the program has taken charge of unchecked code.
@@ -89,7 +90,7 @@ public:
   void noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsigned Granule, Usage &Used,
                   Classes Written = AllClasses);
   /// Throws DeviceError if the device fails before any byte is stored.
-  void download(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
+  void download(const RangeSet &Ranges, bool KeepsSnapshots, const Cause &Reason);
   void forget(const RangeSet &Ranges);
   /// Gives the host the bytes that a device has made: all, or the elements that differ from \p Old.
   /// Several threads may call it at once.
@@ -112,7 +113,7 @@ public:
   Profile &Records;
   /// While this is set, it gets all results in place of the host.
   Trial *Withheld = nullptr;
-  /// The owning thread may use it without its turn.
+  /// The owning thread may use it without the lock.
   Epoch Known;
 
 private:
@@ -124,7 +125,7 @@ private:
   ByteRange windowAround(ByteRange Range, Intent Why) const;
   void shedFragments(std::uint64_t Near, Intent Why, const Cause &Reason);
   void addPresent(const RangeSet &Ranges);
-  void store(const RangeSet &Ranges, bool KeepsTwins, const Cause &Reason);
+  void store(const RangeSet &Ranges, bool KeepsSnapshots, const Cause &Reason);
   RangeSet bridges(const RangeSet &Pieces) const;
 
   /// Identifies this object. Its address would not do, since a later one may reuse it.
@@ -133,8 +134,8 @@ private:
   Accelerator *Home = nullptr;
   Placement Layout;
 
-  /// Masked is part of Stale and of Twinned, and all are part of Present.
-  RangeSet Present, Stale, Masked, Twinned;
+  /// Masked is part of Stale and of Snapshotted, and all are part of Present.
+  RangeSet Present, Stale, Masked, Snapshotted;
   Filter Pages;
   /// How often Present or Stale has shrunk.
   std::uint64_t Losses = 0;

@@ -28,7 +28,7 @@ std::optional<RangeSet> coverRuns(const Footprint &Exact) {
 }
 
 std::optional<RangeSet> listRuns(const Footprint &Exact) {
-  // A range costs about as much to keep track of as 64 bytes do to compare with their twin.
+  // A range costs about as much to keep track of as 64 bytes do to compare with their snapshot.
   return walkRuns(Exact, 1, std::clamp<std::uint64_t>(Exact.Hull.size() / 64, 64, 1 << 18));
 }
 

@@ -1,5 +1,5 @@
-// Touches the program's memory. Nothing here calls a function that sanitizers intercept: a generous
-// footprint takes in red zones, and bytes that other threads own.
+// Touches the program's memory. Nothing here calls a function that sanitizers intercept: an
+// over-approximated footprint takes in red zones, and bytes that other threads own.
 #ifndef PARLOOP_RUNTIME_SUPPORT_HOSTMEMORY_H
 #define PARLOOP_RUNTIME_SUPPORT_HOSTMEMORY_H
 

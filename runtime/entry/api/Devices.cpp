@@ -126,7 +126,7 @@ void parloop_release_cached_memory() {
       LaunchScope Scope(*Target->Driver);
       Target->finish();
       Target->Buffers.releaseIdle();
-      ScratchMemory().swap(Target->SpareTwin);
+      ScratchMemory().swap(Target->SpareSnapshot);
     }
   });
 }

@@ -16,7 +16,7 @@ Cause parloop::runtime::causeOf(abi::Site Where, std::string_view Otherwise) {
 static const char *describe(Intent Why) { return Why == Intent::Read ? "host read" : "host write"; }
 
 void parloop::runtime::claimForHost(ByteRange Range, Intent Why, abi::Site Where) {
-  inTurn([&](Residency &Data) { Data.claimAround(Range, Why, causeOf(Where, describe(Why))); });
+  withLock([&](Residency &Data) { Data.claimAround(Range, Why, causeOf(Where, describe(Why))); });
 }
 
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Wish,
@@ -33,7 +33,7 @@ int parloop_host_copy(void *To, const void *From, std::uint64_t Size,
   bool IsDone = false;
   if (Residency *Data = residentData();
       Data && Data->gainsFromCopy(Target, Source, IsOutsideHoistedChecks))
-    inTurn([&](Residency &Data) {
+    withLock([&](Residency &Data) {
       IsDone = Data.copyOnDevice(Target, Source, causeOf(Where, "copy on the device"));
     });
   if (!IsDone) {
@@ -55,12 +55,12 @@ void parloop_host_safe_range(std::uint64_t Address, std::uint64_t Wish,
 
 void parloop_host_barrier(abi::Site Where) noexcept {
   if (Residency *Data = residentData(); Data && Data->needsBarrier())
-    inTurn([&](Residency &Data) { Data.barrier(causeOf(Where, "")); });
+    withLock([&](Residency &Data) { Data.barrier(causeOf(Where, "")); });
 }
 
 void parloop_host_clock() noexcept {
   if (residentData())
-    inTurn([](Residency &Data) { Data.wait(); });
+    withLock([](Residency &Data) { Data.wait(); });
 }
 
 /// From the lowest byte of an access to its highest; everything, if that wraps.
@@ -101,7 +101,7 @@ static void claimAccess(const abi::LoopAccess &S, Intent Why, abi::Site Where) {
   ByteRange Hull = hullOf(S);
   if (Residency *Data = residentData(); !Data || !Data->concerns(Hull, Why))
     return;
-  inTurn([&](Residency &Data) {
+  withLock([&](Residency &Data) {
     std::optional<RangeSet> Runs = Hull.End == UINT64_MAX ? std::nullopt : runsOf(S, Hull);
     if (!Runs)
       Data.claim(Hull, Why == Intent::Read ? Why : Intent::Write, causeOf(Where, describe(Why)));

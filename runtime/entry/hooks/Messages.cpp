@@ -64,7 +64,7 @@ static std::optional<ByteRange> bytesOf(const void *Buffer, std::uint64_t Count,
 
 static void claim(ByteRange Bytes, Intent Why, abi::Site Where) {
   if (Residency *Data = residentData(); Data && Data->concerns(Bytes, Why))
-    inTurn([&](Residency &Own) { Own.claim(Bytes, Why, causeOf(Where, "")); });
+    withLock([&](Residency &Own) { Own.claim(Bytes, Why, causeOf(Where, "")); });
 }
 
 void parloop_host_message(const void *Buffer, std::uint64_t Count, std::uint64_t Datatype,
@@ -91,7 +91,7 @@ void parloop_host_posted(const void *Request, const void *Buffer, std::uint64_t 
   if (Mpi.HandleSize == 0 || !isFromOneThread())
     return;
   if (std::optional<ByteRange> Bytes = bytesOf(Buffer, Count, Datatype))
-    inTurn([&](Residency &Data) { Data.Known.Requests[handleAt(Request, 0)] = *Bytes; });
+    withLock([&](Residency &Data) { Data.Known.Requests[handleAt(Request, 0)] = *Bytes; });
   else
     parloop_host_barrier(Where);
 }

@@ -54,7 +54,7 @@ private:
 
 void Inspector::prepare() {
   Attempt.arrange();
-  Attempt.Memory.uploadSteering(Needed);
+  Attempt.Memory.uploadIndices(Needed);
   for (std::size_t I = 0; I < Windows.size(); ++I)
     Windows[I] = {.Begin = Needed.Extents[I].Hull.Begin, .End = Needed.Extents[I].Hull.End};
   if (MissSlots == 0)
@@ -108,7 +108,7 @@ bool Inspector::runOnce() {
   return Stop == abi::Finished;
 }
 
-/// A thread stops at the first steering read that it misses, so an exact window would grow by one
+/// A thread stops at the first index read that it misses, so an exact window would grow by one
 /// element a round. This adds more each time, short of unreadable memory and of other arrays.
 ByteRange Inspector::pad(std::size_t Index) {
   ByteRange Hull = Needed.Extents[Index].Hull;
@@ -166,7 +166,7 @@ bool Inspector::addMissedPages() {
   if (!std::ranges::all_of(Missed, isReadable))
     throw Refusal{"a pointer that it loads leads to unreadable memory"};
 
-  // A steering read that runs along a row would otherwise gain one page a round.
+  // An index read that runs along a row would otherwise gain one page a round.
   constexpr unsigned PatientRounds = 3;
   std::vector<ByteRange> Ahead;
   if (Round >= PatientRounds) {

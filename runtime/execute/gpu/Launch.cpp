@@ -102,10 +102,10 @@ void Launch::consultInspector(Answer &Known) {
     inspect(*this, Known.Unsteady);
     InspectorSeconds = now() - Target.Copies.seconds() - Start;
     Known.Needed = Needed;
-    Known.Steering = Memory.steering(Needed);
-    Known.SteeringClasses = hasPagedBase(Plan) ? 0 : AllClasses;
+    Known.Indices = Memory.indices(Needed);
+    Known.IndexClasses = hasPagedBase(Plan) ? 0 : AllClasses;
     for (std::size_t A = 0; A < Plan.Accesses.size(); ++A)
-      Known.SteeringClasses |= Plan.Accesses[A].IsIndex ? classesOf(Plan, A) : 0;
+      Known.IndexClasses |= Plan.Accesses[A].IsIndex ? classesOf(Plan, A) : 0;
     Known.PageTable = {};
   }
   try {
@@ -117,7 +117,7 @@ void Launch::consultInspector(Answer &Known) {
     ++Data.Inspected.Version;
     throw;
   }
-  // Only now is all the steering present, so that any change to it will be noticed.
+  // Only now are all the indices present, so that any change to them will be noticed.
   if (!std::exchange(Known.IsCurrent, true))
     ++Data.Inspected.Version;
 
@@ -147,7 +147,7 @@ void Launch::chooseStrategy() {
 
 void Launch::prepare() {
   resetPreparation();
-  Needed = surveyFootprints(Plan, Call.found(), totalIterations(Call), Data.present());
+  Needed = findReach(Plan, Call.found(), totalIterations(Call), Data.present());
   if (!Needed.Doubt.empty() && !Plan.hasInspector())
     throw Refusal{Needed.Doubt};
   if (!Needed.Doubt.empty() || !Call.found().Conflicts.empty() || hasPagedBase(Plan)) {
@@ -161,7 +161,7 @@ void Launch::prepare() {
   }
   chooseStrategy();
   if (!Plan.Exits.empty())
-    Memory.takeSnapshot();
+    Memory.takeBackup();
 }
 
 /// With All, its inputs are on the device, and its writes are already on record. With Part, that
@@ -180,7 +180,7 @@ Launch::Reuse Launch::reusePreparation() {
   try {
     Memory.uploadInputs(Ready.Moved.within(*Lost));
   } catch (const Refusal &) {
-    // Some padding has been unmapped since, and a new survey will do without it.
+    // Some padding has been unmapped since, and a new preparation will do without it.
     return Reuse::None;
   }
   // A scattered upload first fetches what lies between its pieces.
@@ -195,7 +195,7 @@ void Launch::commit(Reuse Reused) {
   Memory.commit();
   if (!Call.CallerIsChecked)
     Memory.writeBack();
-  // Exits need a new snapshot each time.
+  // Exits need a new backup each time.
   if (!Plan.Exits.empty())
     return;
   Ready.When = Before;

@@ -7,7 +7,7 @@
 namespace parloop::runtime {
 
 /// By access: whether it belongs to a conflict that its complete extent does not rule out, or to a
-/// pair of a write and a steering read that may overlap. No promise covers the latter, since it
+/// pair of a write and an index read that may overlap. No promise covers the latter, since it
 /// would mislead the inspector even within one iteration.
 std::vector<bool> findSuspects(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
                                const Findings &Found, const Reach &Needed);

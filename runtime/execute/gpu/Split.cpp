@@ -74,19 +74,19 @@ Splitter::Splitter(const Request &Call)
     cannotSplit("each iteration ranges over most of its data");
 }
 
-Reach Splitter::survey(std::vector<Footprint> Footprints, bool OfMoving) const {
+Reach Splitter::reachOf(std::vector<Footprint> Footprints, bool OfMoving) const {
   Findings Part;
   Part.Footprints = std::move(Footprints);
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I)
     if (Footprint &Print = Part.Footprints[I]; Moves[Plan.Accesses[I].Base] != OfMoving)
       Print = {.Bounded = true, .Hull = {}, .Dimensions = {}};
-  Reach Needed = surveyFootprints(Plan, Part, UINT64_MAX, {});
+  Reach Needed = findReach(Plan, Part, UINT64_MAX, {});
   if (!Needed.Doubt.empty())
     cannotSplit(Needed.Doubt);
   return Needed;
 }
 
-Reach Splitter::fixedReach() const { return survey(Found.Footprints, /*OfMoving=*/false); }
+Reach Splitter::fixedReach() const { return reachOf(Found.Footprints, /*OfMoving=*/false); }
 
 /// All but its traffic, which is dearer to find.
 static Chunk layOut(const abi::Plan &Plan, Iterations Part, std::vector<ByteRange> BaseHulls) {
@@ -126,7 +126,7 @@ std::vector<Chunk> Splitter::divide(std::uint64_t ArenaSize) const {
     if ((Copied += static_cast<double>(Next.Size)) >
         MostRepetition * static_cast<double>(MovingBytes) + Room)
       cannotSplit("its chunks would overlap almost entirely");
-    Next.Moved = Traffic(Plan, survey(std::move(Footprints), /*OfMoving=*/true));
+    Next.Moved = Traffic(Plan, reachOf(std::move(Footprints), /*OfMoving=*/true));
     Chunks.push_back(std::move(Next));
     First += Length;
     Wanted = static_cast<double>(Length) * std::max(Scale, 1.0);

@@ -40,7 +40,7 @@ public:
   std::vector<Chunk> divide(std::uint64_t ArenaSize) const;
 
 private:
-  Reach survey(std::vector<Footprint> Footprints, bool OfMoving) const;
+  Reach reachOf(std::vector<Footprint> Footprints, bool OfMoving) const;
 
   const Request &Call;
   const abi::Plan &Plan;

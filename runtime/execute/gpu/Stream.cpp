@@ -23,8 +23,8 @@ private:
   /// Holds one chunk at a time.
   struct Arena {
     Lease Memory;
-    ScratchMemory TwinMemory;
-    char *Twin = nullptr;
+    ScratchMemory SnapshotMemory;
+    char *Snapshot = nullptr;
   };
 
   void placeFixed(const Splitter &Parts);
@@ -80,11 +80,11 @@ void Stream::placeFixed(const Splitter &Parts) {
 void Stream::prepare(const Splitter &Parts) {
   divide(Parts);
   std::uint64_t Size = std::ranges::max(Chunks, {}, &Chunk::Size).Size;
-  bool NeedsTwins =
+  bool NeedsSnapshots =
       std::ranges::any_of(Chunks, [](const Chunk &C) { return !C.Moved.Inexact.empty(); });
   for (Arena &A : Arenas) {
     A.Memory = Target.Buffers.acquire(Size);
-    A.Twin = NeedsTwins ? A.TwinMemory.reserve(Size) : nullptr;
+    A.Snapshot = NeedsSnapshots ? A.SnapshotMemory.reserve(Size) : nullptr;
   }
   Attempt.Memory.uploadInputs({Plan, Attempt.Needed});
   Target.finish();
@@ -109,15 +109,16 @@ static void forEachPart(const RangeSet &Set, ByteRange Host, auto Visit) {
 
 void Stream::upload(std::size_t Number) {
   const Chunk &C = Chunks[Number];
-  char *Twin = arenaOf(Number).Twin;
+  char *Snapshot = arenaOf(Number).Snapshot;
   Stager::Mover Fill = [&](ByteRange Host, char *Staged) {
-    // What has been unmapped since the survey is nothing that the loop uses.
+    // What has been unmapped since it was found readable is nothing that the loop uses.
     if (C.Moved.Certain.contains(Host))
       copyBytes(Staged, pointerTo(Host.Begin), Host.size());
     else
       copyReadablePages(Staged, Host);
     forEachPart(C.Moved.Inexact, Host, [&](ByteRange Part, std::uint64_t Offset) {
-      copyBytes(Twin + (Part.Begin - C.windowAt(Part.Begin).Origin), Staged + Offset, Part.size());
+      copyBytes(Snapshot + (Part.Begin - C.windowAt(Part.Begin).Origin), Staged + Offset,
+                Part.size());
     });
   };
   Call.Data.Records.noteCopy(
@@ -126,14 +127,14 @@ void Stream::upload(std::size_t Number) {
 
 void Stream::download(std::size_t Number) {
   const Chunk &C = Chunks[Number];
-  const char *Twin = arenaOf(Number).Twin;
+  const char *Snapshot = arenaOf(Number).Snapshot;
   Residency &Data = Call.Data;
   Stager::Mover Store = [&](ByteRange Host, char *Staged) {
     Delivered = true;
     forEachPart(C.Moved.Exact, Host,
                 [&](ByteRange Part, std::uint64_t Offset) { Data.deliver(Part, Staged + Offset); });
     forEachPart(C.Moved.Inexact, Host, [&](ByteRange Part, std::uint64_t Offset) {
-      Data.deliver(Part, Staged + Offset, Twin + (Part.Begin - C.windowAt(Part.Begin).Origin),
+      Data.deliver(Part, Staged + Offset, Snapshot + (Part.Begin - C.windowAt(Part.Begin).Origin),
                    C.Moved.Granule);
     });
   };

@@ -91,7 +91,7 @@ TEST_F(Copies, StepOverInaccessibleGaps) {
   EXPECT_EQ(Data.page(0)[1], 42);
 }
 
-TEST_F(Copies, RefuseAGenerousRangeThatIsUnreadable) {
+TEST_F(Copies, RefuseAWideRangeThatIsUnreadable) {
   FencedPages In(1);
   auto Out = iota(PerPage + 1);
   TestLoop L = increment(PerPage + 1, Out.data(), {}, In.page(0), Perhaps);

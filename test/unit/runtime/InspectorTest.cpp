@@ -9,7 +9,7 @@ using Inspection = FakeDeviceTest;
 /// `out[index[i]] = i`
 static TestLoop scatter(int *Out, const std::vector<int> &Index) {
   TestLoop L(Index.size());
-  L.steer(L.array("index", Index.data()));
+  L.readIndex(L.array("index", Index.data()));
   L.write(L.array("out", Out), Anywhere);
   L.Body = [Out, &Index](Memory &M, std::int64_t I) {
     M.store<int>(1, Out + M.load(0, &Index[I]), I);
@@ -57,7 +57,7 @@ TEST_F(Inspection, SeesAWriteToACell) {
 TEST_F(Inspection, SeesAReadOfAnOutput) {
   std::vector<int> In = iota(10), Index = {1, 8};
   TestLoop L(2);
-  L.steer(L.array("index", Index.data()));
+  L.readIndex(L.array("index", Index.data()));
   L.read(L.array("in", In.data()), Anywhere);
   L.Plan.Outputs = {{L.cell("sum", &In[4]), true, 1}};
   L.Body = [&](Memory &M, std::int64_t I) { M.accumulate(M.load(1, &In[M.load(0, &Index[I])])); };
@@ -71,7 +71,7 @@ TEST_F(Inspection, DistrustsAnIndexThatTheIterationWrote) {
   std::vector<int> Index(4), In(4);
   TestLoop L(4);
   L.write(L.array("p", Index.data()));
-  L.steer(L.array("index", Index.data()));
+  L.readIndex(L.array("index", Index.data()));
   L.read(L.array("in", In.data()), Anywhere);
   L.Plan.Promised = true;
   L.Body = [&](Memory &M, std::int64_t I) {
@@ -87,7 +87,7 @@ TEST_F(Inspection, NarrowsAnUnreadableRange) {
   std::vector<int> Mask(5000);
   Mask[1023] = 1;
   TestLoop L(Mask.size());
-  L.steer(L.array("mask", Mask.data()));
+  L.readIndex(L.array("mask", Mask.data()));
   L.write(L.array("out", Out.page(0)), Perhaps);
   L.Body = [&](Memory &M, std::int64_t I) {
     if (M.load(0, &Mask[I]))
@@ -105,9 +105,9 @@ TEST_F(Inspection, FollowsALongSparseRowInFewRounds) {
   Columns.page(0)[Entries - 1] = 1;
   TestLoop L(2);
   Array Rows = L.array("starts", Starts.data());
-  L.steer(Rows);
-  L.steer(Rows, {1, 1});
-  L.steer(L.array("columns", Columns.page(0)), Anywhere);
+  L.readIndex(Rows);
+  L.readIndex(Rows, {1, 1});
+  L.readIndex(L.array("columns", Columns.page(0)), Anywhere);
   L.read(L.array("x", X.data()), Anywhere);
   L.write(L.array("y", Y.data()));
   L.Body = [&](Memory &M, std::int64_t I) {
@@ -122,12 +122,12 @@ TEST_F(Inspection, FollowsALongSparseRowInFewRounds) {
 }
 
 /// `for (j = 0; j < Width; ++j) rows[i][j] += 1`
-static TestLoop incrementRows(const std::vector<int *> &Rows, int Width, bool Steers = false) {
+static TestLoop incrementRows(const std::vector<int *> &Rows, int Width, bool IsIndex = false) {
   TestLoop L(Rows.size());
-  L.steer(L.array("rows", Rows.data()));
+  L.readIndex(L.array("rows", Rows.data()));
   Array Row = L.pagedArray("row");
   L.read(Row, Anywhere);
-  L.Plan.Accesses.back().IsIndex = Steers;
+  L.Plan.Accesses.back().IsIndex = IsIndex;
   L.write(Row, Anywhere);
   L.Body = [&Rows, Width](Memory &M, std::int64_t I) {
     for (int *At = M.load(0, &Rows[I]), *End = At + Width; At != End; ++At)
@@ -152,7 +152,7 @@ TEST_F(Inspection, PacksRowsBehindPointers) {
   EXPECT_EQ(Storage[0][0], 1);
 }
 
-TEST_F(Inspection, ReadsAheadAlongASteeringRow) {
+TEST_F(Inspection, ReadsAheadAlongARowOfIndices) {
   FencedPages Row(200);
   std::vector<int *> Rows = {Row.page(0)};
   TestLoop L = incrementRows(Rows, 200 * FencedPages::IntsPerPage, true);
@@ -165,7 +165,7 @@ TEST_F(Inspection, SeesAStoredPointerAliasAnArray) {
   std::vector<int> Data = iota(4);
   std::vector<int *> Targets = {&Data[0], &Data[1]};
   TestLoop L(2);
-  L.steer(L.array("targets", Targets.data()));
+  L.readIndex(L.array("targets", Targets.data()));
   L.write(L.pagedArray("target"), Anywhere);
   Array Direct = L.array("data", Data.data());
   L.read(Direct);

@@ -121,7 +121,7 @@ TEST_F(Resident, UndoesAnExitFromASnapshot) {
 TEST_F(Resident, InspectsAgainOnlyWhenIndicesChange) {
   auto Index = iota(100), Out = iota(100);
   TestLoop Gather(100);
-  Gather.steer(Gather.array("index", Index.data()));
+  Gather.readIndex(Gather.array("index", Index.data()));
   Gather.read(Gather.array("data", Data.data()), Anywhere);
   Gather.write(Gather.array("out", Out.data()));
   Gather.Body = [&](Memory &M, std::int64_t I) {

@@ -53,7 +53,7 @@ void TestLoop::access(AccessKind Kind, Array A, Subscript At) {
   Subscripts.push_back(At);
 }
 
-void TestLoop::steer(Array A, Subscript At) {
+void TestLoop::readIndex(Array A, Subscript At) {
   read(A, At);
   Plan.Accesses.back().IsIndex = true;
   addInspector();

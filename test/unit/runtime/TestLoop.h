@@ -59,7 +59,7 @@ public:
 
   void read(Array A, Subscript At = {}) { access(AccessKind::Read, A, At); }
   void write(Array A, Subscript At = {}) { access(AccessKind::Write, A, At); }
-  void steer(Array A, Subscript At = {});
+  void readIndex(Array A, Subscript At = {});
   void access(AccessKind Kind, Array A, Subscript At);
   void addInspector() { Plan.Inspector = 1; }
   std::vector<abi::Param> &params() { return Plan.Kernels[0].Params; }
