@@ -21,16 +21,18 @@ DeviceList::Entry &DeviceList::load(const Backend &Kind) {
   Result.Loaded = true;
   bool StartedBefore = Started.exchange(true);
   try {
-    runGuarded([&] {
-      for (std::unique_ptr<Device> &Found : Kind.Find()) {
-        DeviceInfo &Info = Found->Info;
-        if (MemoryLimit != 0)
-          Info.MemoryBytes = std::min(Info.MemoryBytes, MemoryLimit);
-        Info.MaxAllocation = std::min(Info.MaxAllocation, Info.MemoryBytes);
-        Result.Devices.push_back(std::make_unique<Accelerator>(Kind, Result.Devices.size(),
-                                                               std::move(Found), Cores, Timed));
-      }
-    });
+    runGuarded(
+        [&] {
+          for (std::unique_ptr<Device> &Found : Kind.Find()) {
+            DeviceInfo &Info = Found->Info;
+            if (MemoryLimit != 0)
+              Info.MemoryBytes = std::min(Info.MemoryBytes, MemoryLimit);
+            Info.MaxAllocation = std::min(Info.MaxAllocation, Info.MemoryBytes);
+            Result.Devices.push_back(std::make_unique<Accelerator>(Kind, Result.Devices.size(),
+                                                                   std::move(Found), Cores, Timed));
+          }
+        },
+        /*LoadsDriver=*/true);
   } catch (const DeviceError &Error) {
     Result.Problem = Error.Reason;
     Started = StartedBefore;

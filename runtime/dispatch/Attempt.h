@@ -7,6 +7,7 @@
 #include "runtime/dispatch/Settings.h"
 #include "runtime/dispatch/Shortcut.h"
 #include "runtime/execute/verify/Verification.h"
+#include "runtime/memory/Handlers.h"
 #include "runtime/support/Signals.h"
 
 namespace parloop::runtime {
@@ -26,7 +27,7 @@ public:
   bool IsChecked = false;
   /// The device that the program has chosen for now, if any.
   const DeviceChoice *Scoped = nullptr;
-  SignalDeferral Signals;
+  SignalDeferral Signals{hasIntrusiveHandler};
   /// Where its launch has run. The text lasts as long as the process.
   const char *LastPlace = SequentialLabel;
 };

@@ -24,7 +24,12 @@ bool Courtesy::pause(std::optional<Iterations>) {
 }
 
 Outcome Router::execute(Executor &Device, Attempt &Call, Request &Work) {
-  if (Call.By.Signals.isActive() && secondsOf(Work.ticks()) >= LongSeconds)
+  // A loop of unknown length counts as long until it has been measured.
+  auto MayBeLong = [&] {
+    double Measured = Call.Plan.Native.Uneven ? Call.Where.Past.Work.predict(Call.ticks()) : 0;
+    return Measured < 0 || std::max(Measured, secondsOf(Work.ticks())) >= LongSeconds;
+  };
+  if (Call.By.Signals.isActive() && MayBeLong())
     Call.By.Signals.admitUnhandled();
   else if (Call.Plan.Native.Uneven)
     Call.By.Signals.admitInterrupts();
@@ -77,7 +82,7 @@ Outcome Router::runWithoutEffect(Attempt &Call, Supervisor &Watcher) {
   Request Copy = Call; // NOLINT(cppcoreguidelines-slicing): the executor's part is all it needs.
   Copy.Watcher = &Watcher;
   Copy.MayDecline = true;
-  Trial Dropped;
+  HeldResults Dropped;
   Withholding Scope(Call.Data, Dropped);
   return Cpu.run(Copy);
 }

@@ -9,8 +9,9 @@
 using namespace parloop;
 using namespace parloop::runtime;
 
-static int launchLocked(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) {
-  RuntimeLock Lock;
+static int launchLocked(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked,
+                        RuntimeLock::Deferred &Later) {
+  RuntimeLock Lock(&Later);
   Lock.IsChecked = CallerIsChecked;
   int Result = enter(Lock).Launches.launch(Plan, Slots, Lock);
   ThreadLastPlace = Lock.LastPlace;
@@ -37,18 +38,20 @@ static int passOver() {
   return Shortcut::applies(Plan, Slots, /*Busy=*/true);
 }
 
-static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) noexcept {
-  bool MayPassOver = !parloop_filter && !ThreadScope, Busy = RuntimeLock::isBusy();
-  if (MayPassOver && Shortcut::applies(Plan, Slots, Busy))
-    return passOver();
+static bool mayPassOver() { return !parloop_filter && !ThreadScope; }
+
+[[gnu::noinline]] static int launchOrStop(const char *Plan, std::uint64_t *Slots,
+                                          bool CallerIsChecked,
+                                          RuntimeLock::Deferred &Later) noexcept {
   // A signal handler has interrupted a launch, and can safely do no more than run its own loop.
   if (RuntimeLock::isHeld())
     return passOver();
   try {
-    if (MayPassOver && Busy && isTooShortToWait(Plan, Slots))
+    if (mayPassOver() && RuntimeLock::isBusy() && isTooShortToWait(Plan, Slots))
       return passOver();
-    return launchLocked(Plan, Slots, CallerIsChecked);
+    return launchLocked(Plan, Slots, CallerIsChecked, Later);
   } catch (const FatalError &Error) {
+    Later.deliver();
     stop(Error);
   } catch (const std::bad_alloc &) {
     int Errno = errno;
@@ -60,12 +63,23 @@ static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) 
   }
 }
 
-int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept {
-  return launch(Plan, Slots, /*CallerIsChecked=*/false);
+[[gnu::noinline]] static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) {
+  RuntimeLock::Deferred Later;
+  int Result = launchOrStop(Plan, Slots, CallerIsChecked, Later);
+  Later.deliver();
+  return Result;
 }
 
-int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept {
-  return launch(Plan, Slots, /*CallerIsChecked=*/true);
+static bool isTooShort(const char *Plan, std::uint64_t *Slots) {
+  return mayPassOver() && Shortcut::applies(Plan, Slots, RuntimeLock::isBusy());
+}
+
+int parloop_launch(const char *Plan, std::uint64_t *Slots) {
+  return isTooShort(Plan, Slots) ? passOver() : launch(Plan, Slots, /*CallerIsChecked=*/false);
+}
+
+int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) {
+  return isTooShort(Plan, Slots) ? passOver() : launch(Plan, Slots, /*CallerIsChecked=*/true);
 }
 
 void parloop_not_launched() noexcept { passOver(); }

@@ -4,6 +4,7 @@
 #include "runtime/entry/Process.h"
 #include "runtime/dispatch/Runtime.h"
 #include "runtime/entry/RuntimeLock.h"
+#include "runtime/support/DriverLibraries.h"
 #include "runtime/support/Threads.h"
 
 #include <cstdio>
@@ -19,6 +20,8 @@ __thread std::uint64_t ThreadUnrecorded;
 
 static std::atomic<Runtime *> Instance;
 static bool IsForkedChild, InheritedDriver;
+/// Whether the runtime will hear of the main thread's end. It does not if another loaded it.
+static bool WatchesMainThread;
 static unsigned WatchedCalls;
 static pthread_key_t ThreadKey;
 /// The sum of ThreadUnrecorded. Each thread adds its own when it next takes the lock.
@@ -94,16 +97,26 @@ void watchDrivers() {
 /// once the main thread has left, this ends the process when the program's others have too.
 static void *awaitLastThread(void *) {
   using namespace std::chrono_literals;
-  for (std::chrono::milliseconds Pause = 1ms;; Pause = std::min<decltype(Pause)>(2 * Pause, 50ms)) {
+  for (std::chrono::milliseconds Pause = 1ms;;
+       Pause = std::min<decltype(Pause)>(2 * Pause, 100ms)) {
     std::this_thread::sleep_for(Pause);
     // A thread in the runtime may have the mask of one of ours for a moment.
     if (RuntimeLock::isBusy() || !areProgramThreadsGone())
       continue;
     bool IsOver = false;
     RuntimeLock::whileLocked([&] { IsOver = areProgramThreadsGone(); });
-    if (IsOver)
+    if (IsOver) {
+      quiesce();
       std::exit(EXIT_SUCCESS);
+    }
   }
+}
+
+static void watchLastThread() {
+  static std::atomic<pid_t> Watched;
+  if (pthread_t Thread;
+      Watched.exchange(getpid()) != getpid() && startThread(Thread, awaitLastThread, nullptr))
+    pthread_detach(Thread);
 }
 
 /// A thread ends with data on the device only if it kept some, or was cancelled in a library call.
@@ -117,10 +130,8 @@ static void noteThreadEnd(void *) {
       ThreadData->claim(threadStack(), Intent::Discard, {});
     currentRuntime()->Threads.remove(*std::exchange(ThreadData, nullptr));
   });
-  static pid_t Watched;
-  if (pthread_t Thread; gettid() == getpid() && std::exchange(Watched, getpid()) != getpid() &&
-                        startThread(Thread, awaitLastThread, nullptr))
-    pthread_detach(Thread);
+  if (gettid() == getpid())
+    watchLastThread();
 }
 
 /// The parent's runtime is abandoned, not locked beforehand: it may be in the middle of a launch
@@ -138,12 +149,15 @@ static void startAfreshInChild() {
   Instance = nullptr;
   Unrecorded = ThreadUnrecorded = 0;
   RuntimeLock::reset();
+  WatchesMainThread = true;
   watchThreadEnd();
 }
 
 [[gnu::constructor]] static void watchProcess() {
   pthread_atfork(quiesce, nullptr, startAfreshInChild);
   pthread_key_create(&ThreadKey, noteThreadEnd);
+  WatchesMainThread = gettid() == getpid();
+  AfterDriverExitHandler = [] { std::atexit(quiesce); };
   watchThreadEnd();
 }
 
@@ -174,6 +188,8 @@ Runtime &enter(RuntimeLock &Lock) {
     if (InheritedDriver)
       Current->Devices.noteInherited();
     Instance.store(Current, std::memory_order_release);
+    if (!WatchesMainThread && gettid() != getpid())
+      watchLastThread();
   }
   if (!ThreadData) {
     ThreadData = &Current->Threads.add();

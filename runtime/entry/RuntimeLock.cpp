@@ -25,7 +25,6 @@ void RuntimeLock::acquire() {
     Signals.begin();
   IsHeld = true;
   IdleData = nullptr;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
   if (pthread_mutex_trylock(&Mutex) != 0) {
     Signals.admitInterrupts();
     ++Waiters;
@@ -43,15 +42,32 @@ void RuntimeLock::release() {
   parloop_filter = ThreadData ? ThreadData->filter() : nullptr;
   Busy.store(false, std::memory_order_relaxed);
   pthread_mutex_unlock(&Mutex);
-  pthread_setcancelstate(Cancellation, nullptr);
   IdleData = ThreadData;
   IsHeld = false;
-  Signals.end();
   errno = Errno;
+}
+
+RuntimeLock::RuntimeLock(Deferred *Later) : Later(Later) {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
+  acquire();
+}
+
+RuntimeLock::~RuntimeLock() {
+  release();
+  Deferred Now = {Signals.detach(), Cancellation};
+  Later ? void(*Later = Now) : Now.deliver();
+}
+
+void RuntimeLock::Deferred::deliver() const {
+  if (Mask)
+    pthread_sigmask(SIG_SETMASK, &*Mask, nullptr);
+  if (Cancellation != PTHREAD_CANCEL_DISABLE)
+    pthread_setcancelstate(Cancellation, nullptr);
 }
 
 void RuntimeLock::yield() {
   release();
+  Signals.end();
   // The mutex is not fair, and a waiter takes a while to wake.
   while (isAwaited() && !isBusy())
     sched_yield();

@@ -4,6 +4,7 @@
 #include "runtime/dispatch/Attempt.h"
 
 #include <cerrno>
+#include <pthread.h>
 
 namespace parloop::runtime {
 
@@ -14,9 +15,19 @@ extern __thread Residency *ThreadData [[gnu::tls_model("initial-exec")]];
 /// handlers that might not return to it are deferred. Its `errno` is kept.
 class RuntimeLock final : public Caller {
 public:
-  RuntimeLock() { acquire(); }
+  /// What the lock has held back. Ending a thread unwinds its stack, which frames that have
+  /// destructors or are `noexcept` do not allow, so this is for a frame that has neither.
+  struct Deferred {
+    void deliver() const;
+
+    std::optional<sigset_t> Mask;
+    int Cancellation = PTHREAD_CANCEL_DISABLE;
+  };
+
+  /// Without \p Later, the lock delivers what it has held back as it ends.
+  explicit RuntimeLock(Deferred *Later = nullptr);
   RuntimeLock(const RuntimeLock &) = delete;
-  ~RuntimeLock() override { release(); }
+  ~RuntimeLock() override;
 
   bool isAwaited() const override;
   void yield() override;
@@ -35,6 +46,7 @@ private:
   void release();
 
   static inline std::atomic<bool> Busy;
+  Deferred *Later;
   int Errno = 0, Cancellation = 0;
 };
 

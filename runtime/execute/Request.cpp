@@ -1,6 +1,6 @@
 #include "runtime/execute/Cost.h"
 #include "runtime/execute/Executor.h"
-#include "runtime/memory/Trial.h"
+#include "runtime/memory/HeldResults.h"
 #include "runtime/support/HostMemory.h"
 
 namespace parloop::runtime {

@@ -1,6 +1,6 @@
 // How a Residency moves bytes across the bus.
+#include "runtime/memory/HeldResults.h"
 #include "runtime/memory/Residency.h"
-#include "runtime/memory/Trial.h"
 #include "runtime/support/Errors.h"
 
 #include <atomic>

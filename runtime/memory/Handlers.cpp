@@ -39,7 +39,8 @@ static bool isForeign(const link_map &Library) {
   if (mentions(Library, "parloop_add_clones"))
     return false;
   std::string_view Path = Library.l_name;
-  return Path.starts_with("/lib") || Path.starts_with("/usr/lib") ||
+  constexpr std::string_view Folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
+  return std::ranges::any_of(Folders, [&](auto Folder) { return Path.starts_with(Folder); }) ||
          &Library == libraryOf(reinterpret_cast<void *>(Py_IsInitialized)) ||
          isNamed(Library, {"libmpi", "libopen-pal", "libucs.", "libfabric.", "libpsm",
                            "libinfinipath", "libgfortran", "libclang_rt."});
@@ -58,12 +59,14 @@ static bool isIntrusive(void *Handler) {
   return !Library || !isForeign(*Library);
 }
 
+bool hasIntrusiveHandler(int Signal) { return isIntrusive(handlerOf(Signal)); }
+
 bool hasIntrusiveHandler() {
   // Such a program asks after every launch, so the search starts where it last succeeded.
   static std::atomic<int> First = 0;
   for (int Step = 0, Start = First; Step < NSIG - 1; ++Step) {
     int Index = (Start + Step) % (NSIG - 1);
-    if (isIntrusive(handlerOf(Index + 1))) {
+    if (hasIntrusiveHandler(Index + 1)) {
       First = Index;
       return true;
     }

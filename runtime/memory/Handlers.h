@@ -15,6 +15,7 @@ extern constinit std::atomic<std::uint64_t> HandlerInstallations;
 /// Whether a handler is installed that may use the program's data, or leave without returning. It
 /// makes a system call for each signal.
 bool hasIntrusiveHandler();
+bool hasIntrusiveHandler(int Signal);
 
 } // namespace parloop::runtime
 

@@ -10,7 +10,7 @@
 namespace parloop::runtime {
 
 using abi::Intent;
-class Trial;
+class HeldResults;
 
 /// What one thread has on a device, byte by byte.
 ///
@@ -112,7 +112,7 @@ public:
   Answers Inspected;
   Profile &Records;
   /// While this is set, it gets all results in place of the host.
-  Trial *Withheld = nullptr;
+  HeldResults *Withheld = nullptr;
   /// The owning thread may use it without the lock.
   Epoch Known;
 

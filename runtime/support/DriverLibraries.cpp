@@ -6,6 +6,7 @@
 #include <chrono>
 #include <clocale>
 #include <cstdlib>
+#include <cxxabi.h>
 #include <dlfcn.h>
 #include <map>
 #include <mutex>
@@ -48,6 +49,26 @@ static char *driverSetLocale(int Category, const char *Name) {
   return std::setlocale(Category, isRuntimeThread() ? nullptr : Name);
 }
 
+static int driverSetAction(int Signal, const struct sigaction *New, struct sigaction *Old) {
+  return sigaction(Signal, isRuntimeThread() ? nullptr : New, Old);
+}
+
+static sighandler_t driverSetHandler(int Signal, sighandler_t Handler) {
+  struct sigaction Old = {};
+  if (!isRuntimeThread())
+    return signal(Signal, Handler);
+  return sigaction(Signal, nullptr, &Old) == 0 ? Old.sa_handler : SIG_ERR;
+}
+
+constinit void (*AfterDriverExitHandler)() = [] {};
+
+static int driverAtExit(void (*Handler)(void *), void *Argument, void *Library) {
+  int Result = __cxxabiv1::__cxa_atexit(Handler, Argument, Library);
+  if (isRuntimeThread())
+    AfterDriverExitHandler();
+  return Result;
+}
+
 [[gnu::noinline]] static void *openForDriver(const char *File, int Mode) {
   DriverLoadScope Scope;
   return dlopen(File, Mode);
@@ -69,6 +90,9 @@ static void *standInFor(std::string_view Name, bool HasSearchPath) {
       {"srand", reinterpret_cast<void *>(driverSeed)},
       {"srandom", reinterpret_cast<void *>(driverSeed)},
       {"setlocale", reinterpret_cast<void *>(driverSetLocale)},
+      {"sigaction", reinterpret_cast<void *>(driverSetAction)},
+      {"signal", reinterpret_cast<void *>(driverSetHandler)},
+      {"__cxa_atexit", reinterpret_cast<void *>(driverAtExit)},
       {"dlopen", HasSearchPath ? nullptr : reinterpret_cast<void *>(driverOpen)}};
   for (auto [Known, StandIn] : StandIns)
     if (Name == Known)

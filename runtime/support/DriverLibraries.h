@@ -1,9 +1,9 @@
 // Tells the shared libraries that drivers load from the program's, and keeps them away from the C
 // library's process-wide state.
 //
-// Some drivers' compilers call `srand`, `rand` or `setlocale`. Saving and restoring that state
-// around the driver would disturb the program's other threads. So the drivers' own imports of those
-// functions are bound to stand-ins instead, and the program's are left alone.
+// Some drivers' compilers call `srand`, `rand`, `setlocale` or `sigaction`. Saving and restoring
+// that state around the driver would disturb the program's other threads. So the drivers' own
+// imports of those functions are bound to stand-ins instead, and the program's are left alone.
 #ifndef PARLOOP_RUNTIME_SUPPORT_DRIVERLIBRARIES_H
 #define PARLOOP_RUNTIME_SUPPORT_DRIVERLIBRARIES_H
 
@@ -26,6 +26,9 @@ public:
   /// Isolates those that have been loaded so far.
   static void isolate();
 };
+
+/// Called whenever a driver has registered an exit handler on one of the runtime's threads.
+extern void (*AfterDriverExitHandler)();
 
 bool belongsToDriver(const void *Address);
 

@@ -114,13 +114,17 @@ static std::atomic<unsigned> GuardedCalls;
 
 unsigned guardedCalls() { return GuardedCalls; }
 
-void runGuarded(const std::function<void()> &Work) {
+void runGuarded(const std::function<void()> &Work, bool LoadsDriver) {
+  // Beside a running program, the guard could take a handler of a library that it has just loaded.
+  bool GuardsHandlers = LoadsDriver || !isRuntimeThread();
   std::exception_ptr Failure;
   auto Guarded = [&] {
     try {
       SignalBlocker Blocker;
       ThreadStateGuard Thread;
-      SignalHandlerGuard Handlers;
+      std::optional<SignalHandlerGuard> Handlers;
+      if (GuardsHandlers)
+        Handlers.emplace();
       DriverLoadScope Libraries;
       Work();
     } catch (...) {

@@ -46,7 +46,8 @@ private:
 /// For the calls that start a driver or run its compiler. Runs \p Work with the guards above, with
 /// signals blocked, with the driver's libraries isolated, and with enough stack, on another thread
 /// if need be.
-void runGuarded(const std::function<void()> &Work);
+/// \p LoadsDriver means that its libraries may run before they can be isolated.
+void runGuarded(const std::function<void()> &Work, bool LoadsDriver = false);
 /// Grows with each call of runGuarded, in which a driver may have registered exit handlers.
 unsigned guardedCalls();
 

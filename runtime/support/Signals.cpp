@@ -57,10 +57,8 @@ void SignalDeferral::end() {
     pthread_sigmask(SIG_SETMASK, &Saved, nullptr);
 }
 
-static bool hasHandler(int Signal) {
-  struct sigaction Action = {};
-  return sigaction(Signal, nullptr, &Action) == 0 && Action.sa_handler != SIG_DFL &&
-         Action.sa_handler != SIG_IGN;
+std::optional<sigset_t> SignalDeferral::detach() {
+  return std::exchange(Active, false) ? std::optional(Saved) : std::nullopt;
 }
 
 void SignalDeferral::admitUnhandled() {
@@ -69,7 +67,7 @@ void SignalDeferral::admitUnhandled() {
   sigset_t Blocked = allButFaults(), Mask;
   sigemptyset(&Deferred);
   for (int Signal = 1; Signal < NSIG; ++Signal)
-    if (sigismember(&Blocked, Signal) == 1 && !sigismember(&Saved, Signal) && hasHandler(Signal))
+    if (sigismember(&Blocked, Signal) == 1 && !sigismember(&Saved, Signal) && MustWait(Signal))
       sigaddset(&Deferred, Signal);
   sigorset(&Mask, &Saved, &Deferred);
   pthread_sigmask(SIG_SETMASK, &Mask, nullptr);
@@ -80,8 +78,8 @@ void SignalDeferral::admitInterrupts() {
     return;
   sigset_t Free;
   sigemptyset(&Free);
-  for (int Signal : {SIGINT, SIGTERM})
-    if (!sigismember(&Saved, Signal) && !hasHandler(Signal))
+  for (int Signal : {SIGINT, SIGTERM, SIGALRM})
+    if (!sigismember(&Saved, Signal) && !MustWait(Signal))
       sigaddset(&Free, Signal);
   pthread_sigmask(SIG_UNBLOCK, &Free, nullptr);
 }

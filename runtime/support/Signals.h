@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <optional>
 
 namespace parloop::runtime {
 
@@ -28,7 +29,8 @@ bool isRuntimeThread();
 /// which must not happen while the runtime is locked or other threads are running the loop.
 class SignalDeferral {
 public:
-  SignalDeferral() = default;
+  /// \p MustWait says whether a signal has such a handler.
+  explicit SignalDeferral(bool (*MustWait)(int Signal)) : MustWait(MustWait) {}
   SignalDeferral(const SignalDeferral &) = delete;
   ~SignalDeferral() { end(); }
 
@@ -36,20 +38,23 @@ public:
   void begin();
   /// Runs the handlers of the signals that have arrived.
   void end();
+  /// Leaves that to the caller, who must set the mask that is returned, if any.
+  std::optional<sigset_t> detach();
   bool isActive() const { return Active; }
 
-  /// For a wait that may be long: unblocks the signals that have no handler, so that they stop or
-  /// end the process at once.
+  /// For a wait that may be long: unblocks the signals that need not wait, such as those that end
+  /// the process.
   void admitUnhandled();
-  /// Likewise, but only SIGINT and SIGTERM, for a wait that is most likely short.
+  /// Likewise, but only SIGINT, SIGTERM and SIGALRM, for a wait that is most likely short.
   void admitInterrupts();
   /// Whether end() would run a handler. Admits the unhandled signals first.
   bool isPending();
 
 private:
-  sigset_t Saved;
-  /// The signals that have handlers and that the program has not blocked, once Admitted.
-  sigset_t Deferred;
+  bool (*MustWait)(int Signal);
+  sigset_t Saved = {};
+  /// The signals that must wait and that the program has not blocked, once Admitted.
+  sigset_t Deferred = {};
   bool Active = false, Admitted = false;
 };
 

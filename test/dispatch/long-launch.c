@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@ static void count(int number) {
   static volatile sig_atomic_t calls;
   (void)number;
   if (++calls == 3)
-    _exit(write(STDOUT_FILENO, "interrupted three times\n", 24) < 0);
+    exit(puts("interrupted three times") < 0);
 }
 
 static void *display(void *unused) {

@@ -79,7 +79,7 @@ extern __thread const std::uint8_t *parloop_filter [[gnu::tls_model("initial-exe
 
 /// As parloop_launch, but the loop may still be running, and its data stays on the device. Called
 /// at any time.
-int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) noexcept;
+int parloop_launch_checked(const char *Plan, std::uint64_t *Slots);
 
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Intent,
                          parloop::abi::Site Where) noexcept;

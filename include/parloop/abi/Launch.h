@@ -27,8 +27,9 @@ extern "C" {
 /// Tries to run a marked loop on a device, and returns a LaunchResult.
 ///
 /// \p Plan is an encoded parloop::abi::Plan, with no particular alignment. \p Slots holds the
-/// addresses and values that the loop captures; the launch may update the values.
-int parloop_launch(const char *Plan, std::uint64_t *Slots) noexcept;
+/// addresses and values that the loop captures; the launch may update the values. It throws
+/// nothing, but the thread may be cancelled as it returns.
+int parloop_launch(const char *Plan, std::uint64_t *Slots);
 
 /// \p Slots holds only the values that the loop writes, as it has left them.
 void parloop_original_ran(int Ticket, const std::uint64_t *Slots) noexcept;

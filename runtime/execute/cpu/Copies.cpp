@@ -194,21 +194,16 @@ static bool canRunAgain(const Job &Launch) {
   return true;
 }
 
-void Copies::merge() {
+bool Copies::merge() {
   auto First = static_cast<unsigned>(std::ranges::find(Used, true) - Used.begin());
   if (First == Used.size())
-    return;
+    return true;
   bool StaysFinite = true;
   for (const Array &A : Arrays)
     StaysFinite &= gather(A, First);
   // The order may be to blame. The arrays are still as they were, so one thread can start again.
-  if (!StaysFinite && canRunAgain(Launch)) {
-    std::vector<std::uint64_t> Unwanted(Launch.Plan.Native.RecordWords);
-    abi::Task Call = Launch.Common;
-    Call.Record = Unwanted.data();
-    Launch.Code.Fast(&Call);
-    return;
-  }
+  if (!StaysFinite && canRunAgain(Launch))
+    return false;
   for (const Array &A : Arrays)
     sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T) {
       auto *Target = reinterpret_cast<T *>(pointerTo(A.Host.Begin));
@@ -217,6 +212,7 @@ void Copies::merge() {
         if (!isUntouched(A.Updated.Kind, Total[I]))
           Target[I] = combine(A.Updated.Kind, Target[I], Total[I]);
     });
+  return true;
 }
 
 } // namespace parloop::runtime::cpu

@@ -15,8 +15,8 @@ public:
   /// The bases for \p Thread, which alone may ask. The first call clears its copies.
   const std::uint64_t *basesOf(unsigned Thread);
   /// Adds the copies to the arrays, and touches only the elements that were updated. If a sum
-  /// would not be finite, it runs the loop again in order instead, where it can.
-  void merge();
+  /// would not be finite and the iterations can run again, it changes nothing and returns false.
+  bool merge();
 
 private:
   struct Array {

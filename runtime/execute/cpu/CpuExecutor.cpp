@@ -20,7 +20,7 @@ static constexpr std::uint64_t ThreadTicks = 4 * Microsecond, StartTicks = 200 *
 static constexpr std::uint64_t LongestChunk = 20'000 * Microsecond,
                                LongestTiled = 32 * LongestChunk;
 /// Of a reduction, whose chunks must not depend on the threads if its bits are not to.
-static constexpr std::uint64_t MostRecords = 1024;
+static constexpr std::uint64_t UsualRecords = 1024, MostChunks = 1 << 20;
 /// A loop of unknown length may be far longer than the guess, so it always has this many.
 static constexpr std::uint64_t UnevenChunks = 64;
 /// The data of this many accesses fits the second cache.
@@ -59,7 +59,7 @@ public:
       : Owner(Owner), Call(Call), Launch(Launch), Native(Launch.Plan.Native), Follow(Follow),
         Way(chooseStrategy()), Code(Launch.Code.at(Way.Steps[0].Code)),
         Boxes(Launch.Common.End, Way.Steps[0].Levels, wantedChunks()),
-        Records(Boxes.chunks() * Native.RecordWords) {}
+        Records(Boxes.chunks() * Native.RecordWords), Unmerged(Private ? Boxes.chunks() : 0) {}
 
   void run(Outcome &Ran);
 
@@ -83,6 +83,8 @@ private:
   const abi::Routine Code;
   const Partition Boxes;
   std::vector<std::uint64_t> Records;
+  /// By chunk: whether its updates are in the private copies.
+  std::vector<std::uint8_t> Unmerged;
   ThreadPool *Helpers = &Launch.Threads;
   /// How many chunks have run. Unless a supervisor lets them run in any order, they are the first.
   std::uint64_t Done = 0;
@@ -113,13 +115,14 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
 std::uint64_t CpuExecutor::Execution::wantedChunks() const {
   std::uint64_t Affordable = (Native.Uneven ? 8 : 1) * Launch.Ticks / ChunkTicks;
   if (Native.RecordWords != 0)
-    return std::clamp<std::uint64_t>(std::bit_floor(Affordable), Native.Uneven ? UnevenChunks : 16,
-                                     MostRecords);
+    return std::clamp<std::uint64_t>(
+        std::bit_floor(Affordable), Native.Uneven ? UnevenChunks : 16,
+        std::clamp(Launch.Ticks / LongestChunk, UsualRecords, MostChunks));
   const std::vector<abi::NativeLevel> &Levels = Way.Steps[0].Levels;
   bool IsTiled = std::ranges::any_of(Levels, &abi::NativeLevel::Tile);
   std::uint64_t Fewest =
       std::max(Launch.Ticks, Call.MeasuredTicks) / (IsTiled ? LongestTiled : LongestChunk);
-  Fewest = std::min(Fewest - Fewest % Launch.Sharers, std::uint64_t{1} << 20);
+  Fewest = std::min(Fewest - Fewest % Launch.Sharers, MostChunks);
   if (Follow)
     Fewest = std::max(Fewest, estimateVisits(Native, Launch.Values.data()) / CachedVisits);
   if (Launch.Sharers == 1)
@@ -135,8 +138,10 @@ std::uint64_t CpuExecutor::Execution::wantedChunks() const {
 void CpuExecutor::Execution::runChunk(unsigned Thread, std::uint64_t Chunk) {
   abi::Task Box = Launch.Common;
   Box.Record = Records.data() + Chunk * Native.RecordWords;
-  if (Private)
+  if (Private) {
     Box.Bases = Private->basesOf(Thread);
+    Unmerged[Chunk] = true;
+  }
   Boxes.run(Chunk, Code, Box);
   if (Follow)
     Follow(Thread, Box);
@@ -203,7 +208,7 @@ bool CpuExecutor::Execution::runSupervised(Supervisor &Watcher) {
     if (Pending.empty())
       return true;
     mergeCopies();
-    if (Private && !Private.emplace(Launch).exist()) {
+    if (!Unmerged.empty() && !Private.emplace(Launch).exist()) {
       Private.reset();
       Launch.Sharers = 1;
     }
@@ -222,8 +227,17 @@ bool CpuExecutor::Execution::runSupervised(Supervisor &Watcher) {
 }
 
 void CpuExecutor::Execution::mergeCopies() {
-  if (Private)
-    Private->merge();
+  if (!Private)
+    return;
+  if (!Private->merge()) {
+    // One thread repeats the chunks in order, on the arrays themselves. They leave the same
+    // records.
+    Private.reset();
+    for (std::uint64_t Chunk = 0; Chunk < Unmerged.size(); ++Chunk)
+      if (Unmerged[Chunk])
+        runChunk(0, Chunk);
+  }
+  std::ranges::fill(Unmerged, false);
 }
 
 void CpuExecutor::Execution::combine(std::uint64_t Chunks) {
@@ -309,8 +323,8 @@ Outcome CpuExecutor::run(Request &Call) {
   };
   bool IsTimed = Launch.Code.Inspect || Call.Marked.Record.Used.Timed;
   double Start = IsTimed ? now() : 0;
-  bool MaySurvey = Cores.Instructions != InstructionSet::Baseline && !Launch.IsDryRun;
-  Probing Probed = probe(Launch, MaySurvey, Execute);
+  bool MayFindRanges = Cores.Instructions != InstructionSet::Baseline && !Launch.IsDryRun;
+  Probing Probed = probe(Launch, MayFindRanges, Execute);
   Usage &Used = Call.Marked.Record.Used;
   if (Probed == Probing::Passed || (Probed == Probing::Declined && Sharers > 1)) {
     Ran.CheckSeconds = now() - Start;

@@ -38,7 +38,7 @@ static RangeSet listWrites(const Job &Launch) {
   return Call.Sorted | RangeSet(std::move(Call.Recent));
 }
 
-static void runAndRestore(const Job &Launch, Trial &Withheld,
+static void runAndRestore(const Job &Launch, HeldResults &Withheld,
                           const std::function<void()> &Execute) {
   bool IsFaithful = Launch.Plan.Native.ProbesFaithfully;
   for (ByteRange Run : listWrites(Launch)) {
@@ -47,7 +47,7 @@ static void runAndRestore(const Job &Launch, Trial &Withheld,
     Withheld.Pieces.push_back({Run, Old, Old});
   }
   Execute();
-  for (Trial::Piece &P : Withheld.Pieces) {
+  for (HeldResults::Piece &P : Withheld.Pieces) {
     if (IsFaithful)
       copyBytes(P.New.data(), pointerTo(P.Host.Begin), P.Host.size());
     else
@@ -58,7 +58,7 @@ static void runAndRestore(const Job &Launch, Trial &Withheld,
   }
 }
 
-static void runOnCopies(Job &Launch, Trial &Withheld, const std::function<void()> &Execute) {
+static void runOnCopies(Job &Launch, HeldResults &Withheld, const std::function<void()> &Execute) {
   const abi::Plan &Plan = Launch.Plan;
   std::vector<ByteRange> BaseHulls = hullsOfBases(Plan, Launch.Found.Footprints);
   RangeSet Written, Exact;
@@ -107,7 +107,7 @@ static void runOnCopies(Job &Launch, Trial &Withheld, const std::function<void()
   }
 }
 
-void runWithoutEffect(Job &Launch, Trial &Withheld, const std::function<void()> &Execute) {
+void runWithoutEffect(Job &Launch, HeldResults &Withheld, const std::function<void()> &Execute) {
   if (Launch.Code.Inspect)
     return runAndRestore(Launch, Withheld, Execute);
   runOnCopies(Launch, Withheld, Execute);

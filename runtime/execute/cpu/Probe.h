@@ -19,8 +19,8 @@ using Follower = std::function<void(unsigned Thread, abi::Task Ran)>;
 ///          iterations conflict. Launch.Hulls is as tight as the probes have made it.
 /// Refuses: otherwise.
 ///
-/// Where it can undo the loop cheaply, it has \p Execute run it at once, and surveys each chunk
-/// while its indices are still in the cache.
+/// Where it can undo the loop cheaply, it has \p Execute run it at once, and finds the ranges of
+/// each chunk while its indices are still in the cache.
 Probing probe(Job &Launch, bool MayFindRanges,
               const std::function<void(const Follower &)> &Execute);
 

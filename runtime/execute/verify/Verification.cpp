@@ -190,7 +190,7 @@ std::string Verification::nameOf(std::uint32_t Access, std::uint64_t Address) co
 }
 
 /// Without its name.
-Verification::Pair Verification::elementAt(const Trial::Piece &Within, std::uint32_t Access,
+Verification::Pair Verification::elementAt(const HeldResults::Piece &Within, std::uint32_t Access,
                                            std::uint64_t Address) const {
   const abi::Access &A = Plan.Accesses[Access];
   Address -= Address % A.Size;
@@ -203,7 +203,7 @@ Verification::Pair Verification::elementAt(const Trial::Piece &Within, std::uint
 }
 
 // Where the launch has changed nothing, the bytes may be another thread's, and cannot be judged.
-void Verification::compare(const Trial::Piece &Written, double Terms, Tally &Count) const {
+void Verification::compare(const HeldResults::Piece &Written, double Terms, Tally &Count) const {
   std::vector<char> Host(Written.New.size());
   copyReadablePages(Host.data(), Written.Host);
   for (std::uint64_t At = 0; At < Host.size(); ++At) {
@@ -303,13 +303,13 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter, bool IsLenie
   unsigned Widest = 1;
   for (const abi::Access &A : Plan.Accesses)
     Widest = std::max(Widest, A.Kind == abi::AccessKind::Read ? 1 : A.Size);
-  for (const Trial::Piece &Written : Results.Pieces)
+  for (const HeldResults::Piece &Written : Results.Pieces)
     Count.Compared += Written.Host.size() / Widest;
   // Updates may all go to one element.
   auto Terms = static_cast<double>(estimateVisits(Plan.Native, Values.data()));
   if (std::ranges::count(Plan.Accesses, abi::AccessKind::Update, &abi::Access::Kind) == 0)
     Terms /= static_cast<double>(std::max<std::uint64_t>(Count.Compared, 1));
-  for (const Trial::Piece &Written : Results.Pieces)
+  for (const HeldResults::Piece &Written : Results.Pieces)
     compare(Written, Terms, Count);
 
   std::optional<Pair> Scalar = compareOutputs(SlotsAfter);
@@ -328,7 +328,7 @@ std::string Verification::conclude(const std::uint64_t *SlotsAfter, bool IsLenie
                 Rounds ? "; if rounding explains that, use PARLOOP_VERIFY=lenient" : ""));
   if (Raced && Raced->IsSure) {
     std::string Luck;
-    for (const Trial::Piece &Written : Results.Pieces) {
+    for (const HeldResults::Piece &Written : Results.Pieces) {
       if (!Written.Host.contains({Raced->Address, Raced->Address + 1}))
         continue;
       Pair Both = elementAt(Written, Raced->Access, Raced->Address);

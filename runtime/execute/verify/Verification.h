@@ -4,7 +4,7 @@
 
 #include "runtime/execute/Loop.h"
 #include "runtime/execute/cpu/CpuExecutor.h"
-#include "runtime/memory/Trial.h"
+#include "runtime/memory/HeldResults.h"
 
 namespace parloop::runtime {
 
@@ -23,7 +23,7 @@ public:
   /// In place of that, if the launch has not run.
   void failIfRaced() const;
 
-  Trial Results;
+  HeldResults Results;
   std::string Device; ///< Where the launch has run.
 
 private:
@@ -53,9 +53,10 @@ private:
   bool isClose(const Pair &Values, double Terms) const;
   bool isRoughlyEqual(const Pair &Values, double Terms) const;
   std::vector<std::uint32_t> writersOf(std::uint64_t Address) const;
-  Pair elementAt(const Trial::Piece &Within, std::uint32_t Access, std::uint64_t Address) const;
+  Pair elementAt(const HeldResults::Piece &Within, std::uint32_t Access,
+                 std::uint64_t Address) const;
   std::string nameOf(std::uint32_t Access, std::uint64_t Address) const;
-  void compare(const Trial::Piece &Written, double Terms, Tally &Count) const;
+  void compare(const HeldResults::Piece &Written, double Terms, Tally &Count) const;
   std::optional<Pair> compareOutputs(const std::uint64_t *SlotsAfter) const;
   std::string describe(const Pair &Values) const;
   std::string describeRace() const;

@@ -8,7 +8,7 @@ namespace parloop::runtime {
 /// Sends a thread's results to \p Sink, and not to the program, for its lifetime.
 class Withholding {
 public:
-  Withholding(Residency &Data, Trial &Sink) : Data(Data) { Data.Withheld = &Sink; }
+  Withholding(Residency &Data, HeldResults &Sink) : Data(Data) { Data.Withheld = &Sink; }
   Withholding(const Withholding &) = delete;
   ~Withholding() { Data.Withheld = nullptr; }
 

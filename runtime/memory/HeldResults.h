@@ -1,5 +1,5 @@
-#ifndef PARLOOP_RUNTIME_MEMORY_TRIAL_H
-#define PARLOOP_RUNTIME_MEMORY_TRIAL_H
+#ifndef PARLOOP_RUNTIME_MEMORY_HELDRESULTS_H
+#define PARLOOP_RUNTIME_MEMORY_HELDRESULTS_H
 
 #include "runtime/support/ByteRange.h"
 
@@ -10,7 +10,7 @@
 namespace parloop::runtime {
 
 /// The results of a launch, kept from the host so that the original loop can run after it.
-class Trial {
+class HeldResults {
 public:
   struct Piece {
     ByteRange Host;
