@@ -110,7 +110,9 @@ Copies::Copies(const Job &Launch) : Launch(Launch) {
     Share += Host.size() + Padding;
   }
   // Clearing and merging a byte take a few ticks; an atomic update takes hundreds.
-  if (Share > AlwaysCheap + Launch.Ticks / Launch.Sharers || Share * Launch.Sharers > MostBytes)
+  std::uint64_t Cheap = Share <= AlwaysCheap ? UINT64_MAX : Launch.Ticks / (Share - AlwaysCheap);
+  Affordable = std::min<std::uint64_t>({Launch.Sharers, Cheap, MostBytes / (Share + 1)});
+  if (Affordable < Launch.Sharers)
     return;
   Bases.resize(Launch.Sharers * Plan.Bases.size());
   Used.resize(Launch.Sharers);

@@ -12,6 +12,8 @@ public:
   explicit Copies(const Job &Launch);
 
   bool exist() const { return Storage != nullptr; }
+  /// How many of the launch's threads could have copies.
+  unsigned affordable() const { return Affordable; }
   /// The bases for \p Thread, which alone may ask. The first call clears its copies.
   const std::uint64_t *basesOf(unsigned Thread);
   /// Adds the copies to the arrays, and touches only the elements that were updated. If a sum
@@ -32,6 +34,7 @@ private:
   const Job &Launch;
   std::vector<Array> Arrays;
   std::uint64_t Share = 0;
+  unsigned Affordable = 0;
   std::unique_ptr<char[]> Storage;
   std::vector<std::uint64_t> Bases;
   std::vector<std::uint8_t> Used;

@@ -101,13 +101,18 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
       continue;
     if (!Next.Assumes.PrivateUpdates || Launch.Sharers == 1 || Private.emplace(Launch).exist())
       return Next;
+    // An atomic update takes several times as long, so it needs as many times the threads to pay.
+    // Fewer threads also keep the form of the loop on which a reduction's bits depend.
+    unsigned Fewer = std::max(Private->affordable(), 1U);
     Private.reset();
-    // An atomic update takes several times as long, so it needs as many threads to pay. One thread
-    // alone needs neither, and keeps the form of the loop on which a reduction's bits depend.
-    if (Launch.Sharers < 8 || Native.RecordWords != 0) {
+    if (Launch.Sharers >= 8 * Fewer && Native.RecordWords == 0)
+      continue;
+    Launch.Sharers = Fewer;
+    if (Fewer > 1 && !Private.emplace(Launch).exist()) {
+      Private.reset();
       Launch.Sharers = 1;
-      return Next;
     }
+    return Next;
   }
   throw Refusal{"its plan is damaged"};
 }
