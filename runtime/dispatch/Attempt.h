@@ -55,6 +55,8 @@ struct Site {
   History Past;
   Shortcut *Quick = nullptr;
   bool SuitsNoGpu = false;
+  /// How many launches stay on the host because the CPU has refused one.
+  unsigned LaunchesInDoubt = 0;
   /// The bytes whose addresses only an inspector can tell: the most that have been guessed, how
   /// many were last sent to the GPU, and whether the last launch found them there.
   std::uint64_t GuessedBytes = 0, InspectedBytes = 0;

@@ -8,6 +8,8 @@ namespace parloop::runtime {
 static const double LoadTime = now();
 /// A launch that takes this long on the host is not given to a GPU that has never been timed on it.
 static constexpr double TrialSeconds = 0.02;
+/// So many launches are kept from a GPU after the CPU has refused one, unless it accepts another.
+static constexpr unsigned LaunchesAfterRefusal = 256;
 
 namespace {
 
@@ -176,6 +178,10 @@ private:
     Remaining = Seconds / Fraction - Seconds;
     double Gain = Remaining - (1 - Fraction) * Call.Where.Past.gpuSeconds(Wanted) -
                   Gpu.copySeconds(Wanted.Bytes + Wanted.WrittenBytes);
+    // A trial cannot cut an inspector short, and one that has never run may be as slow as the
+    // host's probe would be on one core.
+    if (Call.Plan.hasInspector() && Call.Where.Past.GpuRuns == 0)
+      Gain -= (now() - Start - Seconds) * Wanted.Threads;
     if (Gain < std::max(TrialSeconds, Remaining / 5))
       return false;
     if (Gain > StartSeconds)
@@ -187,6 +193,8 @@ private:
 
   AutoPolicy &Policy;
   const Demand &Wanted;
+  /// Before the probe, which the supervisor's times leave out.
+  const double Start = now();
   /// What the CPU would still take.
   double Remaining = 0;
   bool Moves = false;
@@ -300,6 +308,7 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
     // Every bail-out must be seen if it is an error.
     if (!Call.Plan.RequireParallel)
       Past.noteWastedProbe();
+    Where.LaunchesInDoubt = LaunchesAfterRefusal;
     throw;
   }
   if (IsFixed && Ran.Declined)
@@ -315,6 +324,7 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
       Where.Quick->Limit = smallTicks(Call.Plan);
     return keepOriginal(Call, Why::ProbeTooDear);
   }
+  Where.LaunchesInDoubt = 0;
   Past.Host.Cpu.note(Ticks, Ran.Seconds + Ran.CheckSeconds);
   // The original loop would have taken no longer than the threads did between them.
   if (Ran.CheckSeconds > Ran.Seconds * (Ran.Threads - 1) && !Ran.StartedThreads)
@@ -359,6 +369,11 @@ bool AutoPolicy::run(Attempt &Call) {
   }
   if (Where.SuitsNoGpu || Devices.hasNone())
     return runOnHost(Call, Why::NoGpu, nullptr);
+  // A GPU can take seconds to find the conflict that the CPU has found.
+  if (Where.LaunchesInDoubt != 0) {
+    --Where.LaunchesInDoubt;
+    return runOnHost(Call, Why::CpuRefuses, nullptr);
+  }
   if (Router::skipsGpu(Where, /*Tolerance=*/1))
     return runOnHost(Call, Why::GpuRefuses, nullptr);
   // No GPU starts a kernel faster than this.

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/Chooser.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace parloop::runtime {
@@ -34,6 +35,8 @@ const char *describe(Why Reason) {
     return "no GPU can run it";
   case Why::GpuRefuses:
     return "the GPU has lately refused it";
+  case Why::CpuRefuses:
+    return "it has lately failed its checks on the host";
   case Why::CpuOnTrial:
     return "it has not been timed on the host yet";
   case Why::CpuIsFaster:
@@ -194,10 +197,12 @@ Why Chooser::choose(History &Past, const Demand &Wanted, const GpuState &Gpu) {
 
   if (!isForGpu(Reason)) {
     // The GPU may have been busy with another program, or the loop's data may have changed.
+    // Each size earns its own second look, since a large one costs far more than a small one.
+    float &Spent = Past.SecondsOnHost[std::bit_width(Wanted.Ticks)];
     if (Kernel >= Host &&
-        (Past.SecondsOnHost += Host) > 2 * Exploration * (Kernel + Send + Return)) {
-      Past.Gpu = {};
-      Past.SecondsOnHost = Past.InspectorSeconds = 0;
+        (Spent += static_cast<float>(Host)) > 2 * Exploration * (Kernel + Send + Return)) {
+      Past.Gpu.forget(Wanted.Ticks);
+      Past.InspectorSeconds = Spent = 0;
     }
     return Reason;
   }

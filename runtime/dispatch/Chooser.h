@@ -24,6 +24,7 @@ enum class Why : std::uint8_t {
   OriginalIsSettled,
   NoGpu,
   GpuRefuses,
+  CpuRefuses,
   CpuOnTrial,
   CpuIsFaster,
   GpuNotYetPaid,
@@ -108,7 +109,8 @@ struct History {
   /// What the inspector has lately added to a launch on the GPU.
   double InspectorSeconds = 0;
   /// The time spent on each side since the other was last tried.
-  double SecondsOnHost = 0, SecondsOnGpu = 0;
+  BySize<float> SecondsOnHost = {};
+  double SecondsOnGpu = 0;
   /// What it has lost by staying with its data on a GPU that is slower, and how many times the cost
   /// of leaving it may lose.
   double Regret = 0, Tolerance = 1;

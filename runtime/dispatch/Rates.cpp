@@ -28,9 +28,20 @@ void Rates::set(std::uint64_t Ticks, double Seconds) {
   note(Ticks, Seconds);
 }
 
-bool Rates::isKnown(std::uint64_t Ticks) const {
+/// Some may be past either end of the table.
+static std::array<std::size_t, 5> sizesNear(std::uint64_t Ticks) {
   std::size_t Size = std::bit_width(Ticks);
-  for (std::size_t Near : {Size, Size - 1, Size + 1, Size - 2, Size + 2})
+  return {Size, Size - 1, Size + 1, Size - 2, Size + 2};
+}
+
+void Rates::forget(std::uint64_t Ticks) {
+  for (std::size_t Near : sizesNear(Ticks))
+    if (Near < Entries.size())
+      Entries[Near] = {};
+}
+
+bool Rates::isKnown(std::uint64_t Ticks) const {
+  for (std::size_t Near : sizesNear(Ticks))
     if (Near < Entries.size() && Entries[Near].Samples != 0)
       return true;
   return false;

@@ -21,6 +21,8 @@ public:
   bool isKnown(std::uint64_t Ticks) const;
   /// Replaces what is known of that size.
   void set(std::uint64_t Ticks, double Seconds);
+  /// Makes isKnown() false for that size, and keeps the sizes that are far from it.
+  void forget(std::uint64_t Ticks);
 
 private:
   struct Entry {

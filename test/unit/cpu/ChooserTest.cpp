@@ -122,6 +122,26 @@ TEST_F(Choice, LeavesAPassOverEverNewDataOnTheHost) {
   EXPECT_FALSE(started());
 }
 
+// The levels of a multigrid solver are one loop at very different sizes.
+TEST_F(Choice, DoesNotRetryALargeLaunchOnASmallOnesAccount) {
+  ReadyAt = 0;
+  play(Add, 100);
+  Player Level = {12e-3, 60e-3, {array(100)}, array(100)};
+  Array *Small = array(0), *Large = Level.Output;
+  std::uint64_t LargeRuns = 0;
+  for (int Cycle = 0; Cycle < 100; ++Cycle) {
+    std::uint64_t Before = Level.GpuRuns;
+    launch(Level);
+    LargeRuns += Level.GpuRuns - Before;
+    Player Coarse = {2e-6, 20e-6, {}, Small, Level.Past};
+    play(Coarse, 20);
+    Level.Past = Coarse.Past;
+    launch(Add);
+  }
+  EXPECT_LE(LargeRuns, 2U);
+  EXPECT_FALSE(Large->IsOnlyThere);
+}
+
 TEST_F(Choice, MovesRepeatedWorkAndLeavesItThere) {
   play(Add, 100);
   std::uint64_t Before = Add.GpuRuns;
