@@ -215,8 +215,8 @@ const Expr *floatSetBy(Builder &B, const Stmt &S) {
   return Set && isFloat(Set->Ty) ? Set : nullptr;
 }
 
-const Stmt &unguarded(const Stmt &S) {
-  return S.is(Stmt::Kind::If) && S.Other.empty() && S.Body.size() == 1 ? S.Body[0] : S;
+const Stmt *unguarded(const Stmt *S) {
+  return S->is(Stmt::Kind::If) && S->Other.empty() && S->Body.size() == 1 ? &S->Body.front() : S;
 }
 
 /// `if (Condition) Old = Value`, as a minimum or a maximum.
@@ -234,7 +234,7 @@ static std::optional<Accumulation> matchExtremum(Builder &B, const Expr *Conditi
 }
 
 std::optional<Accumulation> matchStep(Builder &B, const Stmt &S) {
-  const Stmt &Setter = unguarded(S);
+  const Stmt &Setter = *unguarded(&S);
   const Expr *Old = valueSetBy(B, Setter);
   if (!Old)
     return std::nullopt;
@@ -297,7 +297,7 @@ std::optional<Combiner> combinerOf(Builder &B, ArrayRef<Stmt> List, const Expr *
   bool IsUsedOtherwise = findStmt(List, [&](const Stmt &S) {
     if (&S == Matched || !(Uses(S.Value) || Uses(S.Place) || (S.Target && Old->reads(S.Target))))
       return false;
-    Matched = &unguarded(S);
+    Matched = unguarded(&S);
     const Expr *Set = valueSetBy(B, *Matched);
     if (!Set || !MayBeOld(Set) || isFloat(Set->Ty) != isFloat(Old->Ty))
       return true;

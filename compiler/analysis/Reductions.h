@@ -39,7 +39,7 @@ const Expr *valueSetBy(Builder &B, const Stmt &S);
 const Expr *floatSetBy(Builder &B, const Stmt &S);
 
 /// \p S, or its only statement if it is an If without an else.
-const Stmt &unguarded(const Stmt &S);
+const Stmt *unguarded(const Stmt *S);
 
 /// Takes \p S apart if it is one step of a reduction into what `unguarded(S)` assigns:
 ///

@@ -14,6 +14,8 @@ class Flattener {
 public:
   Flattener(const LoopIR &IR, bool KeepsExits)
       : B(IR.B), KeepsExits(KeepsExits), Accumulators(IR.accumulators()) {}
+  Flattener(const Flattener &) = delete;
+  Flattener &operator=(const Flattener &) = delete;
 
   /// Assignments take effect only if \p Guard holds; visits are made regardless.
   Stmts flatten(ArrayRef<Stmt> List, const Expr *Guard) {

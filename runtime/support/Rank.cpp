@@ -56,7 +56,7 @@ Rank Rank::read() {
 Rank::Neighbours Rank::findNeighbours(const cpu_set_t &Own) const {
   if (LocalCount == 1)
     return {};
-  std::string Key = concat(std::string_view("", 1), Variable, "=");
+  std::string Key = '\0' + concat(Variable, "=");
   // A wrapper script has the same index as its program, and so counts once.
   std::set<unsigned long> Living = {LocalIndex}, Sharing = Living;
   std::error_code Error;

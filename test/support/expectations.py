@@ -6,6 +6,7 @@
 // tolerance: X        relative tolerance for printed floats; all else must match exactly
 // transfer-limit: N   at most N bytes cross the bus, and no marked loop falls back
 // oclgrind: yes|no    whether the program is small enough to be simulated
+// profile: no         the program leaves by `_exit`, so where its loops ran cannot be checked
 """
 
 import math
@@ -40,6 +41,7 @@ class Profile:
 class Expectations:
     file: str
     verdicts: dict[int, str] = field(default_factory=dict)
+    writes_profile: bool = True
     tolerance: float = 1e-5
     transfer_limit: int | None = None
     oclgrind: bool | None = None
@@ -59,6 +61,8 @@ class Expectations:
                     result.transfer_limit = int(value)
                 case [("oclgrind", "yes" | "no" as value)]:
                     result.oclgrind = value == "yes"
+                case [("profile", "no")]:
+                    result.writes_profile = False
                 case _:
                     raise SystemExit(f"{source}:{number}: error: malformed marker")
         if not result.verdicts:
@@ -84,6 +88,8 @@ class Expectations:
                 return
 
     def verdict_faults(self, kind: str, profile: Profile, messages: str) -> Iterator[str]:
+        if not self.writes_profile:
+            return
         for line, verdict in self.verdicts.items():
             where = f"{self.file}:{line}:"
             runs = profile.runs.get((self.file, line), Counter())

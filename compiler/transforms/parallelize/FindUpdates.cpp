@@ -20,7 +20,7 @@ static Stmt update(const Stmt &Store, Combiner Combine, const Expr *Value) {
 /// Statements that do what \p S does to \p Mem, and end with the Update.
 static std::optional<Stmts> asUpdate(LoopIR &IR, const Stmt &S, const Memory *Mem) {
   Builder &B = IR.B;
-  const Stmt &Store = unguarded(S);
+  const Stmt &Store = *unguarded(&S);
   if (!Store.is(Stmt::Kind::Store) || Store.Place->Mem != Mem)
     return std::nullopt;
   if (&Store == &S && S.Value->Invariant)

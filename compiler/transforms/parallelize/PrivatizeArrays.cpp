@@ -14,6 +14,8 @@ namespace {
 /// writes the same elements, so a store at a varying place may only overwrite.
 class Privatizer {
 public:
+  Privatizer(const Privatizer &) = delete;
+  Privatizer &operator=(const Privatizer &) = delete;
   Privatizer(LoopIR &IR, Memory *Shared, ArrayRef<AccessShape> Accesses, bool KeepsValues)
       : IR(IR), B(IR.B), Shared(Shared), KeepsValues(KeepsValues) {
     uint64_t Size = Shared->Size ? Shared->Size : UnknownArrayBytes;

@@ -46,12 +46,12 @@ void *parloop_host_callee(void *Function, abi::Site Where) noexcept {
 // The address of the list stands for the file that vouches for these handlers.
 void parloop_add_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept {
   for (void *Handler : std::span(Handlers, Count))
-    HarmlessHandlers.add(Handler, const_cast<void **>(Handlers));
+    HarmlessHandlers.add(Handler, static_cast<void *>(const_cast<void **>(Handlers)));
 }
 
 void parloop_remove_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept {
   for (void *Handler : std::span(Handlers, Count))
-    HarmlessHandlers.remove(Handler, const_cast<void **>(Handlers));
+    HarmlessHandlers.remove(Handler, static_cast<void *>(const_cast<void **>(Handlers)));
 }
 
 void parloop_host_handler_installed() noexcept { ++HandlerInstallations; }

@@ -1,5 +1,6 @@
 // A timer's handler writes the state out and ends the run, using only calls that are safe in a handler.
 // The sample is 1 at the start and never again, whichever step is interrupted.
+// profile: no
 #define _DEFAULT_SOURCE
 #include <signal.h>
 #include <sys/time.h>
