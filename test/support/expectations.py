@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 VERDICTS = ("parallel", "sequential", "any")
+MARKER = re.compile(r"// (expect|tolerance|transfer-limit|oclgrind|profile): *(\S+)")
 FLOAT = re.compile(r"((?<![\w.])-?\d+\.\d*(?:e[-+]?\d+)?)")
 
 
@@ -50,7 +51,7 @@ class Expectations:
     def read(cls, source: Path) -> "Expectations":
         result = cls(source.name)
         for number, line in enumerate(source.read_text().splitlines(), 1):
-            match re.findall(r"// (expect|tolerance|transfer-limit|oclgrind): *(\S+)", line):
+            match MARKER.findall(line):
                 case []:
                     pass
                 case [("expect", verdict)] if verdict in VERDICTS:
