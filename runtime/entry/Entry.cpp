@@ -65,6 +65,7 @@ static bool mayPassOver() { return !parloop_filter && !ThreadScope; }
 
 [[gnu::noinline]] static int launch(const char *Plan, std::uint64_t *Slots, bool CallerIsChecked) {
   RuntimeLock::Deferred Later;
+  Later.hold();
   int Result = launchOrStop(Plan, Slots, CallerIsChecked, Later);
   Later.deliver();
   return Result;

@@ -18,10 +18,14 @@ static std::atomic<unsigned> Waiters;
 bool RuntimeLock::isHeld() { return IsHeld; }
 bool RuntimeLock::isAwaited() const { return Waiters.load(std::memory_order_relaxed) != 0; }
 
+/// While data stays on a device, the program's handlers are known, and most are harmless.
+static bool mayHaveIntrusiveHandler() {
+  return !parloop_filter || !ThreadData || ThreadData->IsExposedToHandlers;
+}
+
 void RuntimeLock::acquire() {
   Errno = errno;
-  // While data stays on a device, the program's handlers are known, and most are harmless.
-  if (!parloop_filter || !ThreadData || ThreadData->IsExposedToHandlers)
+  if (mayHaveIntrusiveHandler())
     Signals.begin();
   IsHeld = true;
   IdleData = nullptr;
@@ -47,15 +51,27 @@ void RuntimeLock::release() {
   errno = Errno;
 }
 
-RuntimeLock::RuntimeLock(Deferred *Later) : Later(Later) {
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
+RuntimeLock::RuntimeLock(Deferred *Later) : Held(Later ? *Later : Own) {
+  if (!Later)
+    Own.hold();
+  if (Held.Mask)
+    Signals.adopt(*Held.Mask);
   acquire();
 }
 
 RuntimeLock::~RuntimeLock() {
   release();
-  Deferred Now = {Signals.detach(), Cancellation};
-  Later ? void(*Later = Now) : Now.deliver();
+  Held.Mask = Signals.detach();
+  if (&Held == &Own)
+    Own.deliver();
+}
+
+void RuntimeLock::Deferred::hold() {
+  // A request that is already on its way heeds the type, but not the state.
+  pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &CancellationType);
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
+  if (mayHaveIntrusiveHandler())
+    Mask = SignalDeferral::block();
 }
 
 void RuntimeLock::Deferred::deliver() const {
@@ -63,6 +79,8 @@ void RuntimeLock::Deferred::deliver() const {
     pthread_sigmask(SIG_SETMASK, &*Mask, nullptr);
   if (Cancellation != PTHREAD_CANCEL_DISABLE)
     pthread_setcancelstate(Cancellation, nullptr);
+  if (CancellationType != PTHREAD_CANCEL_DEFERRED)
+    pthread_setcanceltype(CancellationType, nullptr);
 }
 
 void RuntimeLock::yield() {

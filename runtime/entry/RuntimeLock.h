@@ -18,13 +18,14 @@ public:
   /// What the lock has held back. Ending a thread unwinds its stack, which frames that have
   /// destructors or are `noexcept` do not allow, so this is for a frame that has neither.
   struct Deferred {
+    void hold();
     void deliver() const;
 
     std::optional<sigset_t> Mask;
-    int Cancellation = PTHREAD_CANCEL_DISABLE;
+    int Cancellation = PTHREAD_CANCEL_DISABLE, CancellationType = PTHREAD_CANCEL_DEFERRED;
   };
 
-  /// Without \p Later, the lock delivers what it has held back as it ends.
+  /// \p Later must already hold. Without it, the lock holds and delivers for itself.
   explicit RuntimeLock(Deferred *Later = nullptr);
   RuntimeLock(const RuntimeLock &) = delete;
   ~RuntimeLock() override;
@@ -46,8 +47,9 @@ private:
   void release();
 
   static inline std::atomic<bool> Busy;
-  Deferred *Later;
-  int Errno = 0, Cancellation = 0;
+  Deferred Own;
+  Deferred &Held;
+  int Errno = 0;
 };
 
 } // namespace parloop::runtime

@@ -44,12 +44,21 @@ bool isRuntimeThread() {
   return isRuntimeMask(bitsOf(Blocked));
 }
 
-void SignalDeferral::begin() {
-  if (std::exchange(Active, true))
-    return;
+sigset_t SignalDeferral::block() {
+  sigset_t Blocked = allButFaults(), Mask = {};
+  pthread_sigmask(SIG_BLOCK, &Blocked, &Mask);
+  return Mask;
+}
+
+void SignalDeferral::adopt(const sigset_t &Mask) {
+  Saved = Mask;
+  Active = true;
   Admitted = false;
-  sigset_t Blocked = allButFaults();
-  pthread_sigmask(SIG_BLOCK, &Blocked, &Saved);
+}
+
+void SignalDeferral::begin() {
+  if (!Active)
+    adopt(block());
 }
 
 void SignalDeferral::end() {

@@ -36,6 +36,10 @@ public:
 
   /// Blocks every signal but faults, since finding those with handlers takes a system call each.
   void begin();
+  /// begin() in two parts, for a caller that may have no destructor yet. The first returns the
+  /// mask that the second needs.
+  static sigset_t block();
+  void adopt(const sigset_t &Mask);
   /// Runs the handlers of the signals that have arrived.
   void end();
   /// Leaves that to the caller, who must set the mask that is returned, if any.
