@@ -10,6 +10,7 @@ from pathlib import Path
 from cases import INPUTS, Case, Program, render
 from guards.generate import generate as generate_guarded
 from loops.generate import generate as generate_loop
+from nests.generate import generate as generate_nest
 from processes import Result, run
 from programs.generate import generate as generate_program
 from shapes import generate as generate_shape
@@ -18,6 +19,7 @@ from shapes import generate as generate_shape
 GENERATORS: dict[str, Callable[[int, bool], Case]] = {
     "guards": generate_guarded,
     "loops": generate_loop,
+    "nests": generate_nest,
     "programs": generate_program,
     "shapes": generate_shape,
 }

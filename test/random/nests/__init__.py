@@ -1,0 +1,1 @@
+"""Random loop nests, for every way in which a nest is split, reordered and mapped."""
