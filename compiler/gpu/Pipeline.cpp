@@ -3,6 +3,9 @@
 #include "compiler/gpu/Program.h"
 #include "compiler/gpu/Strategies.h"
 #include "compiler/gpu/Windows.h"
+#include "compiler/gpu/tune/Spread.h"
+#include "compiler/gpu/tune/Teams.h"
+#include "compiler/gpu/tune/Tiles.h"
 #include "compiler/ir/Verifier.h"
 #include "compiler/transforms/simplify/Simplify.h"
 
@@ -54,10 +57,9 @@ static void indexLoops(Program &P) {
   // What only follows an exit may have lost its values as dead code.
   if (!P.IR.Exits.empty() && verify(P.IR, Body, Stage::Scheduling))
     return;
-  P.Plain = flattenGrid(P.IR, std::move(Body), P.Buffers.input(RuntimeInput::FirstIteration),
-                        P.Buffers.input(RuntimeInput::EndIteration));
-  P.Plain->Checks = describeChecks(P);
-  P.Indexed = P.Plain;
+  P.Indexed = flattenGrid(P.IR, std::move(Body), P.Buffers.input(RuntimeInput::FirstIteration),
+                          P.Buffers.input(RuntimeInput::EndIteration));
+  P.Indexed->Checks = describeChecks(P);
   indexInnerLoops(P.Loop, *P.Indexed);
   P.IndexedView.Body = asLoop(P.B, *P.Indexed);
 }
@@ -69,11 +71,15 @@ static void promote(Program &P) {
   P.IndexedView.Body = asLoop(P.B, *P.Indexed);
 }
 
-/// Returns whether the tuner has made anything, even if no launch could use it.
-static bool offer(Program &P, std::optional<Variant> Made) {
-  if (Made && !Made->Applies->isConst(0))
-    P.Variants.push_back(std::move(*Made));
-  return Made.has_value();
+static void offer(Program &P, std::vector<Variant> Made) {
+  for (Variant &V : Made) {
+    transform(V.Body, [&](Stmt S, Stmts &Out) {
+      bool IsSerial = S.is(Stmt::Kind::For) && S.Runs == ForKind::Serial;
+      IsSerial ? appendInOrder(P.B, Out, std::move(S)) : Out.push_back(std::move(S));
+    });
+    if (!V.Applies->isConst(0))
+      P.Variants.push_back(std::move(V));
+  }
 }
 
 static void offerTiles(Program &P) {
@@ -83,18 +89,16 @@ static void offerTiles(Program &P) {
 
 static void offerTeams(Program &P) {
   if (P.Indexed)
-    for (bool WideLoads : {true, false})
-      offer(P, formTeams(P.IR, *P.Indexed, WideLoads, P.FloatSumsFeedAddresses));
+    offer(P, formTeams(P.IR, *P.Indexed, P.FloatSumsFeedAddresses));
 }
 
 static void offerBatches(Program &P) {
-  if (!P.Plain || !P.Variants.empty())
+  if (!P.Indexed || !P.Variants.empty())
     return;
-  // A flat loop is nearly always aligned, so its wide form is enough. The rows of a nest may have
-  // any length, so it gets a narrow form too.
-  if (!offer(P, spreadIterations(P.IR, *P.Plain, P.Opts.TunedFor, /*WideAccesses=*/true)) ||
-      P.Plain->Levels.size() > 1)
-    offer(P, spreadIterations(P.IR, *P.Plain, P.Opts.TunedFor, /*WideAccesses=*/false));
+  Nest N = *P.Indexed;
+  N.Body = guardedBody(N);
+  N.Active = nullptr;
+  offer(P, spreadIterations(P.IR, N, P.Opts.TunedFor, /*NeedsOne=*/false));
 }
 
 static constexpr Pass<Program> Passes[] = {

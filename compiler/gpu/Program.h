@@ -5,7 +5,7 @@
 #include "compiler/analysis/ParallelLoop.h"
 #include "compiler/gpu/Options.h"
 #include "compiler/gpu/RuntimeBuffers.h"
-#include "compiler/gpu/tune/Layouts.h"
+#include "compiler/gpu/tune/Variant.h"
 
 namespace parloop::gpu {
 
@@ -58,9 +58,8 @@ struct Program {
   bool FloatSumsFeedAddresses = false;
   /// Set by a thread that has missed a window, in any kernel but the inspector.
   Var *Missed = B.variable("missed", Type::Bool);
-  /// What the tuners start from, unless the loop is not to be tuned: the loop as it is, and with
-  /// its inner loops indexed.
-  std::optional<Nest> Plain, Indexed;
+  /// What the tuners start from, unless the loop is not to be tuned.
+  std::optional<Nest> Indexed;
   /// Indexed as a loop, to print and verify.
   Procedure IndexedView = {"nest"};
 };

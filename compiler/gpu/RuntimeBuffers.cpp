@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace parloop::gpu {
 
-RuntimeBuffers::RuntimeBuffers(const LoopIR &IR) : B(IR.B) {
+RuntimeBuffers::RuntimeBuffers(const LoopIR &IR) : B(IR.B), Bases(IR.bases()) {
   uint64_t Bytes = sizeof(uint64_t) * (1 + IR.results().size());
   Status = declareScratch("status", {.Bytes = B.constant(Type::U64, Bytes), .IsZeroed = true});
   assert(parameterOf(Status).Param.Index == abi::StatusScratch);
@@ -59,6 +59,16 @@ const Expr *RuntimeBuffers::declareNumber(const Twine &Name, abi::Param Passed, 
   Memory *Mem = B.memory(Name, Memory::Kind::Runtime);
   Parameters[Mem] = {Passed, Ty};
   return B.convert(B.object(Mem), Ty);
+}
+
+std::pair<const Expr *, const Expr *> RuntimeBuffers::boundsOf(Memory *Mem) {
+  auto &Own = Bounds[Mem];
+  if (!Own.first)
+    Own = {
+        declareNumber(Mem->Name + "_buffer_begin",
+                      {abi::ParamKind::BufferBegin, Bases.lookup(Mem)}),
+        declareNumber(Mem->Name + "_buffer_end", {abi::ParamKind::BufferEnd, Bases.lookup(Mem)})};
+  return Own;
 }
 
 Stmt RuntimeBuffers::raise(unsigned Stop) {

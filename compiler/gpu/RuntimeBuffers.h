@@ -42,6 +42,8 @@ public:
   const Expr *input(RuntimeInput Which);
   /// A new parameter that is a 64-bit number.
   const Expr *declareNumber(const llvm::Twine &Name, abi::Param Passed, Type Ty = Type::I64);
+  /// Where the buffer of \p Mem begins and ends, as I64 offsets in it.
+  std::pair<const Expr *, const Expr *> boundsOf(Memory *Mem);
 
   /// Raises an abi::Stop.
   Stmt raise(unsigned Stop);
@@ -53,6 +55,8 @@ public:
 
 private:
   Builder &B;
+  llvm::MapVector<Memory *, unsigned> Bases;
+  llvm::DenseMap<const Memory *, std::pair<const Expr *, const Expr *>> Bounds;
   llvm::DenseMap<const Memory *, Parameter> Parameters;
   llvm::SmallDenseMap<unsigned, Memory *> Inputs;
   std::vector<Scratch> Declared;

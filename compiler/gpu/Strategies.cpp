@@ -60,6 +60,10 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
   for (auto [Next, Kernel] : zip(P.Variants, Tuned)) {
     abi::GridRule Rule = Next.Launch;
     Rule.Length = NodeOrNone(Next.Length);
+    for (const auto &[Level, Step] : Next.Extents)
+      Rule.Extents.push_back(
+          {Plans.setupNode(Level.PerIteration ? Level.PerIteration : Level.Count),
+           Level.PerIteration != nullptr, Step, Level.GridLevel.value_or(abi::None)});
     Plan.Strategies.push_back(
         StrategyOf({.Condition = Plans.setupNode(Next.Applies),
                     .IndependentLevels = static_cast<uint8_t>((1U << Plan.Grid.size()) - 2),
@@ -69,9 +73,13 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
                     .UnbrokenWindows = any_of(Plan.Bases, std::mem_fn(&abi::Base::Paged))},
                    Kernel, std::move(Rule)));
   }
-  Plan.Strategies.push_back(StrategyOf({}, Main, {}));
+  abi::GridRule ByLevel;
+  for (auto [Level, Count] : enumerate(Plan.Grid))
+    ByLevel.Extents.push_back({Level == 0 ? Plans.setupNode(P.B.constant(Type::U64, 1)) : Count,
+                               Level == 0, 1, static_cast<uint32_t>(Level)});
+  Plan.Strategies.push_back(StrategyOf({}, Main, ByLevel));
   if (Inspector != abi::None)
-    Plan.Inspector = StrategyOf({}, Inspector, {});
+    Plan.Inspector = StrategyOf({}, Inspector, ByLevel);
 
   OpenCL = Text.finish();
   Plan.UsesDouble = Text.needs().Double;

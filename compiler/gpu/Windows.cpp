@@ -205,6 +205,12 @@ WindowChecks describeChecks(Program &P) {
                ? compareWithWindow(P, Place, 1, /*IsUnbroken=*/true, Out).Allowed
                : P.B.boolean(true);
   };
+  Checks.IsInBuffer = [&P](const Expr *Place) {
+    auto [Begin, End] = P.Buffers.boundsOf(Place->Mem);
+    const Expr *Offset = Place->operand(0);
+    return P.B.logicalAnd(P.B.binary(Op::Ge, Offset, Begin),
+                          P.B.binary(Op::Le, Offset, P.B.binary(Op::Sub, End, sizeOf(Place->Ty))));
+  };
   return Checks;
 }
 

@@ -302,6 +302,8 @@ private:
       return "page_table";
     case abi::ParamKind::PageMisses:
       return "page_misses";
+    case abi::ParamKind::ScratchOffset:
+      return "scratch_offset " + utostr(P.Index);
     case abi::ParamKind::FirstIteration:
       return "first_iteration";
     case abi::ParamKind::EndIteration:
@@ -323,7 +325,7 @@ private:
       Out << "  scratch " << Number
           << (Buffer.Bytes == abi::None ? "" : " bytes " + node(Buffer.Bytes))
           << (Buffer.BytesPerGroup ? " bytes_per_group " + utostr(Buffer.BytesPerGroup) : "")
-          << flags({{Buffer.IsZeroed, "zeroed"}}) << "\n";
+          << flags({{Buffer.IsZeroed, "zeroed"}, {Buffer.IsPerIteration, "per_iteration"}}) << "\n";
     for (const abi::Image &Image : Plan.Images)
       Out << formatv("  image {0} bytes {1}\n", nameOf(Image.Format), Image.Bytes.size());
     for (const abi::Kernel &Kernel : Plan.Kernels)
@@ -359,9 +361,12 @@ private:
     Out << Plan.Kernels[Next.Code].Name;
     if (Next.Kind != abi::StepKind::Iterate)
       return;
-    Out << " " << nameOf(Rule.Layout) << (Rule.Steps.empty() ? "" : " steps");
-    for (uint32_t Count : Rule.Steps)
-      Out << " " << Count;
+    Out << " " << nameOf(Rule.Layout);
+    if (any_of(Rule.Extents, [](const abi::Extent &E) { return E.Step != 1; })) {
+      Out << " steps";
+      for (const abi::Extent &E : Rule.Extents)
+        Out << " " << E.Step;
+    }
     Out << (Rule.Length == abi::None ? "" : " length " + node(Rule.Length))
         << (Rule.Width == 1 ? "" : " width " + utostr(Rule.Width))
         << flags({{Rule.GainsAlone, "gains_alone"}});

@@ -32,6 +32,8 @@ struct DeviceInfo {
   bool IsShared = false;
   /// Oclgrind. It runs kernels on the calling thread, and cannot run all that its optimiser makes.
   bool IsSimulator = false;
+  /// CUDA's compute capability, such as 90; 0 under another driver.
+  unsigned Capability = 0;
 };
 
 struct Buffer {

@@ -2,7 +2,7 @@
 #ifndef PARLOOP_COMPILER_GPU_TUNE_ALIGNMENT_H
 #define PARLOOP_COMPILER_GPU_TUNE_ALIGNMENT_H
 
-#include "compiler/gpu/tune/Nest.h"
+#include "compiler/gpu/tune/Variant.h"
 
 namespace parloop::gpu {
 

@@ -1,8 +1,8 @@
 // A histogram's updates meet on a few addresses, where global atomics queue up. Each group counts
 // the start of the array in its own memory, and adds what has changed when it is done. Updates
 // further on go straight to the array, so its size need not be known.
+#include "compiler/gpu/tune/GroupBins.h"
 #include "compiler/analysis/Reductions.h"
-#include "compiler/gpu/tune/Layouts.h"
 #include "compiler/transforms/Overflow.h"
 
 #include <bit>

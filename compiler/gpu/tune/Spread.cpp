@@ -1,5 +1,6 @@
+#include "compiler/gpu/tune/Spread.h"
 #include "compiler/gpu/tune/Batch.h"
-#include "compiler/gpu/tune/Layouts.h"
+#include "compiler/gpu/tune/GroupBins.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -91,8 +92,8 @@ static Stmts batchLevel(const LoopIR &IR, const Nest &N, Nest::Level &Own, bool 
   return {Stmt::assign(First, Start), Stmt::branch(Fits, std::move(Whole), std::move(Edge))};
 }
 
-std::optional<Variant> spreadIterations(const LoopIR &IR, const Nest &Original,
-                                        const Architecture &Hardware, bool WideAccesses) {
+static Variant spread(const LoopIR &IR, const Nest &Original, const Architecture &Hardware,
+                      bool WideAccesses) {
   Builder &B = IR.B;
   Variant V;
   V.Name = WideAccesses ? "wide" : "spread";
@@ -106,25 +107,42 @@ std::optional<Variant> spreadIterations(const LoopIR &IR, const Nest &Original,
   if (WideAccesses &&
       !Batch(IR, N.Checks, N.Levels[Batched].Index, N.Body, Formulas(B), {}).mergesUpdates())
     Batched = Levels - 1;
-  V.Launch.Steps.assign(Levels, 1);
+  for (const Nest::Level &L : N.Levels)
+    V.Extents.push_back({L});
   Var *Thread = B.variable("thread", Type::U32);
   Stmts Body = batchLevel(IR, N, N.Levels[Batched], WideAccesses, Hardware, B.read(Thread), V,
-                          V.Launch.Steps[Batched]);
-  if (V.Techniques.empty() || (WideAccesses && V.Launch.Steps[Batched] == 1))
-    return std::nullopt;
+                          V.Extents[Batched].Step);
+  if (WideAccesses && V.Extents[Batched].Step == 1)
+    V.Techniques.clear();
   for (unsigned Level = Levels; Level-- > 0;) {
-    auto [Index, Count, First, End] = N.Levels[Level];
+    Var *Index = N.Levels[Level].Index;
     Var *Narrow = Level == Batched ? Thread : B.variable(Index->Name, Type::U32);
     if (Level != Batched)
       rewriteExprs(B, Body, [&](const Expr *E) {
         return E->reads(Index) ? B.convert(B.read(Narrow), Type::U64) : E;
       });
-    Body = {grid(B, Narrow, First, End, Levels - 1 - Level, std::move(Body))};
+    Body = {grid(B, Narrow, N.Levels[Level].First, N.Levels[Level].End, Levels - 1 - Level,
+                 std::move(Body))};
   }
   V.Body = std::move(Before);
   append(V.Body, std::move(Body));
   append(V.Body, std::move(After));
   return V;
+}
+
+std::vector<Variant> spreadIterations(const LoopIR &IR, const Nest &N, const Architecture &Hardware,
+                                      bool NeedsOne) {
+  std::vector<Variant> Made;
+  if (Variant Wide = spread(IR, N, Hardware, /*WideAccesses=*/true); !Wide.Techniques.empty())
+    Made.push_back(std::move(Wide));
+  // A flat loop is nearly always aligned, so its wide form is enough. The rows of a nest may have
+  // any length, so it gets a narrow form too.
+  if (!Made.empty() && N.Levels.size() == 1 && !NeedsOne)
+    return Made;
+  if (Variant Narrow = spread(IR, N, Hardware, /*WideAccesses=*/false);
+      NeedsOne || !Narrow.Techniques.empty())
+    Made.push_back(std::move(Narrow));
+  return Made;
 }
 
 } // namespace parloop::gpu

@@ -1,10 +1,10 @@
 // Every thread of a team runs the whole body, but takes only its share of each loop that can be
 // shared, and then the team combines its partial results. What has an effect of its own is left to
 // the leader.
+#include "compiler/gpu/tune/Teams.h"
 #include "compiler/analysis/Liveness.h"
 #include "compiler/analysis/Reductions.h"
 #include "compiler/gpu/tune/Batch.h"
-#include "compiler/gpu/tune/Layouts.h"
 #include "compiler/transforms/Overflow.h"
 
 #include "parloop/abi/Kernel.h"
@@ -305,18 +305,11 @@ private:
     Var *First = B.variable("first_row", Type::U32), *Row = B.variable("row", Type::U32);
     Stmts Body = {Stmt::assign(
         Row, B.binary(Op::Add, B.read(First), workItem(B, Intrinsic::LocalId, Across)))};
-    const Expr *Rows = B.constant(Type::U64, 1), *InnerRows = nullptr;
-    for (const Nest::Level &L : reverse(N.Levels)) {
-      InnerRows = B.convert(Rows, Type::U32);
-      const Expr *Index = B.binary(Op::Div, B.read(Row), InnerRows);
-      if (&L != N.Levels.begin())
-        Index = B.binary(Op::Rem, Index, B.convert(L.Count, Type::U32));
-      Body.push_back(Stmt::assign(L.Index, B.convert(Index, Type::U64)));
-      Rows = B.binary(Op::Mul, Rows, L.Count);
-      V.Applies = B.logicalAnd(V.Applies, fitsIn31Bits(B, Rows));
-    }
-    const Expr *Begin = B.binary(Op::Mul, N.Levels[0].First, InnerRows);
-    const Expr *End = B.binary(Op::Mul, N.Levels[0].End, InnerRows);
+    auto [Rows, Indices] = collapse(B, N.Levels);
+    Body.push_back(Stmt::assign(Rows.Index, B.convert(B.read(Row), Type::U64)));
+    append(Body, std::move(Indices));
+    V.Extents = {{Rows}};
+    const Expr *Begin = Rows.First, *End = Rows.End;
     Body.push_back(Stmt::assign(Active, B.binary(Op::Lt, B.read(Row), End)));
     append(Body, std::move(Out));
     V.Body = {Stmt::assign(Lane, workItem(B, Intrinsic::LocalId, dimension())),
@@ -359,9 +352,12 @@ private:
 
 } // namespace
 
-std::optional<Variant> formTeams(const LoopIR &IR, const Nest &N, bool WideLoads,
-                                 bool KeepsFloatOrder) {
-  return TeamBuilder(IR, N, WideLoads, KeepsFloatOrder).run();
+std::vector<Variant> formTeams(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder) {
+  std::vector<Variant> Made;
+  for (bool WideLoads : {true, false})
+    if (std::optional<Variant> V = TeamBuilder(IR, N, WideLoads, KeepsFloatOrder).run())
+      Made.push_back(std::move(*V));
+  return Made;
 }
 
 } // namespace parloop::gpu

@@ -6,9 +6,9 @@
 // A group of 16 by 16 threads takes a square tile of the two innermost levels. It goes through the
 // inner loop a few steps at a time: while it works on what it has staged in its own memory, it
 // fetches the next steps' operands into registers.
+#include "compiler/gpu/tune/Tiles.h"
 #include "compiler/analysis/Liveness.h"
 #include "compiler/gpu/tune/Batch.h"
-#include "compiler/gpu/tune/Layouts.h"
 #include "compiler/transforms/simplify/Simplify.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -17,7 +17,7 @@ using namespace llvm;
 
 namespace parloop::gpu {
 
-static constexpr unsigned Side = abi::TileGroupSide;
+static constexpr unsigned Side = 16;
 static constexpr unsigned MaxCarriedBytes = 32, MaxStagedBytes = 32'768, MaxStepCost = 60;
 
 namespace {
@@ -54,9 +54,12 @@ public:
       Body.insert(Body.begin(),
                   Stmt::assign(N.Levels[0].Index, B.convert(B.read(Layer), Type::U64)));
       Body = overGroups(Layer, N.Levels[0], 2, 1, std::move(Body));
-      V.Launch.Steps.push_back(1);
+      V.Extents.push_back({N.Levels[0]});
     }
-    V.Launch.Steps.insert(V.Launch.Steps.end(), 2, tile());
+    for (const Nest::Level &L : Axes)
+      V.Extents.push_back({L, tile()});
+    V.Launch.Shape = {Side, Side};
+    V.Launch.Speedup = 7;
     V.Launch.Layout = abi::Layout::Tiles;
     V.Body = std::move(Body);
     V.Applies = B.logicalAnd(N.Applies, B.binary(Op::Ne, Loop.Value, uint64_t{0}));
@@ -283,11 +286,12 @@ private:
 
 } // namespace
 
-std::optional<Variant> tileContraction(const LoopIR &IR, const Nest &N) {
+std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N) {
   auto Loop = find_if(N.Body, [](const Stmt &S) { return S.is(Stmt::Kind::For); });
-  if (N.Levels.size() < 2 || N.Active || !IR.Reductions.empty() || Loop == N.Body.end() ||
-      !Loop->Value->Invariant || (Loop->Value->is(Op::Const) && Loop->Value->Imm < 8))
-    return std::nullopt;
+  if (N.Levels.size() < 2 || N.Levels.size() > 3 || N.Active || !IR.Reductions.empty() ||
+      Loop == N.Body.end() || !Loop->Value->Invariant ||
+      (Loop->Value->is(Op::Const) && Loop->Value->Imm < 8))
+    return {};
   // The body is copied for each of a thread's results, so it must be short. Threads beyond the edge
   // run it too, so nothing may be stored before the end of the inner loop.
   ArrayRef<Stmt> UpToEnd(N.Body.data(), &*Loop + 1);
@@ -295,8 +299,9 @@ std::optional<Variant> tileContraction(const LoopIR &IR, const Nest &N) {
   if (findStmt(N.Body, IsOtherLoop) || costOf(Loop->Body).GpuInstructions > MaxStepCost ||
       costOf(N.Body).GpuInstructions > 3 * MaxStepCost ||
       findStmt(UpToEnd, [](const Stmt &S) { return S.hasSideEffect(); }))
-    return std::nullopt;
-  return TileBuilder(IR, N, *Loop).run();
+    return {};
+  std::optional<Variant> Made = TileBuilder(IR, N, *Loop).run();
+  return Made ? std::vector{std::move(*Made)} : std::vector<Variant>();
 }
 
 } // namespace parloop::gpu

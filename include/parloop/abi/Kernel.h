@@ -21,7 +21,7 @@
 namespace parloop::abi {
 
 inline constexpr unsigned MaxGroupSize = 256;
-inline constexpr unsigned MaxGridLevels = 3;
+inline constexpr unsigned MaxGridLevels = 3, MaxNestLevels = 8;
 /// The local memory that every OpenCL device of the full profile gives a group.
 inline constexpr unsigned MaxGroupBytes = 32 << 10;
 

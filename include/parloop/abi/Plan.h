@@ -85,6 +85,7 @@ struct Node {
   NodeId A = 0, B = 0, C = 0;
   std::uint64_t Imm = 0;
 
+  bool operator==(const Node &) const = default;
   void fields(auto &&Visit) { Visit(Code, Ty, A, B, C, Imm); }
 };
 
@@ -180,6 +181,28 @@ struct Access {
   }
 };
 
+/// What must be true for a strategy to reorder the loop's inner loops. Its trace is a perfect nest
+/// of GridLoops, with the marked loop outermost. It holds if no two points of that nest conflict
+/// and no exit is reached. Its addresses are made up so that different bases are far apart.
+struct NestClaim {
+  struct Touch {
+    std::uint32_t Size = 0;
+    AccessKind Kind = AccessKind::Read;
+
+    bool operator==(const Touch &) const = default;
+    void fields(auto &&Visit) { Visit(Size, Kind); }
+  };
+
+  /// It follows the plan's setup, as the plan's own trace does.
+  std::vector<Node> Trace;
+  std::vector<Touch> Accesses;
+  /// The first GivenLevels are known to be independent.
+  std::uint32_t Levels = 0, GivenLevels = 0;
+
+  bool operator==(const NestClaim &) const = default;
+  void fields(auto &&Visit) { Visit(Trace, Accesses, Levels, GivenLevels); }
+};
+
 struct Plan {
   std::string File;
   std::uint32_t Line = 0;
@@ -211,6 +234,7 @@ struct Plan {
   /// loop first. Accesses within level L but outside level L + 1 are reads, and every thread of
   /// the inner level repeats them.
   std::vector<NodeId> Grid;
+  std::vector<NestClaim> Nests;
 
   /// Why the main kernel may give up, each as a clause: "an assertion fails on line 9". If there
   /// is any, the original loop may stop early, so no access is sure to happen.
@@ -239,6 +263,7 @@ struct Plan {
   Strategy Inspector;
   /// The best first. The last of each target assumes nothing.
   std::vector<Strategy> Strategies;
+  std::uint8_t Parts = 0; ///< See Strategy::Part.
   NativePlan Native;
 
   bool hasInspector() const { return !Inspector.Steps.empty(); }
@@ -253,9 +278,9 @@ struct Plan {
   void fields(auto &&Visit) {
     Visit(File, Line, RequireParallel, Quiet, Promised, FastMath, UsesDouble, UsesFloat,
           DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, Cells, Outputs, Bases,
-          Accesses, Grid, Exits, ExitsDepend, StatusWords, ReordersFloats, HasProduct, SharedSums,
-          IsResumable, Carried, Images, Kernels, Scratch, WindowCount, Inspector, Strategies,
-          Native);
+          Accesses, Grid, Nests, Exits, ExitsDepend, StatusWords, ReordersFloats, HasProduct,
+          SharedSums, IsResumable, Carried, Images, Kernels, Scratch, WindowCount, Inspector,
+          Strategies, Parts, Native);
   }
 };
 

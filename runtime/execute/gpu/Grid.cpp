@@ -25,18 +25,37 @@ std::uint64_t largestGroup(const DeviceInfo &Info, const Kernel &Code) {
       std::min<std::uint64_t>(Code.MaxGroupSize, Info.IsGpu ? abi::MaxGroupSize : CpuGroupSize));
 }
 
-/// About how many aligned blocks of memory a box of threads touches, over all accesses.
-static double blocksTouched(const abi::Plan &Plan, const Findings &Found, const Sizes &Box,
-                            double BlockSize) {
-  double Total = 0;
+/// For each access that happens, how far it moves from one thread to the next, by dimension.
+using Strides = std::vector<std::pair<const abi::Access *, std::array<double, 3>>>;
+
+/// The compiler orders extents that are no grid levels so that the last has adjacent elements.
+static Strides stridesOf(const abi::Plan &Plan, const abi::GridRule &Rule, const Findings &Found) {
+  constexpr double Far = 1 << 20;
+  Strides All;
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     if (Found.Footprints[I].Hull.empty())
       continue;
-    double Run = Plan.Accesses[I].Size, Runs = 1;
+    auto &[Access, Moves] = All.emplace_back(&Plan.Accesses[I], std::array<double, 3>());
+    for (std::size_t D = Rule.Extents.size(); const abi::Extent &Along : Rule.Extents) {
+      double Guess = --D == 0 ? Access->Size : Far;
+      Moves[D] =
+          Along.Step *
+          (Along.GridLevel == abi::None
+               ? Guess
+               : std::fabs(static_cast<double>(Found.Footprints[I].GridStrides[Along.GridLevel])));
+    }
+  }
+  return All;
+}
+
+/// About how many aligned blocks of memory a box of threads touches, over all accesses.
+static double blocksTouched(const Strides &Accesses, const Sizes &Box, double BlockSize) {
+  double Total = 0;
+  for (const auto &[Access, Moves] : Accesses) {
+    double Run = Access->Size, Runs = 1;
     std::array<std::pair<double, double>, 3> Steps = {};
-    for (std::size_t Level = 0; Level < Plan.Grid.size(); ++Level)
-      Steps[Level] = {std::fabs(static_cast<double>(Found.Footprints[I].GridStrides[Level])),
-                      Box[Plan.Grid.size() - 1 - Level]};
+    for (unsigned D = 0; D < 3; ++D)
+      Steps[D] = {Moves[D], Box[D]};
     std::ranges::sort(Steps);
     for (auto [Stride, Count] : Steps) {
       if (Stride <= std::max(Run, BlockSize))
@@ -44,7 +63,7 @@ static double blocksTouched(const abi::Plan &Plan, const Findings &Found, const 
       else
         Runs *= Count;
     }
-    double Weight = Plan.Accesses[I].Kind == abi::AccessKind::Read ? 1 : 2;
+    double Weight = Access->Kind == abi::AccessKind::Read ? 1 : 2;
     Total += Weight * Runs * std::ceil(Run / BlockSize);
   }
   return Total;
@@ -63,7 +82,7 @@ static double haloOf(const abi::Plan &Plan, const Sizes &Counts, const Sizes &Gr
 
 /// Lower is better: first the memory traffic of a warp for each useful thread, then that of a whole
 /// group, which shares a cache, then the distance from the usual shape.
-static auto costOfShape(const abi::Plan &Plan, const Findings &Found, const Sizes &Counts,
+static auto costOfShape(const abi::Plan &Plan, const Strides &Accesses, const Sizes &Counts,
                         const Sizes &Shape, std::uint64_t SubGroup) {
   constexpr double Sector = 32, Line = 128;
   Sizes Warp, Group;
@@ -76,14 +95,14 @@ static auto costOfShape(const abi::Plan &Plan, const Findings &Found, const Size
              static_cast<double>(Counts[D]);
   }
   double Traffic =
-      1 + blocksTouched(Plan, Found, Warp, Sector) + 2 * blocksTouched(Plan, Found, Warp, Line);
+      1 + blocksTouched(Accesses, Warp, Sector) + 2 * blocksTouched(Accesses, Warp, Line);
   // A few idle threads at the edges should not decide.
   return std::tuple(Traffic * std::round(Waste * 4), haloOf(Plan, Counts, Group),
-                    blocksTouched(Plan, Found, Group, Sector) / product(Group),
+                    blocksTouched(Accesses, Group, Sector) / product(Group),
                     std::abs(std::countr_zero(Shape[0]) - 6), Shape[2]);
 }
 
-static Sizes chooseGpuShape(const abi::Plan &Plan, const Findings &Found, const Sizes &Counts,
+static Sizes chooseGpuShape(const abi::Plan &Plan, const Strides &Accesses, const Sizes &Counts,
                             const DeviceInfo &Info, std::uint64_t GroupSize,
                             std::uint64_t SubGroup) {
   // Smaller groups spread a short loop over more compute units.
@@ -103,16 +122,15 @@ static Sizes chooseGpuShape(const abi::Plan &Plan, const Findings &Found, const 
       if (GroupSize / X / Y <= Most[2])
         Shapes.push_back({X, Y, GroupSize / X / Y});
   return std::ranges::min(
-      Shapes, {}, [&](const Sizes &S) { return costOfShape(Plan, Found, Counts, S, SubGroup); });
+      Shapes, {}, [&](const Sizes &S) { return costOfShape(Plan, Accesses, Counts, S, SubGroup); });
 }
 
-/// Depends only on which levels are independent, since PoCL compiles again for each shape.
-static Sizes chooseCpuShape(const abi::Plan &Plan, IndependentLevels Independent,
-                            const DeviceInfo &Info, std::uint64_t GroupSize) {
+/// Depends as little as it can on the counts, since PoCL compiles again for each shape.
+static Sizes chooseCpuShape(std::span<const std::uint64_t> Counts, const DeviceInfo &Info,
+                            std::uint64_t GroupSize) {
   Sizes Shape = {1, 1, 1};
-  for (std::size_t D = 0; D < Plan.Grid.size(); ++D) {
-    std::size_t Level = Plan.Grid.size() - 1 - D;
-    std::uint64_t Wanted = Level == 0 ? GroupSize : Independent[Level] ? 4 : 1;
+  for (std::size_t D = 0; D < Counts.size(); ++D) {
+    std::uint64_t Wanted = D + 1 == Counts.size() ? GroupSize : Counts[D] > 1 ? 4 : 1;
     Shape[D] = std::min({Wanted, GroupSize, std::bit_floor(Info.MaxShape[D])});
     GroupSize /= Shape[D];
   }
@@ -137,38 +155,32 @@ static Sizes limitGroups(const Sizes &Wanted, std::uint64_t Limit) {
   return Best;
 }
 
-Grid chooseSpreadGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Iterations,
-                      const Findings &Found, IndependentLevels Independent, const DeviceInfo &Info,
-                      const Kernel &Code, std::span<const std::uint32_t> Steps) {
+Grid chooseSpreadGrid(const abi::Plan &Plan, const abi::GridRule &Rule,
+                      std::span<const std::uint64_t> Iterations, const Findings &Found,
+                      const DeviceInfo &Info, const Kernel &Code) {
   Grid Result;
-  Result.Dimensions = Plan.Grid.size();
+  Result.Dimensions = Iterations.size();
   Sizes Counts = {1, 1, 1};
   for (unsigned Level = 0; Level < Result.Dimensions; ++Level)
-    if (Level == 0 || Independent[Level])
-      Counts[Result.Dimensions - 1 - Level] = std::max<std::uint64_t>(Iterations[Level], 1);
-
-  Findings Batched;
-  for (unsigned Level = 0; Level < Steps.size(); ++Level) {
-    if (Steps[Level] == 1)
-      continue;
-    Counts[Result.Dimensions - 1 - Level] = divideUp(Iterations[Level], Steps[Level]);
-    Batched = Found;
-    for (Footprint &Access : Batched.Footprints)
-      Access.GridStrides[Level] *= Steps[Level];
-  }
+    Counts[Result.Dimensions - 1 - Level] =
+        divideUp(std::max<std::uint64_t>(Iterations[Level], 1), Rule.Extents[Level].Step);
 
   std::uint64_t GroupSize = largestGroup(Info, Code);
-  const Findings &Strides = Batched.Footprints.empty() ? Found : Batched;
-  Result.Shape = Info.IsGpu
-                     ? chooseGpuShape(Plan, Strides, Counts, Info, GroupSize, Code.SubGroupWidth)
-                     : chooseCpuShape(Plan, Independent, Info, GroupSize);
+  if (!Rule.Shape.empty())
+    std::ranges::copy(Rule.Shape, Result.Shape.begin());
+  else if (Info.IsGpu)
+    Result.Shape = chooseGpuShape(Plan, stridesOf(Plan, Rule, Found), Counts, Info, GroupSize,
+                                  Code.SubGroupWidth);
+  else
+    Result.Shape = chooseCpuShape(std::span(Counts).first(Result.Dimensions), Info, GroupSize);
 
   std::uint64_t Resident = std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;
   double OuterGroups = 1;
   Sizes Wanted = {1, 1, 1};
   for (unsigned D = Result.Dimensions; D-- > 0;) {
     // Its threads would repeat the work outside this level, to fill a device that is already full.
-    if (Result.Shape[D] == 1 && OuterGroups >= static_cast<double>(4 * Resident))
+    if (Rule.Shape.empty() && Result.Shape[D] == 1 &&
+        OuterGroups >= static_cast<double>(4 * Resident))
       continue;
     Wanted[D] = std::min(divideUp(Counts[D], Result.Shape[D]), Info.MaxGroups[D]);
     OuterGroups *= static_cast<double>(Wanted[D]);

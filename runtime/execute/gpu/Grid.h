@@ -16,10 +16,11 @@ inline bool hasGroupRecords(const abi::Plan &Plan) {
   return std::ranges::any_of(Plan.Scratch, &abi::ScratchBuffer::BytesPerGroup);
 }
 
-/// For abi::Layout::Spread, given the \p Iterations of each level.
-Grid chooseSpreadGrid(const abi::Plan &Plan, std::span<const std::uint64_t> Iterations,
-                      const Findings &Found, IndependentLevels Independent, const DeviceInfo &Info,
-                      const Kernel &Code, std::span<const std::uint32_t> Steps = {});
+/// For abi::Layout::Spread, given the \p Iterations of each extent of \p Rule. One that must keep
+/// its order has 1.
+Grid chooseSpreadGrid(const abi::Plan &Plan, const abi::GridRule &Rule,
+                      std::span<const std::uint64_t> Iterations, const Findings &Found,
+                      const DeviceInfo &Info, const Kernel &Code);
 Grid chooseOneGroup(const DeviceInfo &Info, const Kernel &Code);
 
 /// "64x16 groups of 32x8".

@@ -8,10 +8,14 @@ PreparationInputs::PreparationInputs(const abi::Plan &Plan) {
   OfGuard = Plan.ExitsDepend.Values;
   for (const abi::Base &Own : Plan.Bases)
     OfGuard.insert(OfGuard.end(), Own.Depends.Values.begin(), Own.Depends.Values.end());
-  for (const abi::Strategy &Way : Plan.Strategies)
+  for (const abi::Strategy &Way : Plan.Strategies) {
     for (abi::NodeId Id : {Way.Assumes.Condition, Way.Steps[0].Grid.Length})
       if (Id != abi::None)
         OfStrategies.push_back(Id);
+    for (const abi::Extent &Along : Way.Steps[0].Grid.Extents)
+      if (Along.GridLevel == abi::None)
+        OfStrategies.push_back(Along.Count);
+  }
 }
 
 /// Where the last launch found its data. The next needs no more than this, if nothing has moved.

@@ -1,5 +1,5 @@
 #include "runtime/execute/gpu/Schedule.h"
-#include "runtime/execute/gpu/Grid.h"
+#include "runtime/execute/gpu/Tiles.h"
 
 #include <bit>
 #include <cmath>
@@ -27,7 +27,11 @@ std::uint64_t allowedStrategies(const Circumstances &Given) {
   const auto &[Call, Needed, Known, Info, Code, Effort] = Given;
   bool Tunes = Effort == Tuning::Always || (Effort == Tuning::Auto && Info.IsGpu);
   auto Fits = [&](const abi::Step &S) {
-    return Code.Kernels[S.Code].LocalBytes <= Info.LocalBytes;
+    std::uint64_t Threads = 1;
+    for (std::size_t D = 0; D < S.Grid.Shape.size(); ++D)
+      Threads *= S.Grid.Shape[D] <= Info.MaxShape[D] ? S.Grid.Shape[D] : abi::MaxGroupSize + 1;
+    return Code.Kernels[S.Code].LocalBytes <= Info.LocalBytes &&
+           Threads <= Code.Kernels[S.Code].MaxGroupSize && S.Grid.Capability <= Info.Capability;
   };
   bool AreUnbroken =
       std::ranges::all_of(Needed.Pages, [](auto &Pages) { return Pages.count() <= 1; });
@@ -50,7 +54,6 @@ struct Planner {
   const abi::Plan &Plan;
   std::span<const std::uint64_t> Counts;
   const Reach &Needed;
-  IndependentLevels Independent;
   const DeviceInfo &Info;
   const abi::GridRule &Rule;
   const Kernel &Code;
@@ -67,28 +70,32 @@ struct Planner {
     return std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;
   }
 
-  /// For a layout that gives each level a dimension.
-  Mapping byLevels(const Grid &Threads, std::uint64_t IterationsPerGroup) const {
-    return {Threads, Threads.Dimensions - 1, static_cast<double>(IterationsPerGroup),
+  /// For a layout that gives each extent a dimension.
+  Mapping byExtents(const Grid &Threads) const {
+    auto Marked = std::ranges::find_if(Rule.Extents, &abi::Extent::HasMarked);
+    auto Dimension = static_cast<unsigned>(Rule.Extents.end() - Marked - 1);
+    std::uint64_t Takers = Rule.Layout == abi::Layout::Tiles ? 1 : Threads.Shape[Dimension];
+    return {Threads, Dimension,
+            static_cast<double>(Takers * Marked->Step) /
+                static_cast<double>(Call.Values[Marked->Count]),
             residentGroups()};
   }
 
   std::optional<Mapping> spread() const {
     // A launch that cannot fill the device needs its threads more than longer ones.
-    std::uint64_t Steps = Rule.Steps.empty() ? 0 : std::ranges::max(Rule.Steps);
-    if (!Always && iterations() < Steps * Info.ComputeUnits * abi::MaxGroupSize)
+    std::uint64_t Steps = 1;
+    for (const abi::Extent &Along : Rule.Extents)
+      Steps *= Along.Step;
+    if (!Always && Steps > 1 && iterations() < Steps * Info.ComputeUnits * abi::MaxGroupSize)
       return std::nullopt;
-    Grid Threads =
-        chooseSpreadGrid(Plan, Counts, Call.found(), Independent, Info, Code, Rule.Steps);
-    return byLevels(Threads, Threads.Shape[Threads.Dimensions - 1] *
-                                 (Rule.Steps.empty() ? 1 : Rule.Steps[0]));
+    return byExtents(chooseSpreadGrid(Plan, Rule, Counts, Call.found(), Info, Code));
   }
 
   std::uint64_t innerLength(std::uint64_t Rows) const {
     constexpr std::uint64_t Guess = 32;
     if (Rule.Length != abi::None)
       return Call.Values[Rule.Length];
-    if (Rule.Layout != abi::Layout::RowTeams)
+    if (Rule.LengthAccess == abi::None)
       return Guess;
     std::uint64_t Bytes =
         Needed.Pages.empty() ? 0 : Needed.coverOf(Plan, Rule.LengthAccess).bytes();
@@ -117,28 +124,20 @@ struct Planner {
       std::swap(Threads.Shape[0], Threads.Shape[1]);
     std::uint64_t Limit =
         hasGroupRecords(Plan) || !Info.IsGpu ? residentGroups() : INT32_MAX / GroupSize;
-    std::uint64_t Teams = GroupSize / Team, RowsPerIteration = Rows / Counts[0];
+    std::uint64_t Teams = GroupSize / Team, RowsPerIteration = Call.Values[Rule.Extents[0].Count];
     Threads.Groups[0] = std::min({divideUp(Rows, Teams), Limit, Info.MaxGroups[0]});
     return Mapping{Threads, 0, static_cast<double>(Teams) / static_cast<double>(RowsPerIteration),
                    residentGroups()};
   }
 
   std::optional<Mapping> tiles() const {
-    constexpr std::uint64_t Side = abi::TileGroupSide;
-    Grid Threads = {.Dimensions = static_cast<unsigned>(Counts.size()), .Shape = {Side, Side, 1}};
-    double Covered = 1;
-    for (unsigned Level = 0; Level < Threads.Dimensions; ++Level) {
-      unsigned D = Threads.Dimensions - 1 - Level;
-      std::uint64_t Tiles = divideUp(Counts[Level], Rule.Steps[Level]);
-      Threads.Groups[D] = std::min({Tiles, Info.MaxGroups[D], std::uint64_t{UINT16_MAX}});
-      Covered *= static_cast<double>(Tiles * Rule.Steps[Level]);
-    }
-    // A tile is several times as fast as plain threads, which makes up for some waste.
-    double Busy = std::min(1.0, static_cast<double>(Threads.groupCount()) / Info.ComputeUnits);
-    double Useful = Busy * static_cast<double>(iterations()) / Covered;
-    if (Code.MaxGroupSize < Side * Side || Info.MaxShape[1] < Side || (!Always && Useful < 0.15))
+    double Speedup =
+        speedupOfTiles(Rule, Counts, Rule.Length == abi::None ? 0 : Call.Values[Rule.Length], Info);
+    if (!Always && Speedup < 1)
       return std::nullopt;
-    return byLevels(Threads, Rule.Steps[0]);
+    Mapping Tiled = byExtents(chooseTileGrid(Rule, Counts, Info));
+    Tiled.Speedup = Speedup;
+    return Tiled;
   }
 
   std::optional<Mapping> map() const {
@@ -159,14 +158,19 @@ struct Planner {
 
 static std::optional<Mapping> mapThreads(const Circumstances &Given, const abi::Strategy &Way) {
   const Request &Call = Given.Call;
-  std::vector<std::uint64_t> Counts = valuesOf(Call.Values, Call.Plan.Grid);
-  Counts[0] = Call.Part.size();
   const abi::Step &First = Way.Steps[0];
+  std::vector<std::uint64_t> Counts;
+  for (const abi::Extent &Along : First.Grid.Extents)
+    if (Along.HasMarked)
+      Counts.push_back(Call.Values[Along.Count] * Call.Part.size());
+    else if (Along.GridLevel == abi::None || Given.Known.Levels[Along.GridLevel])
+      Counts.push_back(Call.Values[Along.Count]);
+    else
+      Counts.push_back(1);
   return Planner{Call,
                  Call.Plan,
                  Counts,
                  Given.Needed,
-                 Given.Known.Levels,
                  Given.Info,
                  First.Grid,
                  Given.Code.Kernels[First.Code],
@@ -180,11 +184,17 @@ Schedule scheduleInspector(const Circumstances &Given) {
 }
 
 Schedule chooseSchedule(const Circumstances &Given, std::uint64_t Allowed) {
+  std::optional<Schedule> Best;
   for (; Allowed != 0; Allowed &= Allowed - 1) {
     const abi::Strategy &Way = Given.Call.Plan.Strategies[std::countr_zero(Allowed)];
-    if (std::optional<Mapping> Threads = mapThreads(Given, Way))
-      return {&Way, *Threads};
+    if (Best && Way.Steps[0].Grid.Layout != abi::Layout::Tiles)
+      break;
+    std::optional<Mapping> Threads = mapThreads(Given, Way);
+    if (Threads && (!Best || Threads->Speedup > Best->Iterate.Speedup))
+      Best = {&Way, *Threads};
   }
+  if (Best)
+    return *Best;
   throw DeviceError{concat("its kernel needs more than the device's ",
                            describeBytes(Given.Info.LocalBytes), " of local memory")};
 }

@@ -24,6 +24,8 @@ struct Mapping {
   unsigned Dimension = 0;
   double IterationsPerGroup = 1;
   std::uint64_t ResidentGroups = 1;
+  /// A guess, for a choice among tilings.
+  double Speedup = 0;
 };
 
 struct Schedule {

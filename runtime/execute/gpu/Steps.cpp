@@ -60,6 +60,8 @@ Argument Bindings::argumentFor(abi::Param P, Iterations Part) const {
     return {offsetOf(P.Index)};
   case ParamKind::Scratch:
     return {(*Scratch[P.Index]).Handle};
+  case ParamKind::ScratchOffset:
+    return {-Part.First * Call.Values[Plan.Scratch[P.Index].Bytes]};
   case ParamKind::GroupCount:
     return {GroupCount, sizeof(std::uint32_t)};
   case ParamKind::FirstIteration:

@@ -173,7 +173,7 @@ TEST_F(Fallback, PassesOverAStrategyThatNeedsTooMuchLocalMemory) {
   Tuned.Plan.Kernels[1].Params = Tuned.params() = {{abi::ParamKind::Scratch}};
   Tuned.Plan.Strategies.insert(
       Tuned.Plan.Strategies.begin(),
-      {.Assumes = {.Condition = TestLoop::CountNode}, .Steps = {{.Code = 1}}});
+      {.Assumes = {.Condition = TestLoop::CountNode}, .Steps = {Tuned.stepOf(1)}});
   for (auto [Bytes, Kernel] : {std::pair{32 << 10, "kernel tuned"}, {16 << 10, "kernel body"}}) {
     Instance.reset();
     Thread = nullptr;

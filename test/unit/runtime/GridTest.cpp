@@ -22,7 +22,13 @@ struct Nest {
   }
 
   Grid grid() const {
-    return chooseSpreadGrid(Plan, Counts, Found, Found.Independent, Info, {.SubGroupWidth = 32});
+    abi::GridRule Rule;
+    std::vector<std::uint64_t> Spread = Counts;
+    for (std::uint32_t Level = 0; Level < Counts.size(); ++Level) {
+      Rule.Extents.push_back({.HasMarked = Level == 0, .GridLevel = Level});
+      Spread[Level] = Found.Independent[Level] ? Counts[Level] : 1;
+    }
+    return chooseSpreadGrid(Plan, Rule, Spread, Found, Info, {.SubGroupWidth = 32});
   }
   std::string text() const { return describeGrid(grid()); }
 

@@ -24,7 +24,7 @@ TestLoop::TestLoop(std::uint64_t Count) {
   Plan.File = "loop.c";
   Plan.Line = 7;
   Plan.Kernels = {{"body"}};
-  Plan.Strategies = {{.Steps = {{}}}};
+  Plan.Strategies = {{.Steps = {stepOf(0)}}};
   Plan.StatusWords = 2;
   NodeId Zero = constant(0), Step = constant(1), Bound = slot(Count);
   Plan.Grid = {node(Op::TripCount, Type::U64, Zero, Bound)};

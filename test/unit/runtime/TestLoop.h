@@ -64,7 +64,11 @@ public:
   void write(Array A, Subscript At = {}) { access(AccessKind::Write, A, At); }
   void readIndex(Array A, Subscript At = {});
   void access(AccessKind Kind, Array A, Subscript At);
-  void addInspector() { Plan.Inspector.Steps = {{.Code = 1}}; }
+  static abi::Step stepOf(std::uint32_t Kernel) {
+    return {.Code = Kernel,
+            .Grid = {.Extents = {{.Count = OneNode, .HasMarked = true, .GridLevel = 0}}}};
+  }
+  void addInspector() { Plan.Inspector.Steps = {stepOf(1)}; }
   std::vector<abi::Param> &params() { return Plan.Kernels[0].Params; }
 
   /// Completes the plan on the first call. Unless they are given, the kernels' parameters are a
@@ -73,7 +77,7 @@ public:
   const char *encoded();
   std::uint64_t count() const { return Slots[0]; }
 
-  static constexpr NodeId CountNode = 3;
+  static constexpr NodeId OneNode = 1, CountNode = 3;
   abi::Plan Plan;
   std::vector<std::uint64_t> Slots;
   std::function<void(Memory &, std::int64_t I)> Body = [](Memory &, std::int64_t) {};
