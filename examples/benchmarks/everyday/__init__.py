@@ -1,0 +1,1 @@
+"""Everyday loops, each described once and spelled in many ways."""
