@@ -29,13 +29,13 @@ class Program:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=messages,
-                bufsize=0,
             )
 
     def ask(self, command: str, most_seconds: float | None = None) -> dict[str, float]:
         assert self.process.stdin and self.process.stdout
         with suppress(BrokenPipeError):
             self.process.stdin.write(f"{command}\n".encode())
+            self.process.stdin.flush()
         if not select.select([self.process.stdout], [], [], most_seconds)[0]:
             self.stop()
             raise TooSlow(f"it took over {most_seconds} s")
@@ -54,6 +54,9 @@ class Program:
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
+        with suppress(BrokenPipeError):  # A command may be left in the buffer.
+            assert self.process.stdin
+            self.process.stdin.close()
 
     def has_loaded(self, library: str) -> bool:
         return f"/{library}" in Path(f"/proc/{self.process.pid}/maps").read_text()

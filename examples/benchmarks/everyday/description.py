@@ -87,6 +87,7 @@ class Loop:
     blas: bool = False  # `library` is a product, and works on NumPy's arrays too.
     traffic: float = 1  # The share of the arrays' bytes that must move.
     tolerance: float = 2e-4
+    separable: str = ""  # An inner index whose values never meet, so the reference may skip some.
     arrays: list[Array] = field(default_factory=list)
 
     def __post_init__(self) -> None:

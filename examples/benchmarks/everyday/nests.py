@@ -103,6 +103,7 @@ LOOPS = [
         ),
         reads="float x[count, frames, n]",
         writes="float y[count, frames, n]",
+        separable="j",
     ),
     Loop(
         "fluxes_in_scratch",

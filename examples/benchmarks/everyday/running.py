@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import random
 import sys
 import tempfile
 import time
@@ -28,7 +27,6 @@ from everyday.tables import Row, format_rows
 
 SIZES = ["round", "awkward", "small"]
 POINTS = 24
-MOST_ELEMENTS = 1000
 BATCH_MILLISECONDS = 3
 START_SECONDS = 20
 MOST_BUILDERS = 8
@@ -178,9 +176,7 @@ class Run:
     def case(self, loop: Loop, sizes: dict[str, int]) -> Case:
         words = f"{self.loops.index(loop.name)} {counted([*sizes.values()])} {len(loop.arrays)}"
         elements = self.reference.ask(words, START_SECONDS)["elements"]
-        kept = random.Random(0).sample(elements, min(len(elements), MOST_ELEMENTS))
-        right = {(at, element): value for at, element, value in sorted([elements[0], *kept])}
-        return Case(loop, sizes, right)
+        return Case(loop, sizes, {(at, element): value for at, element, value in elements})
 
     def time_library(self, case: Case, row: Row) -> None:
         loop, library = case.loop, self.library
@@ -234,6 +230,7 @@ def run(args: argparse.Namespace) -> int:
         if missing := set(loops) - set(session.loops):
             sys.exit(f"not built: {', '.join(sorted(missing))}")
         session.prepare(loops)
+        prepared = time.monotonic() - start
         for name in loops:
             hopeless: set[int] = set()
             for size in args.size:
@@ -247,6 +244,6 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         args.json.write_text(json.dumps([vars(row) for row in rows]))
     print(format_rows(rows, args.verbose))
-    print(f"It took {time.monotonic() - start:.0f} s.")
-    print("\n".join(session.faults) or "Every result is right.")
+    print(f"It took {time.monotonic() - start:.0f} s, with {prepared:.0f} s to prepare.")
+    print("\n".join(session.faults) or "No result is wrong.")
     return bool(session.faults)

@@ -167,8 +167,11 @@ class Spelling:
         return [*headers, *body, *["}"] * len(loops)]
 
     def independent(self, loops: Sequence[Range], body: list[str], marked: bool) -> list[str]:
-        if marked and self.among(SAMPLED):
-            some = [f"{x.index} : bench::some({x.start}, {x.end}, {len(loops)})" for x in loops]
+        if self.among(SAMPLED) and (marked or loops[0].index == self.loop.separable):
+            some = [
+                f"{x.index} : bench::some({x.start}, {x.end}, {level}, {len(loops)})"
+                for level, x in enumerate(loops)
+            ]
             return [*(f"for (int {text}) {{" for text in some), *body, *["}"] * len(loops)]
         first, *rest = self.around(loops, body, bool(self.among("down"))) or [""]
         return [MARK * marked + first, *rest]

@@ -1,7 +1,7 @@
 // Works out some of an everyday loop's results on one core, with no memory for its arrays.
 //
 // Its argument is about how many points of the outer independent loops to visit. A request on stdin
-// is `LOOP SIZES ARRAYS`. The answer has, for each array, the elements that were written.
+// is `LOOP SIZES ARRAYS`. The answer has, for each array, some elements that were written.
 #ifndef BENCHMARKS_EVERYDAY_REFERENCE_H
 #define BENCHMARKS_EVERYDAY_REFERENCE_H
 
@@ -43,11 +43,12 @@ template <class T> struct Sparse {
   }
 };
 
+constexpr long most_elements = 1000;
 inline int points = 0;
 
 /// Both ends of a range and some of the rest, for one of \p depth nested loops.
-inline std::set<int> some(int start, int end, int depth) {
-  static std::uint32_t draws = 0;
+inline std::set<int> some(int start, int end, int level, int depth) {
+  std::uint32_t draws = hash(level);
   auto wanted = std::min<long>(end - start, std::max(3.0, std::pow(points, 1.0 / depth)));
   if (wanted <= 0)
     return {};
@@ -74,9 +75,12 @@ inline int serve_references(std::span<Reference *const> references, int argc, ch
     std::printf(R"({"elements": [)");
     for (const Elements &elements : arrays) {
       auto print = [&](const auto &values) {
+        // An odd step, so as not to keep to a few columns.
+        long step = std::ssize(values) / most_elements * 2 + 1, seen = 0;
         for (auto [at, value] : values)
-          std::printf("%s[%d, %ld, %.17g]", std::exchange(separator, ", "), elements.array, at,
-                      double(value));
+          if (seen++ % step == 0)
+            std::printf("%s[%d, %ld, %.17g]", std::exchange(separator, ", "), elements.array, at,
+                        double(value));
       };
       std::apply([&](const auto &...values) { (print(values), ...); }, elements.written);
     }
