@@ -140,8 +140,10 @@ static std::string literal(const Expr *E) {
 
 std::string ExprPrinter::call(StringRef Name, ArrayRef<const Expr *> Operands) {
   Helpers.use(Name);
-  return Name.str() + "(" +
-         join(map_range(Operands, [&](const Expr *E) { return print(E); }), ", ") + ")";
+  auto Passed = [&](const Expr *E) {
+    return E->is(Op::Object) && Arrays.contains(E->Mem) ? Arrays[E->Mem].Name : print(E);
+  };
+  return Name.str() + "(" + join(map_range(Operands, Passed), ", ") + ")";
 }
 
 /// Whether the user has allowed what `-funsafe-math-optimizations` does, which flushes denormals.
@@ -154,9 +156,17 @@ std::string ExprPrinter::intrinsic(const Expr *E) {
   if (E->calls(Intrinsic::TeamReduce))
     return call(Helpers.teamReduce(static_cast<Combiner>(E->Operands.back()->Imm), E->Ty),
                 E->Operands.drop_back());
-  if (E->calls(Intrinsic::Sqrt) && E->Ty == Type::F32)
-    return call(isUnsafe(FastMath) ? "native_sqrt" : "fsqrt", E->Operands);
   const IntrinsicInfo &Info = infoOf(E->callee());
+  if (E->Ty == Type::F32) {
+    bool IsRoot = E->calls(Intrinsic::Sqrt);
+    if (IsRoot && isUnsafe(FastMath))
+      return call("native_sqrt", E->Operands);
+    std::string Rough = ("rough_" + Info.Name + "f").str();
+    if (FastMath.approxFunc() && Prelude::hasHelper(Rough))
+      return call(Rough, E->Operands);
+    if (IsRoot)
+      return call("fsqrt", E->Operands);
+  }
   bool Mends = Info.Is == IntrinsicInfo::Exactness::Mended && !FastMath.approxFunc();
   std::string Name = ((Mends ? "exact_" : "") + Info.Name).str();
   if (Info.isOverloaded() && E->operand(0)->Ty == Type::F32 && Prelude::hasHelper(Name))
@@ -164,22 +174,32 @@ std::string ExprPrinter::intrinsic(const Expr *E) {
   return call(Name, E->Operands);
 }
 
+static bool dividesRoughly(FastMathFlags FastMath) {
+  return FastMath.approxFunc() && FastMath.allowReciprocal();
+}
+
+/// Whether \p E is a division that is not printed with `/`.
+static bool isSpecialQuotient(const Expr *E, FastMathFlags FastMath) {
+  return E->is(Op::Div) && (E->Ty == Type::F32 ||
+                            (dividesRoughly(FastMath) && E->operand(1)->calls(Intrinsic::Sqrt)));
+}
+
 std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::floatQuotient(const Expr *E) {
-  if (!isUnsafe(FastMath))
+  if (!dividesRoughly(FastMath))
     return {call("fdiv", E->Operands), Tightest};
+  bool Flushes = isUnsafe(FastMath) && E->Ty == Type::F32;
   if (!E->operand(1)->calls(Intrinsic::Sqrt))
-    return {call("native_divide", E->Operands), Tightest};
+    return {call(Flushes ? "native_divide" : "rough_divide", E->Operands), Tightest};
   std::string Dividend = print(E->operand(0), Multiplying);
-  return {Dividend + " * " + call("native_rsqrt", E->operand(1)->Operands), Multiplying};
+  return {Dividend + " * " + call(Flushes ? "native_rsqrt" : "rsqrt", E->operand(1)->Operands),
+          Multiplying};
 }
 
 static bool isAdditive(Op Code) { return Code == Op::Add || Code == Op::Sub; }
 
-static bool dividesFloats(const Expr *E) { return E->is(Op::Div) && E->Ty == Type::F32; }
-
 // Bitwise operators get the parentheses that people expect.
 std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::infix(const Expr *E) {
-  if (dividesFloats(E))
+  if (isSpecialQuotient(E, FastMath))
     return floatQuotient(E);
   Precedence Own = isComparison(E->Code)                                ? Comparing
                    : isAdditive(E->Code)                                ? Adding
@@ -263,8 +283,8 @@ std::string ExprPrinter::print(const Expr *E, Precedence AtLeast) {
 
 std::string ExprPrinter::assignment(const Expr *Target, const Expr *Value) {
   std::string Left = Target->is(Op::Load) ? place(Target) : print(Target);
-  bool Compound =
-      isArithmetic(Value->Code) && !dividesFloats(Value) && same(Value->operand(0), Target);
+  bool Compound = isArithmetic(Value->Code) && !isSpecialQuotient(Value, FastMath) &&
+                  same(Value->operand(0), Target);
   if (!Compound)
     return Left + " = " + print(Value);
   std::string Operator = operatorOf(Value->Code).str();

@@ -19,6 +19,59 @@ float fsqrt(float x) {
 #endif
 }
 
+// The rough_ functions are for -fapprox-func. Unlike native_divide, this keeps denormals.
+float rough_divide(float x, float y) {
+#ifdef PARLOOP_PTX
+  __asm__("div.full.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+  return x;
+#else
+  return x / y;
+#endif
+}
+
+float rough_sqrtf(float x) {
+#ifdef PARLOOP_PTX
+  return __nvvm_sqrt_approx_f(x);
+#else
+  return sqrt(x);
+#endif
+}
+
+float rough_exp2f(float x) { return native_exp2(x); }
+
+float rough_expf(float x) { return native_exp2(x * 1.44269504f); }
+
+float rough_exp10f(float x) { return native_exp2(x * 3.32192809f); }
+
+// The hardware's error is absolute, so a series takes over where the result is small.
+float rough_log2f(float x) {
+  float t = x - 1;
+  return fabs(t) < 0.03f ? t * fma(fma(0.48089835f, t, -0.72134752f), t, 1.44269504f)
+                         : native_log2(x);
+}
+
+float rough_logf(float x) { return rough_log2f(x) * 0.69314718f; }
+
+float rough_log10f(float x) { return rough_log2f(x) * 0.30103f; }
+
+float rough_sinf(float x) {
+  return fabs(x) < 0.125f ? x * fma(x * x, -1.0f / 6, 1.0f) : native_sin(x);
+}
+
+float rough_cosf(float x) { return native_cos(x); }
+
+float rough_tanhf(float x) {
+  float square = x * x;
+  return square < 0.01f ? x * fma(fma(square, 2.0f / 15, -1.0f / 3), square, 1.0f)
+                        : 1 - native_divide(2.0f, native_exp2(x * 2.88539008f) + 1);
+}
+
+float rough_powf(float x, float y) {
+  if (y == 2)
+    return x * x;
+  return x > 0 && isfinite(x * y) ? native_exp2(y * rough_log2f(x)) : pow(x, y);
+}
+
 long quotient_signed(long x, long y) { return y == -1 ? (long)(0 - (ulong)x) : x / (y ? y : 1); }
 
 long modulus_signed(long x, long y) { return x % (y == 0 || y == -1 ? 1 : y); }

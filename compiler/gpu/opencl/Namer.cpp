@@ -19,7 +19,7 @@ static constexpr StringLiteral ReservedWords =
     "local long main pipe printf private quad read_only read_write register restrict return short "
     "signed sizeof static struct switch true typedef typeof uchar uint ulong uniform union unix "
     "unsigned ushort vec_step void volatile while write_only addrspace_cast kernel_exec "
-    "barrier frexp isnormal";
+    "barrier frexp isnormal rsqrt";
 
 static bool isReserved(StringRef Name) {
   static const StringSet<> Words(from_range, split(ReservedWords, ' '));

@@ -42,6 +42,12 @@ SIMPLE(double, )
 BUILTIN float native_divide(float x, float y) { return __nvvm_div_approx_ftz_f(x, y); }
 BUILTIN float native_sqrt(float x) { return __nvvm_sqrt_approx_ftz_f(x); }
 BUILTIN float native_rsqrt(float x) { return __nvvm_rsqrt_approx_ftz_f(x); }
+BUILTIN float native_exp2(float x) { return __nvvm_ex2_approx_f(x); }
+BUILTIN float native_log2(float x) { return __nvvm_lg2_approx_f(x); }
+BUILTIN float native_sin(float x) { return __nvvm_sin_approx_f(x); }
+BUILTIN float native_cos(float x) { return __nvvm_cos_approx_f(x); }
+BUILTIN float rsqrt(float x) { return __nvvm_rsqrt_approx_f(x); }
+BUILTIN double rsqrt(double x) { return __nvvm_rsqrt_approx_d(x); }
 
 #ifdef PARLOOP_LIBDEVICE
 #define LIBDEVICE1(NAME, T, F)                                                                     \
