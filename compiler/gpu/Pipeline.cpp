@@ -84,7 +84,7 @@ static void offer(Program &P, std::vector<Variant> Made) {
 
 static void offerTiles(Program &P) {
   if (P.Indexed)
-    offer(P, tileContraction(P.IR, *P.Indexed));
+    offer(P, tileContraction(P.IR, *P.Indexed, P.FloatSumsFeedAddresses));
 }
 
 static void offerTeams(Program &P) {

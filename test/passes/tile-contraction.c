@@ -8,7 +8,7 @@ void f(float *c, const float *a, const float *b, int n) {
       c[i * n + j] = s;
     }
 }
-// CHECK: scheduling tiles {
+// CHECK: scheduling tiles128 {
 // CHECK-DAG: group @a_staged
 // CHECK-DAG: group @b_staged
 // CHECK: @a_next<f32>{{.*}} = @a<f32>
@@ -16,6 +16,8 @@ void f(float *c, const float *a, const float *b, int n) {
 // CHECK: barrier group_memory
 // CHECK: @a_mine<f32>[0] = @a_staged<f32>{{.*}} lanes 4
 // CHECK: @b_mine<f32>[0] = @b_staged<f32>{{.*}} lanes 4
-// CHECK: muladd(@a_mine<f32>{{.*}}, @b_mine<f32>
+// CHECK: muladd(%a{{.*}}, %b{{.*}}, %s
 // CHECK: barrier all_memory
 // CHECK: @c<f32>{{.*}} =
+// CHECK: scheduling tiles64 {
+// CHECK: scheduling tiles32 {

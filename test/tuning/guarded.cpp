@@ -34,7 +34,7 @@ void smooth(const int *const *In, int *const *Out) {
 
 int main() {
   std::vector<float> A(N * N, 1), B(N * N, 2), C(N * N);
-  // CHECK: kernel product_{{[0-9]+}}_tiles,
+  // CHECK: kernel product_{{[0-9]+}}_tiles
   product(A, B, C);
   std::printf("%g\n", C[N + 1]);
 

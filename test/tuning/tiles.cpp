@@ -29,16 +29,16 @@ void distances(int Layers, int N, int Depth, unsigned *Out, const unsigned char 
 
 int main() {
   auto C = numbers<float>(131 * 5, 1);
-  // CHECK: kernel product_{{[0-9]+}}_tiles,
+  // CHECK: kernel product_{{[0-9]+}}_tiles
   product(131, 5, 19, C.data(), numbers<float>(131 * 19, 2).data(),
           numbers<float>(19 * 5, 3).data());
   show(C);
   auto D = numbers<double>(7 * 70, 4);
-  // CHECK: kernel product_{{[0-9]+}}_tiles,
+  // CHECK: kernel product_{{[0-9]+}}_tiles
   product(7, 70, 8, D.data(), numbers<double>(7 * 8, 5).data(), numbers<double>(8 * 70, 6).data());
   show(D);
   std::vector<unsigned> Out(2 * 9 * 9);
-  // CHECK: kernel distances_{{[0-9]+}}_tiles,
+  // CHECK: kernel distances_{{[0-9]+}}_tiles
   distances(2, 9, 11, Out.data(), numbers<unsigned char>(2 * 9 * 11, 7).data());
   show(Out);
 }

@@ -267,6 +267,44 @@ ulong swap_ulong(ulong x, uint span) {
   return (ulong)swap_uint((uint)(x >> 32), span) << 32 | low;
 }
 
+// get_local_id(0), but nothing that follows from it is computed earlier and kept in a register.
+uint fresh_local_id(void) {
+  uint id = get_local_id(0);
+#ifdef PARLOOP_PTX
+  __asm__ volatile("mov.u32 %0, %%tid.x;" : "=r"(id));
+  __builtin_assume(id < $MaxGroupSize);
+#endif
+  return id;
+}
+
+uint agreed_word(__local uint *words, uint at) { return words[at]; }
+
+// PTX is made for old GPUs. The runtime enables a line that names compute capabilities, if the
+// device has one of them.
+bool has_matrix_units(void) {
+  uint answer = 0;
+#ifdef PARLOOP_PTX
+  __asm__("// sm 80-999: mov.u32 %0, 1;" : "+r"(answer));
+#endif
+  return answer;
+}
+
+// A warp adds the product of a 16 by 4 and a 4 by 8 matrix to its sums, if it has matrix units.
+// Thread 4 * g + t brings column t of the rows g and g + 8 on the left, and row t of column g on the
+// right. It has the sums of those two rows, `pitch` apart, in the columns 2 * t and 2 * t + 1.
+void multiply_fragments(double *sums, uint at, uint pitch, double upper, double lower,
+                        double right) {
+#ifdef PARLOOP_PTX
+  __asm__ volatile(
+      "// sm 80-89: mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1},{%4},{%6},{%0,%1};\n\t"
+      "// sm 80-89: mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3},{%5},{%6},{%2,%3};\n\t"
+      "// sm 90-999: mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
+      "{%0,%1,%2,%3},{%4,%5},{%6},{%0,%1,%2,%3};"
+      : "+d"(sums[at]), "+d"(sums[at + 1]), "+d"(sums[at + pitch]), "+d"(sums[at + pitch + 1])
+      : "d"(upper), "d"(lower), "d"(right));
+#endif
+}
+
 // A word that other threads may be changing. Elsewhere a plain load would count as a race.
 ulong peek(__global ulong *word) {
 #if defined(PARLOOP_PTX) || defined(__NV_CL_C_VERSION)

@@ -1,6 +1,7 @@
 #include "compiler/gpu/opencl/KernelPrinter.h"
 
 #include "compiler/gpu/opencl/ExprPrinter.h"
+#include "compiler/ir/Intrinsics.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -90,7 +91,7 @@ public:
       Head += Parameter;
       Column = (Position && Wraps ? 2 : Column) + 2 + Parameter.size();
     }
-    return Head + ") {\n" + Text + "}\n";
+    return Attributes + Head + ") {\n" + Text + "}\n";
   }
 
 private:
@@ -221,6 +222,11 @@ private:
   }
 
   void statement(const Stmt &S) {
+    if (S.is(Stmt::Kind::Effect) && S.Value->calls(Intrinsic::FixGroupSize)) {
+      Attributes =
+          formatv("__attribute__((reqd_work_group_size({0}, 1, 1)))\n", S.Value->operand(0)->Imm);
+      return;
+    }
     switch (S.Is) {
     case Stmt::Kind::Assign:
     case Stmt::Kind::Store:
@@ -267,7 +273,7 @@ private:
   LoopContext Innermost;
   unsigned Outermost = 0;
   size_t Depth = 1;
-  std::string Text;
+  std::string Attributes, Text;
 };
 
 } // namespace

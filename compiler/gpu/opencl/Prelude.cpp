@@ -67,6 +67,7 @@ static std::string withConstants(StringRef Text) {
                          .Case("WindowBits", abi::WindowBits)
                          .Case("FirstConflict", abi::FirstConflict)
                          .Case("LastWarpLane", gpu::Nvidia.SubgroupWidth - 1)
+                         .Case("MaxGroupSize", abi::MaxGroupSize)
                          .Case("Untouched", abi::Untouched)
                          .Case("Shared", abi::Shared)
                          .Case("Agreed", abi::Agreed)

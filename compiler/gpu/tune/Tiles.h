@@ -5,9 +5,12 @@
 
 namespace parloop::gpu {
 
-/// Gives each group a tile of a nest around an inner loop, such as a matrix product. The group
-/// fetches what a row or a column needs once, and the inner loop keeps its order.
-std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N);
+/// Gives each group a tile of a nest around inner loops, such as a matrix product or a convolution.
+/// The group fetches what a row or a column needs once. There is a variant for each size of tile.
+///
+/// Ensures: the inner loops keep their order, so all the variants give the same bits. Only without
+///          \p KeepsFloatOrder may a plain sum of products go to a GPU's matrix units.
+std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder);
 
 } // namespace parloop::gpu
 

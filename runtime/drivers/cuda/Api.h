@@ -15,6 +15,7 @@ inline constexpr const char *DriverFile = "libcuda.so.1";
 inline constexpr Result ErrorOutOfMemory = 2, ErrorNotInitialized = 3, ErrorDeinitialized = 4,
                         ErrorNotReady = 600;
 inline constexpr int DeviceWarpSize = 10, DeviceMultiprocessors = 16, DeviceHasTimeout = 17;
+inline constexpr int DeviceCapabilityMajor = 75, DeviceCapabilityMinor = 76;
 inline constexpr int FunctionMaxThreads = 0, FunctionSharedBytes = 1;
 inline constexpr int JitErrorLog = 5, JitErrorLogSize = 6, JitInputPtx = 1;
 inline constexpr unsigned StreamNonBlocking = 1;

@@ -101,7 +101,7 @@ class CudaDevice final : public Device {
 public:
   CudaDevice(const Api &Driver, int Ordinal, bool IsShared) : Cu(Driver) {
     char Name[256] = {};
-    int Units = 0, HasTimeout = 0;
+    int Units = 0, HasTimeout = 0, Major = 0, Minor = 0;
     std::size_t Bytes = 0;
     const char *Action = "query a device";
     Cu.check(Cu.DeviceGet(&Id, Ordinal), Action);
@@ -109,11 +109,14 @@ public:
     Cu.check(Cu.DeviceGetAttribute(&Units, DeviceMultiprocessors, Id), Action);
     Cu.check(Cu.DeviceGetAttribute(&WarpSize, DeviceWarpSize, Id), Action);
     Cu.check(Cu.DeviceGetAttribute(&HasTimeout, DeviceHasTimeout, Id), Action);
+    Cu.check(Cu.DeviceGetAttribute(&Major, DeviceCapabilityMajor, Id), Action);
+    Cu.check(Cu.DeviceGetAttribute(&Minor, DeviceCapabilityMinor, Id), Action);
     Cu.check(Cu.DeviceTotalMem(&Bytes, Id), Action);
     Info.Name = Name;
     Info.IsGpu = Info.FailsSafelyAtExit = true;
     Info.MayHaveWatchdog = HasTimeout != 0;
     Info.IsShared = IsShared;
+    Info.Capability = 10 * Major + Minor;
     Info.ComputeUnits = std::max(Units, 1);
     Info.MemoryBytes = Info.MaxAllocation = Bytes;
   }
@@ -144,8 +147,8 @@ public:
     std::vector<Kernel> Built(Names.size());
     runConcurrently(Names.size(), [&](std::size_t I) {
       DeviceScope Scope(*this);
-      Built[I] =
-          findKernel(load(keepOnlyKernel(Text.in(abi::ImageFormat::Ptx), Names[I])), Names[I]);
+      std::string Ptx = keepOnlyKernel(Text.in(abi::ImageFormat::Ptx), Names[I]);
+      Built[I] = findKernel(load(specialise(std::move(Ptx), Info.Capability)), Names[I]);
     });
     return Built;
   }

@@ -79,4 +79,30 @@ std::string keepOnlyKernel(std::string_view Ptx, std::string_view Name) {
   return Kept += Ptx;
 }
 
+/// Gives the first \p Directive in \p Ptx another \p Value.
+static void setDirective(std::string &Ptx, std::string_view Directive, const std::string &Value) {
+  std::size_t At = Ptx.find(Directive) + Directive.size();
+  Ptx.replace(At, Ptx.find('\n', At) - At, Value);
+}
+
+std::string specialise(std::string Ptx, unsigned Capability) {
+  constexpr std::string_view Mark = "// sm ";
+  unsigned long Target = 0;
+  for (std::size_t At = 0; (At = Ptx.find(Mark, At)) != std::string::npos; ++At) {
+    char *End = nullptr;
+    unsigned long Low = std::strtoul(&Ptx[At + Mark.size()], &End, 10);
+    unsigned long High = *End == '-' ? std::strtoul(End + 1, &End, 10) : 0;
+    if (*End == ':' && Low <= Capability && Capability <= High) {
+      std::fill(&Ptx[At], End + 1, ' ');
+      Target = std::max(Target, Low);
+    }
+  }
+  if (Target != 0)
+    setDirective(Ptx, ".target ", "sm_" + std::to_string(Target));
+  // The first version that knows that target. Any driver for such a device takes it.
+  if (Target >= 90)
+    setDirective(Ptx, ".version ", "7.8");
+  return Ptx;
+}
+
 } // namespace parloop::runtime::cuda

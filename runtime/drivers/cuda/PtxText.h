@@ -15,6 +15,10 @@ std::vector<Parameter> readParameters(std::string_view Ptx, std::string_view Nam
 /// \p Ptx, as LLVM prints it, without the kernels other than \p Name.
 std::string keepOnlyKernel(std::string_view Ptx, std::string_view Name);
 
+/// Enables each line `// sm LOW-HIGH: INSTRUCTION` of \p Ptx whose range has \p Capability, and
+/// raises the module's target to the highest LOW among them.
+std::string specialise(std::string Ptx, unsigned Capability);
+
 } // namespace parloop::runtime::cuda
 
 #endif

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -37,15 +38,25 @@ bool isKernel(const Function &F) { return F.getCallingConv() == CallingConv::PTX
 
 /// Any number of registers fits abi::MaxGroupSize threads. The driver's linker takes that bound as
 /// leave to use up to three times as many, which pays only if a thread has large arrays of its own.
+/// Groups of a fixed size wait for their threads often, so enough of them must fit at once.
 void allowRegisters(Function &Kernel, const Function &Body) {
-  constexpr uint64_t LargeBytes = 256;
-  uint64_t Bytes = 0;
+  constexpr uint64_t LargeBytes = 256, HugeBytes = 512, ResidentThreads = 512;
+  uint64_t Bytes = 0, Largest = 0;
   for (const Instruction &I : Body.getEntryBlock())
     if (const auto *Local = dyn_cast<AllocaInst>(&I);
-        Local && Local->getAllocatedType()->isArrayTy())
-      Bytes += Body.getDataLayout().getTypeAllocSize(Local->getAllocatedType());
-  if (Bytes >= LargeBytes)
+        Local && Local->getAllocatedType()->isArrayTy()) {
+      uint64_t Size = Body.getDataLayout().getTypeAllocSize(Local->getAllocatedType());
+      Bytes += Size;
+      Largest = std::max(Largest, Size);
+    }
+  if (const MDNode *Shape = Kernel.getMetadata("reqd_work_group_size")) {
+    uint64_t Threads = mdconst::extract<ConstantInt>(Shape->getOperand(0))->getZExtValue();
+    Kernel.addFnAttr("nvvm.maxntid", utostr(Threads));
+    Kernel.addFnAttr("nvvm.minctasm",
+                     utostr(ResidentThreads / (Largest >= HugeBytes ? 2 : 1) / Threads));
+  } else if (Bytes >= LargeBytes) {
     Kernel.addFnAttr("nvvm.maxntid", utostr(abi::MaxGroupSize));
+  }
 }
 
 /// Leaves the kernels as the only visible symbols, each with its body inside it.
