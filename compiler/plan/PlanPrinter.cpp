@@ -89,6 +89,10 @@ static StringRef nameOf(abi::NativeCode::Index Routine) {
     return "widest";
   case abi::NativeCode::CombineIndex:
     return "combine";
+  case abi::NativeCode::FastNestsIndex:
+    return "fast_nests";
+  case abi::NativeCode::WidestNestsIndex:
+    return "widest_nests";
   }
   llvm_unreachable("not a routine");
 }
@@ -376,6 +380,7 @@ private:
     Out << nameOf(static_cast<abi::NativeCode::Index>(Next.Code));
     for (const abi::NativeLevel &Level : Next.Levels)
       Out << " [" << (Level.Ranged ? "ranged" : "whole")
+          << (Level.Count == abi::None ? "" : " " + node(Level.Count))
           << (Level.Tile ? " tile " + utostr(Level.Tile) : "")
           << (Level.Grain == 1 ? "" : " grain " + utostr(Level.Grain)) << "]";
   }

@@ -67,6 +67,10 @@ struct Task {
   bool (*Spill)(void *Spills, std::uint64_t Address, std::uint64_t Size, double Old,
                 double Term) = nullptr;
   void *Spills = nullptr;
+  /// The position of the step in its strategy.
+  std::uint64_t Step = 0;
+  /// NativePlan::ScratchBytes that are this thread's alone, aligned to a cache line.
+  char *Scratch = nullptr;
 };
 
 /// Returns a Stop or a NativeStop.
@@ -90,11 +94,20 @@ struct NativeCode {
   /// Like General, but with all exits. It visits each access, with the bits to be stored as the
   /// operand, and then makes it at the address that is returned.
   Routine Track;
+  /// Like Fast and Widest, but they run the one of the loop's nests that Task::Step says.
+  Routine FastNests, WidestNests;
 
   /// How a step names its routine.
-  enum Index : std::uint8_t { GeneralIndex, FastIndex, WidestIndex, CombineIndex };
+  enum Index : std::uint8_t {
+    GeneralIndex,
+    FastIndex,
+    WidestIndex,
+    CombineIndex,
+    FastNestsIndex,
+    WidestNestsIndex
+  };
   Routine at(std::uint32_t Position) const {
-    const Routine All[] = {General, Fast, Widest, Combine};
+    const Routine All[] = {General, Fast, Widest, Combine, FastNests, WidestNests};
     return All[Position];
   }
 };
@@ -146,8 +159,13 @@ struct NativeLevel {
   bool Ranged = false;
   /// The most iterations that one call may be given, if not 0. Best divided in multiples of Grain.
   std::uint32_t Tile = 0, Grain = 1;
+  /// A nest has levels of its own, each of which may stand for several. This is then the setup node
+  /// of the count. The first has equally many iterations for each of the marked loop's, in order.
+  std::uint32_t Count = UINT32_MAX;
+  /// Each piece that the level is cut into costs as much as this many more iterations.
+  std::uint32_t Overhead = 0;
 
-  void fields(auto &&Visit) { Visit(Independent, Ranged, Tile, Grain); }
+  void fields(auto &&Visit) { Visit(Independent, Ranged, Tile, Grain, Count, Overhead); }
 };
 
 /// One loop of the nest, for guessing how long the original takes. Inner loops come later.
@@ -173,6 +191,7 @@ struct NativePlan {
   std::vector<UpdatedBase> Updated;
   std::vector<LoopCost> Costs;
   std::uint32_t RecordWords = 0;
+  std::uint32_t ScratchBytes = 0;
 
   /// The loop's routines may read what the original never does.
   bool Speculates = false;
@@ -187,8 +206,8 @@ struct NativePlan {
   bool FastSpills = false;
 
   void fields(auto &&Visit) {
-    Visit(Failure, Slot, Arguments, Accesses, Updated, Costs, RecordWords, Speculates, MayStage,
-          TestsExits, Uneven, FastSpills);
+    Visit(Failure, Slot, Arguments, Accesses, Updated, Costs, RecordWords, ScratchBytes, Speculates,
+          MayStage, TestsExits, Uneven, FastSpills);
   }
 };
 
