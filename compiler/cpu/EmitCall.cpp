@@ -3,35 +3,20 @@
 
 #include "compiler/cpu/VectorMaths.h"
 
-#include "llvm/IR/Module.h"
-
 using namespace llvm;
 
 namespace parloop::cpu {
 
 /// The symbol of the form for \p Ty.
-static std::string symbolOf(const IntrinsicInfo &Info, const llvm::Type *Ty) {
+std::string Emitter::symbolOf(Intrinsic Id, const llvm::Type *Ty) {
+  const IntrinsicInfo &Info = infoOf(Id);
   StringRef Prefix = Info.OnHost == IntrinsicInfo::HostForm::Library ? "" : "parloop_";
   return (Prefix + Info.Name + (Info.isOverloaded() && Ty->isFloatTy() ? "f" : "")).str();
 }
 
-// The runtime restores `errno` and the flags, so to LLVM these have no effects.
-CallInst *Emitter::pureCall(const Twine &Name, llvm::Type *Result, ArrayRef<Value *> Operands) {
-  SmallVector<llvm::Type *> Types;
-  for (Value *Operand : Operands)
-    Types.push_back(Operand->getType());
-  FunctionCallee Callee =
-      F.getParent()->getOrInsertFunction(Name.str(), FunctionType::get(Result, Types, false));
-  auto *Declared = cast<Function>(Callee.getCallee());
-  Declared->setDoesNotAccessMemory();
-  Declared->setDoesNotThrow();
-  Declared->setWillReturn();
-  return IR.CreateCall(Callee, Operands);
-}
-
 Value *Emitter::mathsCall(Intrinsic Id, ArrayRef<Value *> Operands) {
   llvm::Type *Ty = Operands[0]->getType();
-  CallInst *Call = pureCall(symbolOf(infoOf(Id), Ty), Ty, Operands);
+  CallInst *Call = pureCall(IR, symbolOf(Id, Ty), Ty, Operands);
   if (infoOf(Id).OnHost == IntrinsicInfo::HostForm::Vector)
     offerVectorForms(*Call, VectorBits);
   return Call;
@@ -42,8 +27,8 @@ Value *Emitter::runtimeCall(const Expr *E, SmallVectorImpl<Value *> &Operands) {
   if (E->operand(0)->Ty == Type::U16)
     Operands[0] = convert(Operands[0], Type::U16, Type::U32);
   Type Result = E->Ty == Type::U16 ? Type::U32 : E->Ty;
-  std::string Symbol = symbolOf(infoOf(E->callee()), Operands[0]->getType());
-  return convert(pureCall(Symbol, typeOf(Result), Operands), Result, E->Ty);
+  std::string Symbol = symbolOf(E->callee(), Operands[0]->getType());
+  return convert(pureCall(IR, Symbol, typeOf(Result), Operands), Result, E->Ty);
 }
 
 // Squares and powers of two have much cheaper forms, which remain alone where the 2 is a constant.
@@ -78,7 +63,7 @@ static bool sumsGathers(const Expr *MulAdd) {
 Value *Emitter::expansion(const Expr *E, ArrayRef<Value *> Operands) {
   Value *X = Operands[0], *Y = Operands.back();
   llvm::Type *Ty = X->getType(), *Word = IR.getInt64Ty();
-  unsigned Width = Ty->getScalarSizeInBits();
+  unsigned Bits = Ty->getScalarSizeInBits();
   switch (E->callee()) {
   case Intrinsic::MulAdd:
     if ((!C.Floats.MayFuse || sumsGathers(E)) && !C.IR.Floats.HostFuses)
@@ -91,7 +76,7 @@ Value *Emitter::expansion(const Expr *E, ArrayRef<Value *> Operands) {
   case Intrinsic::IsFinite:
     return IR.createIsFPClass(X, fcFinite);
   case Intrinsic::SignBit:
-    return IR.CreateIsNeg(IR.CreateBitCast(X, IR.getIntNTy(Width)));
+    return IR.CreateIsNeg(IR.CreateBitCast(X, Ty->getWithNewType(IR.getIntNTy(Bits))));
   case Intrinsic::IsModerate: {
     Value *Size = IR.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, X);
     return IR.CreateOr(IR.CreateFCmpOEQ(X, ConstantFP::get(Ty, 0)),
@@ -105,9 +90,9 @@ Value *Emitter::expansion(const Expr *E, ArrayRef<Value *> Operands) {
   case Intrinsic::Clz:
     return IR.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, X, IR.getFalse());
   case Intrinsic::MulHi: {
-    Value *WideX = IR.CreateIntCast(X, IR.getIntNTy(2 * Width), isSigned(E->Ty));
-    Value *WideY = IR.CreateIntCast(Y, IR.getIntNTy(2 * Width), isSigned(E->Ty));
-    return IR.CreateTrunc(IR.CreateLShr(IR.CreateMul(WideX, WideY), Width), Ty);
+    Value *WideX = IR.CreateIntCast(X, IR.getIntNTy(2 * Bits), isSigned(E->Ty));
+    Value *WideY = IR.CreateIntCast(Y, IR.getIntNTy(2 * Bits), isSigned(E->Ty));
+    return IR.CreateTrunc(IR.CreateLShr(IR.CreateMul(WideX, WideY), Bits), Ty);
   }
   case Intrinsic::QuotientSigned:
   case Intrinsic::QuotientUnsigned:

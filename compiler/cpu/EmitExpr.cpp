@@ -1,15 +1,22 @@
 #include "compiler/cpu/Emitter.h"
 
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
 namespace parloop::cpu {
 
 llvm::Type *Emitter::typeOf(Type Ty) {
+  llvm::Type *One = IR.getIntNTy(Ty == Type::Bool ? 1 : 8 * sizeOf(Ty));
   if (isFloat(Ty))
-    return Ty == Type::F32 ? IR.getFloatTy() : IR.getDoubleTy();
-  return IR.getIntNTy(Ty == Type::Bool ? 1 : 8 * sizeOf(Ty));
+    One = Ty == Type::F32 ? IR.getFloatTy() : IR.getDoubleTy();
+  return Width ? FixedVectorType::get(One, Width) : One;
+}
+
+Value *Emitter::scalar(const Expr *E) {
+  SaveAndRestore One(Width, 0U);
+  return value(E);
 }
 
 Value *Emitter::taskMember(size_t Offset) {
@@ -48,6 +55,9 @@ Value *Emitter::base(Memory *Mem) {
     return Known = Entry.CreateLoad(IR.getPtrTy(), Entry.CreateConstGEP1_64(IR.getInt64Ty(), Table,
                                                                             C.Bases.lookup(Mem)));
   }
+  if (R.Scratch.contains(Mem))
+    return Known = Entry.CreatePtrAdd(taskMember(offsetof(abi::Task, Scratch)),
+                                      IR.getInt64(R.Scratch.at(Mem)));
   if (Mem == C.Task)
     return Known = F.getArg(0);
   return Known = taskMember(Mem == C.Record    ? offsetof(abi::Task, Record)
@@ -83,7 +93,7 @@ Value *Emitter::address(const Expr *Place) {
   if (Place->Mem->Space != Memory::Kind::Paged) {
     // Otherwise LLVM cannot tell the members of a record apart, and keeps none in a register.
     int64_t Constant = 0;
-    if (Place->Mem->Space == Memory::Kind::Host && C.shapeOf(Place).Indirect)
+    if (Place->Mem->Space == Memory::Kind::Host && C.shapeOf(Place).Indirect && !Wraps)
       std::tie(Offset, Constant) = peelConstants(C.B, Offset);
     GEPNoWrapFlags Flags = GEPNoWrapFlags::noUnsignedSignedWrap();
     Value *Record = IR.CreatePtrAdd(base(Place->Mem), value(Offset), "", Flags);
@@ -113,7 +123,7 @@ void Emitter::describe(Instruction *Access, const Expr *Place) {
   setLoadStoreAlignment(Access, Align(sizeOf(Place->Ty)));
   if (Mem == C.Task || Mem == C.Windows || Mem == C.Watched)
     Access->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Ctx, {}));
-  if (Group && (Mem->holdsProgramData() || Mem == C.Task || R.Lanes.contains(Mem)))
+  if (Group && (Mem->holdsProgramData() || Mem == C.Task))
     Access->setMetadata(LLVMContext::MD_access_group, Group);
   if (!Mem->holdsProgramData())
     return;
@@ -182,7 +192,7 @@ Value *Emitter::comparison(const Expr *E) {
 Value *Emitter::binary(const Expr *E) {
   Value *X = value(E->operand(0)), *Y = value(E->operand(1));
   bool Float = isFloat(E->Ty), Signed = isSigned(E->Ty);
-  bool NeverWraps = Signed && sizeOf(E->Ty) >= 4;
+  bool NeverWraps = Signed && sizeOf(E->Ty) >= 4 && !Wraps;
   if (E->is(Op::Shl) || E->is(Op::Shr))
     Y = IR.CreateAnd(IR.CreateZExtOrTrunc(Y, X->getType()), 8 * sizeOf(E->Ty) - 1);
   switch (E->Code) {
@@ -217,7 +227,7 @@ Value *Emitter::binary(const Expr *E) {
 
 Value *Emitter::selection(const Expr *E) {
   Block *Then = block(), *Else = block(), *End = block();
-  IR.CreateCondBr(value(E->operand(0)), Then, Else);
+  IR.CreateCondBr(scalar(E->operand(0)), Then, Else);
   PHINode *Chosen = PHINode::Create(typeOf(E->Ty), 2, "", End);
   for (auto [Side, Operand] : {std::pair{Then, 1U}, {Else, 2U}}) {
     IR.SetInsertPoint(Side);
@@ -254,7 +264,7 @@ Value *Emitter::value(const Expr *E) {
   case Op::Load:
     return load(E);
   case Op::Field:
-    return IR.CreateAdd(value(E->operand(0)), IR.getInt64(E->Imm));
+    return IR.CreateAdd(value(E->operand(0)), ConstantInt::get(typeOf(E->Ty), E->Imm));
   case Op::Neg:
     return IR.CreateFNeg(value(E->operand(0)));
   case Op::Not:

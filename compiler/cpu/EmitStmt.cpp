@@ -82,7 +82,7 @@ static bool onlyStops(const Stmt &S) {
 
 void Emitter::branch(const Stmt &S) {
   Block *Then = block(), *Else = block(), *End = block();
-  IR.CreateCondBr(value(S.Value), Then, Else,
+  IR.CreateCondBr(scalar(S.Value), Then, Else,
                   onlyStops(S) ? MDBuilder(F.getContext()).createUnlikelyBranchWeights() : nullptr);
   IR.SetInsertPoint(Then);
   emit(S.Body);
@@ -98,25 +98,31 @@ void Emitter::loop(const Stmt &S) {
   Block *Test = block(), *Body = block();
   Block *Step = Continues[S.Label] = block(), *End = Breaks[S.Label] = block();
   jump(Test, Test);
-  IR.CreateCondBr(value(S.Value), Body, End);
+  IR.CreateCondBr(scalar(S.Value), Body, End);
   IR.SetInsertPoint(Body);
   emit(S.Body);
   jump(Step, Step);
   emit(S.Other);
+  closeLoop(Test, S.Unrolling, IsParallel ? Group : nullptr);
+  IR.SetInsertPoint(End);
+  Group = OuterGroup;
+}
 
+/// Jumps back to \p Top. Iterations do not share what the accesses of the group \p Parallel touch.
+void Emitter::closeLoop(Block *Top, Stmt::Unroll Unrolling, MDNode *Parallel) {
+  LLVMContext &Ctx = F.getContext();
   SmallVector<Metadata *> Hints = {nullptr,
                                    MDNode::get(Ctx, MDString::get(Ctx, "llvm.loop.mustprogress"))};
-  if (IsParallel)
-    Hints.push_back(MDNode::get(Ctx, {MDString::get(Ctx, "llvm.loop.parallel_accesses"), Group}));
-  if (S.Unrolling == Stmt::Unroll::Never)
+  if (Parallel)
+    Hints.push_back(
+        MDNode::get(Ctx, {MDString::get(Ctx, "llvm.loop.parallel_accesses"), Parallel}));
+  if (Unrolling == Stmt::Unroll::Never)
     Hints.push_back(MDNode::get(Ctx, MDString::get(Ctx, "llvm.loop.disable_nonforced")));
-  if (S.Unrolling == Stmt::Unroll::Fully)
+  if (Unrolling == Stmt::Unroll::Fully)
     Hints.push_back(MDNode::get(Ctx, MDString::get(Ctx, "llvm.loop.unroll.full")));
   MDNode *Id = MDNode::getDistinct(Ctx, Hints);
   Id->replaceOperandWith(0, Id);
-  IR.CreateBr(Test)->setMetadata(LLVMContext::MD_loop, Id);
-  IR.SetInsertPoint(End);
-  Group = OuterGroup;
+  IR.CreateBr(Top)->setMetadata(LLVMContext::MD_loop, Id);
 }
 
 Value *Emitter::assigned(const Stmt &S) {

@@ -14,18 +14,22 @@ public:
   /// The runtime has vector maths of up to \p VectorBits bits for the function's target.
   Emitter(Context &C, const Routine &R, llvm::Function &F, unsigned VectorBits);
 
+  Emitter(const Emitter &) = delete;
+  virtual ~Emitter() = default;
+
   /// Returns the name of a function that the host has no version of, if there is one.
   std::string run();
 
-private:
+protected:
   using Value = llvm::Value;
   using Block = llvm::BasicBlock;
 
   // Statements.
   void emit(llvm::ArrayRef<Stmt> List);
-  void emit(const Stmt &S);
+  virtual void emit(const Stmt &S);
   void branch(const Stmt &S);
   void loop(const Stmt &S);
+  void closeLoop(Block *Top, Stmt::Unroll Unrolling, llvm::MDNode *Parallel = nullptr);
   void store(const Expr *Place, Value *Stored);
   void update(const Stmt &S);
   Value *updated(const Stmt &S, Value *Old, Value *Operand);
@@ -35,7 +39,9 @@ private:
   void jump(Block *To, Block *ThenIn);
 
   // Expressions.
-  Value *value(const Expr *E);
+  virtual Value *value(const Expr *E);
+  /// \p E, which is the same in all lanes.
+  Value *scalar(const Expr *E);
   Value *binary(const Expr *E);
   Value *comparison(const Expr *E);
   Value *convert(Value *V, Type From, Type To);
@@ -54,10 +60,9 @@ private:
   Value *expansion(const Expr *E, llvm::ArrayRef<Value *> Operands);
   Value *safeDivision(const Expr *E, Value *X, Value *Y);
   Value *power(Value *Base, Value *Exponent);
-  Value *mathsCall(Intrinsic Id, llvm::ArrayRef<Value *> Operands);
+  static std::string symbolOf(Intrinsic Id, const llvm::Type *Ty);
+  virtual Value *mathsCall(Intrinsic Id, llvm::ArrayRef<Value *> Operands);
   Value *runtimeCall(const Expr *E, llvm::SmallVectorImpl<Value *> &Operands);
-  llvm::CallInst *pureCall(const llvm::Twine &Name, llvm::Type *Result,
-                           llvm::ArrayRef<Value *> Operands);
 
   Context &C;
   const Routine &R;
@@ -70,6 +75,10 @@ private:
   llvm::DenseMap<unsigned, Block *> Breaks, Continues;
   /// The access group of the innermost parallel loop.
   llvm::MDNode *Group = nullptr;
+  /// If not 0, values are vectors of this many lanes.
+  unsigned Width = 0;
+  /// Signed arithmetic may overflow, in lanes that are idle.
+  bool Wraps = false;
   std::string Missing;
 };
 

@@ -3,7 +3,7 @@
 #include "compiler/cpu/Native.h"
 
 #include "compiler/cpu/Backend.h"
-#include "compiler/cpu/Emitter.h"
+#include "compiler/cpu/lanes/LaneEmitter.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -62,7 +62,7 @@ public:
       F->addFnAttr("tune-cpu", "generic");
       F->addFnAttr("prefer-vector-width", utostr(Set.VectorBits));
     }
-    if (std::string Name = Emitter(C, R, *F, IsX86 ? Set.VectorBits : 0).run(); !Name.empty())
+    if (std::string Name = LaneEmitter(C, R, *F, IsX86 ? Set.VectorBits : 0).run(); !Name.empty())
       Missing = Name;
     Entries.push_back(F);
   }
@@ -116,11 +116,13 @@ Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
   ModuleBuilder Builder(C, Machine);
   Builder.add("general", C.General, Baseline);
   Builder.add("fast", C.Fast, Avx2);
-  Builder.add("widest", C.Fast, Avx512);
+  Builder.add("widest", C.needsWidest() ? C.Fast : Routine(""), Avx512);
   Builder.add("combine", C.Combine, Baseline, true);
   Builder.add("find_ranges", C.FindRanges, Avx2);
   Builder.add("list_spans", C.ListSpans, Baseline, true);
   Builder.add("track", C.Track, Baseline, true);
+  Builder.add("fast_nests", C.FastNests, Avx2);
+  Builder.add("widest_nests", C.WidestNests, Avx512);
   Builder.addTable();
   if (!Builder.Missing.empty())
     return createStringError("the CPU back end cannot translate " + Builder.Missing);

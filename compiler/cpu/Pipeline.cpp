@@ -14,6 +14,8 @@ static constexpr Pass<Context> Passes[] = {
     {"build-tracker", buildTracker},
     {"choose-checks", chooseChecks},
     {"choose-levels", chooseLevels},
+    // Before those that change Fast, from which it starts.
+    {"schedule-nests", scheduleNests},
     {"tile-levels", tileLevels},
     {"unroll-windows", unrollWindows},
     // After the two above, which need the grid levels, and before the one that needs plain loops.
@@ -26,23 +28,44 @@ static constexpr Pass<Context> Passes[] = {
 
 std::vector<StringRef> passNames() { return namesOf(Passes); }
 
-static void addStrategies(const Context &C, abi::Plan &Plan) {
-  auto Add = [&](abi::Assumptions Assumes, abi::NativeCode::Index Routine,
-                 std::vector<abi::NativeLevel> Levels) {
-    abi::Strategy &Added = Plan.Strategies.emplace_back(abi::Target::Cpu, Assumes);
-    Added.Steps.push_back({abi::StepKind::Iterate, Routine, {}, std::move(Levels)});
-    if (!C.Combine.Body.empty())
-      Added.Steps.push_back({abi::StepKind::Combine, abi::NativeCode::CombineIndex});
-  };
+static void addStrategy(Context &C, abi::Assumptions Assumes, abi::NativeCode::Index Routine,
+                        ArrayRef<std::vector<abi::NativeLevel>> Steps) {
+  abi::Strategy &Added = C.Plans.Plan.Strategies.emplace_back(abi::Target::Cpu, std::move(Assumes));
+  for (const std::vector<abi::NativeLevel> &Levels : Steps)
+    Added.Steps.push_back({abi::StepKind::Iterate, Routine, {}, Levels});
+  if (!C.Combine.Body.empty())
+    Added.Steps.push_back({abi::StepKind::Combine, abi::NativeCode::CombineIndex});
+}
+
+static void addNests(Context &C, const NestRoutine &R, abi::NativeCode::Index Routine,
+                     abi::InstructionSet Instructions) {
+  if (R.Body.empty())
+    return;
+  abi::Assumptions Assumes = C.NestsAssume;
+  Assumes.Condition = C.Plans.setupNode(R.Condition);
+  Assumes.Instructions = Instructions;
+  std::vector<std::vector<abi::NativeLevel>> Steps;
+  for (const std::vector<NestRoutine::Level> &Levels : R.Steps) {
+    Steps.emplace_back();
+    for (const auto &[Count, Cut] : Levels)
+      Steps.back().emplace_back(Cut).Count = C.Plans.setupNode(Count);
+  }
+  addStrategy(C, std::move(Assumes), Routine, Steps);
+}
+
+static void addStrategies(Context &C) {
+  addNests(C, C.WidestNests, abi::NativeCode::WidestNestsIndex, abi::InstructionSet::Widest);
+  addNests(C, C.FastNests, abi::NativeCode::FastNestsIndex, abi::InstructionSet::Fast);
   abi::Assumptions Fast = {.DisjointBases = C.Fast.DisjointBases,
                            .PrivateUpdates = !C.Plan.Updated.empty()};
   for (size_t Level = 1; Level < C.Levels.size(); ++Level)
     Fast.IndependentLevels |= C.Levels[Level].Independent << Level;
   Fast.Instructions = abi::InstructionSet::Widest;
-  Add(Fast, abi::NativeCode::WidestIndex, C.Levels);
+  if (C.needsWidest())
+    addStrategy(C, Fast, abi::NativeCode::WidestIndex, C.Levels);
   Fast.Instructions = abi::InstructionSet::Fast;
-  Add(Fast, abi::NativeCode::FastIndex, C.Levels);
-  Add({}, abi::NativeCode::GeneralIndex, {{.Ranged = true}});
+  addStrategy(C, Fast, abi::NativeCode::FastIndex, C.Levels);
+  addStrategy(C, {}, abi::NativeCode::GeneralIndex, {{{.Ranged = true}}});
 }
 
 Outcome compile(const ParallelLoop &Loop, bool WithCode, PassRunner &Runner, PlanBuilder &Plans,
@@ -66,7 +89,7 @@ Outcome compile(const ParallelLoop &Loop, bool WithCode, PassRunner &Runner, Pla
     return Refused;
   C.Plan.Failure = toString(emitRoutines(C, *Machine, Result));
   if (C.Plan.Failure.empty())
-    addStrategies(C, Plans.Plan);
+    addStrategies(C);
   return std::nullopt;
 }
 

@@ -101,13 +101,17 @@ static void reorderIn(Context &C, const Routine &R, Stmt Loop, Stmts &Out) {
   append(Out, std::move(Guarded));
 }
 
+void reorderSumsIn(Context &C, const Routine &R, Stmts &List) {
+  transform(List, [&](Stmt S, Stmts &Out) {
+    if (S.is(Stmt::Kind::Loop) && gainsFromVectors(C, S))
+      return reorderIn(C, R, std::move(S), Out);
+    Out.push_back(std::move(S));
+  });
+}
+
 void reorderSums(Context &C) {
   for (Routine *R : {&C.General, &C.Fast})
-    transform(R->Body, [&](Stmt S, Stmts &Out) {
-      if (S.is(Stmt::Kind::Loop) && gainsFromVectors(C, S))
-        return reorderIn(C, *R, std::move(S), Out);
-      Out.push_back(std::move(S));
-    });
+    reorderSumsIn(C, *R, R->Body);
 }
 
 } // namespace parloop::cpu

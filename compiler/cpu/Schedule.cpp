@@ -164,11 +164,13 @@ static void keepRecord(Context &C, Stmts &Body) {
 
 void combineRecords(Context &C) {
   Builder &B = C.B;
-  for (Routine *R : {&C.General, &C.Fast, &C.Track, &C.Combine})
+  Routine *Iterating[] = {&C.General, &C.Fast, &C.Track, &C.FastNests, &C.WidestNests};
+  for (Routine *R : Iterating)
     R->Reached = Stage::Routine;
+  C.Combine.Reached = Stage::Routine;
   if (C.IR.Reductions.empty())
     return;
-  for (Routine *R : {&C.General, &C.Fast, &C.Track})
+  for (Routine *R : Iterating)
     if (!R->Body.empty())
       keepRecord(C, R->Body);
   C.Plan.RecordWords = recordWords(C.IR);

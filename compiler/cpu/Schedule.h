@@ -9,15 +9,36 @@ namespace parloop::cpu {
 struct Routine : Procedure {
   explicit Routine(std::string Name) : Procedure{std::move(Name)} {}
 
-  /// Labels of loops whose iterations share no memory, other than private arrays outside Lanes.
+  /// Labels of loops whose iterations share no memory, other than private arrays.
   llvm::DenseSet<unsigned> ParallelLoops;
-  llvm::DenseSet<const Memory *> Lanes;
   bool DisjointBases = false;
   bool AtomicUpdates = false;
   /// It hands the runtime any term that would overflow a shared sum.
   bool Spills = false;
   /// Its ranged levels may run in any order.
   bool MayInterchange = false;
+  /// Labels of loops `for (lane = 0; lane < Width; ++lane)` whose iterations are the lanes of one
+  /// vector. Width is a power of two, up to 64, and what they assign is dead afterwards.
+  llvm::DenseSet<unsigned> LaneLoops;
+  /// The offsets of memories in abi::Task::Scratch.
+  llvm::DenseMap<const Memory *, uint64_t> Scratch;
+};
+
+/// The loop as its normalised nests, for vectors of one width.
+struct NestRoutine : Routine {
+  NestRoutine(std::string Name, unsigned VectorBits)
+      : Routine(std::move(Name)), VectorBits(VectorBits) {}
+
+  struct Level {
+    const Expr *Count;
+    abi::NativeLevel Cut;
+  };
+
+  const unsigned VectorBits;
+  std::vector<std::vector<Level>> Steps;
+  /// An invariant, under which it is right and worthwhile.
+  const Expr *Condition = nullptr;
+  uint64_t ScratchBytes = 0;
 };
 
 /// What the routines may do to floats. A probe must compute the same bits as the loop, so whatever
@@ -34,8 +55,11 @@ struct Context {
   Context(const ParallelLoop &Loop, PlanBuilder &Plans);
 
   std::vector<const Procedure *> procedures() const {
-    return {&General, &Fast, &Combine, &FindRanges, &ListSpans, &Track};
+    return {&General, &Fast, &Combine, &FindRanges, &ListSpans, &Track, &FastNests, &WidestNests};
   }
+
+  /// Beside the nests, Fast runs only odd shapes, which are not worth compiling it twice for.
+  bool needsWidest() const { return WidestNests.Body.empty(); }
 
   /// The position of the invariant \p Value among the arguments.
   unsigned argument(const Expr *Value);
@@ -71,6 +95,9 @@ struct Context {
 
   Routine General{"general"}, Fast{"fast"}, Combine{"combine"};
   Routine FindRanges{"find_ranges"}, ListSpans{"list_spans"}, Track{"track"};
+  NestRoutine FastNests{"fast_nests", 256}, WidestNests{"widest_nests", 512};
+  /// What those two assume, beyond their conditions.
+  abi::Assumptions NestsAssume;
   /// What Fast does with each grid level.
   std::vector<abi::NativeLevel> Levels;
 
@@ -97,6 +124,10 @@ void chooseChecks(Context &C);
 ///
 /// Ensures: a level is Ranged only if all those around it are.
 void chooseLevels(Context &C);
+/// Makes FastNests and WidestNests, if some nest has loops that LLVM would not vectorise well.
+///
+/// Ensures: each point of a nest that gains does its own operations in their own order.
+void scheduleNests(Context &C);
 /// Reorders the independent levels of Fast for vectors and caches, and sets their tiles.
 ///
 /// Ensures: each iteration does the same operations in the same order.
@@ -107,13 +138,16 @@ void unrollWindows(Context &C);
 void rangeLevels(Context &C);
 /// Lets LLVM reorder the plain sums of loops that it may vectorise, and guards them from overflow.
 void reorderSums(Context &C);
+void reorderSumsIn(Context &C, const Routine &R, Stmts &List);
 /// Has General and Fast compare their indirect reads with windows, if Plan.MayStage.
 void compareReads(Context &C);
-/// Has General, Fast and Track leave their partial results in a record, and makes Combine.
+/// Has the routines that iterate leave their partial results in a record, and makes Combine.
 ///
 /// Ensures: every routine is at Stage::Routine.
 void combineRecords(Context &C);
 
+/// How often \p Loop runs; 0 unless that is a constant and its bounds are not.
+int64_t windowWidth(Context &C, const Stmt &Loop);
 /// Whether \p Loop is known to be too short for vectors.
 bool isShort(const Context &C, const Stmt &Loop);
 

@@ -18,8 +18,7 @@ static std::pair<const Expr *, int64_t> splitOffset(const Expr *E) {
   return {Centre, Offset + E->operand(1)->signedValue() * (E->is(Op::Add) ? 1 : -1)};
 }
 
-/// How often \p Loop runs; 0 unless that is a constant and its bounds are not.
-static int64_t widthOf(Context &C, const Stmt &Loop) {
+int64_t windowWidth(Context &C, const Stmt &Loop) {
   LoopSummary Summary = C.T.Loops.lookup(Loop.Label);
   if (!Summary.Complete || Summary.Count || !unitTripCount(C.B, *Summary.Counts))
     return 0;
@@ -35,7 +34,7 @@ void unrollWindows(Context &C) {
   if (C.Plan.Speculates || C.Plan.TestsExits)
     return;
   transform(C.Fast.Body, [&](Stmt S, Stmts &Out) {
-    int64_t Width = S.is(Stmt::Kind::Loop) ? widthOf(C, S) : 0, Size = 0;
+    int64_t Width = S.is(Stmt::Kind::Loop) ? windowWidth(C, S) : 0, Size = 0;
     if (Width > 0)
       walk(ArrayRef(S), [&](const Stmt &) { ++Size; });
     if (Width <= 0 || Width > MaxWidth || Width * Size > MaxUnrolledStatements ||

@@ -1,6 +1,6 @@
 #include "compiler/cpu/VectorMaths.h"
 
-#include "llvm/IR/IRBuilder.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
@@ -15,6 +15,39 @@ namespace parloop::cpu {
 /// A placeholder's name is the real form's with this after it.
 static constexpr StringLiteral Masked = ".masked";
 
+static std::string placeholderOf(StringRef Scalar, unsigned Bits) {
+  return formatv("{0}_v{1}{2}", Scalar, Bits, Masked);
+}
+
+// The runtime restores `errno` and the flags, so to LLVM these have no effects.
+CallInst *pureCall(IRBuilder<> &IR, const Twine &Name, Type *Result, ArrayRef<Value *> Operands) {
+  SmallVector<Type *> Types;
+  for (Value *Operand : Operands)
+    Types.push_back(Operand->getType());
+  FunctionCallee Callee = IR.GetInsertBlock()->getModule()->getOrInsertFunction(
+      Name.str(), FunctionType::get(Result, Types, false));
+  auto *Declared = cast<Function>(Callee.getCallee());
+  Declared->setDoesNotAccessMemory();
+  Declared->setDoesNotThrow();
+  Declared->setWillReturn();
+  return IR.CreateCall(Callee, Operands);
+}
+
+Value *callVectorForms(IRBuilder<> &IR, StringRef Scalar, ArrayRef<Value *> Operands, Value *Mask,
+                       unsigned MostBits) {
+  auto *Whole = cast<FixedVectorType>(Operands[0]->getType());
+  unsigned Lanes = std::min(Whole->getNumElements(), MostBits / Whole->getScalarSizeInBits());
+  SmallVector<Value *> Results;
+  for (unsigned First = 0; First < Whole->getNumElements(); First += Lanes) {
+    SmallVector<Value *> Parts;
+    for (Value *Operand : concat<Value *const>(Operands, ArrayRef(Mask)))
+      Parts.push_back(IR.CreateShuffleVector(Operand, createSequentialMask(First, Lanes, 0)));
+    Results.push_back(pureCall(IR, placeholderOf(Scalar, Lanes * Whole->getScalarSizeInBits()),
+                               Parts[0]->getType(), Parts));
+  }
+  return Results.size() == 1 ? Results[0] : concatenateVectors(IR, Results);
+}
+
 void offerVectorForms(CallInst &Call, unsigned MostBits) {
   Function *Scalar = Call.getCalledFunction();
   SmallVector<std::string> Forms;
@@ -23,7 +56,7 @@ void offerVectorForms(CallInst &Call, unsigned MostBits) {
     Type *Vector = FixedVectorType::get(Call.getType(), Lanes);
     SmallVector<Type *> Parameters(Call.arg_size(), Vector);
     Parameters.push_back(Vector->getWithNewType(Type::getInt1Ty(Call.getContext())));
-    std::string Name = formatv("{0}_v{1}{2}", Scalar->getName(), Bits, Masked);
+    std::string Name = placeholderOf(Scalar->getName(), Bits);
     Call.getModule()->getOrInsertFunction(Name, FunctionType::get(Vector, Parameters, false),
                                           Scalar->getAttributes());
     Forms.push_back(formatv("_ZGV_LLVM_M{0}{1}_{2}({3})", Lanes, std::string(Call.arg_size(), 'v'),

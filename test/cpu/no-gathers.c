@@ -14,7 +14,7 @@ struct star {
 
 // CHECK: __parloop_potentials_{{.*}}.fast:
 // CHECK: vsqrtps {{.*}}ymm
-// CHECK: __parloop_potentials_{{.*}}.widest:
+// CHECK: __parloop_potentials_{{.*}}.widest_nests:
 // CHECK: vsqrtps {{.*}}zmm
 void potentials(int n, const struct star *stars, float *out) {
   [[parallel]] for (int i = 0; i < n; ++i) { // expect: parallel

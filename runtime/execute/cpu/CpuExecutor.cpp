@@ -56,9 +56,13 @@ public:
   Execution(CpuExecutor &Owner, Request &Call, Job &Launch, WriteBuffer *Buffer)
       : Owner(Owner), Call(Call), Launch(Launch), Native(Launch.Plan.Native), Buffer(Buffer),
         Way(chooseStrategy()),
-        Code(hasOwnCode() ? Buffer->OwnCode : Launch.Code.at(Way.Steps[0].Code)),
-        Boxes(Launch.Common.End, Way.Steps[0].Levels, wantedChunks()),
-        Records(Boxes.chunks() * Native.RecordWords), Unmerged(Private ? Boxes.chunks() : 0) {}
+        Code(hasOwnCode() ? Buffer->OwnCode : Launch.Code.at(Way.Steps[0].Code)), Boxes(cutStep()),
+        Records(Boxes.chunks() * Native.RecordWords), Unmerged(Private ? Boxes.chunks() : 0) {
+    // Another launch may run while this one is paused, and must find other memory.
+    TileMemory.swap(Owner.TileMemory);
+  }
+  Execution(const Execution &) = delete;
+  ~Execution() { TileMemory.swap(Owner.TileMemory); }
 
   void run(Outcome &Ran);
 
@@ -66,7 +70,13 @@ private:
   bool hasOwnCode() const { return Buffer && Buffer->OwnCode; }
   bool isStopped() const { return Buffer && Buffer->Stop.isRaised(); }
   const abi::Strategy &chooseStrategy();
+  bool iterates(std::size_t Position) const {
+    return Position < Way.Steps.size() && Way.Steps[Position].Kind == abi::StepKind::Iterate;
+  }
+  bool runsNests() const { return Way.Steps[0].Levels[0].Count != abi::None; }
   std::uint64_t wantedChunks() const;
+  Partition cutStep() const;
+  bool runStep();
   abi::Task makeTask();
   void runChunk(unsigned Thread, std::uint64_t Chunk);
   void runWhileShort();
@@ -84,11 +94,15 @@ private:
   Spills Aside;
   const abi::Strategy &Way;
   const abi::Routine Code;
-  const Partition Boxes;
+  /// The one that is running. Only a loop without reductions or updates iterates in several.
+  std::size_t Step = 0;
+  Partition Boxes;
   std::vector<std::uint64_t> Records;
   /// By chunk: whether its updates are in the private copies.
   std::vector<std::uint8_t> Unmerged;
   ThreadPool *Helpers = &Launch.Threads;
+  ScratchMemory TileMemory;
+  char *Tiles = nullptr;
   /// How many chunks have run. Unless a supervisor lets them run in any order, they are the first.
   std::uint64_t Done = 0;
   double Start = 0;
@@ -123,11 +137,16 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
 
 std::uint64_t CpuExecutor::Execution::wantedChunks() const {
   std::uint64_t Affordable = (Native.Uneven ? 8 : 1) * Launch.Ticks / ChunkTicks;
+  const std::vector<abi::NativeLevel> &Levels = Way.Steps[Step].Levels;
+  // Such chunks had best be large, and there are as many more as there are tiles.
+  if (std::ranges::any_of(Levels, &abi::NativeLevel::Overhead))
+    return Native.RecordWords != 0
+               ? std::clamp<std::uint64_t>(std::bit_floor(Affordable / 64), 1, UnevenChunks)
+               : Launch.Sharers * (Native.Uneven && Launch.Sharers > 1 ? 4 : 1);
   if (Native.RecordWords != 0)
     return std::clamp<std::uint64_t>(
         std::bit_floor(Affordable), Native.Uneven ? UnevenChunks : 16,
         std::clamp(Launch.Ticks / LongestChunk, UsualRecords, MostChunks));
-  const std::vector<abi::NativeLevel> &Levels = Way.Steps[0].Levels;
   bool IsTiled = std::ranges::any_of(Levels, &abi::NativeLevel::Tile);
   std::uint64_t Fewest =
       std::max(Launch.Ticks, Call.MeasuredTicks) / (IsTiled ? LongestTiled : LongestChunk);
@@ -136,16 +155,20 @@ std::uint64_t CpuExecutor::Execution::wantedChunks() const {
     Fewest = std::max(Fewest, std::min(Buffer->FewestChunks, MostChunks));
   if (Launch.Sharers == 1)
     return std::max(Fewest, Native.Uneven ? UnevenChunks : 1);
-  // Each chunk of a tiled marked loop goes down whole columns, which is best done in wide strips.
-  bool InStrips = Levels[0].Tile != 0 && (Levels.size() == 1 || !Levels[1].Ranged);
-  std::uint64_t Most = InStrips ? 1 : Native.Uneven ? 64 : 16;
-  std::uint64_t Least = Native.Uneven && !InStrips ? 8 : 1;
+  std::uint64_t Least = Native.Uneven ? 8 : 1, Most = Native.Uneven ? 64 : 16;
   return std::max(Fewest, Launch.Sharers * std::clamp<std::uint64_t>(
                                                Affordable / 4 / Launch.Sharers, Least, Most));
 }
 
+Partition CpuExecutor::Execution::cutStep() const {
+  const std::vector<abi::NativeLevel> &Levels = Way.Steps[Step].Levels;
+  return runsNests() ? Partition::ofNest(Launch.Values, Launch.count(0), Levels, wantedChunks())
+                     : Partition(Launch.Common.End, Levels, wantedChunks());
+}
+
 abi::Task CpuExecutor::Execution::makeTask() {
   abi::Task Box = Launch.Common;
+  Box.Step = Step;
   Box.Spills = this;
   Box.Spill = [](void *Erased, std::uint64_t Address, std::uint64_t Size, double Old, double Term) {
     auto &Self = *static_cast<Execution *>(Erased);
@@ -158,6 +181,7 @@ abi::Task CpuExecutor::Execution::makeTask() {
 void CpuExecutor::Execution::runChunk(unsigned Thread, std::uint64_t Chunk) {
   abi::Task Box = makeTask();
   Box.Record = Records.data() + Chunk * Native.RecordWords;
+  Box.Scratch = Tiles ? Tiles + std::uint64_t{Thread} * Native.ScratchBytes : nullptr;
   if (Private) {
     Box.Bases = Private->basesOf(Thread);
     Unmerged[Chunk] = true;
@@ -214,7 +238,7 @@ void CpuExecutor::Execution::runUntilPause(Supervisor &Watcher,
 bool CpuExecutor::Execution::runSupervised(Supervisor &Watcher) {
   std::vector<std::uint64_t> Pending(Boxes.chunks() - Done);
   std::iota(Pending.begin(), Pending.end(), Done);
-  Watcher.MayTakeOver &= !Buffer || Buffer->CommitsEarly;
+  Watcher.MayTakeOver &= (!Buffer || Buffer->CommitsEarly) && !iterates(1);
   for (bool InOrder = true;;) {
     InOrder &= Watcher.MayTakeOver;
     runUntilPause(Watcher, Pending);
@@ -267,12 +291,26 @@ void CpuExecutor::Execution::mergeCopies(bool IsPrefix) {
 
 void CpuExecutor::Execution::combine(std::uint64_t Chunks) {
   for (const abi::Step &Next : std::span(Way.Steps).subspan(1)) {
+    if (Next.Kind != abi::StepKind::Combine)
+      continue;
     abi::Task All = Launch.Common;
     All.End[0] = Chunks;
     All.Record = Records.data();
     All.Status = Call.Status.data();
     Launch.Code.at(Next.Code)(&All);
   }
+}
+
+/// Returns false if a supervisor has taken over.
+bool CpuExecutor::Execution::runStep() {
+  if (Call.Watcher)
+    return runSupervised(*Call.Watcher);
+  std::atomic<std::uint64_t> Taken = 0;
+  bool InOrder = Buffer && Buffer->WantsOrder;
+  Helpers->share(Launch.Sharers, Boxes.chunks() - Done, [&](unsigned Thread, std::uint64_t Chunk) {
+    runChunk(Thread, Done + (InOrder ? Taken++ : Chunk));
+  });
+  return true;
 }
 
 void CpuExecutor::Execution::run(Outcome &Ran) {
@@ -285,19 +323,22 @@ void CpuExecutor::Execution::run(Outcome &Ran) {
   bool MayGrow = Native.Uneven && Native.Updated.empty() && Launch.Sharers == 1;
   if (MayGrow || Launch.Sharers > 1)
     Helpers = &Owner.Cores.pool();
+  unsigned MostThreads = MayGrow ? Helpers->size() : Launch.Sharers;
   if (Buffer)
-    Buffer->start(Boxes, MayGrow ? Helpers->size() : Launch.Sharers);
+    Buffer->start(Boxes, MostThreads);
+  try {
+    Tiles = TileMemory.reserve(runsNests() ? std::uint64_t{MostThreads} * Native.ScratchBytes : 0);
+  } catch (const std::bad_alloc &) {
+    throw Refusal{"the host has no memory for its tiles"};
+  }
   if (MayGrow)
     runWhileShort();
-  if (Call.Watcher) {
-    Ran.WasTakenOver = !runSupervised(*Call.Watcher);
-  } else {
-    std::atomic<std::uint64_t> Taken = 0;
-    bool InOrder = Buffer && Buffer->WantsOrder;
-    Helpers->share(Launch.Sharers, Boxes.chunks() - Done,
-                   [&](unsigned Thread, std::uint64_t Chunk) {
-                     runChunk(Thread, Done + (InOrder ? Taken++ : Chunk));
-                   });
+  Ran.WasTakenOver = !runStep();
+  while (iterates(Step + 1)) {
+    ++Step;
+    Boxes = cutStep();
+    Done = 0;
+    runStep();
   }
   if (isStopped())
     return;

@@ -23,7 +23,10 @@ public:
   void warmUp() {
     Cores.pool().share(Cores.threads(), Cores.threads(), [](unsigned, std::uint64_t) {});
   }
-  void releaseMemory() { ScratchMemory().swap(Scratch); }
+  void releaseMemory() {
+    ScratchMemory().swap(Scratch);
+    ScratchMemory().swap(TileMemory);
+  }
 
 private:
   class Execution;
@@ -36,6 +39,8 @@ private:
   /// The work so far that wanted more threads than had been started.
   std::uint64_t UnsharedTicks = 0;
   ScratchMemory Scratch;
+  /// For abi::Task::Scratch.
+  ScratchMemory TileMemory;
 };
 
 } // namespace parloop::runtime::cpu

@@ -26,6 +26,55 @@ Partition::Partition(std::span<const std::uint64_t> Counts,
   }
 }
 
+/// Cuts the level of which that saves the largest share of a chunk's time.
+void Partition::multiplyPieces(std::span<const abi::NativeLevel> Levels, std::uint64_t Factor) {
+  Cut *Best = Cuts;
+  double Least = 1;
+  for (std::size_t I = 0; I < Levels.size(); ++I) {
+    auto TimeWith = [&](std::uint64_t Pieces) {
+      return static_cast<double>(divideUp(Cuts[I].Grains, Pieces) * Cuts[I].Grain +
+                                 Levels[I].Overhead);
+    };
+    if (double Share = TimeWith(Cuts[I].Pieces * Factor) / TimeWith(Cuts[I].Pieces);
+        Share < Least) {
+      Best = &Cuts[I];
+      Least = Share;
+    }
+  }
+  Best->Pieces = std::min(Best->Pieces * Factor, Best->Grains);
+}
+
+Partition Partition::ofNest(std::span<const std::uint64_t> Values, std::uint64_t MarkedCount,
+                            std::span<const abi::NativeLevel> Given, std::uint64_t Wanted) {
+  std::uint64_t Counts[abi::MaxGridLevels] = {};
+  abi::NativeLevel Copies[abi::MaxGridLevels];
+  std::span Levels(Copies, std::ranges::copy(Given, Copies).out);
+  for (std::size_t I = 0; I < Levels.size(); ++I)
+    Counts[I] = Values[Levels[I].Count];
+  std::uint64_t PerIteration = Counts[0] / MarkedCount;
+  // A GPU can take over only between iterations of the marked loop.
+  if (PerIteration > 1 && Levels[0].Tile == 0 && MarkedCount / 4 >= Wanted)
+    Levels[0].Grain = PerIteration;
+  bool IsSquare = std::ranges::any_of(Levels, &abi::NativeLevel::Overhead);
+  Partition Boxes(Counts, Levels, IsSquare ? 1 : Wanted);
+  Boxes.PerIteration = PerIteration;
+  for (std::uint64_t Factor = 2; IsSquare && Wanted > 1; ++Factor)
+    for (; Wanted % Factor == 0; Wanted /= Factor)
+      Boxes.multiplyPieces(Levels, Factor);
+  for (Cut &Along : Boxes.Cuts) {
+    std::uint64_t Tiles = divideUp(divideUp(Along.Grains, Along.Pieces), Along.Tile / Along.Grain);
+    Along.Pieces = std::min(Along.Pieces * Tiles, Along.Grains);
+  }
+  return Boxes;
+}
+
+std::uint64_t Partition::chunksToBoundary(std::uint64_t Chunk) const {
+  std::uint64_t Piece = divideUp(Chunk, innerPieces());
+  while (Cuts[0].start(Piece) % PerIteration != 0)
+    ++Piece;
+  return Piece * innerPieces() - Chunk;
+}
+
 std::uint64_t Partition::Cut::start(std::uint64_t Piece) const {
   if (Piece == 0 || Piece == Pieces)
     return Piece == 0 ? 0 : Count;
@@ -56,7 +105,7 @@ std::uint32_t Partition::run(std::uint64_t Chunk, abi::Routine Code, abi::Task &
   };
   for (unsigned Level = 0; Level < abi::MaxGridLevels; ++Level)
     StartTile(Level, Part[Level].First);
-  // Outer levels move fastest: the tiles of a column read the same panel of a matrix product.
+  // Outer levels move fastest, so a transposition goes along the rows that it reads across.
   for (unsigned Level = 0; Level < abi::MaxGridLevels;) {
     if (std::uint32_t Stop = Code(&Call))
       return Stop;

@@ -1,0 +1,155 @@
+// Contractions in panels, at sizes that leave ragged tiles and several blocks of the depth.
+// RUN: %check-run --build 'cpu,cpu-avx2,auto -O2' %s
+// RUN: %cc -fsyntax-only --print-after=schedule-nests %s | FileCheck %s
+#include "Inputs/fenced.h"
+
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void scaled(int m, int n, int depth, const float *a, const float *b, float *c) {
+  [[parallel]] for (int i = 0; i < m; ++i) // expect: parallel
+    for (int j = 0; j < n; ++j) {
+      float sum = 1;
+      for (int k = 0; k < depth; ++k)
+        sum += 2 * a[i * depth + k] * b[k * n + j];
+      c[i * n + j] = sum > 0 ? sum + c[i * n + j] : i - j;
+    }
+}
+
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void transposed(size_t m, size_t n, size_t depth, const float *a, const float *b, double *c) {
+  [[parallel]] for (size_t j = 0; j < n; ++j) // expect: parallel
+    for (size_t i = 0; i < m; ++i)
+      for (size_t k = 0; k < depth; ++k)
+        c[i * n + j] -= (double)a[k * m + i] * b[j * depth + k];
+}
+
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void batches(int count, int m, int n, const signed char *a, const signed char *b, int *c) {
+  [[parallel]] for (int item = 0; item < count; ++item) // expect: parallel
+    for (int i = 0; i < m; ++i)
+      for (int j = n - 1; j >= 0; --j) {
+        int sum = 0, largest = -99;
+        for (int k = 0; k < m; ++k) {
+          int term = a[(item * m + i) * m + k] * b[(item * m + k) * n + j];
+          sum += term;
+          if (term > largest)
+            largest = term;
+        }
+        c[(item * m + i) * n + j] = sum * 32 + largest;
+      }
+}
+
+// Rows beyond `rows` do not exist.
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void some(int rows, int n, int depth, const float *a, const float *b, float *c) {
+  [[parallel]] for (int i = 0; i < rows + 20; ++i) // expect: parallel
+    for (int j = 0; j < n; ++j)
+      if (i < rows && j <= 3 * i) {
+        float sum = 1;
+        for (int k = 0; k < depth; ++k)
+          sum += a[i * depth + k] * b[k * n + j];
+        c[i * n + j] = sum;
+      }
+}
+
+// Row i has i + 1 terms.
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void causal(int m, int n, const float *a, const float *b, float *c) {
+  [[parallel]] for (int i = 0; i < m; ++i) // expect: parallel
+    for (int j = 0; j < n; ++j) {
+      float sum = 1;
+      for (int k = 0; k <= i; ++k)
+        sum += a[i * m + k] * b[k * n + j];
+      c[i * n + j] = sum;
+    }
+}
+
+// The terms beyond `depth` do not exist, on either side.
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void shifted(int m, int n, int depth, const float *a, const float *b, float *c) {
+  [[parallel]] for (int i = 0; i < m; ++i) // expect: parallel
+    for (int j = 0; j < n; ++j) {
+      float sum = 1;
+      for (int k = 0; k < depth + 9; ++k)
+        if (k + j % 5 < depth)
+          sum += a[i * depth + k] * b[k * n + j];
+      c[i * n + j] = sum;
+    }
+}
+
+static void layer(int outs, int ins, int height, int width, const float *in, const float *weights,
+                  float *out) {
+  [[parallel]] for (int o = 0; o < outs; ++o) // expect: parallel
+    for (int y = 0; y < height; ++y)
+      for (int x = 0; x < width; ++x) {
+        float sum = 1;
+        for (int c = 0; c < ins; ++c)
+          for (int dy = -1; dy <= 1; ++dy) {
+            if (y + dy < 0 || y + dy >= height)
+              continue;
+            for (int dx = -1; dx <= 1; ++dx)
+              if (x + dx >= 0 && x + dx < width)
+                sum += in[(c * height + y + dy) * width + x + dx] *
+                       weights[((o * ins + c) * 3 + dy + 1) * 3 + dx + 1];
+          }
+        out[(o * height + y) * width + x] = sum;
+      }
+}
+
+// CHECK: contractions.c:[[@LINE+4]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static double distances(int m, int n, int depth, const float *a, const float *b) {
+  double total = 0;
+  [[parallel]] for (int i = 0; i < m; ++i) // expect: parallel
+    for (int j = 0; j < n; ++j) {
+      float sum = 0;
+      for (int k = 0; k < depth; ++k) {
+        float gap = a[i * depth + k] - b[j * depth + k];
+        sum += gap * gap;
+      }
+      total += sum;
+    }
+  return total;
+}
+
+int main(void) {
+  const int shapes[][3] = {{1, 1, 1},    {1, 70, 9},  {13, 33, 257}, {501, 19, 5},
+                           {25, 790, 30}, {40, 40, 0}, {40, 0, 5},    {270, 35, 520}};
+  for (int s = 0; s < 8; ++s) {
+    int m = shapes[s][0], n = shapes[s][1], depth = shapes[s][2];
+    ARRAY(float, a, m * depth);
+    ARRAY(float, b, depth * n);
+    ARRAY(float, c, m * n);
+    ARRAY(double, wide, m * n);
+    ARRAY(float, square, m * m);
+    ARRAY(float, tall, m * n);
+    ARRAY(signed char, x, 3 * m * m);
+    ARRAY(signed char, y, 3 * m * n);
+    ARRAY(int, z, 3 * m * n);
+    scaled(m, n, depth, a, b, c);
+    PRINT(c);
+    transposed(m, n, depth, a, b, wide);
+    PRINT(wide);
+    batches(3, m, n, x, y, z);
+    PRINT(z);
+    some(m, n, depth, a, b, c);
+    PRINT(c);
+    causal(m, n, square, tall, c);
+    PRINT(c);
+    shifted(m, n, depth, a, b, c);
+    PRINT(c);
+    printf("%.0f\n", distances(m, n, depth, a, b));
+  }
+  for (int side = 1; side < 40; side += 12) {
+    ARRAY(float, in, 31 * side * (side + 2));
+    ARRAY(float, weights, 14 * 31 * 9);
+    ARRAY(float, out, 14 * side * (side + 2));
+    layer(14, 31, side, side + 2, in, weights, out);
+    PRINT(out);
+  }
+}
