@@ -16,7 +16,9 @@ void Formulas::enter(const Stmt &S) {
 }
 
 void Formulas::pass(const Stmt &S) {
-  bool IsPlain = S.is(Stmt::Kind::Assign) && !S.Value->HasLoad && !isFloat(S.Value->Ty);
+  auto MayChange = [this](const Expr *E) { return E->is(Op::Load) && !isFixed(E->Mem); };
+  bool IsPlain = S.is(Stmt::Kind::Assign) && !isFloat(S.Value->Ty) &&
+                 !(S.Value->HasLoad && contains(S.Value, MayChange));
   const Expr *Formula = IsPlain ? expand(S.Value) : nullptr;
   enter(S);
   if (Formula && Formula->Size < 200 && !mentions(Formula, S.Target))

@@ -123,6 +123,9 @@ void combineReductions(Program &P) {
   if (P.IR.Reductions.empty())
     return;
   uint32_t Bytes = sizeof(uint64_t) * recordWords(P.IR);
+  for (Tuned &Kernel : P.Variants)
+    if (!P.reduces(Kernel))
+      erase(Iterating, &Kernel);
   TreeBuilder Trees(P, P.Buffers.declareScratch("partials", {.BytesPerGroup = Bytes}));
   for (Procedure *Kernel : Iterating)
     Kernel->Body = Trees.around(std::move(Kernel->Body));

@@ -5,11 +5,20 @@
 #include "compiler/gpu/Options.h"
 #include "compiler/ir/PassRunner.h"
 #include "compiler/plan/PlanBuilder.h"
+#include "compiler/transforms/nest/Nest.h"
 
 namespace parloop::gpu {
 
 /// What there is to tell the user.
 struct Report {
+  /// The loops of a nest that get threads, and those that do not.
+  struct Shape {
+    std::vector<std::string> Counters;
+    std::vector<OrderedLoop> Ordered;
+  };
+
+  /// One for each part of the body; none if the loop is not tuned.
+  std::vector<Shape> Nests;
   /// What the tuned kernels do.
   std::vector<std::string> Techniques;
   /// The kernels in the form Options::Printed.

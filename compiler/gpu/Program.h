@@ -6,6 +6,7 @@
 #include "compiler/gpu/Options.h"
 #include "compiler/gpu/RuntimeBuffers.h"
 #include "compiler/gpu/tune/Variant.h"
+#include "compiler/transforms/nest/Normalize.h"
 
 namespace parloop::gpu {
 
@@ -23,6 +24,21 @@ struct CheckedAccess {
   bool IsHoisted = false;
 };
 
+/// A nest that the tuners start from.
+struct Candidate {
+  Nest Of;
+  /// As in abi::Strategy.
+  uint8_t Part = 0;
+  /// The nest as a loop, to print and verify.
+  Procedure View;
+  /// As in abi::Assumptions, for kernels in which an iteration has one thread.
+  std::vector<std::pair<Memory *, Memory *>> MayCoincide;
+};
+
+struct Tuned : Variant {
+  const Candidate *From;
+};
+
 /// What the GPU's pipeline works on.
 struct Program {
   Program(const ParallelLoop &Loop, const Options &Opts)
@@ -31,6 +47,10 @@ struct Program {
   std::vector<const Procedure *> procedures() const;
   /// Those that run iterations of the loop.
   llvm::SmallVector<Procedure *> iteratingKernels();
+  /// Whether it runs the whole body or the last part, which has the reductions.
+  bool reduces(const Tuned &Kernel) const {
+    return Kernel.From->Part == 0 || Kernel.From->Part + 1U == Candidates.size();
+  }
   const Window *windowOf(const Expr *Place) const {
     return Checked.lookup(Place->Access.Number).Within;
   }
@@ -46,7 +66,7 @@ struct Program {
   /// Main is right for any launch.
   Procedure Main = {"main"}, Finish = {"finish"}, Unspill = {"unspill"}, Inspector = {"inspect"};
   /// The best first.
-  std::vector<Variant> Variants;
+  std::vector<Tuned> Variants;
 
   std::deque<Window> Windows;
   /// By the number of an access.
@@ -58,10 +78,8 @@ struct Program {
   bool FloatSumsFeedAddresses = false;
   /// Set by a thread that has missed a window, in any kernel but the inspector.
   Var *Missed = B.variable("missed", Type::Bool);
-  /// What the tuners start from, unless the loop is not to be tuned.
-  std::optional<Nest> Indexed;
-  /// Indexed as a loop, to print and verify.
-  Procedure IndexedView = {"nest"};
+  /// The parts, if any, and then the whole. Empty if the loop is not to be tuned.
+  std::deque<Candidate> Candidates;
 };
 
 /// Gives windows to the accesses whose addresses depend on data, and finds the index accesses.
@@ -79,6 +97,13 @@ void guardSpeculation(Program &P);
 Stmts hardened(const Program &P, Stmts Body);
 /// Spreads the grid levels of those two over threads.
 void mapToThreads(Program &P);
+
+/// Makes the candidates.
+void normalizeNests(Program &P);
+/// Each adds the variants of one tuner.
+void offerTiles(Program &P);
+void offerTeams(Program &P);
+void offerSpreads(Program &P);
 
 /// Has the inspector report its misses and claim shadow words, as abi/Kernel.h describes.
 void instrumentInspector(Program &P);

@@ -19,6 +19,15 @@ Memory *RuntimeBuffers::declareScratch(const Twine &Name, Scratch Size) {
   return Mem;
 }
 
+void RuntimeBuffers::declareForIterations(Memory *Mem, const Expr *Bytes) {
+  Parameters[Mem] = {{abi::ParamKind::Scratch, static_cast<uint32_t>(Declared.size())}};
+  Declared.push_back({.Bytes = Bytes, .IsPerIteration = true});
+  auto Start = [&](RuntimeInput Iteration) {
+    return B.convert(B.binary(Op::Mul, B.convert(input(Iteration), Type::U64), Bytes), Type::I64);
+  };
+  Bounds[Mem] = {Start(RuntimeInput::FirstIteration), Start(RuntimeInput::EndIteration)};
+}
+
 static std::pair<StringRef, RuntimeBuffers::Parameter> describe(RuntimeInput Which) {
   switch (Which) {
   case RuntimeInput::GroupCount:

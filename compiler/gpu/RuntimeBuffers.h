@@ -31,13 +31,16 @@ public:
   struct Scratch {
     const Expr *Bytes = nullptr;
     uint32_t BytesPerGroup = 0;
-    bool IsZeroed = false;
+    bool IsZeroed = false, IsPerIteration = false;
   };
 
   /// Declares the status buffer.
   explicit RuntimeBuffers(const LoopIR &IR);
 
   Memory *declareScratch(const llvm::Twine &Name, Scratch Size);
+  /// Gives \p Mem, which kernels take for a base, a scratch buffer.
+  void declareForIterations(Memory *Mem, const Expr *Bytes);
+  bool isDeclared(const Memory *Mem) const { return Parameters.contains(Mem); }
   Memory *status() const { return Status; }
   const Expr *input(RuntimeInput Which);
   /// A new parameter that is a 64-bit number.

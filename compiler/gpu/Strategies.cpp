@@ -9,17 +9,38 @@ namespace parloop::gpu {
 static abi::Param toAbi(const Program &P, PlanBuilder &Plans, const opencl::Parameter &Printed) {
   if (Printed.Argument)
     return {abi::ParamKind::Scalar, Plans.setupNode(P.B.read(Printed.Argument))};
-  if (Printed.Mem->Space == Memory::Kind::Runtime)
-    return P.Buffers.parameterOf(Printed.Mem).Param;
+  if (P.Buffers.isDeclared(Printed.Mem)) {
+    abi::Param Own = P.Buffers.parameterOf(Printed.Mem).Param;
+    return {Printed.IsOffset ? abi::ParamKind::ScratchOffset : Own.Kind, Own.Index};
+  }
   return {Printed.IsOffset ? abi::ParamKind::Offset : abi::ParamKind::Buffer,
           Plans.baseOf(Printed.Mem)};
+}
+
+static abi::Assumptions assumptionsOf(const Program &P, const Tuned &Kernel, PlanBuilder &Plans) {
+  abi::Assumptions Assumes = {.Condition = Plans.setupNode(Kernel.Applies),
+                              .IndependentLevels = gridLevelsOf(Kernel.From->Of),
+                              .IndependentNests = Plans.addClaims(Kernel.From->Of.Claims),
+                              .NonEmptyLevels = true,
+                              .DisjointBases = true,
+                              .NoPlainExits = !P.Loop.PlainExits.empty(),
+                              .UnbrokenWindows =
+                                  any_of(Plans.Plan.Bases, std::mem_fn(&abi::Base::Paged))};
+  bool HasTeams =
+      is_contained({abi::Layout::RowTeams, abi::Layout::ColumnTeams}, Kernel.Launch.Layout);
+  for (const Candidate &Next : P.Candidates)
+    if (&Next == Kernel.From ? !HasTeams : Next.Part != 0 && Kernel.From->Part != 0)
+      for (auto [Written, Read] : Next.MayCoincide)
+        Assumes.MayCoincide.push_back({Plans.baseOf(Written), Plans.baseOf(Read)});
+  return Assumes;
 }
 
 Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL) {
   abi::Plan &Plan = Plans.Plan;
   auto NodeOrNone = [&](const Expr *E) { return E ? Plans.setupNode(E) : abi::None; };
   for (const RuntimeBuffers::Scratch &Buffer : P.Buffers.scratchBuffers())
-    Plan.Scratch.push_back({NodeOrNone(Buffer.Bytes), Buffer.BytesPerGroup, Buffer.IsZeroed});
+    Plan.Scratch.push_back(
+        {NodeOrNone(Buffer.Bytes), Buffer.BytesPerGroup, Buffer.IsZeroed, Buffer.IsPerIteration});
 
   opencl::Source Text(P.IR, P.Buffers);
   auto AddKernel = [&](const Procedure &Kernel, bool IsVariant) -> uint32_t {
@@ -33,9 +54,9 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
     return Plan.Kernels.size() - 1;
   };
   uint32_t Main = AddKernel(P.Main, false);
-  SmallVector<uint32_t> Tuned;
+  SmallVector<uint32_t> Variants;
   for (const Variant &Next : P.Variants)
-    Tuned.push_back(AddKernel(Next, true));
+    Variants.push_back(AddKernel(Next, true));
   uint32_t Finish = AddKernel(P.Finish, false), Unspill = AddKernel(P.Unspill, false);
   uint32_t Inspector = AddKernel(P.Inspector, false);
   for (uint32_t Kernel : {Main, Finish, Unspill, Inspector})
@@ -57,22 +78,20 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
         Way.Steps.push_back({abi::StepKind::Combine, Next});
     return Way;
   };
-  for (auto [Next, Kernel] : zip(P.Variants, Tuned)) {
+  for (auto [Next, Kernel] : zip(P.Variants, Variants)) {
     abi::GridRule Rule = Next.Launch;
     Rule.Length = NodeOrNone(Next.Length);
     for (const auto &[Level, Step] : Next.Extents)
       Rule.Extents.push_back(
           {Plans.setupNode(Level.PerIteration ? Level.PerIteration : Level.Count),
            Level.PerIteration != nullptr, Step, Level.GridLevel.value_or(abi::None)});
-    Plan.Strategies.push_back(
-        StrategyOf({.Condition = Plans.setupNode(Next.Applies),
-                    .IndependentLevels = static_cast<uint8_t>((1U << Plan.Grid.size()) - 2),
-                    .NonEmptyLevels = true,
-                    .DisjointBases = true,
-                    .NoPlainExits = !P.Loop.PlainExits.empty(),
-                    .UnbrokenWindows = any_of(Plan.Bases, std::mem_fn(&abi::Base::Paged))},
-                   Kernel, std::move(Rule)));
+    abi::Strategy &Way = Plan.Strategies.emplace_back(
+        StrategyOf(assumptionsOf(P, Next, Plans), Kernel, std::move(Rule)));
+    Way.Part = Next.From->Part;
+    if (!P.reduces(Next))
+      erase_if(Way.Steps, [&](const abi::Step &S) { return S.Code == Finish; });
   }
+  Plan.Parts = std::max<size_t>(P.Candidates.size(), 1) - 1;
   abi::GridRule ByLevel;
   for (auto [Level, Count] : enumerate(Plan.Grid))
     ByLevel.Extents.push_back({Level == 0 ? Plans.setupNode(P.B.constant(Type::U64, 1)) : Count,

@@ -217,6 +217,62 @@ void PlanBuilder::addAccess(const Event &E) {
       E.Place->Access.MayAlias && IR.PiecewiseStores.contains(E.Place->Access.Where.Begin);
 }
 
+void PlanBuilder::closeScope() {
+  add({abi::Op::End}, false);
+  for (const Expr *Inner : Scopes.pop_back_val())
+    Known.erase(Inner);
+}
+
+uint64_t PlanBuilder::addClaims(ArrayRef<Claim> Claims) {
+  uint64_t Bits = 0;
+  for (const Claim &Next : Claims) {
+    abi::NestClaim Made = {.Trace = {}, .Accesses = {}, .GivenLevels = Next.GivenLevels};
+    std::swap(Made.Trace, TraceNodes);
+    for (const auto &[Is, Value, Index, Touch] : Next.Steps) {
+      abi::Node Opening;
+      switch (Is) {
+      case Claim::Step::Level:
+        Opening = {abi::Op::GridLoop, abi::Type::U64, setupNode(Value), 0, 0, Made.Levels++};
+        break;
+      case Claim::Step::Loop:
+        Opening = {abi::Op::Loop,
+                   abi::Type::U64,
+                   node(B.constant(Type::U64, 0)),
+                   node(Value),
+                   node(B.constant(Type::I64, 1)),
+                   to_underlying(abi::Relation::Lt)};
+        break;
+      case Claim::Step::Assume:
+        Opening = {abi::Op::Assume, abi::Type::Bool, node(Value), 0, 0, 1};
+        break;
+      case Claim::Step::End:
+        closeScope();
+        continue;
+      case Claim::Step::Access:
+        add({abi::Op::Access, abi::Type::U64, node(Value), 0, 0, Made.Accesses.size()}, false);
+        Made.Accesses.push_back(Touch);
+        continue;
+      case Claim::Step::Exit:
+        add({abi::Op::Exit}, false);
+        continue;
+      }
+      Scopes.emplace_back();
+      abi::NodeId Id = add(Opening, false);
+      if (Index)
+        remember(B.read(Index), Id);
+    }
+    while (Scopes.size() > 1)
+      closeScope();
+    std::swap(Made.Trace, TraceNodes);
+    size_t Number = find(Plan.Nests, Made) - Plan.Nests.begin();
+    if (Number == Plan.Nests.size())
+      Plan.Nests.push_back(std::move(Made));
+    // The runtime never finds the last bit true, so it stands for all that have none.
+    Bits |= 1ULL << std::min<size_t>(Number, 63);
+  }
+  return Bits;
+}
+
 void PlanBuilder::addEvent(const Event &E) {
   switch (E.Is) {
   case Event::Kind::Loop:
@@ -226,10 +282,7 @@ void PlanBuilder::addEvent(const Event &E) {
     Scopes.emplace_back();
     return;
   case Event::Kind::End:
-    add({abi::Op::End}, false);
-    for (const Expr *Inner : Scopes.pop_back_val())
-      Known.erase(Inner);
-    return;
+    return closeScope();
   case Event::Kind::Access:
     return addAccess(E);
   case Event::Kind::Exit:
@@ -294,12 +347,16 @@ void PlanBuilder::addOutputs() {
 abi::Plan PlanBuilder::finish() && {
   markUnaliasedCells();
   Plan.SetupSize = Plan.Nodes.size();
-  for (abi::Node N : TraceNodes) {
-    for (abi::NodeId *Operand : {&N.A, &N.B, &N.C})
-      if (*Operand & InTrace)
-        *Operand = Plan.SetupSize + (*Operand & ~InTrace);
-    Plan.Nodes.push_back(N);
-  }
+  auto Renumber = [&](std::vector<abi::Node> &Trace) {
+    for (abi::Node &N : Trace)
+      for (abi::NodeId *Operand : {&N.A, &N.B, &N.C})
+        if (*Operand & InTrace)
+          *Operand = Plan.SetupSize + (*Operand & ~InTrace);
+  };
+  for (abi::NestClaim &Next : Plan.Nests)
+    Renumber(Next.Trace);
+  Renumber(TraceNodes);
+  append_range(Plan.Nodes, TraceNodes);
   return std::move(Plan);
 }
 

@@ -2,6 +2,7 @@
 #define PARLOOP_COMPILER_PLAN_PLANBUILDER_H
 
 #include "compiler/analysis/Accuracy.h"
+#include "compiler/analysis/Claim.h"
 #include "compiler/analysis/ParallelLoop.h"
 
 namespace parloop {
@@ -23,6 +24,8 @@ public:
   abi::NodeId setupNode(const Expr *E);
   /// The index of \p Mem in Plan.Bases.
   unsigned baseOf(Memory *Mem) const { return Bases.lookup(Mem); }
+  /// Adds them to Plan.Nests, and returns their bits for abi::Assumptions::IndependentNests.
+  uint64_t addClaims(llvm::ArrayRef<Claim> Claims);
   /// Appends the trace to the setup, after which no node can be added.
   abi::Plan finish() &&;
 
@@ -38,6 +41,7 @@ private:
   void markUnaliasedCells();
   void openLoop(unsigned Label);
   void addAccess(const Event &E);
+  void closeScope();
   void addEvent(const Event &E);
   void addOutputs();
   abi::Dependencies describe(const Influences &Found);

@@ -195,6 +195,14 @@ public:
     Out << "  }\n  trace {\n";
     nodes(Plan.SetupSize, Plan.Nodes.size());
     Out << "  }\n";
+    for (auto [Number, Claim] : enumerate(Plan.Nests)) {
+      abi::Plan Own = Plan;
+      Own.Nodes.resize(Plan.SetupSize);
+      append_range(Own.Nodes, Claim.Trace);
+      Out << "  nest " << Number << " given " << Claim.GivenLevels << " {\n";
+      PlanPrinter(Out, Own).nodes(Own.SetupSize, Own.Nodes.size());
+      Out << "  }\n";
+    }
     data();
     gpuCode();
     cpuCode();
@@ -391,6 +399,9 @@ private:
     for (unsigned Level = 1; Level < Plan.Grid.size(); ++Level)
       if (Assumes.IndependentLevels >> Level & 1)
         Needs += " independent_" + utostr(Level);
+    for (unsigned Number = 0; Number < Plan.Nests.size(); ++Number)
+      if (Assumes.IndependentNests >> std::min(Number, 63U) & 1)
+        Needs += " nest_" + utostr(Number);
     Needs += flags(
         {{Assumes.NonEmptyLevels, "non_empty"},
          {Assumes.DisjointBases, "disjoint"},
@@ -399,7 +410,8 @@ private:
          {Assumes.PrivateUpdates, "private_updates"},
          {Assumes.Instructions != abi::InstructionSet::Baseline, nameOf(Assumes.Instructions)}});
     Out << (&Way == &Plan.Inspector ? "  inspector " : "  strategy ") << nameOf(Way.Target)
-        << (Needs.empty() ? "" : " if") << Needs << " {\n";
+        << (Way.Part ? " part " + utostr(Way.Part) : "") << (Needs.empty() ? "" : " if") << Needs
+        << " {\n";
     for (const abi::Step &Next : Way.Steps) {
       Out << "    " << nameOf(Next.Kind) << " ";
       Way.Target == abi::Target::Gpu ? gpuStep(Next) : cpuStep(Next);

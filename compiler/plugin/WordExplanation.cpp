@@ -40,6 +40,46 @@ static std::string describeChecks(const CompiledLoop &Compiled) {
   return Text + (Compiled.Proved ? "" : "; that no iteration touches what another writes");
 }
 
+static StringRef clauseFor(OrderedLoop::Reason Why) {
+  using enum OrderedLoop::Reason;
+  switch (Why) {
+  case NotCounted:
+    return "its number of iterations is not known when it starts";
+  case Short:
+    return "it is short enough to unroll";
+  case LengthFromData:
+    return "its length depends on data";
+  case CarriesVariable:
+    return "its iterations pass a variable on";
+  case SharesElements:
+    return "its iterations may touch the same elements";
+  case SharesBody:
+    return "the code around it would have to be repeated";
+  }
+  llvm_unreachable("not a reason");
+}
+
+static void describeThreads(const LoopIR &IR, const gpu::Report &Gpu, Message &M) {
+  auto Over = [](ArrayRef<std::string> Counters) {
+    return "over '" + Counters.front() + "'" +
+           (Counters.size() == 1
+                ? ""
+                : ", and over the inner " + quotedList(Counters.slice(1)) + " where independent");
+  };
+  if (Gpu.Nests.empty())
+    M.Notes.push_back({{}, "threads: " + Over(IR.Counters)});
+  DenseSet<uint64_t> Said;
+  for (const auto &[Number, Own] : enumerate(Gpu.Nests)) {
+    std::string Part =
+        Gpu.Nests.size() == 1 ? "" : " for part " + utostr(Number + 1) + " of the body";
+    M.Notes.push_back({{}, "threads" + Part + ": " + Over(Own.Counters)});
+    for (const auto &[Where, Name, Why] : Own.Ordered)
+      if (Where && Said.insert(Where.Begin).second)
+        M.Notes.push_back({Where, "this loop" + (Name.empty() ? "" : " over '" + Name + "'") +
+                                      " gets no threads of its own: " + clauseFor(Why).str()});
+  }
+}
+
 Message wordExplanation(const LoopIR &IR, const CompiledLoop &Compiled) {
   const abi::Plan &Plan = Compiled.Plan;
   Message M = {Compiled.Proved ? "loop runs in parallel: its iterations are independent"
@@ -50,11 +90,7 @@ Message wordExplanation(const LoopIR &IR, const CompiledLoop &Compiled) {
     if (!Names.empty())
       Add(Heading + ": " + quotedList(Names));
   };
-  Add("threads: over '" + IR.Counters.front() + "'" +
-      (IR.Counters.size() == 1
-           ? ""
-           : ", and over the inner " + quotedList(ArrayRef(IR.Counters).slice(1)) +
-                 " where independent"));
+  describeThreads(IR, Compiled.Gpu, M);
   if (!Compiled.Gpu.Techniques.empty())
     Add("tuned, where the launch allows, with 32-bit indices, unaliased arrays, " +
         join(SmallSetVector<StringRef, 8>(from_range, Compiled.Gpu.Techniques), ", "));

@@ -56,6 +56,9 @@ Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Value
   addCells(Plan, Values, Table, Result);
   Engine.setBudget(solverBudget(Plan));
   findDependences(Plan, Plan.Promised && TrustsPromise, Table, Known, Engine, Result);
+  for (std::size_t I = 0; I < std::min<std::size_t>(Plan.Nests.size(), 63); ++I)
+    Result.IndependentNests |=
+        std::uint64_t{claimHolds(Plan, Plan.Nests[I], Values, solverBudget(Plan))} << I;
   return Result;
 }
 
@@ -93,14 +96,18 @@ static unsigned operandCount(Op Code) {
 }
 
 std::vector<abi::NodeId> traceInputs(const abi::Plan &Plan) {
-  std::vector<bool> Used(Plan.Nodes.size());
-  for (abi::NodeId Id = 0; Id < Plan.Nodes.size(); ++Id) {
-    const abi::Node &N = Plan.Nodes[Id];
+  std::vector<bool> Used(Plan.SetupSize);
+  auto Use = [&](const abi::Node &N, unsigned Count) {
     abi::NodeId Operands[] = {N.A, N.B, N.C};
-    unsigned Count = Id < Plan.SetupSize ? isAliasedCell(Plan, N) : operandCount(N.Code);
     for (abi::NodeId Operand : std::span(Operands, Count))
-      Used[Operand] = true;
-  }
+      if (Operand < Plan.SetupSize)
+        Used[Operand] = true;
+  };
+  for (abi::NodeId Id = 0; const abi::Node &N : Plan.Nodes)
+    Use(N, Id++ < Plan.SetupSize ? isAliasedCell(Plan, N) : operandCount(N.Code));
+  for (const abi::NestClaim &Claim : Plan.Nests)
+    for (const abi::Node &N : Claim.Trace)
+      Use(N, operandCount(N.Code));
 
   std::vector<abi::NodeId> Inputs;
   for (abi::NodeId Id = 0; Id < Plan.SetupSize; ++Id)

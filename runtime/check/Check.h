@@ -90,6 +90,8 @@ struct Findings {
   /// An indirect write is paired with itself too.
   IndependentLevels IndependentIfApart = {};
   std::vector<std::array<std::uint32_t, 2>> InnerDoubts;
+  /// A bit for each of the first 63 of Plan::Nests that holds.
+  std::uint64_t IndependentNests = 0;
   /// Whether the loop may take any exit, and whether a plain one.
   bool MayExit = false, MayExitPlainly = false;
   /// The index of an exit that is sure to be taken, unless another comes first.

@@ -146,7 +146,6 @@ Range Constraints::range(const Affine &Form) {
 }
 
 Domain Constraints::domainOf(const Affine &Form, std::span<const VarId> Others) const {
-  static_assert(Affine::MaxTerms + abi::MaxGridLevels <= Domain::MaxVars);
   Domain D;
   auto IsNew = [&](VarId Var) { return D.indexOf(Var) == D.VarCount; };
   auto AddVar = [&](VarId Var) {

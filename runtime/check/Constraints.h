@@ -11,11 +11,11 @@
 namespace parloop::runtime::check {
 
 using FactId = std::uint32_t;
-using GridCounters = std::array<VarId, abi::MaxGridLevels>;
+using GridCounters = std::array<VarId, abi::MaxNestLevels>;
 using Slopes = std::array<std::int64_t, abi::MaxGridLevels>;
 
 /// The Level of whatever lies in a loop that is not part of the grid.
-inline constexpr unsigned InSequentialLoop = abi::MaxGridLevels + 1;
+inline constexpr unsigned InSequentialLoop = abi::MaxNestLevels + 1;
 
 /// A loop counter, or a name for a value that is not affine. It has one value each time that the
 /// point where it was made is reached.
@@ -112,6 +112,7 @@ public:
 
   bool isOpaque(const Affine &Form) const;
   Slopes slopeOf(const Affine &Form) const;
+  /// Requires: a domain has room for the variables of \p Form and \p Others.
   Domain domainOf(const Affine &Form, std::span<const VarId> Others = {}) const;
   unsigned countHoles(const Domain &D) const;
   /// Leaves out the holes, unless \p Sides has a bit for each: whether its form is negative.

@@ -28,9 +28,9 @@ public:
   bool listConflicts(bool Promised, std::vector<Conflict> &Conflicts);
   /// \p IsExcused says whether to pass over two accesses that may overlap.
   IndependentLevels findIndependentLevels(unsigned Levels, auto IsExcused);
+  bool isIndependent(unsigned Level, unsigned EqualLevels, auto &IsExcused);
 
 private:
-  bool isIndependent(unsigned Level, unsigned EqualLevels, auto &IsExcused);
   // These stop, and return false, as soon as a callback returns false.
   bool forEachNearbyPair(auto Visit) const;
   bool forEachOverlap(Run A, Run B, Pairing Pairs, auto &Visit);
@@ -157,6 +157,16 @@ IndependentLevels PairSearch::findIndependentLevels(unsigned Levels, auto IsExcu
       ++EqualLevels;
   }
   return Independent;
+}
+
+bool areIndependent(unsigned Given, unsigned Levels, SiteTable &Table, const Constraints &Known,
+                    Solver &Engine) {
+  PairSearch Search(Table, Known, Engine);
+  auto Never = [](std::uint32_t, std::uint32_t) { return false; };
+  for (unsigned Level = Given; Level < Levels; ++Level)
+    if (!Search.isIndependent(Level, Level, Never))
+      return false;
+  return true;
 }
 
 void findDependences(const abi::Plan &Plan, bool Promised, SiteTable &Table,

@@ -35,7 +35,8 @@ Affine Interpreter::enterGridLoop(const abi::Node &N, Iterations Part) {
   if (State.Level != InSequentialLoop)
     State.Level = N.Imm + 1;
   VarId Counter = addCounter(Part.End - Part.First);
-  Known[Counter].Slope[N.Imm] = 1;
+  if (N.Imm < abi::MaxGridLevels)
+    Known[Counter].Slope[N.Imm] = 1;
   State.Counters[N.Imm] = Counter;
   State.GridDepth = N.Imm + 1;
   Affine Iteration = Affine::variable(Counter);

@@ -85,16 +85,19 @@ Lattice SiteTable::findLattice(Affine Form, Int Offset, std::uint64_t Size, bool
 
 void SiteTable::addAccess(std::uint32_t Index, Affine Address) {
   const abi::Access &Access = Plan.Accesses[Index];
-  bool Paged = Plan.Bases[Access.Base].Paged;
+  auto Counters = std::span(Known.State.Counters).first(Known.State.GridDepth);
+  auto IsOther = [&](const Term &T) { return std::ranges::count(Counters, T.Var) == 0; };
+  bool IsUnknown = Plan.Bases[Access.Base].Paged ||
+                   Counters.size() + std::ranges::count_if(Address, IsOther) > Domain::MaxVars;
   Int Offset = std::exchange(Address.Constant, 0);
-  std::uint32_t ShapeIndex = findShape(Paged ? Affine() : Address);
+  std::uint32_t ShapeIndex = findShape(IsUnknown ? Affine() : Address);
   if (Known.State.Dead)
     return;
 
   Range Span = Shapes[ShapeIndex].Span;
   Offset -= (Span.Lo + Offset) >> 64 << 64;
   Range Bytes = {Offset, Offset + Access.Size - 1}, Reach = Span + Bytes;
-  bool Anywhere = Paged || !Span.finite() || Reach.Hi >= UINT64_MAX;
+  bool Anywhere = IsUnknown || !Span.finite() || Reach.Hi >= UINT64_MAX;
   if (Anywhere) {
     ShapeIndex = findShape(Affine());
     Bytes = {0, UINT64_MAX};

@@ -2,12 +2,18 @@
 
 namespace parloop::runtime {
 
-static bool basesOverlap(const abi::Plan &Plan, const AreApart &Apart) {
+static bool basesOverlap(const abi::Plan &Plan, const abi::Assumptions &Assumes,
+                         std::span<const std::uint64_t> Values, const AreApart &Apart) {
+  auto Coincide = [&](abi::BasePair Pair) {
+    return std::ranges::count(Assumes.MayCoincide, Pair) != 0 &&
+           Values[Plan.Bases[Pair.Written].Address] == Values[Plan.Bases[Pair.Read].Address];
+  };
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     if (Plan.Accesses[I].Kind == abi::AccessKind::Read)
       continue;
     for (std::size_t J = 0; J < Plan.Accesses.size(); ++J)
-      if (Plan.Accesses[I].Base != Plan.Accesses[J].Base && !Apart(I, J))
+      if (abi::BasePair Pair = {Plan.Accesses[I].Base, Plan.Accesses[J].Base};
+          Pair.Written != Pair.Read && !Apart(I, J) && !Coincide(Pair))
         return true;
   }
   return false;
@@ -17,13 +23,14 @@ bool assumptionsHold(const abi::Plan &Plan, const abi::Assumptions &Assumes,
                      std::span<const std::uint64_t> Values, const Findings &Found,
                      const Separation &Known) {
   if ((Assumes.Condition != abi::None && !Values[Assumes.Condition]) ||
+      (Assumes.IndependentNests & ~Found.IndependentNests) != 0 ||
       (Assumes.NoPlainExits && Found.MayExitPlainly))
     return false;
   for (std::size_t Level = 1; Level < Plan.Grid.size(); ++Level)
     if (((Assumes.IndependentLevels >> Level & 1) && !Known.Levels[Level]) ||
         (Assumes.NonEmptyLevels && Values[Plan.Grid[Level]] == 0))
       return false;
-  return !Assumes.DisjointBases || !basesOverlap(Plan, Known.Apart);
+  return !Assumes.DisjointBases || !basesOverlap(Plan, Assumes, Values, Known.Apart);
 }
 
 } // namespace parloop::runtime

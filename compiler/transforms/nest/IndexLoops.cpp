@@ -1,8 +1,6 @@
-// Brings the inner loops of a nest into the form that teams and tiles need.
-#include "compiler/analysis/Polynomial.h"
+// Turns the counted inner loops of a nest into Fors.
 #include "compiler/transforms/nest/Nest.h"
 #include "compiler/transforms/parallelize/Grids.h"
-#include "compiler/transforms/simplify/Simplify.h"
 
 using namespace llvm;
 
@@ -18,13 +16,19 @@ const Expr *countOnDevice(Builder &B, const Stmt &Loop, const LoopSummary &Summa
   if (Summary.Count)
     return Summary.Count;
   const Expr *Test = Loop.Value;
-  if ((!Test->is(Op::Lt) && !Test->is(Op::Le)) || !isInteger(Test->operand(0)->Ty))
+  if (!isOrdering(Test->Code) || !isInteger(Test->operand(0)->Ty))
     return nullptr;
   const Expr *First = Test->operand(0), *Bound = Test->operand(1);
   Var *Counter = counterOf(Test);
   const Expr *Step = Summary.Inductions.lookup(Counter).Step;
-  if (!Step || !Step->isConst(1) || sizeOf(Counter->Ty) < 4 ||
+  if (!Step || !Step->is(Op::Const) || sizeOf(Counter->Ty) < 4 ||
       sizeOf(Counter->Ty) > sizeOf(First->Ty))
+    return nullptr;
+  // Only an `int` is sure not to wrap by a longer step, or on its way down.
+  int64_t Stride = isLess(Test->Code) ? Step->signedValue() : -Step->signedValue();
+  bool IsStrict = Test->is(Op::Lt) || Test->is(Op::Gt),
+       IsInt = First->Ty == Type::I32 && Counter->Ty == Type::I32;
+  if (Stride < 1 || (!IsInt && (Stride != 1 || !isLess(Test->Code))))
     return nullptr;
   auto Changes = [&](const Stmt &S) {
     return (S.is(Stmt::Kind::Break) && S.Label == Loop.Label) ||
@@ -34,8 +38,10 @@ const Expr *countOnDevice(Builder &B, const Stmt &Loop, const LoopSummary &Summa
   };
   if (findStmt(Loop, Changes) || findEscape(Loop))
     return nullptr;
-  const Expr *Span = B.wrapping(Op::Sub, B.convert(Bound, Type::U64), First);
-  return B.select(Test, B.binary(Op::Add, Span, Test->is(Op::Le)), B.constant(Type::U64, 0));
+  auto [Low, High] = isLess(Test->Code) ? std::pair(First, Bound) : std::pair(Bound, First);
+  const Expr *Span = B.wrapping(Op::Sub, B.convert(High, Type::U64), Low);
+  const Expr *Count = B.binary(Op::Div, B.binary(Op::Add, Span, Stride - IsStrict), Stride);
+  return B.select(Test, Count, B.constant(Type::U64, 0));
 }
 
 static void indexLoop(const LoopIR &IR, Nest &N, Stmt Loop, LoopSummary Summary, Stmts &Out) {
@@ -59,57 +65,16 @@ static void indexLoop(const LoopIR &IR, Nest &N, Stmt Loop, LoopSummary Summary,
     Out.push_back(Stmt::assign(V, inductionAt(B, Moves, Count)));
 }
 
-static void tidy(const LoopIR &IR, Nest &N) {
-  for (unsigned Round = 0; Round < 3; ++Round) {
-    tidyControl(IR.B, N.Body);
-    N.Checks.propagateValues(IR.B, N.Body);
-    removeDeadCode(N.Body, IR.liveOut(), 0);
-  }
-}
-
-static void indexLoopsIn(const LoopIR &IR, Nest &N, Stmts &List, const Trace &T) {
-  Stmts Out;
-  for (Stmt &S : List) {
-    if (S.is(Stmt::Kind::Loop))
-      indexLoop(IR, N, S, T.Loops.lookup(S.Label), Out);
-    else
-      Out.push_back(std::move(S));
-  }
-  List = std::move(Out);
-  if (List.empty() || !List.back().is(Stmt::Kind::If))
-    return;
-  Stmt &Last = List.back();
-  if (hasLoop(Last.Body) != hasLoop(Last.Other))
-    indexLoopsIn(IR, N, hasLoop(Last.Body) ? Last.Body : Last.Other, T);
-}
-
-/// `if (c) A else B` at the end, with loops in A, becomes `if (!c) B; Active = c; A`.
-static void raiseGuardedLoops(Builder &B, Nest &N) {
-  auto HasFor = [](ArrayRef<Stmt> List) {
-    return findStmt(List, [](const Stmt &S) { return S.is(Stmt::Kind::For); });
-  };
-  while (!N.Body.empty() && N.Body.back().is(Stmt::Kind::If) && HasFor(N.Body.back())) {
-    Stmt Last = std::move(N.Body.back());
-    N.Body.pop_back();
-    if (!HasFor(Last.Body)) {
-      std::swap(Last.Body, Last.Other);
-      Last.Value = B.logicalNot(Last.Value);
-    }
-    N.Active = N.Active ? N.Active : B.variable("active", Type::Bool);
-    Var *Taken = B.variable("taken", Type::Bool);
-    N.Body.push_back(Stmt::assign(Taken, Last.Value));
-    if (!Last.Other.empty())
-      N.Body.push_back(Stmt::branch(B.logicalNot(B.read(Taken)), std::move(Last.Other)));
-    N.Body.push_back(Stmt::assign(N.Active, B.read(Taken)));
-    append(N.Body, std::move(Last.Body));
-  }
-}
-
 void indexInnerLoops(const ParallelLoop &Loop, Nest &N) {
-  const LoopIR &IR = Loop.IR;
-  indexLoopsIn(IR, N, N.Body, Loop.T);
-  tidy(IR, N);
-  raiseGuardedLoops(IR.B, N);
+  transform(N.Body, [&](Stmt S, Stmts &Out) {
+    if (S.is(Stmt::Kind::Loop))
+      return indexLoop(Loop.IR, N, S, Loop.T.Loops.lookup(S.Label), Out);
+    if (S.is(Stmt::Kind::For)) {
+      N.Applies = Loop.IR.B.logicalAnd(N.Applies, fitsIn31Bits(Loop.IR.B, S.Value));
+      N.ShortLoops.insert(S.Label);
+    }
+    Out.push_back(std::move(S));
+  });
 }
 
 } // namespace parloop

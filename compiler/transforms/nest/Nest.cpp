@@ -15,22 +15,40 @@ void WindowChecks::propagateValues(Builder &B, Stmts &List) const {
   parloop::propagateValues(B, List, [this](const Expr *Load) { return wayOf(Load) != 0; });
 }
 
+std::string nameOfLevel(const Var *Index) {
+  return StringRef(Index->Name).rsplit("_index").first.str();
+}
+
+void addLevel(Builder &B, Nest &N, Nest::Level New) {
+  const Expr *Total = New.Count;
+  for (const Nest::Level &L : N.Levels)
+    Total = B.binary(Op::Mul, Total, L.Count);
+  N.Applies = B.logicalAnd(N.Applies, fitsIn31Bits(B, New.Count));
+  if (!N.Levels.empty())
+    N.Applies = B.logicalAnd(N.Applies, fitsIn31Bits(B, Total));
+  N.Levels.push_back(New);
+}
+
+uint8_t gridLevelsOf(const Nest &N) {
+  uint8_t Bits = 0;
+  for (const Nest::Level &L : N.Levels)
+    if (L.GridLevel.value_or(0) != 0)
+      Bits |= 1U << L.GridLevel.value_or(0);
+  return Bits;
+}
+
 Nest flattenGrid(const LoopIR &IR, Stmts Body, const Expr *First, const Expr *End) {
   Builder &B = IR.B;
   Nest N = {.Levels = {}, .Body = std::move(Body), .Applies = B.boolean(true)};
-  const Expr *Position = B.constant(Type::U64, 0), *Total = B.constant(Type::U64, 1);
+  const Expr *Position = B.constant(Type::U64, 0);
   walk(N.Body, [&](const Stmt &S) {
     if (!S.isGridLevel())
       return;
     bool IsMarked = N.Levels.empty();
-    N.Levels.push_back({S.Target, S.Value,
-                        IsMarked ? B.convert(First, Type::U32) : B.constant(Type::U32, 0),
-                        B.convert(IsMarked ? End : S.Value, Type::U32),
-                        IsMarked ? B.constant(Type::U64, 1) : nullptr, S.Level});
-    Total = B.binary(Op::Mul, Total, S.Value);
-    N.Applies = B.logicalAnd(N.Applies, fitsIn31Bits(B, S.Value));
-    if (!IsMarked)
-      N.Applies = B.logicalAnd(N.Applies, fitsIn31Bits(B, Total));
+    addLevel(B, N,
+             {S.Target, S.Value, IsMarked ? B.convert(First, Type::U32) : B.constant(Type::U32, 0),
+              B.convert(IsMarked ? End : S.Value, Type::U32),
+              IsMarked ? B.constant(Type::U64, 1) : nullptr, S.Level});
     Position = B.binary(Op::Add, B.binary(Op::Mul, Position, S.Value), B.read(S.Target));
   });
   // What comes before an inner level may be repeated, and nothing comes after it.

@@ -2,6 +2,7 @@
 #ifndef PARLOOP_COMPILER_TRANSFORMS_NEST_NEST_H
 #define PARLOOP_COMPILER_TRANSFORMS_NEST_NEST_H
 
+#include "compiler/analysis/Claim.h"
 #include "compiler/analysis/Cost.h"
 #include "compiler/analysis/ParallelLoop.h"
 #include "compiler/ir/Intrinsics.h"
@@ -33,6 +34,23 @@ private:
   llvm::DenseMap<unsigned, unsigned> Ways;
 };
 
+/// An inner loop that has not become a level, for --explain.
+struct OrderedLoop {
+  enum class Reason : uint8_t {
+    NotCounted,
+    Short,
+    LengthFromData,
+    CarriesVariable,
+    SharesElements,
+    SharesBody
+  };
+
+  Site Where;
+  /// Of its counter; empty if it has none.
+  std::string Name;
+  Reason Why;
+};
+
 /// Body runs once for each combination of the levels' indices, in any order, provided that
 /// different bases do not overlap.
 struct Nest {
@@ -60,7 +78,17 @@ struct Nest {
   llvm::DenseSet<unsigned> ShortLoops = {};
   bool Promoted = false;
   WindowChecks Checks = {};
+  /// What a launch must find true, beside that the grid levels among Levels are independent.
+  std::vector<Claim> Claims = {};
+  std::vector<OrderedLoop> Ordered = {};
 };
+
+/// The user's name for the counter that \p Index stands for.
+std::string nameOfLevel(const Var *Index);
+/// Appends \p New to the levels, and to what \p N assumes.
+void addLevel(Builder &B, Nest &N, Nest::Level New);
+/// What a launch must find of the grid levels, as in abi::Assumptions::IndependentLevels.
+uint8_t gridLevelsOf(const Nest &N);
 
 /// \p Body is a form of the marked loop, of which \p First and \p End are the range.
 Nest flattenGrid(const LoopIR &IR, Stmts Body, const Expr *First, const Expr *End);
@@ -84,10 +112,10 @@ Collapsed collapse(Builder &B, llvm::ArrayRef<Nest::Level> Levels);
 const Expr *quotientOf(Builder &B, const Expr *Dividend, const Expr *Divisor);
 
 /// The number of iterations of an inner loop, as it starts; null if that is unknown. Beyond what
-/// the host can count, it knows `for (; k < Bound; ++k)`, if no store to the same memory changes
-/// Bound.
+/// the host can count, it knows `for (; k < Bound; ++k)`, and other constant steps of an `int`, if
+/// no store to the same memory changes Bound.
 const Expr *countOnDevice(Builder &B, const Stmt &Loop, const LoopSummary &Summary);
-/// Turns the counted loops of the body into serial Fors.
+/// Turns the counted loops of the body, at any depth, into serial Fors.
 void indexInnerLoops(const ParallelLoop &Loop, Nest &N);
 
 /// Keeps an element in a variable while a For accumulates into it.

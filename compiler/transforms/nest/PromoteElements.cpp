@@ -5,83 +5,148 @@ using namespace llvm;
 
 namespace parloop {
 
-/// The distinct places of \p Mem among \p Accesses, if each is fixed and written in every
-/// iteration.
-static std::vector<LoopAccess> fixedPlaces(Builder &B, ArrayRef<LoopAccess> Accesses,
-                                           const Memory *Mem, const Var *Index) {
-  std::vector<LoopAccess> Places;
+namespace {
+
+/// An element that a loop keeps to.
+struct Element {
+  const Expr *Offset;
+  /// Its first access, and a write. Reads and writes have different windows.
+  const Expr *First, *Written = nullptr;
+  /// The loop writes it if this is true, provided that it runs at all; null if that is unknown.
+  const Expr *WrittenIf = nullptr;
+};
+
+} // namespace
+
+/// An invariant under which each iteration of \p Loop runs \p Wanted; null if there is none.
+static const Expr *whenReached(Builder &B, const Stmt &Loop, const Stmt *Wanted) {
+  for (const Stmt &S : Loop.Body) {
+    if (&S == Wanted)
+      return B.boolean(true);
+    if (S.is(Stmt::Kind::For) && S.Value->Invariant)
+      if (const Expr *Inner = whenReached(B, S, Wanted))
+        return B.logicalAnd(B.convert(S.Value, Type::Bool), Inner);
+    if (findEscape(S))
+      break;
+  }
+  return nullptr;
+}
+
+/// The distinct places of \p Mem among \p Accesses, if each is fixed and written.
+static std::vector<Element> fixedElements(Builder &B, ArrayRef<LoopAccess> Accesses,
+                                          const Memory *Mem, const Stmt &Loop) {
+  std::vector<Element> Found;
   for (const LoopAccess &A : Accesses) {
     if (A.Place->Mem != Mem)
       continue;
-    if (!A.Offset || mentions(A.Offset, Index) || (A.Writer && A.Writer->is(Stmt::Kind::Update)))
+    if (!A.Offset || mentions(A.Offset, Loop.Target) ||
+        (A.Writer && A.Writer->is(Stmt::Kind::Update)))
       return {};
-    bool IsNew = true;
-    for (LoopAccess &Known : Places) {
+    Element *Own = nullptr;
+    for (Element &Known : Found) {
       std::optional<int64_t> Gap = (Polynomial::exact(A.Offset) - Polynomial::exact(Known.Offset))
                                        .dividedBy(Polynomial::exact(B.constant(Type::I64, 1)));
-      if (Known.Offset == A.Offset && Known.Place->Ty == A.Place->Ty) {
-        IsNew = false;
-        Known.Always |= A.Always && A.Writer;
-      } else if (!Gap || (*Gap < sizeOf(Known.Place->Ty) && -*Gap < sizeOf(A.Place->Ty))) {
+      if (Known.Offset == A.Offset && Known.First->Ty == A.Place->Ty)
+        Own = &Known;
+      else if (!Gap || (*Gap < sizeOf(Known.First->Ty) && -*Gap < sizeOf(A.Place->Ty)))
         return {};
-      }
     }
-    if (IsNew)
-      Places.push_back({A.Place, nullptr, A.Offset, A.Always && A.Writer});
+    if (!Own)
+      Own = &Found.emplace_back(Element{A.Offset, B.rebuild(A.Place, A.Offset)});
+    if (A.Writer && !Own->WrittenIf) {
+      Own->Written = B.rebuild(A.Place, A.Offset);
+      Own->WrittenIf = whenReached(B, Loop, A.Writer);
+    }
   }
-  return all_of(Places, [](const LoopAccess &A) { return A.Always; }) ? Places
-                                                                      : std::vector<LoopAccess>();
+  return all_of(Found, [](const Element &E) { return E.Written; }) ? Found : std::vector<Element>();
 }
 
-static void promoteIn(Builder &B, Nest &N, Stmt Loop, const Formulas &Before, Stmts &Out) {
-  Formulas Inside = Before;
-  Inside.enter(Loop);
-  std::vector<LoopAccess> Accesses = accessesIn(Loop.Body, Inside);
-  SetVector<Memory *> Written;
-  for (const LoopAccess &A : Accesses)
-    if (A.Writer)
-      Written.insert(A.Place->Mem);
-  DenseMap<const Expr *, const Expr *> Variables;
-  Stmts After;
-  for (Memory *Mem : Written)
-    for (const LoopAccess &Fixed : fixedPlaces(B, Accesses, Mem, Loop.Target)) {
-      Var *Element = B.variable(Mem->Name + "_element", Fixed.Place->Ty);
-      // Reads and writes have different windows, so the store must take after a write.
-      const Expr *Target = nullptr;
-      for (const LoopAccess &A : Accesses) {
-        if (A.Place->Mem != Mem || A.Offset != Fixed.Offset)
+namespace {
+
+class Promoter {
+public:
+  Promoter(Builder &B, Nest &N) : B(B), N(N) {}
+
+  void visit(Stmts &List, Formulas Known) {
+    Stmts Out;
+    // By position in Out: the offset of a store.
+    DenseMap<size_t, const Expr *> Offsets;
+    for (Stmt &S : List) {
+      if (S.is(Stmt::Kind::Store))
+        Offsets[Out.size()] = Known.expand(S.Place->operand(0));
+      if (S.isLoop())
+        Known.enter(S);
+      Stmts After;
+      if (S.is(Stmt::Kind::For))
+        promote(S, Known, Offsets, Out, After);
+      visit(S.Body, Known);
+      if (!S.isLoop())
+        visit(S.Other, Known);
+      Known.pass(S);
+      Out.push_back(std::move(S));
+      append(Out, std::move(After));
+    }
+    List = std::move(Out);
+  }
+
+private:
+  /// The store to \p E in \p Before, if nothing after it could see the element or change its place.
+  Stmt *findFirstValue(const Element &E, const DenseMap<size_t, const Expr *> &Offsets,
+                       Stmts &Before) const {
+    for (size_t Position = Before.size(); Position-- > 0;) {
+      Stmt &S = Before[Position];
+      if (Offsets.lookup(Position) == E.Offset && S.Place && S.Place->Mem == E.First->Mem &&
+          S.Place->Ty == E.First->Ty && N.Checks.areAlike(S.Place, E.Written))
+        return &S;
+      if (!S.is(Stmt::Kind::Assign) || mentions(E.Offset, S.Target) ||
+          contains(S.Value, [&](const Expr *Part) { return Part->Mem == E.First->Mem; }))
+        break;
+    }
+    return nullptr;
+  }
+
+  void promote(Stmt &Loop, const Formulas &Known, const DenseMap<size_t, const Expr *> &Offsets,
+               Stmts &Before, Stmts &After) {
+    if (findEscape(Loop))
+      return;
+    std::vector<LoopAccess> Accesses = accessesIn(Loop.Body, Known);
+    SetVector<Memory *> Written;
+    for (const LoopAccess &A : Accesses)
+      if (A.Writer)
+        Written.insert(A.Place->Mem);
+    DenseMap<const Expr *, const Expr *> Variables;
+    for (Memory *Mem : Written)
+      for (const Element &E : fixedElements(B, Accesses, Mem, Loop)) {
+        Stmt *Start = findFirstValue(E, Offsets, Before);
+        if (!Start && !E.WrittenIf)
           continue;
-        Variables[A.Place] = B.read(Element);
-        Target = A.Writer && A.Always ? B.rebuild(A.Place, Fixed.Offset) : Target;
+        Var *Kept = B.variable(Mem->Name + "_element", E.First->Ty);
+        const Expr *Runs = B.boolean(true);
+        if (Start) {
+          *Start = Stmt::assign(Kept, Start->Value);
+        } else {
+          N.Applies = B.logicalAnd(N.Applies, E.WrittenIf);
+          Runs = B.convert(Loop.Value, Type::Bool);
+          if (Runs->Invariant)
+            N.Applies = B.logicalAnd(N.Applies, std::exchange(Runs, B.boolean(true)));
+          Before.push_back(Stmt::assign(Kept, B.select(Runs, E.First, B.constant(Kept->Ty, 0))));
+        }
+        Stmt Store = Stmt::store(E.Written, B.read(Kept));
+        After.push_back(Runs->isConst(1) ? Store : Stmt::branch(Runs, {Store}));
+        for (const LoopAccess &A : Accesses)
+          if (A.Place->Mem == Mem && A.Offset == E.Offset)
+            Variables[A.Place] = B.read(Kept);
+        N.Promoted = true;
       }
-      const Expr *Place = B.rebuild(Fixed.Place, Fixed.Offset);
-      const Expr *Runs = B.binary(Op::Ne, Loop.Value, uint64_t{0});
-      Stmt *Last = Out.empty() ? nullptr : &Out.back();
-      if (Last && Last->is(Stmt::Kind::Store) && Last->Place->Mem == Mem &&
-          Last->Place->Ty == Place->Ty && N.Checks.areAlike(Last->Place, Target) &&
-          Before.expand(Last->Place->operand(0)) == Fixed.Offset) {
-        *Last = Stmt::assign(Element, Last->Value);
-        Runs = B.boolean(true);
-      } else {
-        Out.push_back(Stmt::assign(Element, B.select(Runs, Place, B.constant(Place->Ty, 0))));
-      }
-      Stmt Store = Stmt::store(Target, B.read(Element));
-      After.push_back(Runs->isConst(1) ? Store : Stmt::branch(Runs, {Store}));
-      N.Promoted = true;
-    }
-  replacePlaces(B, Loop.Body, [&](const Expr *Place) { return Variables.lookup(Place); });
-  Out.push_back(std::move(Loop));
-  append(Out, std::move(After));
-}
-
-void promoteElements(const LoopIR &IR, Nest &N) {
-  Formulas Known(IR.B);
-  Stmts Out;
-  for (const Stmt &S : N.Body) {
-    S.is(Stmt::Kind::For) ? promoteIn(IR.B, N, S, Known, Out) : Out.push_back(S);
-    Known.pass(S);
+    replacePlaces(B, Loop.Body, [&](const Expr *Place) { return Variables.lookup(Place); });
   }
-  N.Body = std::move(Out);
-}
+
+  Builder &B;
+  Nest &N;
+};
+
+} // namespace
+
+void promoteElements(const LoopIR &IR, Nest &N) { Promoter(IR.B, N).visit(N.Body, Formulas(IR.B)); }
 
 } // namespace parloop

@@ -11,9 +11,6 @@ using namespace llvm;
 
 namespace parloop {
 
-/// A loop over the components of a point or a pixel is better unrolled.
-static constexpr uint64_t MaxUnjoinedCount = 4;
-
 static std::string counterOf(const Stmt &Loop, const MapVector<Var *, Induction> &Inductions) {
   for (const Var *V : Inductions.keys())
     if (mentions(Loop.Value, V))
@@ -78,9 +75,7 @@ static Refusal whyUncounted(const Stmt &Loop, const LoopSummary &Summary) {
   return Why;
 }
 
-/// \p E in the iteration \p Number of the marked loop.
-static const Expr *inIteration(Builder &B, const LoopSummary &Loop, const Expr *E,
-                               const Expr *Number) {
+const Expr *inIteration(Builder &B, const LoopSummary &Loop, const Expr *E, const Expr *Number) {
   return B.rewrite(E, [&](const Expr *Part) {
     const Var *V = Part->Variable;
     if (V == Loop.Iteration)
@@ -192,7 +187,7 @@ private:
 
   bool carriesNothing(const Stmt &Loop) {
     LoopSummary &Summary = T.Loops[Loop.Label];
-    if (!Summary.Count || (Summary.Count->is(Op::Const) && Summary.Count->Imm <= MaxUnjoinedCount))
+    if (!Summary.Count || (Summary.Count->is(Op::Const) && Summary.Count->Imm <= MaxUnrolledCount))
       return false;
     Summary.Inductions.remove_if([&](const auto &Entry) {
       return Results.contains(Entry.first) || !Entry.second.Step->Invariant;

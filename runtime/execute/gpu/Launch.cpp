@@ -60,7 +60,13 @@ std::vector<BasePlace> &Launch::bases() { return Ready.Bases; }
 std::vector<WindowPlace> &Launch::windows() { return Ready.Windows; }
 
 Circumstances Launch::circumstances(Separation Known) const {
-  return {Call, Needed, std::move(Known), Target.Driver->Info, Code, Options.Effort};
+  return {Call,
+          Needed,
+          std::move(Known),
+          Target.Driver->Info,
+          Code,
+          Options.Effort,
+          std::min(Target.Driver->Info.MemoryBytes / 8, Target.Driver->Info.MaxAllocation)};
 }
 
 double Launch::sliceSeconds() const {
@@ -76,7 +82,9 @@ Outcome Launch::describe(const Schedule &Chosen, const Grid &Threads) const {
                  .First = Call.Part.First};
   if (Call.IsDescribed) {
     Ran.DeviceText = Target.describe();
-    Ran.GridText = describeGrid(Threads);
+    for (const Schedule &Part : Chosen.Earlier)
+      Ran.GridText += describeGrid(Part.Iterate.Threads) + ", then ";
+    Ran.GridText += describeGrid(Threads);
   }
   return Ran;
 }
@@ -234,8 +242,11 @@ std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran
 
 /// The inspector's results stand, unless later launches would add up their floats in another order.
 bool Launch::mustRepeat(Guard &Checks) {
-  abi::Layout Layout = Ready.Chosen.Strategy->Steps[0].Grid.Layout;
-  bool HasTeams = Layout == abi::Layout::RowTeams || Layout == abi::Layout::ColumnTeams;
+  auto IsTeams = [](const Schedule &Part) {
+    abi::Layout Layout = Part.Strategy->Steps[0].Grid.Layout;
+    return Layout == abi::Layout::RowTeams || Layout == abi::Layout::ColumnTeams;
+  };
+  bool HasTeams = IsTeams(Ready.Chosen) || std::ranges::any_of(Ready.Chosen.Earlier, IsTeams);
   return (Plan.ReordersFloats || (HasTeams && Plan.Accuracy != abi::Accuracy::Exact)) &&
          Checks.outlastsLaunch();
 }

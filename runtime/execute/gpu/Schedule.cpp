@@ -23,8 +23,15 @@ std::uint64_t Mapping::iterationsToFill() const {
 /// A tuned strategy assumes something.
 static bool isTuned(const abi::Strategy &Way) { return Way.Assumes.Condition != abi::None; }
 
+std::uint64_t scratchPerIteration(const Request &Call) {
+  std::uint64_t Total = 0;
+  for (const abi::ScratchBuffer &Buffer : Call.Plan.Scratch)
+    Total += Buffer.IsPerIteration ? Call.Values[Buffer.Bytes] : 0;
+  return Total;
+}
+
 std::uint64_t allowedStrategies(const Circumstances &Given) {
-  const auto &[Call, Needed, Known, Info, Code, Effort] = Given;
+  const auto &[Call, Needed, Known, Info, Code, Effort, ScratchBytes] = Given;
   bool Tunes = Effort == Tuning::Always || (Effort == Tuning::Auto && Info.IsGpu);
   auto Fits = [&](const abi::Step &S) {
     std::uint64_t Threads = 1;
@@ -38,6 +45,7 @@ std::uint64_t allowedStrategies(const Circumstances &Given) {
   std::uint64_t Allowed = 0, Bit = 1;
   for (const abi::Strategy &Way : Call.Plan.Strategies) {
     if (Way.Target == abi::Target::Gpu && (Tunes || !isTuned(Way)) &&
+        (Way.Part == 0 || scratchPerIteration(Call) <= ScratchBytes) &&
         std::ranges::all_of(Way.Steps, Fits) && (AreUnbroken || !Way.Assumes.UnbrokenWindows) &&
         assumptionsHold(Call.Plan, Way.Assumes, Call.Values, Call.found(), Known))
       Allowed |= Bit;
@@ -58,6 +66,8 @@ struct Planner {
   const abi::GridRule &Rule;
   const Kernel &Code;
   bool Always;
+  /// What would run instead has fewer levels.
+  bool IsLastResort;
 
   std::uint64_t iterations() const {
     double Total = 1;
@@ -86,7 +96,8 @@ struct Planner {
     std::uint64_t Steps = 1;
     for (const abi::Extent &Along : Rule.Extents)
       Steps *= Along.Step;
-    if (!Always && Steps > 1 && iterations() < Steps * Info.ComputeUnits * abi::MaxGroupSize)
+    if (!Always && !IsLastResort && Steps > 1 &&
+        iterations() < Steps * Info.ComputeUnits * abi::MaxGroupSize)
       return std::nullopt;
     return byExtents(chooseSpreadGrid(Plan, Rule, Counts, Call.found(), Info, Code));
   }
@@ -156,6 +167,14 @@ struct Planner {
 
 } // namespace
 
+static bool isLastResort(const abi::Plan &Plan, const abi::Strategy &Way) {
+  return (Way.Part != 0 || Way.Assumes.IndependentNests != 0) &&
+         std::none_of(
+             &Way + 1, std::to_address(Plan.Strategies.end()), [&](const abi::Strategy &Later) {
+               return Later.Target == abi::Target::Gpu && isTuned(Later) && Later.Part == Way.Part;
+             });
+}
+
 static std::optional<Mapping> mapThreads(const Circumstances &Given, const abi::Strategy &Way) {
   const Request &Call = Given.Call;
   const abi::Step &First = Way.Steps[0];
@@ -174,7 +193,8 @@ static std::optional<Mapping> mapThreads(const Circumstances &Given, const abi::
                  Given.Info,
                  First.Grid,
                  Given.Code.Kernels[First.Code],
-                 Given.Effort == Tuning::Always}
+                 Given.Effort == Tuning::Always,
+                 isLastResort(Call.Plan, Way)}
       .map();
 }
 
@@ -183,18 +203,33 @@ Schedule scheduleInspector(const Circumstances &Given) {
   return {&Way, mapThreads(Given, Way).value_or(Mapping())};
 }
 
-Schedule chooseSchedule(const Circumstances &Given, std::uint64_t Allowed) {
+/// Only tilings are weighed against each other. Otherwise the first will do.
+static std::optional<Schedule> chooseFor(unsigned Part, const Circumstances &Given,
+                                         std::uint64_t Allowed) {
   std::optional<Schedule> Best;
   for (; Allowed != 0; Allowed &= Allowed - 1) {
     const abi::Strategy &Way = Given.Call.Plan.Strategies[std::countr_zero(Allowed)];
-    if (Best && Way.Steps[0].Grid.Layout != abi::Layout::Tiles)
-      break;
+    if (Way.Part != Part || (Best && Way.Steps[0].Grid.Layout != abi::Layout::Tiles))
+      continue;
     std::optional<Mapping> Threads = mapThreads(Given, Way);
     if (Threads && (!Best || Threads->Speedup > Best->Iterate.Speedup))
       Best = {&Way, *Threads};
   }
-  if (Best)
-    return *Best;
+  return Best;
+}
+
+Schedule chooseSchedule(const Circumstances &Given, std::uint64_t Allowed) {
+  std::vector<Schedule> Parts;
+  while (Parts.size() < Given.Call.Plan.Parts) {
+    std::optional<Schedule> Next = chooseFor(Parts.size() + 1, Given, Allowed);
+    if (!Next)
+      break;
+    Parts.push_back(std::move(*Next));
+    if (Parts.size() == Given.Call.Plan.Parts)
+      return {Parts.back().Strategy, Parts.back().Iterate, {Parts.begin(), Parts.end() - 1}};
+  }
+  if (std::optional<Schedule> Whole = chooseFor(0, Given, Allowed))
+    return *Whole;
   throw DeviceError{concat("its kernel needs more than the device's ",
                            describeBytes(Given.Info.LocalBytes), " of local memory")};
 }

@@ -31,6 +31,8 @@ struct Mapping {
 struct Schedule {
   const abi::Strategy *Strategy = nullptr;
   Mapping Iterate;
+  /// If that strategy runs the last part of the body, these run the others.
+  std::vector<Schedule> Earlier = {};
 };
 
 /// What the choice of a schedule rests on.
@@ -41,7 +43,12 @@ struct Circumstances {
   const DeviceInfo &Info;
   const Program &Code;
   Tuning Effort;
+  /// The most that scratch buffers may take for the iterations of one range.
+  std::uint64_t ScratchBytes = 0;
 };
+
+/// What the parts of a body pass to each other, for one iteration.
+std::uint64_t scratchPerIteration(const Request &Call);
 
 /// A bit for each of Plan::Strategies that the launch may use on the device.
 std::uint64_t allowedStrategies(const Circumstances &Given);

@@ -5,13 +5,18 @@ namespace parloop::runtime {
 
 using abi::ParamKind;
 
-void Bindings::makeScratch(std::uint64_t Records) {
+void Bindings::makeScratch(std::uint64_t Records, std::uint64_t Length) {
   Scratch.clear();
   Scratch.reserve(Call.Plan.Scratch.size());
   for (const abi::ScratchBuffer &Wanted : Call.Plan.Scratch) {
     std::uint64_t Size = (Wanted.Bytes == abi::None ? 0 : Call.Values[Wanted.Bytes]) +
                          Wanted.BytesPerGroup * Records;
-    Buffer Memory = *Scratch.emplace_back(Target.Buffers.acquire(Size));
+    if (Wanted.IsPerIteration && Length == 0) {
+      Scratch.emplace_back();
+      continue;
+    }
+    Size *= Wanted.IsPerIteration ? Length : 1;
+    Buffer Memory = *Scratch.emplace_back(Target.Buffers.acquire(std::max<std::uint64_t>(Size, 1)));
     if (Wanted.IsZeroed && needsStatus())
       Target.zero(Memory, Size);
   }
@@ -110,23 +115,44 @@ void Bindings::start(std::uint32_t Kernel, const Grid &Threads, Iterations Part,
 
 Steps::Steps(Bindings &Arguments, const Schedule &Chosen)
     : Arguments(Arguments), Plan(Arguments.Call.Plan), Chosen(Chosen) {
+  // A longer range would only send what the parts pass on further from the caches.
+  constexpr std::uint64_t UsualScratchBytes = 256 << 20;
+  if (std::uint64_t Bytes = Chosen.Earlier.empty() ? 0 : scratchPerIteration(Arguments.Call)) {
+    std::uint64_t Room = std::min(UsualScratchBytes, Arguments.Target.Driver->Info.MemoryBytes / 8);
+    std::uint64_t Count = Arguments.Call.Part.size();
+    Longest = divideUp(Count, divideUp(Count, std::max<std::uint64_t>(Room / Bytes, 1)));
+  }
   // One more record carries the results of the earlier ranges.
-  Arguments.makeScratch(Chosen.Iterate.Threads.groupCount() + 1);
+  Arguments.makeScratch(Chosen.Iterate.Threads.groupCount() + 1,
+                        Longest == UINT64_MAX ? 0 : Longest);
   if (!Plan.SharedSums.empty())
     Arguments.placeSpills();
 }
 
 void Steps::run(Iterations Part) {
+  ++Ranges;
+  for (; Part.size() > Longest; Part.First += Longest)
+    runParts({Part.First, Part.First + Longest});
+  runParts(Part);
+}
+
+void Steps::runParts(Iterations Part) {
+  for (const Schedule &Next : Chosen.Earlier)
+    runSteps(*Next.Strategy, Next.Iterate.gridFor(Part.size()), Part);
   Grid Threads = Chosen.Iterate.gridFor(Part.size());
   std::uint64_t Groups = Threads.groupCount();
-  for (std::size_t I = 0; I < Plan.Scratch.size() && Ranges != 0; ++I)
+  for (std::size_t I = 0; I < Plan.Scratch.size() && HasRecords; ++I)
     if (std::uint64_t Record = Plan.Scratch[I].BytesPerGroup)
       Arguments.Target.copy(*Arguments.Scratch[I], Groups * Record, *Arguments.Scratch[I], 0,
                             Record);
-  Arguments.GroupCount = Groups + (Ranges++ != 0);
-  Activity What = Chosen.Strategy == &Plan.Inspector ? Activity::Inspector : Activity::Kernel;
+  Arguments.GroupCount = Groups + std::exchange(HasRecords, true);
+  runSteps(*Chosen.Strategy, Threads, Part);
+}
+
+void Steps::runSteps(const abi::Strategy &Way, const Grid &Threads, Iterations Part) {
+  Activity What = &Way == &Plan.Inspector ? Activity::Inspector : Activity::Kernel;
   bool WereClear = std::exchange(Arguments.Target.SpillsAreClear, false);
-  for (const abi::Step &Next : Chosen.Strategy->Steps) {
+  for (const abi::Step &Next : Way.Steps) {
     switch (Next.Kind) {
     case abi::StepKind::Iterate:
       Arguments.start(Next.Code, Threads, Part, What);

@@ -29,8 +29,9 @@ public:
   Bindings(Request &Call, Accelerator &Target, const Program &Code)
       : Call(Call), Target(Target), Code(Code) {}
 
-  /// Makes the plan's scratch buffers, with \p Records records where they have one for each group.
-  void makeScratch(std::uint64_t Records);
+  /// Makes the plan's scratch buffers, with \p Records records where they have one for each group,
+  /// and room for \p Length iterations where they need some for each.
+  void makeScratch(std::uint64_t Records, std::uint64_t Length);
   void start(std::uint32_t Kernel, const Grid &Threads, Iterations Part, Activity What);
   bool needsStatus() const { return IsWatched || Call.Marked.HasResults; }
   /// Finds room for the plan's shared sums in the spills buffer. Requires Bases.
@@ -68,10 +69,16 @@ public:
   std::uint64_t ranges() const { return Ranges; }
 
 private:
+  void runParts(Iterations Part);
+  void runSteps(const abi::Strategy &Way, const Grid &Threads, Iterations Part);
+
   Bindings &Arguments;
   const abi::Plan &Plan;
   const Schedule &Chosen;
+  /// The most iterations that the scratch buffers have room for.
+  std::uint64_t Longest = UINT64_MAX;
   std::uint64_t Ranges = 0;
+  bool HasRecords = false;
 };
 
 } // namespace parloop::runtime

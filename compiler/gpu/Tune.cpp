@@ -1,0 +1,166 @@
+// Hands the loop's nests to the tuners.
+#include "compiler/gpu/Program.h"
+#include "compiler/gpu/Windows.h"
+#include "compiler/gpu/tune/Spread.h"
+#include "compiler/gpu/tune/Teams.h"
+#include "compiler/gpu/tune/Tiles.h"
+#include "compiler/ir/Verifier.h"
+#include "compiler/transforms/nest/Survey.h"
+#include "compiler/transforms/simplify/Simplify.h"
+
+#include "parloop/abi/Kernel.h"
+
+using namespace llvm;
+
+namespace parloop::gpu {
+
+/// A longer body has enough to do in each thread, and would take long to compile twice.
+static constexpr unsigned MaxTunedCost = 2000;
+
+/// The loop for the tuners. They assume that no plain exit is taken, and only note the others.
+static Stmts tunableBody(Program &P) {
+  Stmts Body = P.Source.Body;
+  transform(Body, [&](Stmt S, Stmts &Out) {
+    if (!S.is(Stmt::Kind::Exit) || !P.Loop.PlainExits.contains(S.ExitIndex))
+      Out.push_back(std::move(S));
+  });
+  if (!P.Loop.PlainExits.empty())
+    removeDeadCode(Body, P.IR.liveOut(), P.IR.Label);
+  Body = hardened(P, std::move(Body));
+  walk(Body, [&](Stmt &S) {
+    if (S.is(Stmt::Kind::Exit))
+      S = P.Buffers.raise(abi::FirstExit + S.ExitIndex);
+  });
+  return Body;
+}
+
+/// An array may stand in for the one that a nest writes, as in `add(x, x, y)`, if each iteration
+/// reads just the element that it then stores. The store needs the load, so nothing can swap them.
+static SmallVector<Memory *> findInPlaceInputs(const LoopIR &IR, const Nest &N, Memory *&Output) {
+  Survey Found(IR, N.Levels, N.Body);
+  if (Found.Effects.size() != 1 || !Found.Effects.front().first->is(Stmt::Kind::Store))
+    return {};
+  const Survey::Touch &Store = *find_if(Found.Touches, [&](const Survey::Touch &T) {
+    return T.Writes && T.By == Found.Effects.front().first;
+  });
+  Output = Store.Place->Mem;
+  SmallVector<Memory *> Inputs;
+  for (const auto &Base : IR.bases()) {
+    Memory *Mem = Base.first;
+    auto Own = make_filter_range(Found.Touches, [Mem](auto &T) { return T.Place->Mem == Mem; });
+    auto IsSameElement = [&](const Survey::Touch &T) {
+      return &T < &Store && T.Around.empty() && T.Offset == Store.Offset &&
+             T.Place->Ty == Store.Place->Ty;
+    };
+    if (Mem->Address && Output->Address && Store.Around.empty() && !Store.Offset->HasLoad &&
+        !Own.empty() && all_of(Own, IsSameElement))
+      Inputs.push_back(Mem);
+  }
+  return Inputs;
+}
+
+static void findCoincidences(Program &P) {
+  for (Candidate &Own : P.Candidates) {
+    Memory *Output = nullptr;
+    for (Memory *Input : findInPlaceInputs(P.IR, Own.Of, Output)) {
+      bool IsElsewhere = false;
+      for (const Candidate &Other : P.Candidates)
+        if (&Other != &Own && Other.Part != 0 && Own.Part != 0)
+          walkAccesses(Other.Of.Body, [&](const Expr *Place, const Stmt *) {
+            IsElsewhere |= Place->Mem == Input || Place->Mem == Output;
+          });
+      if (!IsElsewhere && P.IR.bases().contains(Output))
+        Own.MayCoincide.emplace_back(Output, Input);
+    }
+  }
+}
+
+void normalizeNests(Program &P) {
+  if (P.IR.HasSpeculativeReduction || costOf(P.IR.Body).GpuInstructions > MaxTunedCost)
+    return;
+  Stmts Body = tunableBody(P);
+  // What only follows an exit may have lost its values as dead code.
+  if (!P.IR.Exits.empty() && verify(P.IR, Body, Stage::Scheduling))
+    return;
+  // What one kernel has found out about windows is remembered for that kernel alone.
+  auto [Whole, Split] =
+      normalize(P.Loop, std::move(Body), P.Buffers.input(RuntimeInput::FirstIteration),
+                P.Buffers.input(RuntimeInput::EndIteration), describeChecks(P),
+                P.Windows.empty() ? Splitting::WithScratch : Splitting::Never);
+  auto Add = [&](Nest N, uint8_t Part) {
+    Procedure View = {Part == 0 ? "nest" : "part" + std::to_string(Part), asLoop(P.B, N)};
+    P.Candidates.push_back({std::move(N), Part, std::move(View), {}});
+  };
+  if (Split) {
+    for (auto [Mem, Bytes] : Split->Scratch)
+      P.Buffers.declareForIterations(Mem, Bytes);
+    for (Nest &Part : Split->Parts) {
+      Part.Applies = P.B.logicalAnd(Part.Applies, Split->Gains);
+      Add(std::move(Part), P.Candidates.size() + 1);
+    }
+  }
+  Add(std::move(Whole), 0);
+  findCoincidences(P);
+}
+
+static void offer(Program &P, const Candidate &From, std::vector<Variant> Made) {
+  for (Variant &V : Made) {
+    transform(V.Body, [&](Stmt S, Stmts &Out) {
+      bool IsSerial = S.is(Stmt::Kind::For) && S.Runs == ForKind::Serial;
+      IsSerial ? appendInOrder(P.B, Out, std::move(S)) : Out.push_back(std::move(S));
+    });
+    if (From.Part != 0)
+      V.Name = From.View.Name + "_" + V.Name;
+    if (!V.Applies->isConst(0))
+      P.Variants.push_back({std::move(V), &From});
+  }
+}
+
+void offerTiles(Program &P) {
+  for (const Candidate &From : P.Candidates)
+    offer(P, From, tileContraction(P.IR, From.Of, P.FloatSumsFeedAddresses));
+}
+
+void offerTeams(Program &P) {
+  for (const Candidate &From : P.Candidates)
+    offer(P, From, formTeams(P.IR, From.Of, P.FloatSumsFeedAddresses));
+}
+
+/// Puts the level with adjacent elements last, and collapses those that have no dimension left.
+static void fitToDimensions(const LoopIR &IR, Nest &N) {
+  if (N.Levels.back().GridLevel)
+    return;
+  Survey Found(IR, N.Levels, N.Body);
+  DenseMap<const Var *, unsigned> Scores;
+  for (const Survey::Touch &T : Found.Touches)
+    for (const Nest::Level &L : N.Levels)
+      if (std::optional<int64_t> Stride = strideOf(IR.B, T.Offset, L.Index);
+          T.Place->Mem->holdsProgramData() && Stride && *Stride != 0 && std::abs(*Stride) < 64)
+        Scores[L.Index] +=
+            (1 + T.Writes + 4 * T.Around.size()) * (1 + (std::abs(*Stride) == sizeOf(T.Place->Ty)));
+  sort(N.Levels, [&](const Nest::Level &X, const Nest::Level &Y) {
+    return std::pair(Scores.lookup(X.Index), X.Index->Id) <
+           std::pair(Scores.lookup(Y.Index), Y.Index->Id);
+  });
+  if (N.Levels.size() <= abi::MaxGridLevels)
+    return;
+  auto [Outer, Indices] = collapse(IR.B, ArrayRef(N.Levels).drop_back(abi::MaxGridLevels - 1));
+  N.Levels.erase(N.Levels.begin(), N.Levels.end() - abi::MaxGridLevels);
+  N.Levels[0] = Outer;
+  N.Body.insert(N.Body.begin(), Indices.begin(), Indices.end());
+}
+
+void offerSpreads(Program &P) {
+  for (const Candidate &From : P.Candidates) {
+    bool NeedsOne = From.Part != 0 || !From.Of.Levels.back().GridLevel || From.Of.Promoted;
+    if (!NeedsOne && any_of(P.Variants, [&](const Tuned &V) { return V.From == &From; }))
+      continue;
+    Nest N = From.Of;
+    N.Body = guardedBody(N);
+    N.Active = nullptr;
+    fitToDimensions(P.IR, N);
+    offer(P, From, spreadIterations(P.IR, N, P.Opts.TunedFor, NeedsOne));
+  }
+}
+
+} // namespace parloop::gpu
