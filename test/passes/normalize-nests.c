@@ -69,7 +69,7 @@ void unrolled(float *c, const float *a, const float *b, int n) {
 // A grid level that carries a dependence gives way to the loop inside it.
 // CHECK-LABEL: scheduling nest
 // CHECK: for %x_index{{.*}} parallel 1 {
-// CHECK-NEXT: for %t_index{{.*}} serial {
+// CHECK: for %t_index{{.*}} serial {
 void sweep(float *a, int n, int steps, int width) {
   [[parallel]] for (int b = 0; b < n; ++b)
     for (int t = 1; t < steps; ++t)

@@ -68,7 +68,8 @@ private:
   /// The For around \p T that goes through its array as a chosen one does, or else is as long.
   const Stmt *findPartner(const Survey::Touch &T) const {
     const auto Like = find_if(Found.Touches, [&](const Survey::Touch &Other) {
-      return Other.Writes && Other.Place->Mem == T.Place->Mem && chosenIn(Other.Around);
+      return (Other.Writes || !T.Place->Mem->holdsProgramData()) &&
+             Other.Place->Mem == T.Place->Mem && chosenIn(Other.Around);
     });
     for (const Stmt *Loop : T.Around) {
       if (!Loop->is(Stmt::Kind::For))
@@ -103,10 +104,15 @@ private:
     return all_of(Found.Effects.values(), [this](const LoopPath &P) { return chosenIn(P); });
   }
 
-  /// Whether a chosen loop writes the private array \p Mem, which outlasts its iterations.
+  /// Whether the private array \p Mem outlasts the iterations of a chosen loop that writes it, or
+  /// that goes through it after another loop has.
   bool isSliced(const Memory *Mem) const {
+    bool IsFilled = any_of(Found.Touches, [&](const Survey::Touch &T) {
+      return T.Place->Mem == Mem && T.Writes && !T.Around.empty() && !isUnrolled(*T.Around.back());
+    });
     return any_of(Found.Touches, [&](const Survey::Touch &T) {
-      const Stmt *Loop = T.Writes && T.Place->Mem == Mem ? chosenIn(T.Around) : nullptr;
+      const Stmt *Loop =
+          T.Place->Mem == Mem && (T.Writes || IsFilled) ? chosenIn(T.Around) : nullptr;
       return Loop &&
              !findStmt(*Loop, [&](const Stmt &S) { return S.isLoop() && S.Label == Mem->Loop; });
     });

@@ -1,5 +1,6 @@
 #include "compiler/analysis/Dependence.h"
 #include "compiler/analysis/Reductions.h"
+#include "compiler/transforms/nest/Survey.h"
 #include "compiler/transforms/parallelize/Parallelize.h"
 
 #include <map>
@@ -78,6 +79,28 @@ static bool mayMeet(ArrayRef<AccessShape> Accesses, const Expr *Count) {
   return any_of(Accesses, Wanders) || findPlainDependence(Accesses, Count);
 }
 
+/// Whether \p Mem looks like the rows of a product's result, as in `c[i][j] += a[i][k] * b[k][j]`
+/// with a pointer to each row. Those are nearly always distinct, which the launch checks.
+static bool isResultByRows(const LoopIR &IR, const Memory *Mem) {
+  if (Mem->Space != Memory::Kind::Paged)
+    return false;
+  Var *Marked = IR.loop().Target;
+  Survey Found(IR, {}, IR.Body);
+  auto IsOwnPointer = [Marked](const Expr *E) {
+    return E->is(Op::Load) && !E->operand(0)->HasLoad && mentions(E, Marked);
+  };
+  auto IsIndexRead = [](const Expr *E) { return E->is(Op::Load) && E->Ty != Type::Ptr; };
+  bool IsDeep = false;
+  for (const Survey::Touch &T : Found.Touches) {
+    if (T.Place->Mem != Mem)
+      continue;
+    if (!contains(T.Offset, IsOwnPointer) || contains(T.Offset, IsIndexRead))
+      return false;
+    IsDeep |= T.Around.size() >= 3;
+  }
+  return IsDeep;
+}
+
 /// Adopts \p Body if, with updates, it does nothing else to \p Mem.
 static bool tryUpdates(LoopIR &IR, Stmts Body, const Memory *Mem) {
   replaceByUpdates(IR, Body, Mem);
@@ -105,7 +128,8 @@ static std::map<int64_t, DenseSet<const Expr *>> byMember(ArrayRef<AccessShape> 
 
 void findUpdates(LoopIR &IR) {
   for (const auto &[Mem, Accesses] : describeAccesses(IR, traceLoop(IR))) {
-    if (!mayMeet(Accesses, IR.loop().Value) || tryUpdates(IR, IR.Body, Mem))
+    if (!mayMeet(Accesses, IR.loop().Value) || isResultByRows(IR, Mem) ||
+        tryUpdates(IR, IR.Body, Mem))
       continue;
     // Each member may be updated in its own way, as a base of its own. The launch keeps them apart.
     for (const auto &[Offset, Places] :

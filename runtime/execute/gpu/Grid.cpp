@@ -125,12 +125,16 @@ static Sizes chooseGpuShape(const abi::Plan &Plan, const Strides &Accesses, cons
       Shapes, {}, [&](const Sizes &S) { return costOfShape(Plan, Accesses, Counts, S, SubGroup); });
 }
 
-/// Depends as little as it can on the counts, since PoCL compiles again for each shape.
-static Sizes chooseCpuShape(std::span<const std::uint64_t> Counts, const DeviceInfo &Info,
-                            std::uint64_t GroupSize) {
+/// Depends only on which extents are spread, since PoCL compiles again for each shape.
+static Sizes chooseCpuShape(const abi::Plan &Plan, std::span<const std::uint64_t> Iterations,
+                            const DeviceInfo &Info, std::uint64_t GroupSize) {
   Sizes Shape = {1, 1, 1};
-  for (std::size_t D = 0; D < Counts.size(); ++D) {
-    std::uint64_t Wanted = D + 1 == Counts.size() ? GroupSize : Counts[D] > 1 ? 4 : 1;
+  // PoCL miscompiles barriers in loops for a group that is one thread wide and several deep.
+  if (Iterations.back() == 0 && hasGroupRecords(Plan))
+    return Shape;
+  for (std::size_t D = 0; D < Iterations.size(); ++D) {
+    std::size_t Level = Iterations.size() - 1 - D;
+    std::uint64_t Wanted = Level == 0 ? GroupSize : Iterations[Level] != 0 ? 4 : 1;
     Shape[D] = std::min({Wanted, GroupSize, std::bit_floor(Info.MaxShape[D])});
     GroupSize /= Shape[D];
   }
@@ -172,7 +176,7 @@ Grid chooseSpreadGrid(const abi::Plan &Plan, const abi::GridRule &Rule,
     Result.Shape = chooseGpuShape(Plan, stridesOf(Plan, Rule, Found), Counts, Info, GroupSize,
                                   Code.SubGroupWidth);
   else
-    Result.Shape = chooseCpuShape(std::span(Counts).first(Result.Dimensions), Info, GroupSize);
+    Result.Shape = chooseCpuShape(Plan, Iterations, Info, GroupSize);
 
   std::uint64_t Resident = std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;
   double OuterGroups = 1;

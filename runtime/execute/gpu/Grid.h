@@ -17,7 +17,7 @@ inline bool hasGroupRecords(const abi::Plan &Plan) {
 }
 
 /// For abi::Layout::Spread, given the \p Iterations of each extent of \p Rule. One that must keep
-/// its order has 1.
+/// its order has 0.
 Grid chooseSpreadGrid(const abi::Plan &Plan, const abi::GridRule &Rule,
                       std::span<const std::uint64_t> Iterations, const Findings &Found,
                       const DeviceInfo &Info, const Kernel &Code);

@@ -183,9 +183,9 @@ static std::optional<Mapping> mapThreads(const Circumstances &Given, const abi::
     if (Along.HasMarked)
       Counts.push_back(Call.Values[Along.Count] * Call.Part.size());
     else if (Along.GridLevel == abi::None || Given.Known.Levels[Along.GridLevel])
-      Counts.push_back(Call.Values[Along.Count]);
+      Counts.push_back(std::max<std::uint64_t>(Call.Values[Along.Count], 1));
     else
-      Counts.push_back(1);
+      Counts.push_back(0);
   return Planner{Call,
                  Call.Plan,
                  Counts,

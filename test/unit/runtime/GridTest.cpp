@@ -26,7 +26,7 @@ struct Nest {
     std::vector<std::uint64_t> Spread = Counts;
     for (std::uint32_t Level = 0; Level < Counts.size(); ++Level) {
       Rule.Extents.push_back({.HasMarked = Level == 0, .GridLevel = Level});
-      Spread[Level] = Found.Independent[Level] ? Counts[Level] : 1;
+      Spread[Level] = Found.Independent[Level] ? std::max<std::uint64_t>(Counts[Level], 1) : 0;
     }
     return chooseSpreadGrid(Plan, Rule, Spread, Found, Info, {.SubGroupWidth = 32});
   }
