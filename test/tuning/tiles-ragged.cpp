@@ -19,7 +19,7 @@ template <class T> void causal(int Heads, int N, int Width, T *Out, const T *P, 
     for (int I = 0; I < N; ++I)
       for (int D = 0; D < Width; ++D) {
         T Sum = 1;
-        for (int K = 0; K < I; ++K)
+        for (long K = 0; K < I; ++K)
           Sum += P[(H * N + I) * N + K] * V[(H * N + K) * Width + D];
         Out[(H * N + I) * Width + D] = Sum;
       }

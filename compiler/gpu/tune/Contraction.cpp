@@ -126,11 +126,45 @@ private:
            (Count->Invariant || !contains(Count, mayTrap));
   }
 
+  /// The count, where it is not 0.
+  const Expr *span() const {
+    const Expr *Span = Count;
+    while (Span->is(Op::Select) && Span->operand(2)->isConst(0))
+      Span = Span->operand(1);
+    return Span;
+  }
+
+  /// An invariant under which a count that is linear in the levels fits in 32 bits, or never ends.
+  const Expr *whenShort() const {
+    // No conversion to 32 bits or more changes an index.
+    const Expr *Span = B.rewrite(span(), [this](const Expr *E) {
+      bool Widens = E->is(Op::Convert) && sizeOf(E->Ty) == 8 && E->operand(0)->is(Op::Convert);
+      const Expr *Narrow = Widens ? E->operand(0) : nullptr;
+      return Narrow && sizeOf(Narrow->Ty) == 4 && isInteger(Narrow->Ty) && isIndex(Narrow->operand(0)->Variable)
+                 ? B.convert(Narrow->operand(0), E->Ty)
+                 : E;
+    });
+    const Expr *Fixed = Span, *Range = B.constant(Type::U64, 0);
+    for (const Nest::Level &L : N.Levels)
+      Fixed = B.substitute(Fixed, L.Index, B.constant(Type::U64, 0));
+    Polynomial Moving = Polynomial::exact(Span) - Polynomial::exact(Fixed);
+    for (const Polynomial::Term &T : Moving.terms()) {
+      const auto *Level = find_if(N.Levels, [&](const Nest::Level &L) {
+        return T.Factors.size() == 1 && T.Factors[0]->reads(L.Index);
+      });
+      if (Level == N.Levels.end() || !isInt<16>(T.Coefficient))
+        return B.boolean(false);
+      Range = B.binary(Op::Add, Range, B.binary(Op::Mul, Level->Count, AbsoluteValue(T.Coefficient)));
+    }
+    return B.logicalAnd(fitsIn31Bits(B, Range), B.binary(Op::Le, B.convert(Fixed, Type::I64), INT32_MAX));
+  }
+
   bool countSteps() {
     if (!Count->Invariant) {
       C.IsRagged = true;
       C.Length = B.convert(Count, Type::U32);
-      return C.Steps.size() == 1 && N.ShortLoops.contains(Loop.Label);
+      C.Applies = N.ShortLoops.contains(Loop.Label) ? C.Applies : whenShort();
+      return C.Steps.size() == 1 && !C.Applies->isConst(0);
     }
     C.Steps[0].Count = Count;
     C.Steps[0].End = B.convert(Count, Type::U32);
@@ -170,12 +204,8 @@ private:
     Unfolder After = Before;
     After.Simplify = [this](const Expr *E) { return regroup(E); };
     if (C.CountsDown) {
-      // The count is not 0 in any step.
-      const Expr *Span = Count;
-      while (Span->is(Op::Select) && Span->operand(2)->isConst(0))
-        Span = Span->operand(1);
       C.Steps[0].Index = FromEnd;
-      After.Values[Loop.Target] = B.binary(Op::Sub, B.binary(Op::Sub, Span, 1), B.read(FromEnd));
+      After.Values[Loop.Target] = B.binary(Op::Sub, B.binary(Op::Sub, span(), 1), B.read(FromEnd));
     }
     After.pass(Body);
     SureLoads = After.SureLoads;
