@@ -33,6 +33,8 @@ struct Candidate {
   Procedure View;
   /// As in abi::Assumptions, for kernels in which an iteration has one thread.
   std::vector<std::pair<Memory *, Memory *>> MayCoincide;
+  /// Few launches take it, so it gets fewer kernels.
+  bool IsRare = false;
 };
 
 struct Tuned : Variant {

@@ -1,6 +1,7 @@
 // Hands the loop's nests to the tuners.
 #include "compiler/gpu/Program.h"
 #include "compiler/gpu/Windows.h"
+#include "compiler/gpu/tune/CutSums.h"
 #include "compiler/gpu/tune/Spread.h"
 #include "compiler/gpu/tune/Teams.h"
 #include "compiler/gpu/tune/Tiles.h"
@@ -87,9 +88,12 @@ void normalizeNests(Program &P) {
       normalize(P.Loop, std::move(Body), P.Buffers.input(RuntimeInput::FirstIteration),
                 P.Buffers.input(RuntimeInput::EndIteration), describeChecks(P),
                 P.Windows.empty() ? Splitting::WithScratch : Splitting::Never);
+  bool MayCut = !Split && P.Windows.empty() && !P.FloatSumsFeedAddresses;
+  if (MayCut)
+    Split = cutLongSum(P.IR, Whole);
   auto Add = [&](Nest N, uint8_t Part) {
     Procedure View = {Part == 0 ? "nest" : "part" + std::to_string(Part), asLoop(P.B, N)};
-    P.Candidates.push_back({std::move(N), Part, std::move(View), {}});
+    P.Candidates.push_back({std::move(N), Part, std::move(View), {}, MayCut && Part != 0});
   };
   if (Split) {
     for (auto [Mem, Bytes] : Split->Scratch)
@@ -118,7 +122,7 @@ static void offer(Program &P, const Candidate &From, std::vector<Variant> Made) 
 
 void offerTiles(Program &P) {
   for (const Candidate &From : P.Candidates)
-    offer(P, From, tileContraction(P.IR, From.Of, P.FloatSumsFeedAddresses));
+    offer(P, From, tileContraction(P.IR, From.Of, P.FloatSumsFeedAddresses, From.IsRare));
 }
 
 void offerTeams(Program &P) {

@@ -140,7 +140,8 @@ private:
     const Expr *Span = B.rewrite(span(), [this](const Expr *E) {
       bool Widens = E->is(Op::Convert) && sizeOf(E->Ty) == 8 && E->operand(0)->is(Op::Convert);
       const Expr *Narrow = Widens ? E->operand(0) : nullptr;
-      return Narrow && sizeOf(Narrow->Ty) == 4 && isInteger(Narrow->Ty) && isIndex(Narrow->operand(0)->Variable)
+      return Narrow && sizeOf(Narrow->Ty) == 4 && isInteger(Narrow->Ty) &&
+                     isIndex(Narrow->operand(0)->Variable)
                  ? B.convert(Narrow->operand(0), E->Ty)
                  : E;
     });
@@ -154,9 +155,11 @@ private:
       });
       if (Level == N.Levels.end() || !isInt<16>(T.Coefficient))
         return B.boolean(false);
-      Range = B.binary(Op::Add, Range, B.binary(Op::Mul, Level->Count, AbsoluteValue(T.Coefficient)));
+      Range =
+          B.binary(Op::Add, Range, B.binary(Op::Mul, Level->Count, AbsoluteValue(T.Coefficient)));
     }
-    return B.logicalAnd(fitsIn31Bits(B, Range), B.binary(Op::Le, B.convert(Fixed, Type::I64), INT32_MAX));
+    return B.logicalAnd(fitsIn31Bits(B, Range),
+                        B.binary(Op::Le, B.convert(Fixed, Type::I64), INT32_MAX));
   }
 
   bool countSteps() {
@@ -340,6 +343,15 @@ private:
 };
 
 } // namespace
+
+Stmts Contraction::purePrologue() const {
+  Stmts List(Prologue.begin(), Prologue.end());
+  transform(List, [](Stmt S, Stmts &Out) {
+    if (!S.writesMemory() || S.Place->Mem->Space == Memory::Kind::Private)
+      Out.push_back(std::move(S));
+  });
+  return List;
+}
 
 std::optional<Contraction> findContraction(const LoopIR &IR, const Nest &N) {
   if (N.Levels.size() < 2)

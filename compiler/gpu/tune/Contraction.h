@@ -35,6 +35,9 @@ struct Contraction {
     bool FollowsSteps = false;
   };
 
+  /// The prologue, without its stores to anything but private memory.
+  Stmts purePrologue() const;
+
   /// The last of each list moves fastest.
   llvm::SmallVector<Nest::Level, 3> Batch, Steps;
   std::array<llvm::SmallVector<Nest::Level, 3>, 2> Sides;

@@ -111,14 +111,10 @@ private:
 
   /// Runs the prologue without its stores, and then \p Reached, for each result.
   void startResults(Stmts &Out, Stmts Reached, ArrayRef<Var *> Results) {
-    Stmts Prologue(C.Prologue.begin(), C.Prologue.end()), Each;
-    transform(Prologue, [](Stmt S, Stmts &List) {
-      if (!S.writesMemory() || S.Place->Mem->Space == Memory::Kind::Private)
-        List.push_back(std::move(S));
-    });
+    Stmts Each;
     for (Var *V : C.Carried)
       Each.push_back(Stmt::assign(V, B.constant(V->Ty, 0)));
-    append(Each, guarded({Prologue, Reached}));
+    append(Each, guarded({C.purePrologue(), Reached}));
     SmallVector<Var *> Kept(Results);
     if (C.IsPadded) {
       const Expr *Sum = B.read(C.Carried[0]), *Bits = B.bitcast(Sum, wrappingType(Sum->Ty));

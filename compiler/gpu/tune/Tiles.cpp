@@ -65,7 +65,8 @@ static bool isOversized(Builder &B, const Contraction &C, const TileShape &Shape
   });
 }
 
-std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder) {
+std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder,
+                                     bool OnlySmallest) {
   // A thread does not meet its results in their order, which a search needs to settle its ties.
   if (any_of(IR.Reductions, [](const Reduction &R) { return R.Is != Reduction::Kind::Fold; }))
     return {};
@@ -78,6 +79,8 @@ std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N, bool Keeps
   // The bits of such a total would depend on the size.
   if (any_of(IR.Reductions, [](auto &R) { return rounds(R.Combine, R.Variables[0]->Ty); }))
     Shapes = Shapes.slice(1, 1);
+  else if (OnlySmallest)
+    Shapes = Shapes.take_back();
   else if (C->IsRagged) // Large tiles that differ in length leave much of the device waiting.
     Shapes = Shapes.drop_front();
   std::vector<Variant> Made;

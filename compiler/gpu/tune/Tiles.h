@@ -10,7 +10,8 @@ namespace parloop::gpu {
 ///
 /// Ensures: the inner loops keep their order, so all the variants give the same bits. Only without
 ///          \p KeepsFloatOrder may a plain sum of products go to a GPU's matrix units.
-std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder);
+std::vector<Variant> tileContraction(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder,
+                                     bool OnlySmallest);
 
 } // namespace parloop::gpu
 
