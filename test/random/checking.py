@@ -19,7 +19,8 @@ BROKEN_KERNEL = re.compile(
     r"(not|n't|fail\w* to) (be )?(buil[dt]|compile|load)|internal error", re.I
 )
 DRIVER_ERROR = re.compile(r"OpenCL error|CUDA.error", re.I)
-TUNED_KERNEL = re.compile(r", kernel \w+_\d+_([a-z_]+),")
+# Its name may have the number of a part before its kind, and a size after.
+TUNED_KERNEL = re.compile(r", kernel \w+_\d+_(?:part\d+_)?([a-z_]+)\d*,")
 # Oclgrind's reports.
 STRAY_ACCESS = re.compile(r"data race at|Invalid (read|write) of size|divergence detected")
 
