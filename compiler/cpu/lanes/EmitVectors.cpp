@@ -68,9 +68,13 @@ Value *LaneEmitter::eachLane(ArrayRef<const Expr *> Operands, ArrayRef<Value *> 
     return IsBool ? IR.CreateZExt(V, V->getType()->getWithNewBitWidth(8)) : V;
   };
   SmallVector<Value *> Spilled;
+  auto Room = [&](llvm::Type *Ty) {
+    Value *&Known = Rooms[{Ty, Spilled.size()}];
+    return Known = Known ? Known : slot(Ty);
+  };
   for (Value *Vector : Values) {
     Vector = Widened(Vector);
-    IR.CreateStore(Vector, Spilled.emplace_back(Entry.CreateAlloca(Vector->getType())));
+    IR.CreateStore(Vector, Spilled.emplace_back(Room(Vector->getType())));
   }
   Value *All = IR.CreateZExt(IR.CreateBitCast(mask(), IR.getIntNTy(Width)), IR.getInt64Ty());
   Block *Before = IR.GetInsertBlock(), *Top = block(), *End = block();
@@ -90,7 +94,7 @@ Value *LaneEmitter::eachLane(ArrayRef<const Expr *> Operands, ArrayRef<Value *> 
   Width = Count;
   llvm::Type *Stored = One ? FixedVectorType::get(Widened(One)->getType(), Width) : nullptr;
   if (One) {
-    Results = slot(Stored);
+    Results = Room(Stored);
     IR.CreateStore(Widened(One), IR.CreateGEP(Stored->getScalarType(), Results, Lane));
   }
   Value *Next = IR.CreateAnd(Rest, IR.CreateSub(Rest, IR.getInt64(1)));

@@ -76,6 +76,8 @@ private:
   Block *Idle = nullptr;
   /// While a single lane is emitted: what it has of some expressions.
   llvm::DenseMap<const Expr *, Value *> OfLane;
+  /// Where such vectors are taken apart, by type and operand. Sharing them keeps the frame small.
+  llvm::DenseMap<std::pair<llvm::Type *, size_t>, Value *> Rooms;
 };
 
 } // namespace parloop::cpu

@@ -27,6 +27,8 @@ static constexpr unsigned TransposedColumns = 8;
 /// Packing an element takes as long as the kernel does with it for so many rows or columns.
 static constexpr unsigned CopyOverhead = 16, TransposeOverhead = 48;
 static constexpr unsigned MinColumns = 8;
+/// The narrowest vector maths has so many floats.
+static constexpr unsigned MinLanes = 4;
 
 /// Whether a vector across \p Index can load the operands of \p Of.
 static bool liesAlong(Builder &B, const Contraction &Loop, Side Of, Var *Index) {
@@ -48,7 +50,7 @@ class Panels {
 public:
   Panels(Tile &T, const Segment &Part, Contraction Found)
       : T(T), B(T.B), Part(Part), Loop(std::move(Found)), Width(T.Columns.Grain),
-        Height(T.Rows.Grain), RowLanes(bit_ceil(Height)),
+        Height(T.Rows.Grain), RowLanes(std::max(bit_ceil(Height), MinLanes)),
         RowsAreAcross(liesAlong(B, Loop, OfRow, T.Rows.Levels.back().Index) && Height > 1),
         Depth{.Levels = Loop.Depth, .Most = BlockDepth}, K(B.variable("depth", Type::U64)) {
     if (Loop.Guard) {
