@@ -41,9 +41,13 @@ static void addNests(Context &C, const NestRoutine &R, abi::NativeCode::Index Ro
                      abi::InstructionSet Instructions) {
   if (R.Body.empty())
     return;
-  abi::Assumptions Assumes = C.NestsAssume;
-  Assumes.Condition = C.Plans.setupNode(R.Condition);
-  Assumes.Instructions = Instructions;
+  abi::Assumptions Assumes = {.Condition = C.Plans.setupNode(R.Condition),
+                              .IndependentLevels = R.IndependentLevels,
+                              .IndependentNests = C.Plans.addClaims(R.Claims),
+                              .DisjointBases = true,
+                              .PrivateUpdates = !C.Plan.Updated.empty(),
+                              .Instructions = Instructions};
+  C.Plan.ScratchBytes = std::max<uint64_t>(C.Plan.ScratchBytes, R.ScratchBytes);
   std::vector<std::vector<abi::NativeLevel>> Steps;
   for (const std::vector<NestRoutine::Level> &Levels : R.Steps) {
     Steps.emplace_back();

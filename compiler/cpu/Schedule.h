@@ -34,10 +34,13 @@ struct NestRoutine : Routine {
     abi::NativeLevel Cut;
   };
 
-  const unsigned VectorBits;
+  unsigned VectorBits;
   std::vector<std::vector<Level>> Steps;
   /// An invariant, under which it is right and worthwhile.
   const Expr *Condition = nullptr;
+  /// What a launch must also find.
+  uint8_t IndependentLevels = 0;
+  std::vector<Claim> Claims;
   uint64_t ScratchBytes = 0;
 };
 
@@ -96,8 +99,6 @@ struct Context {
   Routine General{"general"}, Fast{"fast"}, Combine{"combine"};
   Routine FindRanges{"find_ranges"}, ListSpans{"list_spans"}, Track{"track"};
   NestRoutine FastNests{"fast_nests", 256}, WidestNests{"widest_nests", 512};
-  /// What those two assume, beyond their conditions.
-  abi::Assumptions NestsAssume;
   /// What Fast does with each grid level.
   std::vector<abi::NativeLevel> Levels;
 
@@ -124,7 +125,7 @@ void chooseChecks(Context &C);
 ///
 /// Ensures: a level is Ranged only if all those around it are.
 void chooseLevels(Context &C);
-/// Makes FastNests and WidestNests, if some nest has loops that LLVM would not vectorise well.
+/// Makes FastNests and WidestNests, if the nests have better vectors or more levels than Fast.
 ///
 /// Ensures: each point of a nest that gains does its own operations in their own order.
 void scheduleNests(Context &C);

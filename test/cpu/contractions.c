@@ -82,6 +82,8 @@ static void shifted(int m, int n, int depth, const float *a, const float *b, flo
     }
 }
 
+// CHECK: contractions.c:[[@LINE+4]] after schedule-nests{{$}}
+// CHECK: = @of_column
 static void layer(int outs, int ins, int height, int width, const float *in, const float *weights,
                   float *out) {
   [[parallel]] for (int o = 0; o < outs; ++o) // expect: parallel

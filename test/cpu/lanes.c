@@ -33,6 +33,8 @@ static void jumps(int n, const int *seeds, int *out) {
   }
 }
 
+// CHECK: lanes.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: %lane
 static void nearest(int n, int centres, int d, const float *points, const float *at, int *out) {
   [[parallel]] for (int i = 0; i < n; ++i) { // expect: parallel
     float least = INFINITY;

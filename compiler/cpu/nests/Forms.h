@@ -11,8 +11,9 @@ namespace parloop::cpu {
 
 /// Blocks a contraction for the registers and the caches.
 bool formPanels(Tile &T, llvm::ArrayRef<Nest::Level> Levels, const Stmts &Body);
-/// Gives consecutive iterations of one level to the lanes of a vector.
-bool formStrips(Tile &T, llvm::ArrayRef<Nest::Level> Levels, const Stmts &Body);
+/// Gives consecutive iterations of one level to the lanes of a vector. Unless it \p MustGain, it
+/// need only do as well as LLVM would with the innermost level.
+bool formStrips(Tile &T, llvm::ArrayRef<Nest::Level> Levels, const Stmts &Body, bool MustGain);
 
 /// Gives each lane its own copy of the private arrays, element beside element. Returns false if
 /// they are too large, or have elements of several sizes.

@@ -1,6 +1,6 @@
 // Makes the routines that run the loop as its normalised nests.
-#include "compiler/cpu/Guards.h"
 #include "compiler/cpu/nests/Forms.h"
+#include "compiler/transforms/nest/Normalize.h"
 #include "compiler/transforms/simplify/Simplify.h"
 
 #include <cmath>
@@ -11,6 +11,8 @@ namespace parloop::cpu {
 
 /// A longer body has work enough for one lane, and would take long to compile.
 static constexpr unsigned MaxStatements = 400;
+/// Fewer iterations than this cannot be shared evenly among the threads.
+static constexpr uint64_t FewPoints = 64;
 
 void walkSureParts(const Expr *E, function_ref<void(const Expr *)> Visit) {
   Visit(E);
@@ -52,22 +54,49 @@ static bool isPlain(Context &C) {
          });
 }
 
-/// Appends one step to \p R. Returns whether it is better than plain loops.
-static bool addNest(Context &C, NestRoutine &R, ArrayRef<Nest::Level> Levels, const Stmts &Body) {
-  std::optional<Tile> T;
-  bool Gains = any_of(ArrayRef({formPanels, formStrips}), [&](auto *Form) {
-    return Form(T.emplace(C, R.VectorBits), Levels, Body) && !T->Condition->isConst(0);
+/// What the tuners start from.
+static Stmts prepare(Context &C, const Nest &N) {
+  Stmts Body = guardedBody(N);
+  expandFormulas(Body, Formulas(C.B));
+  walk(Body, [&](Stmt &S) {
+    if (int64_t Width = S.is(Stmt::Kind::For) ? windowWidth(C, S) : 0; Width > 0)
+      S.Value = C.B.constant(Type::U64, Width);
   });
-  if (!Gains) {
-    T.emplace(C, R.VectorBits).Batch.Levels.assign(Levels.begin(), Levels.end());
-    Stmts Plain = Body;
-    rangeGrids(C, Plain, [](unsigned) { return false; });
-    reorderSumsIn(C, R, Plain);
-    T->Segments = {{std::move(Plain)}};
-    T->build(nullptr);
-  }
+  removeDeadCode(Body, C.IR.liveOut(), 0);
+  return Body;
+}
+
+/// The nest as it stands, for LLVM to vectorise its inner loops.
+static void formLoops(Tile &T, const Routine &R, ArrayRef<Nest::Level> Levels, Stmts Body) {
+  T.Batch.Levels.assign(Levels.begin(), Levels.end());
+  rangeGrids(T.C, Body, [](unsigned) { return false; });
+  reorderSumsIn(T.C, R, Body);
+  T.Segments = {{std::move(Body)}};
+  T.build(nullptr);
+}
+
+namespace {
+
+/// From the least gain over Fast to the most.
+enum class Form : uint8_t { Plain, Strips, Panels };
+
+} // namespace
+
+static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body) {
+  std::optional<Tile> T;
+  auto Fresh = [&]() -> Tile & { return T.emplace(C, R.VectorBits); };
+  auto MayApply = [&] { return !T->Condition->isConst(0); };
+  Form Chosen = Form::Plain;
+  if (formPanels(Fresh(), N.Levels, Body) && MayApply())
+    Chosen = Form::Panels;
+  else if (formStrips(Fresh(), N.Levels, Body, /*MustGain=*/true) && MayApply())
+    Chosen = Form::Strips;
+  else if (!formStrips(Fresh(), N.Levels, Body, /*MustGain=*/false) || !MayApply())
+    formLoops(Fresh(), R, N.Levels, Body);
+
+  Builder &B = C.B;
   const Expr *Step = C.word(C.Task, Type::U64, offsetof(abi::Task, Step) / 8);
-  R.Body.push_back(Stmt::branch(C.B.binary(Op::Eq, Step, R.Steps.size()), std::move(T->Body)));
+  R.Body.push_back(Stmt::branch(B.binary(Op::Eq, Step, R.Steps.size()), std::move(T->Body)));
   std::vector<NestRoutine::Level> &Cuts = R.Steps.emplace_back();
   for (const Axis *Along : T->Ranged)
     Cuts.push_back({Along->All.Level.Count,
@@ -75,50 +104,61 @@ static bool addNest(Context &C, NestRoutine &R, ArrayRef<Nest::Level> Levels, co
                      .Tile = Along->Most,
                      .Grain = Along->Grain,
                      .Overhead = Along->Overhead}});
-  R.Condition = C.B.logicalAnd(R.Condition, T->Condition);
+  R.Condition = B.logicalAnd(R.Condition, B.logicalAnd(N.Applies, T->Condition));
+  R.IndependentLevels |= gridLevelsOf(N);
+  append_range(R.Claims, N.Claims);
   R.LaneLoops.insert_range(T->LaneLoops);
   R.Scratch.insert_range(T->Scratch);
   R.ScratchBytes = std::max(R.ScratchBytes, T->ScratchBytes);
-  return Gains;
+  return Chosen;
+}
+
+/// Fills \p R with a step for each of \p Parts. Returns the form in which most time is spent.
+static Form addSteps(Context &C, NestRoutine &R, ArrayRef<Nest> Parts) {
+  R = NestRoutine(R.Name, R.VectorBits);
+  R.Condition = C.B.boolean(true);
+  R.DisjointBases = true;
+  R.Spills = C.Fast.Spills;
+  std::pair<double, Form> Longest = {0, Form::Plain};
+  for (const Nest &N : Parts) {
+    Stmts Body = prepare(C, N);
+    double Ticks = ticksOf(Body) * std::pow(likelyTrips({}), N.Levels.size());
+    Longest = std::max(Longest, {Ticks, addStep(C, R, N, Body)});
+  }
+  return R.Condition->isConst(0) ? Form::Plain : Longest.second;
+}
+
+/// An invariant: Fast would leave threads idle, since it cannot divide all the levels of \p N.
+static const Expr *isTooNarrow(Context &C, const Nest &N) {
+  Builder &B = C.B;
+  const Expr *Divided = B.constant(Type::U64, 1), *Others = Divided;
+  for (const Nest::Level &L : N.Levels) {
+    const Expr *&Points = L.GridLevel && C.Levels[*L.GridLevel].Ranged ? Divided : Others;
+    Points = B.binary(Op::Mul, Points, L.Count);
+  }
+  return B.logicalAnd(B.binary(Op::Ge, Others, FewPoints), B.binary(Op::Lt, Divided, FewPoints));
 }
 
 void scheduleNests(Context &C) {
-  if (!isPlain(C))
+  // The checks of updates tell only the iterations of the marked loop apart.
+  bool Updates = !C.Plan.Updated.empty();
+  if (!isPlain(C) || (Updates && C.Grids.size() > 1))
     return;
-  Builder &B = C.B;
-  std::vector<Nest> Nests = {flattenGrid(C.IR, C.Fast.Body, C.rangeBegin(0), C.rangeEnd(0))};
-  indexInnerLoops(C.Loop, Nests[0]);
-  promoteElements(C.IR, Nests[0]);
-  // A chunk has one record, and the checks of updates tell only the marked iterations apart.
-  if ((Nests.size() > 1 && !C.IR.Reductions.empty()) ||
-      (!C.Plan.Updated.empty() && (Nests.size() > 1 || Nests[0].Levels.size() > 1)))
+  auto [Whole, Split] = normalize(C.Loop, C.Fast.Body, C.rangeBegin(0), C.rangeEnd(0), {},
+                                  Updates ? Splitting::Never : Splitting::WithoutScratch);
+  if (Updates && Whole.Levels.size() > 1)
     return;
-  C.NestsAssume = {.DisjointBases = true, .PrivateUpdates = !C.Plan.Updated.empty()};
-  for (const Nest::Level &L : drop_begin(Nests[0].Levels))
-    C.NestsAssume.IndependentLevels |= 1 << *L.GridLevel;
-  std::vector<Stmts> Bodies;
-  const Expr *Applies = B.boolean(true);
-  for (const Nest &N : Nests) {
-    expandFormulas(Bodies.emplace_back(guardedBody(N)), Formulas(B));
-    walk(Bodies.back(), [&](Stmt &S) {
-      if (int64_t Width = S.is(Stmt::Kind::For) ? windowWidth(C, S) : 0; Width > 0)
-        S.Value = B.constant(Type::U64, Width);
-    });
-    removeDeadCode(Bodies.back(), C.IR.liveOut(), 0);
-    Applies = B.logicalAnd(Applies, N.Applies);
-  }
   for (NestRoutine *R : {&C.FastNests, &C.WidestNests}) {
-    R->Condition = Applies;
-    R->DisjointBases = true;
-    R->Spills = C.Fast.Spills;
-    double Gain = 0;
-    for (auto [N, Body] : zip(Nests, Bodies))
-      Gain += (addNest(C, *R, N.Levels, Body) ? 1 : -1) * ticksOf(Body) *
-              std::pow(likelyTrips({}), N.Levels.size());
-    if (Gain <= 0 || R->Condition->isConst(0))
+    // Each part is another pass over the data, which only a contraction repays.
+    if (Split && addSteps(C, *R, Whole) != Form::Panels &&
+        addSteps(C, *R, Split->Parts) == Form::Panels)
+      continue;
+    if (addSteps(C, *R, Whole) != Form::Plain)
+      continue;
+    // What gains only threads is not worth compiling twice.
+    R->Condition = C.B.logicalAnd(R->Condition, isTooNarrow(C, Whole));
+    if (R == &C.WidestNests || R->Condition->isConst(0))
       R->Body.clear();
-    else
-      C.Plan.ScratchBytes = std::max<uint64_t>(C.Plan.ScratchBytes, R->ScratchBytes);
   }
 }
 

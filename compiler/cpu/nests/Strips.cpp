@@ -43,9 +43,9 @@ struct Estimate {
   }
 
   double ticks() const { return Scalar / VectorGain + ScatteredTicks * Scattered; }
-  bool gains() const {
+  bool pays(bool MustGain) const {
     bool IsNested = MostTrips > MaxUnrolledTrips;
-    return (IsNested || Bends || Skips) &&
+    return (IsNested || Bends || Skips || !MustGain) &&
            ticks() < Scalar * (IsNested && HasInnerVectors ? 2 / VectorGain : 0.6);
   }
   /// Independent vectors hide the latency of a chain, while they fit the registers.
@@ -151,9 +151,9 @@ static Stmts stream(Tile &T, const Segment &Part) {
   return T.count(Block, Loop.Value, StreamedRows, T.sweep(Part, std::move(Some)));
 }
 
-/// The level with which the body would be quickest, if it gains with any.
+/// The level with which the body would be quickest, if any pays.
 static const Nest::Level *chooseLevel(const Tile &T, ArrayRef<Nest::Level> Levels,
-                                      const Stmts &Body) {
+                                      const Stmts &Body, bool MustGain) {
   const Nest::Level *Best = nullptr;
   double Least = 0;
   for (const Nest::Level &L : Levels) {
@@ -163,7 +163,7 @@ static const Nest::Level *chooseLevel(const Tile &T, ArrayRef<Nest::Level> Level
     Stmts Copy = Body;
     readOnce(Trial, Copy, L.Index);
     Estimate Guess(T.B, Copy, L.Index);
-    if (Guess.gains() && (!Best || Guess.ticks() <= Least)) {
+    if (Guess.pays(MustGain) && (!Best || Guess.ticks() <= Least)) {
       Best = &L;
       Least = Guess.ticks();
     }
@@ -171,8 +171,8 @@ static const Nest::Level *chooseLevel(const Tile &T, ArrayRef<Nest::Level> Level
   return Best;
 }
 
-bool formStrips(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Original) {
-  const Nest::Level *Across = chooseLevel(T, Levels, Original);
+bool formStrips(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Original, bool MustGain) {
+  const Nest::Level *Across = chooseLevel(T, Levels, Original, MustGain);
   if (!Across)
     return false;
   Estimate Guess(T.B, Original, Across->Index);

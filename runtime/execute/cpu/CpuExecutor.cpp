@@ -94,7 +94,7 @@ private:
   Spills Aside;
   const abi::Strategy &Way;
   const abi::Routine Code;
-  /// The one that is running. Only a loop without reductions or updates iterates in several.
+  /// The one that is running. If several iterate, none has updates and only the last reductions.
   std::size_t Step = 0;
   Partition Boxes;
   std::vector<std::uint64_t> Records;
@@ -337,6 +337,7 @@ void CpuExecutor::Execution::run(Outcome &Ran) {
   while (iterates(Step + 1)) {
     ++Step;
     Boxes = cutStep();
+    Records.resize(Boxes.chunks() * Native.RecordWords);
     Done = 0;
     runStep();
   }
