@@ -93,7 +93,7 @@ Value *Emitter::address(const Expr *Place) {
   if (Place->Mem->Space != Memory::Kind::Paged) {
     // Otherwise LLVM cannot tell the members of a record apart, and keeps none in a register.
     int64_t Constant = 0;
-    if (Place->Mem->Space == Memory::Kind::Host && C.shapeOf(Place).Indirect && !Wraps)
+    if (Place->Mem->Space == Memory::Kind::Host && C.shapeOf(Place).Indirect)
       std::tie(Offset, Constant) = peelConstants(C.B, Offset);
     GEPNoWrapFlags Flags = GEPNoWrapFlags::noUnsignedSignedWrap();
     Value *Record = IR.CreatePtrAdd(base(Place->Mem), value(Offset), "", Flags);
@@ -192,7 +192,7 @@ Value *Emitter::comparison(const Expr *E) {
 Value *Emitter::binary(const Expr *E) {
   Value *X = value(E->operand(0)), *Y = value(E->operand(1));
   bool Float = isFloat(E->Ty), Signed = isSigned(E->Ty);
-  bool NeverWraps = Signed && sizeOf(E->Ty) >= 4 && !Wraps;
+  bool NeverWraps = Signed && sizeOf(E->Ty) >= 4 && !Width && !MayBeIdle;
   if (E->is(Op::Shl) || E->is(Op::Shr))
     Y = IR.CreateAnd(IR.CreateZExtOrTrunc(Y, X->getType()), 8 * sizeOf(E->Ty) - 1);
   switch (E->Code) {

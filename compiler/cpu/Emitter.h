@@ -77,8 +77,8 @@ protected:
   llvm::MDNode *Group = nullptr;
   /// If not 0, values are vectors of this many lanes.
   unsigned Width = 0;
-  /// Signed arithmetic may overflow, in lanes that are idle.
-  bool Wraps = false;
+  /// The code may run when no lane wants it, so that even scalars may overflow.
+  bool MayBeIdle = false;
   std::string Missing;
 };
 

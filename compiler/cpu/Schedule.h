@@ -20,6 +20,10 @@ struct Routine : Procedure {
   /// Labels of loops `for (lane = 0; lane < Width; ++lane)` whose iterations are the lanes of one
   /// vector. Width is a power of two, up to 64, and what they assign is dead afterwards.
   llvm::DenseSet<unsigned> LaneLoops;
+  /// The conditions of branches in those that usually hold in all lanes.
+  llvm::DenseSet<const Expr *> UsualTests;
+  /// The `int`s that follow from the index of one level, and wrap in none of its iterations.
+  llvm::DenseSet<const Expr *> Counters;
   /// The offsets of memories in abi::Task::Scratch.
   llvm::DenseMap<const Memory *, uint64_t> Scratch;
 };

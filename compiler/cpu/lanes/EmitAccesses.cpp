@@ -28,15 +28,18 @@ static std::pair<const Expr *, int64_t> movingPart(const Divergence &Lanes, cons
   return {};
 }
 
-/// What cannot be taken apart is taken to count up.
+/// What cannot be taken apart is taken to count up, but for a product, such as the start of a row.
 std::optional<int64_t> LaneEmitter::likelyStep(const Expr *E) const {
   if (std::optional<int64_t> Step = Lanes->stepOf(E))
     return Step;
-  auto [Moves, Factor] = movingPart(*Lanes, E);
-  if (!Moves)
-    return 1;
-  std::optional<int64_t> Inner = likelyStep(Moves);
-  return Inner && isInt<32>(*Inner) ? std::optional(*Inner * Factor) : std::nullopt;
+  if (auto [Moves, Factor] = movingPart(*Lanes, E); Moves) {
+    std::optional<int64_t> Inner = likelyStep(Moves);
+    return Inner && isInt<32>(*Inner) ? std::optional(*Inner * Factor) : std::nullopt;
+  }
+  if (!E->is(Op::Add))
+    return E->is(Op::Mul) ? std::nullopt : std::optional(1);
+  std::optional<int64_t> Left = likelyStep(E->operand(0)), Right = likelyStep(E->operand(1));
+  return !Right || (Left && std::abs(*Left) < std::abs(*Right)) ? Left : Right;
 }
 
 LaneEmitter::Progression LaneEmitter::progression(const Expr *E, int64_t Step) {
@@ -52,26 +55,39 @@ LaneEmitter::Progression LaneEmitter::progression(const Expr *E, int64_t Step) {
     return {First, IsKnown ? IR.getTrue() : IR.CreateNot(any(Strays))};
   }
 
-  auto [First, Holds] = progression(Moves, Step / Factor);
-  if (!E->is(Op::Convert)) {
-    Value *Moved = IR.CreateMul(First, ConstantInt::getSigned(Ty, Factor));
-    if (E->is(Op::Mul))
-      return {Moved, Holds};
-    Value *Stays = scalar(E->operand(Moves == E->operand(0)));
-    return {E->is(Op::Sub) && Factor == 1 ? IR.CreateSub(Moved, Stays) : IR.CreateAdd(Moved, Stays),
-            Holds};
+  bool Widens = E->is(Op::Convert) && sizeOf(E->Ty) > sizeOf(Moves->Ty);
+  auto [First, Holds] =
+      Widens ? widenedProgression(Moves, Step) : progression(Moves, Step / Factor);
+  return {E->is(Op::Convert) ? IR.CreateTrunc(First, Ty) : follow(E, Moves, First), Holds};
+}
+
+/// Of \p E extended to 64 bits. Its signed sums do not overflow in any running lane.
+LaneEmitter::Progression LaneEmitter::widenedProgression(const Expr *E, int64_t Step) {
+  auto [Moves, Factor] = movingPart(*Lanes, E);
+  if (E->Ty == Type::I32 && !E->is(Op::Convert) && Moves && Step % Factor == 0) {
+    auto [First, Holds] = widenedProgression(Moves, Step / Factor);
+    return {follow(E, Moves, First), Holds};
   }
-  Value *Converted = IR.CreateIntCast(First, Ty, isSigned(Moves->Ty));
-  unsigned Bits = 8 * sizeOf(Moves->Ty);
-  if (sizeOf(E->Ty) <= sizeOf(Moves->Ty))
-    return {Converted, Holds};
+  auto [First, Holds] = progression(E, Step);
+  First = IR.CreateIntCast(First, IR.getInt64Ty(), isSigned(E->Ty));
+  if (R.Counters.contains(E) && Lanes->stepOf(E) == Step)
+    return {First, Holds};
   // The last lane must not have wrapped.
-  int64_t Low = isSigned(Moves->Ty) ? minIntN(Bits) : 0;
+  unsigned Bits = 8 * sizeOf(E->Ty);
+  int64_t Low = isSigned(E->Ty) ? minIntN(Bits) : 0;
   int64_t Limit = (Step < 0 ? Low : Low + maxIntN(Bits + 1)) - Step * (Width - 1);
-  Value *Fits = IR.CreateICmp(Step < 0 ? CmpInst::ICMP_SGE : CmpInst::ICMP_SLE,
-                              IR.CreateIntCast(First, IR.getInt64Ty(), isSigned(Moves->Ty)),
-                              IR.getInt64(Limit));
-  return {Converted, IR.CreateAnd(Fits, Holds)};
+  Value *Fits =
+      IR.CreateICmp(Step < 0 ? CmpInst::ICMP_SGE : CmpInst::ICMP_SLE, First, IR.getInt64(Limit));
+  return {First, IR.CreateAnd(Fits, Holds)};
+}
+
+/// The sum or the product \p E where its operand \p Moves is \p Moved, in the type of that.
+Value *LaneEmitter::follow(const Expr *E, const Expr *Moves, Value *Moved) {
+  bool IsLeft = Moves == E->operand(0);
+  Value *Stays = IR.CreateSExt(scalar(E->operand(IsLeft)), Moved->getType());
+  if (E->is(Op::Sub))
+    return IsLeft ? IR.CreateSub(Moved, Stays) : IR.CreateSub(Stays, Moved);
+  return E->is(Op::Add) ? IR.CreateAdd(Moved, Stays) : IR.CreateMul(Moved, Stays);
 }
 
 /// Whether the processor can leave out some elements of an access.
@@ -106,19 +122,30 @@ Value *LaneEmitter::accessSpan(const Expr *Place, Value *First, int64_t Gap, Val
   return Place->Ty == Type::Bool ? IR.CreateIsNotNull(Loaded) : Loaded;
 }
 
+/// Each lane works out its own address. LLVM would move vectors of them into the code around.
+Value *LaneEmitter::accessEach(const Expr *Place, const Stmt *Writer, Value *Stored) {
+  SmallVector<const Expr *> Given;
+  SmallVector<Value *> Values;
+  walk(Place, [&](const Expr *E) {
+    if (Lanes->varies(E->Variable) && !Firsts.contains(E->Variable) && !is_contained(Given, E))
+      Values.push_back(value(Given.emplace_back(E)));
+  });
+  if (!Writer)
+    return eachLane(Given, Values, [&] { return load(Place); });
+  Given.push_back(Writer->Value);
+  Values.push_back(Stored);
+  return eachLane(Given, Values, [&]() -> Value * {
+    Emitter::emit(*Writer);
+    return nullptr;
+  });
+}
+
 /// Reads \p Place, unless there is a \p Writer.
 Value *LaneEmitter::access(const Expr *Place, const Stmt *Writer) {
   const Expr *Offset = Place->operand(0);
   Value *Stored = Writer ? value(Writer->Value) : nullptr;
-  auto OneByOne = [&] {
-    if (!Writer)
-      return eachLane(Offset, value(Offset), [&] { return load(Place); });
-    return eachLane({Offset, Writer->Value}, {value(Offset), Stored}, [&]() -> Value * {
-      Emitter::emit(*Writer);
-      return nullptr;
-    });
-  };
-  int64_t Size = sizeOf(Place->Ty), Step = likelyStep(Offset).value_or(0);
+  auto OneByOne = [&] { return accessEach(Place, Writer, Stored); };
+  int64_t Size = sizeOf(Place->Ty), Step = likelyStep(Offset).value_or(1);
   Step = Step == 1 ? Size : Step;
   int64_t Gap = Step % Size == 0 ? Step / Size : 0;
   if (!isNarrowGap(Gap) || (Gap > 1 && !hasMasks(Place->Ty)) ||

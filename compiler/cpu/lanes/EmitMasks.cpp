@@ -33,7 +33,7 @@ void LaneEmitter::emit(const Stmt &S) {
   if (S.is(Stmt::Kind::Update) || (S.Place && (Lanes->varies(S.Place) || Lanes->varies(S.Value))))
     return void(access(S.Place, &S));
   if (S.is(Stmt::Kind::If))
-    return Lanes->varies(S.Value) ? maskedBranch(S) : Emitter::emit(S);
+    return Lanes->varies(S.Value) ? varyingBranch(S) : Emitter::emit(S);
   if (S.Label && Lanes->splits(S.Label))
     return S.isJump() ? maskedJump(S) : S.isLoop() ? maskedLoop(S) : maskedBlock(S);
   SaveAndRestore Scalar(Width, S.Target || S.Place ? 0 : Width);
@@ -49,7 +49,6 @@ void LaneEmitter::laneLoop(const Stmt &S) {
   IRBuilderBase::FastMathFlagGuard Restores(IR);
   IR.getFastMathFlags().setNoInfs(false);
   IR.getFastMathFlags().setNoNaNs(false);
-  SaveAndRestore Wrapping(Wraps, true);
   SaveAndRestore Wide(Width, static_cast<unsigned>(S.Value->operand(1)->Imm));
 
   Mask = slot(typeOf(Type::Bool));
@@ -65,7 +64,9 @@ void LaneEmitter::assign(const Stmt &S) {
     New = IR.CreateSelect(mask(), New, IR.CreateLoad(New->getType(), Address));
   if (std::optional<int64_t> Step = Lanes->stepOf(S.Target)) {
     Value *First = progression(S.Value, *Step).First;
-    IR.CreateStore(First, Firsts[S.Target] = slot(First->getType()));
+    if (!Firsts.contains(S.Target))
+      Firsts[S.Target] = slot(First->getType());
+    IR.CreateStore(First, Firsts[S.Target]);
   }
   IR.CreateStore(New, Address);
 }
@@ -90,12 +91,28 @@ void LaneEmitter::rejoin(const Stmt &S, Value *Before, Value *Others) {
   leaveIfIdle(Idle);
 }
 
-void LaneEmitter::maskedBranch(const Stmt &S) {
-  Value *Before = mask(), *Test = value(S.Value);
+/// Masks slow down every access, so a body that all lanes usually run gets a copy without them.
+void LaneEmitter::varyingBranch(const Stmt &S) {
+  Value *Test = value(S.Value);
+  if (!R.UsualTests.contains(S.Value))
+    return maskedBranch(S, Test);
+  Block *All = block(), *Some = block(), *End = block();
+  IR.CreateCondBr(IR.CreateAndReduce(IR.CreateAnd(mask(), Test)), All, Some);
+  IR.SetInsertPoint(All);
+  setMask(Constant::getAllOnesValue(Test->getType()));
+  emit(S.Body);
+  jump(End, Some);
+  maskedBranch(S, Test);
+  jump(End, End);
+}
+
+void LaneEmitter::maskedBranch(const Stmt &S, Value *Test) {
+  Value *Before = mask();
   auto Side = [&](ArrayRef<Stmt> List, Value *Takes) {
     setMask(IR.CreateAnd(Before, Takes));
     SaveAndRestore End(Idle, block());
-    if (!mayRunIdle(List))
+    SaveAndRestore Untested(MayBeIdle, mayRunIdle(List));
+    if (!MayBeIdle)
       leaveIfIdle(Idle);
     emit(List);
     jump(Idle, Idle);

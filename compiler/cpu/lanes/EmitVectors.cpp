@@ -60,7 +60,8 @@ Value *LaneEmitter::either(Value *Condition, function_ref<Value *()> Usual,
 }
 
 /// Emits \p Scalar for each running lane in order, in which \p Operands are that lane's part of
-/// \p Values. Returns the vector of its results, if it has any. A loop keeps the code small.
+/// \p Values, and so are the variables with a known step. Returns the vector of its results, if it
+/// has any. A loop keeps the code small.
 Value *LaneEmitter::eachLane(ArrayRef<const Expr *> Operands, ArrayRef<Value *> Values,
                              function_ref<Value *()> Scalar) {
   auto Widened = [&](Value *V) {
@@ -89,7 +90,9 @@ Value *LaneEmitter::eachLane(ArrayRef<const Expr *> Operands, ArrayRef<Value *> 
     llvm::Type *Ty = storedType(E->Ty);
     OfLane[E] = IR.CreateTrunc(IR.CreateLoad(Ty, IR.CreateGEP(Ty, Address, Lane)), typeOf(E->Ty));
   }
+  OneLane = Lane;
   Value *One = Scalar(), *Results = nullptr;
+  OneLane = nullptr;
   OfLane.clear();
   Width = Count;
   llvm::Type *Stored = One ? FixedVectorType::get(Widened(One)->getType(), Width) : nullptr;
@@ -113,6 +116,7 @@ Value *LaneEmitter::maskedSelection(const Expr *E) {
   Value *Before = mask(), *Test = value(E->operand(0));
   auto Side = [&](const Expr *Chosen, Value *Takes) {
     setMask(IR.CreateAnd(Before, Takes));
+    SaveAndRestore Untested(MayBeIdle, MayBeIdle || mayRunIdle(Chosen));
     return either(
         mayRunIdle(Chosen) ? IR.getTrue() : any(mask()), [&] { return value(Chosen); },
         [&] { return Constant::getNullValue(typeOf(E->Ty)); });
@@ -142,8 +146,15 @@ Value *LaneEmitter::mathsCall(Intrinsic Id, ArrayRef<Value *> Operands) {
 }
 
 Value *LaneEmitter::value(const Expr *E) {
+  if (OfLane.contains(E))
+    return OfLane[E];
+  if (OneLane && Firsts.contains(E->Variable)) {
+    Value *Step = ConstantInt::getSigned(IR.getInt64Ty(), *Lanes->stepOf(E));
+    return IR.CreateAdd(IR.CreateLoad(typeOf(E->Ty), Firsts[E->Variable]),
+                        IR.CreateTrunc(IR.CreateMul(OneLane, Step), typeOf(E->Ty)));
+  }
   if (!Width)
-    return OfLane.contains(E) ? OfLane[E] : Emitter::value(E);
+    return Emitter::value(E);
   if (!Lanes->varies(E))
     return IR.CreateVectorSplat(Width, scalar(E));
   if (E->is(Op::Read))

@@ -33,7 +33,8 @@ private:
   void emit(const Stmt &S) override;
   void laneLoop(const Stmt &S);
   void assign(const Stmt &S);
-  void maskedBranch(const Stmt &S);
+  void varyingBranch(const Stmt &S);
+  void maskedBranch(const Stmt &S, Value *Test);
   void maskedBlock(const Stmt &S);
   void maskedLoop(const Stmt &S);
   void maskedJump(const Stmt &S);
@@ -65,6 +66,9 @@ private:
   bool hasMasks(Type Ty) const;
   std::optional<int64_t> likelyStep(const Expr *E) const;
   Progression progression(const Expr *E, int64_t Step);
+  Progression widenedProgression(const Expr *E, int64_t Step);
+  Value *follow(const Expr *E, const Expr *Moves, Value *Moved);
+  Value *accessEach(const Expr *Place, const Stmt *Writer, Value *Stored);
 
   std::optional<Divergence> Lanes;
   /// The addresses of the varying variables, and of lane 0 of those with a known step.
@@ -74,7 +78,8 @@ private:
   llvm::DenseMap<unsigned, Value *> Broken, Continued;
   /// Where to go once no lane is running.
   Block *Idle = nullptr;
-  /// While a single lane is emitted: what it has of some expressions.
+  /// While a single lane is emitted: its number, and what it has of some expressions.
+  Value *OneLane = nullptr;
   llvm::DenseMap<const Expr *, Value *> OfLane;
   /// Where such vectors are taken apart, by type and operand. Sharing them keeps the frame small.
   llvm::DenseMap<std::pair<llvm::Type *, size_t>, Value *> Rooms;

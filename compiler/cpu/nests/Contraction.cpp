@@ -8,7 +8,7 @@ using namespace llvm;
 
 namespace parloop::cpu {
 
-static constexpr unsigned MaxOperands = 8, MaxOperandSize = 400;
+static constexpr unsigned MaxOperands = 20, MaxOperandSize = 400;
 
 namespace {
 

@@ -1,4 +1,5 @@
 // Makes the routines that run the loop as its normalised nests.
+#include "compiler/cpu/lanes/Divergence.h"
 #include "compiler/cpu/nests/Forms.h"
 #include "compiler/transforms/nest/Normalize.h"
 #include "compiler/transforms/simplify/Simplify.h"
@@ -13,6 +14,7 @@ namespace parloop::cpu {
 static constexpr unsigned MaxStatements = 400;
 /// Fewer iterations than this cannot be shared evenly among the threads.
 static constexpr uint64_t FewPoints = 64;
+static constexpr double MaxUnrolledCount = 8;
 
 void walkSureParts(const Expr *E, function_ref<void(const Expr *)> Visit) {
   Visit(E);
@@ -54,7 +56,67 @@ static bool isPlain(Context &C) {
          });
 }
 
-/// What the tuners start from.
+/// Unrolls the loops that are short, and makes variables of the private arrays that they subscript.
+/// In a nest that has been blocked by hand, those are the sums.
+static void unrollArrays(Builder &B, Stmts &Body) {
+  auto IsPrivate = [](const Expr *E) { return E->is(Op::Load) && !E->Mem->holdsProgramData(); };
+  Stmts Unrolled = Body;
+  transform(Unrolled, [&](Stmt S, Stmts &Out) {
+    bool Subscripts = false;
+    if (S.is(Stmt::Kind::For) && likelyTrips(S) <= MaxUnrolledCount && !hasLoop(S.Body) &&
+        !findStmt(S.Body, std::mem_fn(&Stmt::isJump)))
+      walkAccesses(S.Body, [&](const Expr *Place, const Stmt *) {
+        Subscripts |= IsPrivate(Place) && mentions(Place, S.Target);
+      });
+    if (!Subscripts)
+      return Out.push_back(std::move(S));
+    for (uint64_t Number = 0; Number < S.Value->Imm; ++Number) {
+      Stmts Copy = S.Body;
+      rewriteExprs(B, Copy, [&](const Expr *E) {
+        return E->reads(S.Target) ? B.constant(Type::U64, Number) : E;
+      });
+      append(Out, std::move(Copy));
+    }
+  });
+  DenseMap<const Memory *, Type> Types;
+  DenseMap<const Expr *, const Expr *> Variables;
+  bool AreFixed = true;
+  replacePlaces(B, Unrolled, [&](const Expr *Place) -> const Expr * {
+    if (!IsPrivate(Place))
+      return nullptr;
+    AreFixed &= Place->operand(0)->is(Op::Const) &&
+                Types.insert({Place->Mem, Place->Ty}).first->second == Place->Ty;
+    const Expr *&Read = Variables[Place->Canonical];
+    if (!Read)
+      Read = B.read(B.variable(Place->Mem->Name, Place->Ty));
+    Read->Variable->MayBeUninitialized = true;
+    return Read;
+  });
+  if (AreFixed)
+    Body = std::move(Unrolled);
+}
+
+/// Has the launch test that the counters of the levels do not wrap, so that no vector need.
+static void boundCounters(Builder &B, NestRoutine &R, const Nest &N, const Stmts &Body) {
+  for (const Nest::Level &L : N.Levels) {
+    Divergence Along({}, L.Index);
+    walkAccesses(Body, [&](const Expr *Place, const Stmt *) {
+      walk(Place, [&](const Expr *E) {
+        if (E->Ty != Type::I32 || !E->is(Op::Convert) || !Along.stepOf(E).value_or(0))
+          return;
+        const Expr *Start = B.substitute(E, L.Index, B.constant(Type::U64, 0));
+        if (!Start->Invariant || !isInt<16>(*Along.stepOf(E)) || !R.Counters.insert(E).second)
+          return;
+        const Expr *Way = B.binary(Op::Mul, B.binary(Op::Sub, L.Count, 1), *Along.stepOf(E));
+        const Expr *Last = B.wrapping(Op::Add, B.convert(Start, Type::I64), Way);
+        R.Condition = B.logicalAnd(
+            R.Condition, B.binary(Op::Eq, B.convert(B.convert(Last, Type::I32), Type::I64), Last));
+      });
+    });
+  }
+}
+
+/// What the forms start from.
 static Stmts prepare(Context &C, const Nest &N) {
   Stmts Body = guardedBody(N);
   expandFormulas(Body, Formulas(C.B));
@@ -62,6 +124,7 @@ static Stmts prepare(Context &C, const Nest &N) {
     if (int64_t Width = S.is(Stmt::Kind::For) ? windowWidth(C, S) : 0; Width > 0)
       S.Value = C.B.constant(Type::U64, Width);
   });
+  unrollArrays(C.B, Body);
   removeDeadCode(Body, C.IR.liveOut(), 0);
   return Body;
 }
@@ -95,6 +158,7 @@ static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body
     formLoops(Fresh(), R, N.Levels, Body);
 
   Builder &B = C.B;
+  boundCounters(B, R, N, Body);
   const Expr *Step = C.word(C.Task, Type::U64, offsetof(abi::Task, Step) / 8);
   R.Body.push_back(Stmt::branch(B.binary(Op::Eq, Step, R.Steps.size()), std::move(T->Body)));
   std::vector<NestRoutine::Level> &Cuts = R.Steps.emplace_back();
@@ -108,6 +172,7 @@ static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body
   R.IndependentLevels |= gridLevelsOf(N);
   append_range(R.Claims, N.Claims);
   R.LaneLoops.insert_range(T->LaneLoops);
+  R.UsualTests.insert_range(T->UsualTests);
   R.Scratch.insert_range(T->Scratch);
   R.ScratchBytes = std::max(R.ScratchBytes, T->ScratchBytes);
   return Chosen;

@@ -55,6 +55,9 @@ public:
         Depth{.Levels = Loop.Depth, .Most = BlockDepth}, K(B.variable("depth", Type::U64)) {
     if (Loop.Guard) {
       Taken = B.variable("taken", Type::Bool);
+      // AVX-512 masks its arithmetic for nothing.
+      if (T.VectorBits < 512)
+        T.UsualTests.insert(B.read(Taken));
       Loop.Operands.push_back({B.boolean(true), Taken, Loop.GuardOf});
       Needed = T.scratch("needed", 4ULL * BlockDepth);
     }
@@ -159,7 +162,11 @@ private:
     } else {
       append(Inside, onlyIf(Needed, AtDepth, std::move(Compute)));
     }
-    Out.push_back(Stmt::branch(Exists, onlyIf(Used[Of], Point, std::move(Inside))));
+    Inside = onlyIf(Used[Of], Point, std::move(Inside));
+    SmallVector<const Expr *, 2> Tests = conjunctsOf(Exists);
+    for (const Expr *Test : reverse(Tests))
+      Inside = {Stmt::branch(Test, std::move(Inside))};
+    append(Out, std::move(Inside));
     append(Out, std::move(Store));
     return Out;
   }

@@ -59,6 +59,8 @@ struct Estimate {
   Builder &B;
   Strides Along;
   double Scalar = 0, Scattered = 0, MostTrips = 1;
+  /// The most of any access that differs between lanes, to program data.
+  double AccessTrips = 0;
   /// Of an innermost loop: the varying variables that it is given, and the ticks of its body.
   unsigned Carried = 0, MostTicks = 0;
   bool Bends = false, Skips = false, Diverges = false, CallsMaths = false;
@@ -72,6 +74,7 @@ private:
       return;
     }
     Scattered += Along.scatters(Place) ? Trips : 0;
+    AccessTrips = std::max(AccessTrips, Along.Lanes.varies(Place) ? Trips : 0);
     Bends |= !Along.scatters(Place) && Along.bends(Place);
   }
 
@@ -189,6 +192,7 @@ bool formStrips(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Original, bo
   if (!interleaveArrays(T, Body))
     return false;
   readOnce(T, Body, Across->Index);
+  T.CopiesWholeVectors = Estimate(T.B, Body, Across->Index).AccessTrips == Guess.MostTrips;
   // The copies last for only one strip.
   bool MayStream = T.Scratch.empty();
   T.split(std::move(Body),

@@ -99,9 +99,12 @@ Stmts Tile::locate(const Axis &Along, const Expr *Position) const {
   return Out;
 }
 
-const Expr *Tile::laneExists(const Axis &Along, const Expr *From) const {
-  return B.binary(Op::Lt, B.convert(B.read(Lane), Type::I32),
-                  B.convert(B.binary(Op::Sub, Along.Size, From), Type::I32));
+const Expr *Tile::laneExists(const Axis &Along, const Expr *From) {
+  const Expr *Test = B.binary(Op::Lt, B.convert(B.read(Lane), Type::I32),
+                              B.convert(B.binary(Op::Sub, Along.Size, From), Type::I32));
+  if (CopiesWholeVectors)
+    UsualTests.insert(Test);
+  return Test;
 }
 
 const Expr *Tile::paddedSize(const Axis &Along) const {

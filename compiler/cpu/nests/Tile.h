@@ -54,7 +54,7 @@ public:
   /// Assigns the indices of the levels, for a \p Position that is less than the size.
   Stmts locate(const Axis &Along, const Expr *Position) const;
   /// Whether the position \p From plus the lane is.
-  const Expr *laneExists(const Axis &Along, const Expr *From) const;
+  const Expr *laneExists(const Axis &Along, const Expr *From);
   const Expr *paddedSize(const Axis &Along) const;
   const Expr *column() const { return B.binary(Op::Add, B.read(Strip), B.read(Lane)); }
   const Expr *number(uint64_t Value) const { return B.constant(Type::U64, Value); }
@@ -73,6 +73,8 @@ public:
   Axis Batch, Rows, Columns;
   /// The lanes of a sweep.
   unsigned Width = 1;
+  /// Whole vectors are worth a copy of the code, which has no masks.
+  bool CopiesWholeVectors = true;
   /// The counters of a sweep. Strip is the column of lane 0.
   Var *Row, *Strip, *Lane;
   Var *Active;
@@ -87,6 +89,7 @@ public:
   llvm::MapVector<Memory *, uint64_t> Scratch;
   uint64_t ScratchBytes = 0;
   llvm::DenseSet<unsigned> LaneLoops;
+  llvm::DenseSet<const Expr *> UsualTests;
 
 private:
   Stmts guarded(const Segment &Part, Stmts Inside) const;
