@@ -248,9 +248,7 @@ static void listUpdatedBases(Context &C) {
   append_range(C.Plan.Updated, make_second_range(Found));
 }
 
-/// Whether the launch is likely to find out which bases and levels are apart. Rows behind pointers
-/// lie among each other.
-static bool isUnderstood(const Context &C) {
+bool isUnderstood(const Context &C) {
   return none_of(C.Shapes,
                  [](const AccessShape *A) { return A->Place->Mem->Space == Memory::Kind::Paged; });
 }

@@ -151,6 +151,9 @@ void compareReads(Context &C);
 /// Ensures: every routine is at Stage::Routine.
 void combineRecords(Context &C);
 
+/// Whether the launch is likely to find out which bases and levels are apart. Rows behind pointers
+/// often lie among each other.
+bool isUnderstood(const Context &C);
 /// How often \p Loop runs; 0 unless that is a constant and its bounds are not.
 int64_t windowWidth(Context &C, const Stmt &Loop);
 /// Whether \p Loop is known to be too short for vectors.

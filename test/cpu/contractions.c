@@ -119,7 +119,80 @@ static double distances(int m, int n, int depth, const float *a, const float *b)
   return total;
 }
 
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void by_rows(int m, int n, int depth, const float *a, const float *b, float *c) {
+  [[parallel]] for (int i = 0; i < m; ++i) { // expect: parallel
+    for (int j = 0; j < n; ++j)
+      c[i * n + j] = i + 1;
+    for (int k = 0; k < depth; ++k)
+      for (int j = 0; j < n; ++j)
+        c[i * n + j] += a[i * depth + k] * b[k * n + j];
+  }
+}
+
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void upper(int m, int depth, const float *a, float *c) {
+  [[parallel]] for (int i = 0; i < m; ++i) // expect: parallel
+    for (int j = i; j < m; ++j) {
+      float sum = 1;
+      for (int k = 0; k < depth; ++k)
+        sum += a[k * m + i] * a[k * m + j];
+      c[i * m + j] = sum;
+    }
+}
+
+// The second product needs all of the first's row.
+// CHECK: contractions.c:[[@LINE+6]] after schedule-nests{{$}}
+// CHECK: = @of_column
+// CHECK: == 1 {
+// CHECK: = @of_column
+static void two(int m, int n, int depth, const float *a, const float *b, float *c, float *d) {
+  // A row of `d` is as long as one of `a`.
+  [[parallel]] for (int i = 0; i < m; ++i) { // expect: parallel
+    for (int j = 0; j < n; ++j) {
+      float sum = 1;
+      for (int k = 0; k < depth; ++k)
+        sum += a[i * depth + k] * b[k * n + j];
+      c[i * n + j] = (int)sum % 5;
+    }
+    for (int k = 0; k < depth; ++k) {
+      float sum = 1;
+      for (int j = 0; j < n; ++j)
+        sum += c[i * n + j] * b[k * n + j];
+      d[i * depth + k] = sum;
+    }
+  }
+}
+
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void behind_pointers(int n, float **a, float **b, float **c) {
+  [[parallel]] for (int i = 0; i < n; ++i) // expect: parallel
+    for (int j = 0; j < n; ++j) {
+      float sum = 1;
+      for (int k = 0; k < n; ++k)
+        sum += a[i][k] * b[k][j];
+      c[i][j] = (int)sum % 5;
+    }
+}
+
+static void rows_behind_pointers(void) {
+  enum { N = 41 };
+  ARRAY(float, all, 3 * N * N);
+  static float *rows[3][N];
+  for (int i = 0; i < 3 * N; ++i)
+    rows[i / N][i * 7 % N] = all + i * N;
+  behind_pointers(N, rows[0], rows[1], rows[2]);
+  PRINT(all);
+  // Each row is then read while it is overwritten.
+  behind_pointers(N, rows[0], rows[1], rows[0]);
+  PRINT(all);
+}
+
 int main(void) {
+  rows_behind_pointers();
   const int shapes[][3] = {{1, 1, 1},    {1, 70, 9},  {13, 33, 257}, {501, 19, 5},
                            {25, 790, 30}, {40, 40, 0}, {40, 0, 5},    {270, 35, 520}};
   for (int s = 0; s < 8; ++s) {
@@ -145,6 +218,13 @@ int main(void) {
     PRINT(c);
     shifted(m, n, depth, a, b, c);
     PRINT(c);
+    by_rows(m, n, depth, a, b, c);
+    PRINT(c);
+    upper(m, depth, a, square);
+    PRINT(square);
+    ARRAY(float, d, m * depth);
+    two(m, n, depth, a, b, c, d);
+    PRINT(d);
     printf("%.0f\n", distances(m, n, depth, a, b));
   }
   for (int side = 1; side < 40; side += 12) {

@@ -13,9 +13,9 @@ namespace parloop::cpu {
 
 /// The operand by which alone \p E varies, and the factor with which it does.
 static std::pair<const Expr *, int64_t> movingPart(const Divergence &Lanes, const Expr *E) {
-  if (E->is(Op::Convert) && isInteger(E->operand(0)->Ty))
+  if (E->is(Op::Convert) && (isInteger(E->operand(0)->Ty) || E->operand(0)->Ty == Type::Ptr))
     return {E->operand(0), 1};
-  if (!E->is(Op::Add) && !E->is(Op::Sub) && !E->is(Op::Mul))
+  if (!E->is(Op::Add) && !E->is(Op::Index) && !E->is(Op::Sub) && !E->is(Op::Mul))
     return {};
   bool IsRight = Lanes.varies(E->operand(1));
   const Expr *Moves = E->operand(IsRight), *Stays = E->operand(!IsRight);
@@ -87,7 +87,7 @@ Value *LaneEmitter::follow(const Expr *E, const Expr *Moves, Value *Moved) {
   Value *Stays = IR.CreateSExt(scalar(E->operand(IsLeft)), Moved->getType());
   if (E->is(Op::Sub))
     return IsLeft ? IR.CreateSub(Moved, Stays) : IR.CreateSub(Stays, Moved);
-  return E->is(Op::Add) ? IR.CreateAdd(Moved, Stays) : IR.CreateMul(Moved, Stays);
+  return E->is(Op::Mul) ? IR.CreateMul(Moved, Stays) : IR.CreateAdd(Moved, Stays);
 }
 
 /// Whether the processor can leave out some elements of an access.
@@ -107,7 +107,9 @@ Value *LaneEmitter::accessSpan(const Expr *Place, Value *First, int64_t Gap, Val
     return IR.CreateShuffleVector(V, Constant::getNullValue(V->getType()), LaneOfElement);
   };
   Value *Lowest = IR.CreateSub(First, IR.getInt64(ElementOfLane[0] * Natural.value()));
-  Value *Address = IR.CreatePtrAdd(base(Place->Mem), Lowest);
+  Value *Address = Place->Mem->Space == Memory::Kind::Paged
+                       ? IR.CreateIntToPtr(Lowest, IR.getPtrTy())
+                       : IR.CreatePtrAdd(base(Place->Mem), Lowest);
   Value *Wanted =
       Spread(hasMasks(Place->Ty) ? mask() : Constant::getAllOnesValue(typeOf(Type::Bool)));
   if (Stored) {

@@ -46,14 +46,20 @@ static double ticksOf(ArrayRef<Stmt> List) {
   return Ticks;
 }
 
-/// Whether the loop runs in place, with nothing to test on the way, and keeps no order in a result.
+/// Whether the loop can run without a test on the way, and keeps no order in a result.
 static bool isPlain(Context &C) {
   unsigned Statements = 0;
   walk(C.Fast.Body, [&](const Stmt &) { ++Statements; });
-  return Statements <= MaxStatements && !C.Plan.TestsExits && !C.Plan.Speculates &&
-         !C.IR.Position && none_of(C.Shapes, [&](const AccessShape *A) {
-           return C.traitsOf(A->Place).IsCompared || A->Place->Mem->Space == Memory::Kind::Paged;
-         });
+  return Statements <= MaxStatements && !C.Plan.TestsExits && !C.Plan.Speculates && !C.IR.Position;
+}
+
+/// Formulas that follow the pointers to rows.
+static Formulas followingRows(const Context &C) {
+  auto Tables = std::make_shared<Formulas::Memories>();
+  for (const AccessShape *A : C.Shapes)
+    if (A->Place->Ty == Type::Ptr && !C.isWritten(A->Place->Mem))
+      Tables->insert(A->Place->Mem);
+  return Formulas(C.B, std::move(Tables));
 }
 
 /// Unrolls the loops that are short, and makes variables of the private arrays that they subscript.
@@ -119,7 +125,7 @@ static void boundCounters(Builder &B, NestRoutine &R, const Nest &N, const Stmts
 /// What the forms start from.
 static Stmts prepare(Context &C, const Nest &N) {
   Stmts Body = guardedBody(N);
-  expandFormulas(Body, Formulas(C.B));
+  expandFormulas(Body, followingRows(C));
   walk(Body, [&](Stmt &S) {
     if (int64_t Width = S.is(Stmt::Kind::For) ? windowWidth(C, S) : 0; Width > 0)
       S.Value = C.B.constant(Type::U64, Width);
@@ -144,6 +150,17 @@ namespace {
 enum class Form : uint8_t { Plain, Strips, Panels };
 
 } // namespace
+
+/// The check of the grid cannot see that the points of an iteration stay in one row behind a
+/// pointer. A claim can, so one takes its place.
+static void claimGridLevels(const LoopIR &IR, Nest &Whole) {
+  for (Nest::Level &L : drop_begin(Whole.Levels))
+    L.GridLevel.reset();
+  Nest Guarded = Whole;
+  Guarded.Body = guardedBody(Whole);
+  if (std::optional<Claim> Apart = claimAbout(IR, Guarded))
+    Whole.Claims.push_back(std::move(*Apart));
+}
 
 static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body) {
   std::optional<Tile> T;
@@ -206,23 +223,30 @@ static const Expr *isTooNarrow(Context &C, const Nest &N) {
 
 void scheduleNests(Context &C) {
   // The checks of updates tell only the iterations of the marked loop apart.
-  bool Updates = !C.Plan.Updated.empty();
-  if (!isPlain(C) || (Updates && C.Grids.size() > 1))
+  bool Updates = !C.Plan.Updated.empty(), HasRows = !isUnderstood(C);
+  if (!isPlain(C) || (Updates && (C.Grids.size() > 1 || HasRows)))
     return;
   auto [Whole, Split] = normalize(C.Loop, C.Fast.Body, C.rangeBegin(0), C.rangeEnd(0), {},
                                   Updates ? Splitting::Never : Splitting::WithoutScratch);
   if (Updates && Whole.Levels.size() > 1)
     return;
+  if (HasRows)
+    claimGridLevels(C.IR, Whole);
+  // Nests compare no reads, so they need a probe. That, or another pass over the data for each
+  // part, is repaid only by a contraction.
+  bool NeedsProbe = any_of(C.Plan.Accesses, std::mem_fn(&abi::NativeAccess::IsCompared));
   for (NestRoutine *R : {&C.FastNests, &C.WidestNests}) {
-    // Each part is another pass over the data, which only a contraction repays.
-    if (Split && addSteps(C, *R, Whole) != Form::Panels &&
-        addSteps(C, *R, Split->Parts) == Form::Panels)
-      continue;
-    if (addSteps(C, *R, Whole) != Form::Plain)
-      continue;
+    Form Chosen = addSteps(C, *R, Whole);
+    if (Chosen != Form::Panels && Split) {
+      NestRoutine Parts = *R;
+      if (addSteps(C, Parts, Split->Parts) == Form::Panels)
+        std::tie(*R, Chosen) = std::pair(std::move(Parts), Form::Panels);
+    }
+    if (Chosen == Form::Plain)
+      R->Condition = C.B.logicalAnd(R->Condition, isTooNarrow(C, Whole));
     // What gains only threads is not worth compiling twice.
-    R->Condition = C.B.logicalAnd(R->Condition, isTooNarrow(C, Whole));
-    if (R == &C.WidestNests || R->Condition->isConst(0))
+    if ((NeedsProbe && Chosen != Form::Panels) || R->Condition->isConst(0) ||
+        (Chosen == Form::Plain && (R == &C.WidestNests || HasRows)))
       R->Body.clear();
   }
 }

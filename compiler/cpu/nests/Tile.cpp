@@ -34,7 +34,7 @@ unsigned Tile::lanesOfVector(ArrayRef<Stmt> List) const {
   unsigned Size = 4;
   walk(List, [&](const Stmt &S) {
     walkOperands(S, [&](const Expr *E) {
-      if (isFloat(E->Ty) || E->is(Op::Load))
+      if (isFloat(E->Ty) || (E->is(Op::Load) && E->Ty != Type::Ptr))
         Size = std::max(Size, sizeOf(E->Ty));
     });
   });

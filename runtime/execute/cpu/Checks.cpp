@@ -48,6 +48,12 @@ static bool wantsRanges(const Job &Launch) {
   return false;
 }
 
+static bool gainsFromNests(const Job &Launch) {
+  return std::ranges::any_of(Launch.Plan.Strategies, [&](const abi::Strategy &Way) {
+    return runsNests(Way) && Launch.Values[Way.Assumes.Condition];
+  });
+}
+
 bool runChecked(Job &Launch, HeldResults *Withheld, const Runner &Execute) {
   std::vector<Doubt> Doubts = listDoubts(Launch);
   bool IsInDoubt = !Doubts.empty() || Launch.Found.MayExit || mayReadTooMuch(Launch);
@@ -63,10 +69,11 @@ bool runChecked(Job &Launch, HeldResults *Withheld, const Runner &Execute) {
     return !Launch.IsOutOfTime && Execute(nullptr);
   }
 
-  // Both run the same routine on the same chunks, so the choice changes no bit.
+  // Both run the same routine on the same chunks, so the choice changes no bit. Only a probe lets
+  // nests run, so it always comes first for those.
   std::optional<Staging> Staged = Staging::plan(Launch, Doubts);
-  bool StagesFirst =
-      Staged && Staged->ticks() < estimateProbeTicks(Launch.Plan.Native, Launch.Values.data());
+  bool StagesFirst = Staged && !gainsFromNests(Launch) &&
+                     Staged->ticks() < estimateProbeTicks(Launch.Plan.Native, Launch.Values.data());
   if (StagesFirst && Staged->run(Execute))
     return true;
   if (Launch.MayDecline && Launch.Sharers == 1)

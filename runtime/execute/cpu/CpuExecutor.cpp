@@ -73,7 +73,6 @@ private:
   bool iterates(std::size_t Position) const {
     return Position < Way.Steps.size() && Way.Steps[Position].Kind == abi::StepKind::Iterate;
   }
-  bool runsNests() const { return Way.Steps[0].Levels[0].Count != abi::None; }
   std::uint64_t wantedChunks() const;
   Partition cutStep() const;
   bool runStep();
@@ -114,6 +113,7 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   for (const abi::Strategy &Next : Launch.Plan.Strategies) {
     if (Next.Target != abi::Target::Cpu || Next.Assumes.Instructions > Owner.Cores.Instructions ||
         (hasOwnCode() && Next.Steps[0].Code != abi::NativeCode::GeneralIndex) ||
+        (Buffer && runsNests(Next)) ||
         !assumptionsHold(Launch.Plan, Next.Assumes, Launch.Values, Launch.Found, Known))
       continue;
     if (!Next.Assumes.PrivateUpdates || Launch.Sharers == 1 || Launch.AreUpdatesApart ||
@@ -162,8 +162,8 @@ std::uint64_t CpuExecutor::Execution::wantedChunks() const {
 
 Partition CpuExecutor::Execution::cutStep() const {
   const std::vector<abi::NativeLevel> &Levels = Way.Steps[Step].Levels;
-  return runsNests() ? Partition::ofNest(Launch.Values, Launch.count(0), Levels, wantedChunks())
-                     : Partition(Launch.Common.End, Levels, wantedChunks());
+  return runsNests(Way) ? Partition::ofNest(Launch.Values, Launch.count(0), Levels, wantedChunks())
+                        : Partition(Launch.Common.End, Levels, wantedChunks());
 }
 
 abi::Task CpuExecutor::Execution::makeTask() {
@@ -327,7 +327,8 @@ void CpuExecutor::Execution::run(Outcome &Ran) {
   if (Buffer)
     Buffer->start(Boxes, MostThreads);
   try {
-    Tiles = TileMemory.reserve(runsNests() ? std::uint64_t{MostThreads} * Native.ScratchBytes : 0);
+    Tiles =
+        TileMemory.reserve(runsNests(Way) ? std::uint64_t{MostThreads} * Native.ScratchBytes : 0);
   } catch (const std::bad_alloc &) {
     throw Refusal{"the host has no memory for its tiles"};
   }

@@ -23,6 +23,11 @@ struct Experience : Memo {
   std::vector<abi::NativeWindow> Reached;
 };
 
+/// Such a strategy compares no reads with windows, and writes only in place.
+inline bool runsNests(const abi::Strategy &Way) {
+  return Way.Target == abi::Target::Cpu && Way.Steps[0].Levels[0].Count != abi::None;
+}
+
 /// One launch on the CPU.
 struct Job {
   /// Throws Refusal if the loop has no code for the CPU.
