@@ -18,14 +18,14 @@ static abi::Param toAbi(const Program &P, PlanBuilder &Plans, const opencl::Para
 }
 
 static abi::Assumptions assumptionsOf(const Program &P, const Tuned &Kernel, PlanBuilder &Plans) {
-  abi::Assumptions Assumes = {.Condition = Plans.setupNode(Kernel.Applies),
-                              .IndependentLevels = gridLevelsOf(Kernel.From->Of),
-                              .IndependentNests = Plans.addClaims(Kernel.From->Of.Claims),
-                              .NonEmptyLevels = true,
-                              .DisjointBases = true,
-                              .NoPlainExits = !P.Loop.PlainExits.empty(),
-                              .UnbrokenWindows =
-                                  any_of(Plans.Plan.Bases, std::mem_fn(&abi::Base::Paged))};
+  abi::Assumptions Assumes = {
+      .Condition = Plans.setupNode(Kernel.Applies),
+      .IndependentLevels = gridLevelsOf(Kernel.From->Of),
+      .IndependentNests = Plans.addClaims(Kernel.From->Of.Claims) | Plans.addClaims(Kernel.Claims),
+      .NonEmptyLevels = true,
+      .DisjointBases = true,
+      .NoPlainExits = !P.Loop.PlainExits.empty(),
+      .UnbrokenWindows = any_of(Plans.Plan.Bases, std::mem_fn(&abi::Base::Paged))};
   bool HasTeams =
       is_contained({abi::Layout::RowTeams, abi::Layout::ColumnTeams}, Kernel.Launch.Layout);
   for (const Candidate &Next : P.Candidates)

@@ -125,13 +125,8 @@ void offerTiles(Program &P) {
     offer(P, From, tileContraction(P.IR, From.Of, P.FloatSumsFeedAddresses, From.IsRare));
 }
 
-void offerTeams(Program &P) {
-  for (const Candidate &From : P.Candidates)
-    offer(P, From, formTeams(P.IR, From.Of, P.FloatSumsFeedAddresses));
-}
-
-/// Puts the level with adjacent elements last, and collapses those that have no dimension left.
-static void fitToDimensions(const LoopIR &IR, Nest &N) {
+/// Puts the level with adjacent elements last. The launch knows the strides of grid levels itself.
+static void orderLevels(const LoopIR &IR, Nest &N) {
   if (N.Levels.back().GridLevel)
     return;
   Survey Found(IR, N.Levels, N.Body);
@@ -146,6 +141,18 @@ static void fitToDimensions(const LoopIR &IR, Nest &N) {
     return std::pair(Scores.lookup(X.Index), X.Index->Id) <
            std::pair(Scores.lookup(Y.Index), Y.Index->Id);
   });
+}
+
+void offerTeams(Program &P) {
+  for (const Candidate &From : P.Candidates) {
+    Nest N = From.Of;
+    orderLevels(P.IR, N);
+    offer(P, From, formTeams(P.IR, N, P.FloatSumsFeedAddresses));
+  }
+}
+
+/// Collapses the outer levels, which have no dimension left.
+static void fitToDimensions(const LoopIR &IR, Nest &N) {
   if (N.Levels.size() <= abi::MaxGridLevels)
     return;
   auto [Outer, Indices] = collapse(IR.B, ArrayRef(N.Levels).drop_back(abi::MaxGridLevels - 1));
@@ -162,6 +169,7 @@ void offerSpreads(Program &P) {
     Nest N = From.Of;
     N.Body = guardedBody(N);
     N.Active = nullptr;
+    orderLevels(P.IR, N);
     fitToDimensions(P.IR, N);
     offer(P, From, spreadIterations(P.IR, N, P.Opts.TunedFor, NeedsOne));
   }

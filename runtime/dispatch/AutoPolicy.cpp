@@ -106,7 +106,7 @@ void AutoPolicy::prepareGpu(const Attempt &Call, const Demand &Wanted, Why Reaso
     Devices.startInBackground();
   // Loops that ran once, before the GPU was wanted, are probably setting up.
   if (Devices.isStarted())
-    Devices.wantKernels(Call.Marked, Wanted.Bytes);
+    Devices.wantKernels(Call, Wanted.Bytes);
 }
 
 /// An abandoned kernel still tells its time, if it is seen to end.
@@ -196,7 +196,7 @@ private:
     if (Gain > StartSeconds)
       Devices.startInBackground();
     if (Devices.isStarted() && !Gpu.HasKernel)
-      Devices.wantKernels(Call.Marked, Wanted.Bytes);
+      Devices.wantKernels(Call, Wanted.Bytes);
     return Gpu.IsReady && Gpu.HasKernel;
   }
 

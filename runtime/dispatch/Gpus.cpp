@@ -80,16 +80,17 @@ bool Gpus::poll() {
     });
   if (Best && !Wanted.empty()) {
     GpuExecutor &Executor = executorFor(*Best);
-    std::erase_if(Wanted, [&](auto Entry) { return Executor.isBuilt(*Entry.first); });
-    for (auto [Marked, Bytes] : Wanted)
-      Executor.buildInBackground(*Marked);
+    std::erase_if(Wanted, [&](const auto &Entry) { return Executor.isBuilt(Entry.first.Marked); });
+    for (const auto &[Like, Bytes] : Wanted)
+      Executor.buildInBackground(Like);
   }
   return HasSearched;
 }
 
-void Gpus::wantKernels(const Loop &Marked, std::uint64_t Bytes) {
-  if (std::ranges::none_of(Wanted, [&](auto Entry) { return Entry.first == &Marked; }))
-    Wanted.emplace_back(&Marked, Bytes);
+void Gpus::wantKernels(const Request &Like, std::uint64_t Bytes) {
+  if (std::ranges::none_of(Wanted,
+                           [&](const auto &Entry) { return &Entry.first.Marked == &Like.Marked; }))
+    Wanted.emplace_back(Like, Bytes);
   poll();
 }
 
@@ -97,7 +98,7 @@ GpuState Gpus::stateFor(const Loop &Marked) {
   if (!poll() || !Best)
     return {};
   std::uint64_t Unbuilt = 0;
-  for (auto [Other, Bytes] : Wanted)
+  for (const auto &[Other, Bytes] : Wanted)
     Unbuilt += Bytes;
   return {.IsReady = (!Pinning || Pinning->hasEnded()) && !Best->isOccupied(),
           .HasKernel = executorFor(*Best).isBuilt(Marked),

@@ -5,6 +5,8 @@
 #include "runtime/dispatch/Settings.h"
 #include "runtime/execute/gpu/GpuExecutor.h"
 
+#include <list>
+
 namespace parloop::runtime {
 
 /// The drivers' devices and their executors. For `auto`, it starts the best GPU and builds kernels
@@ -32,7 +34,7 @@ public:
   }
   /// Has the loop's kernels built, as soon as there is a GPU to build them for.
   /// A launch of it uses \p Bytes.
-  void wantKernels(const Loop &Marked, std::uint64_t Bytes);
+  void wantKernels(const Request &Like, std::uint64_t Bytes);
   /// Whether it is known that there is no GPU to use.
   bool hasNone() { return Devices.IsInherited || (poll() && !Best); }
   GpuState stateFor(const Loop &Marked);
@@ -70,8 +72,9 @@ private:
   Accelerator *Best = nullptr;
   bool HasSearched = false;
 
-  /// The loops whose kernels are wanted and not yet built, with their bytes.
-  std::vector<std::pair<const Loop *, std::uint64_t>> Wanted;
+  /// A launch of each loop whose kernels are wanted and not yet built, with its bytes. Only its
+  /// values and findings are still valid.
+  std::list<std::pair<Request, std::uint64_t>> Wanted;
   /// When to ask again whether the program has started a driver that it has its own use for.
   double NextTry = 0;
 };

@@ -34,6 +34,8 @@ void Reporter::noteRun(LoopRecord &Record, std::string_view Place, const Outcome
   Record.Device = Ran.DeviceText;
   Record.Kernel = Ran.Kernel;
   Record.Grid = Ran.GridText;
+  Record.GpuTicks += Ran.Ticks;
+  Record.GpuTicksWithIdle += Ran.Ticks / Ran.BusyShare;
   std::string Because = Reason ? concat(", since ", describe(*Reason)) : "";
   if (!Before)
     return log(Record, Ran.DeviceText, ", ", Ran.GridText, Because);

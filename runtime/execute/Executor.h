@@ -100,6 +100,8 @@ struct Outcome {
   std::string_view Kernel = {};
   /// Such as "cuda:0 (NVIDIA H200)" and "64 groups of 256".
   std::string DeviceText = {}, GridText = {};
+  /// With those: how much of a GPU its threads could keep busy, and the guess at its work.
+  double BusyShare = 1, Ticks = 0;
   /// How many pieces the launch was cut into for lack of memory; 0 if it ran whole.
   std::uint64_t Chunks = 0;
   /// How many kernels its iterations were cut into for a watchdog, and the first iteration.

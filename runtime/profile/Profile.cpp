@@ -97,6 +97,7 @@ static Json formatLoop(const Profile &Records, const LoopRecord &Record) {
   Entry["device"] = Record.Device;
   Entry["kernel"] = Record.Kernel;
   Entry["grid"] = Record.Grid;
+  Entry["busy_share"] = Record.GpuTicks == 0 ? 1 : Record.GpuTicks / Record.GpuTicksWithIdle;
   Entry["choices"] = Json::object();
   for (auto [Reason, Count] : Record.Choices)
     Entry["choices"][std::string(Reason)] = Count;

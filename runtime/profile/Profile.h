@@ -23,6 +23,9 @@ struct LoopRecord {
   Usage Used;
   /// Of the last launch that ran in parallel, if it is timed.
   std::string Device, Kernel, Grid;
+  /// Of its timed launches on a GPU: the guess at their work, and that over the share of the device
+  /// that each could keep busy.
+  double GpuTicks = 0, GpuTicksWithIdle = 0;
   // Each of these messages appears once.
   bool ToldSequential = false, ToldNextDevice = false, ToldVerification = false;
 };

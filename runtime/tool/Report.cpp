@@ -11,6 +11,8 @@ namespace parloop::runtime {
 
 /// What takes less than this share of the time gets no advice.
 static constexpr double Notable = 0.1;
+/// A loop whose launches keep less of a GPU busy leaves it mostly idle.
+static constexpr double MostlyIdle = 0.25;
 
 namespace {
 
@@ -19,7 +21,8 @@ struct LoopRow {
   double copies() const { return secondsOf(Activity::ToDevice) + secondsOf(Activity::ToHost); }
   double total() const { return std::reduce(Seconds.begin(), Seconds.end()); }
 
-  std::string Place, Runs;
+  std::string Place, Runs, Grid;
+  double BusyShare = 1;
   std::array<double, ActivityNames.size()> Seconds = {};
   std::uint64_t Bytes = 0;
   std::vector<std::pair<std::string, std::uint64_t>> Fallbacks;
@@ -67,6 +70,8 @@ static Summary summarize(const Json &Whole) {
         Row.Runs += concat(Row.Runs.empty() ? "" : ", ", countIn(Count), " ", printable(Where));
     for (std::size_t What = 0; What < ActivityNames.size(); ++What)
       Row.Seconds[What] = secondsIn(Entry.at(concat(ActivityNames[What], "_seconds")));
+    Row.Grid = printable(Entry.value("grid", ""));
+    Row.BusyShare = std::clamp(Entry.value("busy_share", 1.0), 0.0, 1.0);
     Row.Bytes = countIn(Entry.at("bytes_to_device")) + countIn(Entry.at("bytes_to_host"));
     for (const auto &[Reason, Count] : Entry.at("fallbacks").items())
       Row.Fallbacks.emplace_back(printable(Reason), countIn(Count));
@@ -183,6 +188,11 @@ static std::string advise(const Summary &Run, double Total) {
          concat("inspecting the addresses of ", Row.Place,
                 ". Change its index arrays less often, or add [[parloop::independent]] if "
                 "iterations never conflict."));
+    if (Row.BusyShare < MostlyIdle)
+      Note(Row.secondsOf(Activity::Kernel),
+           concat("launches of ", Row.Place, " that leave ", percent(1 - Row.BusyShare),
+                  " of the device idle. The last had ", Row.Grid,
+                  " threads; --explain says why its inner loops get none."));
     for (const auto &[Reason, Count] : Row.Fallbacks)
       Findings.emplace(Row.secondsOf(Activity::Original),
                        concat(Row.Place, " fell back ",

@@ -2,10 +2,11 @@
 // shared, and then the team combines its partial results. What has an effect of its own is left to
 // the leader.
 #include "compiler/gpu/tune/Teams.h"
-#include "compiler/analysis/Liveness.h"
 #include "compiler/analysis/Reductions.h"
 #include "compiler/gpu/tune/Batch.h"
+#include "compiler/gpu/tune/SharedLoops.h"
 #include "compiler/transforms/Overflow.h"
+#include "compiler/transforms/nest/Survey.h"
 
 #include "parloop/abi/Kernel.h"
 
@@ -13,58 +14,28 @@ using namespace llvm;
 
 namespace parloop::gpu {
 
-/// A loop that is known to be shorter is better unrolled.
-static constexpr uint64_t MinSharedCount = 16;
 /// How many narrow loads a thread has under way. A team down a column has fewer threads.
 static constexpr unsigned RowWidth = 4, ColumnWidth = 8;
 
 namespace {
 
-/// A variable that a shared loop accumulates. Lower and Higher keep the first of equal floats.
-using Accumulators = SmallMapVector<Var *, Combiner, 4>;
-
-struct SharedLoop {
-  Accumulators Sums;
-  Formulas Known;
-};
-
-} // namespace
-
-/// Whether each iteration has the elements that it writes to itself.
-static bool writesApart(Builder &B, ArrayRef<LoopAccess> Accesses, Var *Index, bool IsShort) {
-  return all_of(Accesses, [&](const LoopAccess &Write) {
-    if (!Write.Writer || Write.Writer->is(Stmt::Kind::Update))
-      return true;
-    // The subscript is the index plus something fixed, so it repeats only by wrapping around.
-    const Expr *Subscript = subscriptOf(B, Write, Index);
-    return Subscript && (IsShort || sizeOf(Subscript->Ty) == 8) &&
-           all_of(Accesses, [&](const LoopAccess &Other) {
-             return Other.Place->Mem != Write.Place->Mem ||
-                    (Other.Offset == Write.Offset && Other.Place->Ty == Write.Place->Ty);
-           });
-  });
-}
-
-namespace {
-
 class TeamBuilder {
 public:
-  TeamBuilder(const LoopIR &IR, const Nest &N, bool WideLoads, bool KeepsFloatOrder)
-      : IR(IR), B(IR.B), N(N), WideLoads(WideLoads), KeepsFloatOrder(KeepsFloatOrder),
-        Results(IR.liveOut()), Active(N.Active ? N.Active : B.variable("active", Type::Bool)) {}
+  TeamBuilder(const LoopIR &IR, const Nest &N, const SharedLoops &Shared, bool WideLoads)
+      : IR(IR), B(IR.B), N(N), Shared(Shared.Loops), WideLoads(WideLoads), Results(IR.liveOut()),
+        Active(N.Active ? N.Active : B.variable("active", Type::Bool)) {
+    V.Applies = N.Applies;
+    V.Claims = Shared.Claims;
+  }
 
   std::optional<Variant> run() {
-    V.Applies = N.Applies;
-    Formulas Known(B);
-    for (const Stmt &S : N.Body) {
-      if (S.is(Stmt::Kind::For))
-        examine(S, Known);
-      Known.pass(S);
-    }
-    if (Shared.empty() || (WideLoads && !AlongRows))
+    for (const auto &[Loop, How] : Shared)
+      measure(*Loop, How.Known);
+    if (WideLoads && !AlongRows)
       return std::nullopt;
     for (const Stmt &S : N.Body)
-      if (!add(S))
+      if (!add(S, /*IsLate=*/none_of(ArrayRef(&S, std::to_address(N.Body.end())),
+                                     [this](const Stmt &Later) { return hasShared(Later); })))
         return std::nullopt;
     if (WideLoads && V.Launch.Width == 1)
       return std::nullopt;
@@ -73,38 +44,19 @@ public:
   }
 
 private:
-  void examine(const Stmt &Loop, Formulas Known) {
-    if (Loop.Value->is(Op::Const) && Loop.Value->Imm < MinSharedCount)
-      return;
-    Known.enter(Loop);
-    std::vector<LoopAccess> Accesses = accessesIn(Loop.Body, Known);
-    bool WritesPrivate =
-        findStmt(Loop, [](const Stmt &S) { return S.Place && !S.Place->Mem->holdsProgramData(); });
-    if (WritesPrivate || !writesApart(B, Accesses, Loop.Target, N.ShortLoops.contains(Loop.Label)))
-      return;
-    VarSet Needed = exposedIn({&Loop, std::to_address(N.Body.end())});
-    Needed |= exposedIn({&Loop + 1, std::to_address(N.Body.end())});
-    Accumulators Sums;
-    for (Var *Assigned : assignedIn(Loop.Body)) {
-      if (is_contained(Results, Assigned))
-        return;
-      if (!Needed.test(Assigned->Id))
-        continue;
-      std::optional<Combiner> Combine = combinerOf(B, Loop.Body, B.read(Assigned));
-      if (!Combine || !mayReorder(IR, *Combine, Assigned->Ty) ||
-          (KeepsFloatOrder && rounds(*Combine, Assigned->Ty)))
-        return;
-      Sums[Assigned] = *Combine;
-    }
-    Shared.try_emplace(&Loop, SharedLoop{Sums, Known});
-    LastShared = &Loop;
-    for (const LoopAccess &A : Accesses)
+  bool hasShared(const Stmt &Outer) const {
+    return findStmt(Outer, [this](const Stmt &S) { return Shared.contains(&S); });
+  }
+
+  void measure(const Stmt &Loop, const Formulas &Known) {
+    for (const LoopAccess &A : accessesIn(Loop.Body, Known))
       if (followsOwnRow(A, Loop.Target)) {
         AlongRows = true;
-        V.Launch.LengthAccess = A.Place->Access.Number - 1;
+        if (A.Place->Access.Number != 0)
+          V.Launch.LengthAccess = A.Place->Access.Number - 1;
       }
-    if (!V.Length && Loop.Value->Invariant)
-      V.Length = Loop.Value;
+    if (!V.Length)
+      V.Length = Survey(IR, N.Levels, N.Body).longestOf(Loop);
   }
 
   /// Whether \p A walks along data that the neighbouring iteration of the nest is far from.
@@ -150,7 +102,29 @@ private:
     Touched.append(Own);
   }
 
-  bool add(const Stmt &S) {
+  /// All threads of the group go through \p Loop together, and wait between its iterations.
+  bool addOrdered(const Stmt &Loop) {
+    Stmts Before = std::exchange(Out, {});
+    // What only the leader comes to have is missing in the next iteration too.
+    for (size_t Kept = SIZE_MAX; std::exchange(Kept, OnlyInLeader.size()) != OnlyInLeader.size();) {
+      Out.clear();
+      Touched.clear();
+      if (!all_of(Loop.Body, [this](const Stmt &S) { return add(S, /*IsLate=*/false); }))
+        return false;
+    }
+    Out.insert(Out.begin(), Stmt::barrier(Fence::AllMemory));
+    Stmt Whole = Loop;
+    Whole.Body = std::exchange(Out, std::move(Before));
+    appendInOrder(B, Out, std::move(Whole));
+    Out.push_back(Stmt::barrier(Fence::AllMemory));
+    Touched.clear();
+    return true;
+  }
+
+  /// After the last shared loop, \p S is \p IsLate, and the leader is enough.
+  bool add(const Stmt &S, bool IsLate) {
+    if (!Shared.contains(&S) && hasShared(S))
+      return addOrdered(S);
     bool NeedsLeader = false, HasEffect = false;
     walk(ArrayRef(S), [&](const Stmt &Inner) {
       HasEffect |= is_contained(Results, Inner.Target) ||
@@ -159,27 +133,20 @@ private:
         NeedsLeader |= OnlyInLeader.contains(E->Variable) || OnlyInLeader.contains(E->Mem);
       });
     });
-    if (auto Found = Shared.find(&S); Found != Shared.end()) {
+    if (const auto *Found = Shared.find(&S); Found != Shared.end()) {
       order(S, false);
       share(S, Found->second);
       return !NeedsLeader;
     }
-    bool Leader = NeedsLeader || HasEffect || &S > LastShared;
+    bool Leader = NeedsLeader || HasEffect || IsLate;
     if (Leader)
       walk(ArrayRef(S), [&](const Stmt &Inner) {
         if (Inner.Target || (Inner.Place && !Inner.Place->Mem->holdsProgramData()))
           OnlyInLeader.insert(Inner.Target ? static_cast<void *>(Inner.Target) : Inner.Place->Mem);
       });
     order(S, Leader);
-    if (!S.is(Stmt::Kind::For)) {
-      emit(S, Leader);
-      return !Leader || S.Target != Active || &S > LastShared;
-    }
-    Stmts InOrder;
-    appendInOrder(B, InOrder, S);
-    for (Stmt &Part : InOrder)
-      emit(std::move(Part), Leader);
-    return true;
+    emit(S, Leader);
+    return !Leader || S.Target != Active || IsLate;
   }
 
   /// Has each thread start from nothing, and note where it found its lowest or highest float.
@@ -232,6 +199,8 @@ private:
     Stmts Body = prepare(Loop, How.Sums, FoundAt), Loops;
     std::vector<Var *> Kept(How.Sums.keys().begin(), How.Sums.keys().end());
     append_range(Kept, FoundAt.values());
+    for (ArrayRef<Var *> Others : How.Companions.values())
+      append_range(Kept, Others);
     Batch Iterations(IR, N.Checks, Loop.Target, Body, How.Known, Kept);
     Type Ty = Loop.Value->Invariant ? Type::U32 : Type::U64;
     const Expr *Count = B.convert(Loop.Value, Ty), *Own = B.convert(B.read(Lane), Ty);
@@ -261,7 +230,7 @@ private:
     for (Stmt &S : Loops)
       emit(std::move(S), false);
     for (auto [Sum, Combine] : How.Sums)
-      reduce(Sum, Combine, FoundAt.lookup(Sum));
+      reduce(Sum, Combine, FoundAt.lookup(Sum), How.Companions.lookup(Sum));
     for (Stmt &S : Recover)
       emit(std::move(S), false);
   }
@@ -278,25 +247,24 @@ private:
     return B.read(Out.back().Target);
   }
 
-  void reduce(Var *Sum, Combiner Combine, Var *FoundAt) {
-    const Expr *Own = B.read(Sum), *Result = nullptr;
-    if (!FoundAt) {
-      Result = reduced(Combine, Own, Sum->Name + "_of_team");
-    } else {
-      // Zeros of both signs compare equal, and the one that was found first must stay, so its bits
-      // are taken from the thread that has it. A NaN can only be the initial value, which stays
-      // too.
-      const Expr *Best =
-          reduced(Combine == Combiner::Lower ? Combiner::Min : Combiner::Max, Own, "best");
-      const Expr *Beaten = B.binary(Combine == Combiner::Lower ? Op::Lt : Op::Gt, Best, Own);
-      const Expr *First = reduced(
-          Combiner::Min, B.select(Beaten, B.constant(Type::U64, ~0ULL), B.read(FoundAt)), "first");
-      const Expr *Bits = B.bitcast(Own, integerType(sizeOf(Sum->Ty), false));
+  void reduce(Var *Sum, Combiner Combine, Var *FoundAt, SmallVector<Var *, 2> Record) {
+    const Expr *Own = B.read(Sum);
+    if (!FoundAt)
+      return emit(Stmt::assign(Sum, reduced(Combine, Own, Sum->Name + "_of_team")), false);
+    // Zeros of both signs compare equal, and the one that was found first must stay, so its bits
+    // are taken from the thread that has it. A NaN can only be the initial value, which stays too.
+    const Expr *Best =
+        reduced(Combine == Combiner::Lower ? Combiner::Min : Combiner::Max, Own, "best");
+    const Expr *Beaten = B.binary(Combine == Combiner::Lower ? Op::Lt : Op::Gt, Best, Own);
+    const Expr *First = reduced(
+        Combiner::Min, B.select(Beaten, B.constant(Type::U64, ~0ULL), B.read(FoundAt)), "first");
+    Record.push_back(Sum);
+    for (Var *Member : Record) {
+      const Expr *Bits = B.bitcast(B.read(Member), integerType(sizeOf(Member->Ty), false));
       const Expr *Mine =
           B.select(B.binary(Op::Eq, First, B.read(FoundAt)), Bits, B.constant(Bits->Ty, 0));
-      Result = B.bitcast(reduced(Combiner::Or, Mine, "bits"), Sum->Ty);
+      emit(Stmt::assign(Member, B.bitcast(reduced(Combiner::Or, Mine, "bits"), Member->Ty)), false);
     }
-    emit(Stmt::assign(Sum, Result), false);
   }
 
   /// Puts the body in a loop over the rows, which all threads of a group go round together.
@@ -321,13 +289,10 @@ private:
                       std::move(Body));
 
     V.Launch.Layout = AlongRows ? abi::Layout::RowTeams : abi::Layout::ColumnTeams;
-    V.Launch.GainsAlone = N.Promoted;
     V.Name = WideLoads ? "wide_teams" : "teams";
     V.Techniques = {"a team of threads for each inner loop"};
     if (WideLoads)
       V.Techniques.emplace_back("wide accesses");
-    if (N.Promoted)
-      V.Techniques.emplace_back("elements kept in registers");
   }
 
   struct MemoryUse {
@@ -338,12 +303,11 @@ private:
   const LoopIR &IR;
   Builder &B;
   const Nest &N;
-  bool WideLoads, KeepsFloatOrder, AlongRows = false;
+  const MapVector<const Stmt *, SharedLoop> &Shared;
+  bool WideLoads, AlongRows = false;
   std::vector<Var *> Results;
   Var *Active, *Lane = B.variable("member", Type::U32), *Lanes = B.variable("members", Type::U32);
   Memory *Scratch = nullptr;
-  DenseMap<const Stmt *, SharedLoop> Shared;
-  const Stmt *LastShared = nullptr;
   DenseSet<const void *> OnlyInLeader;
   SmallVector<MemoryUse> Touched;
   Stmts Out;
@@ -353,9 +317,12 @@ private:
 } // namespace
 
 std::vector<Variant> formTeams(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder) {
+  SharedLoops Shared = findSharedLoops(IR, N, KeepsFloatOrder);
+  if (Shared.Loops.empty())
+    return {};
   std::vector<Variant> Made;
   for (bool WideLoads : {true, false})
-    if (std::optional<Variant> V = TeamBuilder(IR, N, WideLoads, KeepsFloatOrder).run())
+    if (std::optional<Variant> V = TeamBuilder(IR, N, Shared, WideLoads).run())
       Made.push_back(std::move(*V));
   return Made;
 }

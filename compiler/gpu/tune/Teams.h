@@ -5,10 +5,8 @@
 
 namespace parloop::gpu {
 
-/// Gives each iteration a team of threads, which share its inner loops.
-///
-/// Ensures: a loop is shared only if each iteration has the elements that it writes to itself, and
-///          carries nothing but reductions. With \p KeepsFloatOrder no sum of floats is one.
+/// Gives each iteration a team of threads, which share its inner loops. With
+/// \p KeepsFloatOrder they share no sum of floats.
 std::vector<Variant> formTeams(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder);
 
 } // namespace parloop::gpu

@@ -20,6 +20,8 @@ struct Variant : Procedure {
   /// What else it assumes, as an invariant.
   const Expr *Applies = nullptr;
   const Expr *Length = nullptr;
+  /// Beyond those of its nest.
+  std::vector<Claim> Claims;
   /// For --explain.
   std::vector<std::string> Techniques;
 };

@@ -12,13 +12,13 @@ namespace {
 class ClaimBuilder {
 public:
   ClaimBuilder(const LoopIR &IR, const Nest &N, ArrayRef<const Stmt *> Chain,
-               ArrayRef<const Memory *> Only)
+               ArrayRef<const Memory *> Only, unsigned Given)
       : B(IR.B), N(N), Chain(Chain), Found(IR, N.Levels, N.Body), AtStart(formulasFor(IR)),
         Watched(from_range, Only) {
     for (const Survey::Touch &T : Found.Touches)
       if (Chain.empty() && T.Writes && !T.commutes() && T.Place->Mem->holdsProgramData())
         Watched.insert(T.Place->Mem);
-    Made.GivenLevels = count_if(N.Levels, [](const Nest::Level &L) { return L.GridLevel; });
+    Made.GivenLevels = Given;
     for (const Memory *Mem : Watched)
       rebase(Mem);
     for (const Nest::Level &L : N.Levels)
@@ -141,6 +141,17 @@ private:
     close();
   }
 
+  void addLevel(const Stmt &For, const Expr *Count, const Formulas &Known, unsigned Depth) {
+    const Expr *Longest = Found.longestOf(For);
+    auto [Runs, Length] = splitCount(B, Count);
+    assuming(B.logicalAnd(Runs, B.binary(Op::Lt, Longest, Length)),
+             [&] { add({Claim::Step::Exit}); });
+    add({Claim::Step::Level, Longest, For.Target});
+    assuming(B.logicalAnd(Runs, B.binary(Op::Lt, B.read(For.Target), Length)),
+             [&] { visit(For.Body, Known, Depth + 1); });
+    close();
+  }
+
   /// \p Depth counts the loops of the chain that are around \p List.
   void visit(ArrayRef<Stmt> List, Formulas Known, unsigned Depth) {
     for (const Stmt &S : List) {
@@ -161,9 +172,7 @@ private:
         assuming(Value, [&] { visit(S.Body, Known, Depth); });
         assuming(B.logicalNot(Value), [&] { visit(S.Other, Known, Depth); });
       } else if (Depth < Chain.size() && &S == Chain[Depth]) {
-        add({Claim::Step::Level, Value, S.Target});
-        visit(S.Body, Known, Depth + 1);
-        close();
+        addLevel(S, Value, Known, Depth);
       } else if (S.is(Stmt::Kind::For)) {
         auto [Runs, Length] = splitCount(B, Value);
         assuming(Runs, [&] {
@@ -190,12 +199,17 @@ private:
 
 } // namespace
 
-std::optional<Claim> claimAbout(const LoopIR &IR, const Nest &N, ArrayRef<const Stmt *> Chain,
-                                ArrayRef<const Memory *> Only) {
-  bool HasExit = findStmt(N.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Exit); });
-  if (Chain.empty() && N.Levels.back().GridLevel && !HasExit)
+std::optional<Claim> claimLevels(const LoopIR &IR, const Nest &N) {
+  unsigned Given = count_if(N.Levels, [](const Nest::Level &L) { return L.GridLevel; });
+  if (Given == N.Levels.size() &&
+      !findStmt(N.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Exit); }))
     return std::nullopt;
-  return ClaimBuilder(IR, N, Chain, Only).Made;
+  return ClaimBuilder(IR, N, {}, {}, Given).Made;
+}
+
+Claim claimLoops(const LoopIR &IR, const Nest &N, ArrayRef<const Stmt *> Chain,
+                 ArrayRef<const Memory *> Memories, unsigned Given) {
+  return ClaimBuilder(IR, N, Chain, Memories, Given).Made;
 }
 
 } // namespace parloop

@@ -382,7 +382,8 @@ private:
       Chain.push_back(Loop);
       if (!all_of(Memories, [&](const Memory *Mem) { return looksIndependent(Chain, Mem); }))
         return std::nullopt;
-      Lead.Claims.push_back(claimAbout(IR, Work, Chain, Memories.getArrayRef()).value_or(Claim()));
+      Lead.Claims.push_back(
+          claimLoops(IR, Work, Chain, Memories.getArrayRef(), Work.Levels.size()));
     }
     for (Memory *Mem : Used)
       if (auto [Bytes, Fits] = Scratch.lookup(Mem); Bytes) {

@@ -59,7 +59,7 @@ static void raiseGuardedLoops(Builder &B, Nest &N) {
 }
 
 static void finish(const LoopIR &IR, Nest &N) {
-  if (std::optional<Claim> Needed = claimAbout(IR, N))
+  if (std::optional<Claim> Needed = claimLevels(IR, N))
     N.Claims.push_back(std::move(*Needed));
   transform(N.Body, [](Stmt S, Stmts &Out) {
     if (!S.is(Stmt::Kind::Exit))

@@ -47,11 +47,14 @@ void sliceLoops(const LoopIR &IR, Nest &N);
 /// Splits the body of \p N where that lets more loops be sliced, and slices each part.
 std::optional<Distribution> distribute(const LoopIR &IR, const Nest &N, bool MayUseScratch);
 
-/// That the levels of \p N are independent, and that its body takes no exit. If \p Chain has any
-/// Fors, they count as further levels, and only their accesses to \p Only are considered.
-std::optional<Claim> claimAbout(const LoopIR &IR, const Nest &N,
-                                llvm::ArrayRef<const Stmt *> Chain = {},
-                                llvm::ArrayRef<const Memory *> Only = {});
+/// That the levels of \p N are independent, and that its body takes no exit; nothing if the grid
+/// levels say as much.
+std::optional<Claim> claimLevels(const LoopIR &IR, const Nest &N);
+/// That the iterations of the Fors \p Chain, each directly within the last, do not conflict in
+/// \p Memories. The outer \p Given levels and Fors are taken to be independent, or to have equal
+/// indices. Requires: each For has a Survey::longestOf.
+Claim claimLoops(const LoopIR &IR, const Nest &N, llvm::ArrayRef<const Stmt *> Chain,
+                 llvm::ArrayRef<const Memory *> Memories, unsigned Given);
 
 /// Propagates values and removes dead code.
 void tidy(const LoopIR &IR, Nest &N);

@@ -23,23 +23,41 @@ static bool isSureToInspect(const abi::Plan &Plan) {
          });
 }
 
-void GpuExecutor::build(const abi::Plan &Plan, Entry &Into) {
+/// What a launch will choose if its indirect accesses turn out to be apart from the others.
+Choice GpuExecutor::guessChoice(const Request &Like, const Program &Code) const {
+  const abi::Plan &Plan = Like.Plan;
+  const std::vector<Footprint> &Prints = Like.found().Footprints;
+  auto AreApart = [&](std::size_t A, std::size_t B) {
+    return Plan.Accesses[A].IsIndirect || Plan.Accesses[B].IsIndirect ||
+           !Prints[A].Hull.overlaps(Prints[B].Hull);
+  };
+  Circumstances Given = {
+      Like, nullptr,       {Like.found().IndependentIfApart, AreApart}, Target.Driver->Info,
+      Code, Options.Effort};
+  Choice Likely = chooseStrategies(Given, allowedStrategies(Given));
+  if (Plan.hasInspector() && isSureToInspect(Plan))
+    Likely.push_back(&Plan.Inspector);
+  return Likely;
+}
+
+void GpuExecutor::build(const abi::Plan &Plan, const Choice &Wanted, Entry &Into) {
   checkCapabilities(Plan, Target.Driver->Info);
   // Opening the device is no part of the time.
   if (!Target.IsOpen)
     Target.setUp([] {});
   double Start = now();
-  Into.Code.build(Plan, Target, Options.PrefersSpirv, isSureToInspect(Plan));
+  Into.Code.build(Plan, Target, Options.PrefersSpirv, Wanted);
   Into.BuildTime = Interval::since(Start);
 }
 
-void GpuExecutor::buildInBackground(const Loop &Marked) {
+void GpuExecutor::buildInBackground(const Request &Like) {
+  const Loop &Marked = Like.Marked;
   Entry &Own = entryFor(Marked);
   if (isBuilt(Marked) || Own.Building || Devices.Exiting)
     return;
-  Own.Building = Builder.post([this, &Marked, &Own] {
+  Own.Building = Builder.post([this, &Marked, &Own, Wanted = guessChoice(Like, Own.Code)] {
     try {
-      build(Marked.Plan, Own);
+      build(Marked.Plan, Wanted, Own);
     } catch (const DeviceError &Error) {
       Own.Code.Failure = Error.Reason;
     } catch (const std::bad_alloc &) {
@@ -107,7 +125,7 @@ Outcome GpuExecutor::run(Request &Call) {
   Target.claim(Devices.Exiting);
   try {
     if (Own.Code.Kernels.empty()) {
-      build(Call.Plan, Own);
+      build(Call.Plan, guessChoice(Call, Own.Code), Own);
       isBuilt(Call.Marked);
     }
     LaunchScope Scope(*Target.Driver);

@@ -18,9 +18,10 @@ public:
   /// Builds the loop's kernels first, or waits for them.
   Outcome run(Request &Call) override;
 
-  /// Has them built on another thread, unless that has been done. Requires an open device.
-  void buildInBackground(const Loop &Marked);
-  /// Whether run() would begin, or fail, without building.
+  /// Has those that \p Like is likely to want built on another thread, unless some have been.
+  /// Requires an open device.
+  void buildInBackground(const Request &Like);
+  /// Whether run() is likely to begin, or fail, without building.
   bool isBuilt(const Loop &Marked);
   /// Whether the device will never run the loop.
   bool hasFailed(const Loop &Marked) {
@@ -43,7 +44,8 @@ private:
   Entry &entryFor(const Loop &Marked) {
     return Programs.try_emplace(&Marked, Marked.Plan).first->second;
   }
-  void build(const abi::Plan &Plan, Entry &Into);
+  Choice guessChoice(const Request &Like, const Program &Code) const;
+  void build(const abi::Plan &Plan, const Choice &Wanted, Entry &Into);
   Outcome runWithRoom(Request &Call, Entry &Own);
 
   const DeviceList &Devices;

@@ -204,6 +204,12 @@ Grid chooseOneGroup(const DeviceInfo &Info, const Kernel &Code) {
   return {.Shape = {std::min(largestGroup(Info, Code), std::bit_floor(Info.MaxShape[0])), 1, 1}};
 }
 
+double busyShare(const Grid &Threads, const DeviceInfo &Info) {
+  double Groups = product(Threads.Groups) / Info.ComputeUnits;
+  return std::min(
+      {1.0, Groups, Info.IsGpu ? Groups * product(Threads.Shape) / abi::MaxGroupSize : 1});
+}
+
 std::string describeGrid(const Grid &Threads) {
   auto Join = [&](const Sizes &Parts) {
     std::string Text = concat(Parts[0]);

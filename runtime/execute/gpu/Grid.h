@@ -11,6 +11,10 @@ namespace parloop::runtime {
 inline std::uint64_t divideUp(std::uint64_t A, std::uint64_t B) { return A / B + (A % B != 0); }
 std::uint64_t largestGroup(const DeviceInfo &Info, const Kernel &Code);
 
+inline bool hasTeams(const abi::GridRule &Rule) {
+  return Rule.Layout == abi::Layout::RowTeams || Rule.Layout == abi::Layout::ColumnTeams;
+}
+
 /// Whether each group leaves a record for a later step to combine.
 inline bool hasGroupRecords(const abi::Plan &Plan) {
   return std::ranges::any_of(Plan.Scratch, &abi::ScratchBuffer::BytesPerGroup);
@@ -22,6 +26,9 @@ Grid chooseSpreadGrid(const abi::Plan &Plan, const abi::GridRule &Rule,
                       std::span<const std::uint64_t> Iterations, const Findings &Found,
                       const DeviceInfo &Info, const Kernel &Code);
 Grid chooseOneGroup(const DeviceInfo &Info, const Kernel &Code);
+
+/// How much of the device so many threads can keep busy, from 0 to 1.
+double busyShare(const Grid &Threads, const DeviceInfo &Info);
 
 /// "64x16 groups of 32x8".
 std::string describeGrid(const Grid &Threads);

@@ -2,6 +2,8 @@
 #include "runtime/check/Reasons.h"
 #include "runtime/execute/gpu/Grid.h"
 
+#include <cmath>
+
 namespace parloop::runtime {
 
 PreparationInputs::PreparationInputs(const abi::Plan &Plan) {
@@ -34,6 +36,10 @@ struct Launch::Preparation : Memo {
   const Program *ChosenFor = nullptr;
   std::uint64_t Allowed = 0;
   IndependentLevels Levels = {};
+  /// Chosen lays out the one at Current.
+  std::vector<Choice> Rivals;
+  std::size_t Current = 0;
+  std::shared_ptr<Contest> Timing; ///< Null if there is only one.
 };
 
 /// Over all grid levels, up to the largest number there is.
@@ -60,13 +66,7 @@ std::vector<BasePlace> &Launch::bases() { return Ready.Bases; }
 std::vector<WindowPlace> &Launch::windows() { return Ready.Windows; }
 
 Circumstances Launch::circumstances(Separation Known) const {
-  return {Call,
-          Needed,
-          std::move(Known),
-          Target.Driver->Info,
-          Code,
-          Options.Effort,
-          std::min(Target.Driver->Info.MemoryBytes / 8, Target.Driver->Info.MaxAllocation)};
+  return {Call, &Needed, std::move(Known), Target.Driver->Info, Code, Options.Effort};
 }
 
 double Launch::sliceSeconds() const {
@@ -81,9 +81,13 @@ Outcome Launch::describe(const Schedule &Chosen, const Grid &Threads) const {
                  .Kernel = Plan.Kernels[Chosen.Strategy->Steps[0].Code].Name,
                  .First = Call.Part.First};
   if (Call.IsDescribed) {
+    Ran.Ticks = static_cast<double>(Call.ticks());
+    Ran.BusyShare = busyShare(Threads, Target.Driver->Info);
     Ran.DeviceText = Target.describe();
-    for (const Schedule &Part : Chosen.Earlier)
+    for (const Schedule &Part : Chosen.Earlier) {
       Ran.GridText += describeGrid(Part.Iterate.Threads) + ", then ";
+      Ran.BusyShare = std::max(Ran.BusyShare, busyShare(Part.Iterate.Threads, Target.Driver->Info));
+    }
     Ran.GridText += describeGrid(Threads);
   }
   return Ran;
@@ -103,6 +107,42 @@ void Launch::arrange() {
   }
 }
 
+void Launch::build(const Choice &Wanted) {
+  if (Code.has(Wanted))
+    return;
+  double Start = now();
+  Code.build(Plan, Target, Options.PrefersSpirv, Wanted);
+  Call.Marked.Record.Used.spend(Activity::Build, Interval::since(Start));
+}
+
+Choice Launch::choose(const Circumstances &Given, std::uint64_t &Allowed) {
+  for (Allowed = allowedStrategies(Given);;) {
+    Choice Chosen = chooseStrategies(Given, Allowed);
+    build(Chosen);
+    if (std::uint64_t Before = std::exchange(Allowed, allowedStrategies(Given)); Before == Allowed)
+      return Chosen;
+  }
+}
+
+void Launch::takeTurn() {
+  if (!Ready.Timing || Call.SecondsToBeat != 0)
+    return;
+  Turn = Ready.Timing->next();
+  if (Turn.Rival == Ready.Current)
+    return;
+  const Choice &Next = Ready.Rivals[Turn.Rival];
+  build(Next);
+  Circumstances Given =
+      circumstances({Ready.Levels, [](std::size_t, std::size_t) { return true; }});
+  Given.Needed = nullptr;
+  std::uint64_t Fitting = allowedStrategies(Given);
+  if (std::ranges::any_of(
+          Next, [&](auto *Way) { return !(Fitting >> (Way - Plan.Strategies.data()) & 1); }))
+    return;
+  Ready.Chosen = layOut(Given, Next);
+  Ready.Current = Turn.Rival;
+}
+
 void Launch::chooseStrategy(const Separation &Known) {
   Circumstances Given = circumstances(Known);
   std::uint64_t Allowed = allowedStrategies(Given);
@@ -112,7 +152,21 @@ void Launch::chooseStrategy(const Separation &Known) {
                    (Plan.WindowCount != 0 && !Tuned.empty());
   if (Ready.ChosenFor == &Code && Ready.Allowed == Allowed && !MayDiffer)
     return;
-  Ready.Chosen = chooseSchedule(Given, Allowed);
+  Choice Guess = choose(Given, Allowed);
+  Ready.Chosen = layOut(Given, Guess);
+  Ready.Rivals = findRivals(Given, Allowed, Guess);
+  Ready.Current = 0;
+  Ready.Timing = nullptr;
+  if (Ready.Rivals.size() > 1) {
+    constexpr std::size_t MostContests = 64;
+    std::vector<std::uint64_t> Key = valuesOf(Call.Values, Plan.Grid);
+    Key.insert(Key.end(), Tuned.begin(), Tuned.end());
+    Key.insert(Key.end(), {Allowed, Call.Part.size(), Ready.Rivals.size()});
+    if (!Code.Contests.contains(Key) && Code.Contests.size() == MostContests)
+      Code.Contests.takeOldest();
+    std::shared_ptr<Contest> &Own = Code.Contests.use(std::move(Key));
+    Ready.Timing = Own = Own ? Own : std::make_shared<Contest>(Ready.Rivals.size());
+  }
   Ready.ChosenFor = &Code;
   Ready.Allowed = Allowed;
   Ready.Levels = Known.Levels;
@@ -198,12 +252,13 @@ std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran
                 Chosen.Strategy == &Plan.Inspector ? Code.InspectorPace : Code.Pace,
                 Plan.ReordersFloats);
   Ran = describe(Chosen, Chosen.Iterate.Threads);
-  Call.IsTimed ? Target.finish() : Target.limitQueue();
-  double Start = Call.IsTimed ? now() : 0;
+  bool IsTimed = Call.IsTimed || Turn.IsTimed;
+  IsTimed ? Target.finish() : Target.limitQueue();
+  double Start = IsTimed ? now() : 0;
   // A kernel that fails the first time may yet run elsewhere. Drivers for CPUs compile it as it
   // starts, when the program must be guarded from their compiler.
-  bool Waits = Call.IsTimed || Arguments.needsStatus() || !Code.HasRun ||
-               !Target.Driver->Info.IsGpu || (!Call.CallerIsChecked && Reused == Reuse::None);
+  bool Waits = IsTimed || Arguments.needsStatus() || !Code.HasRun || !Target.Driver->Info.IsGpu ||
+               (!Call.CallerIsChecked && Reused == Reuse::None);
   std::uint64_t LaunchesBefore = Target.launches();
   std::uint32_t Stop = abi::Finished;
   try {
@@ -231,7 +286,9 @@ std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran
     }
     Code.HasRun = true;
     Ran.Slices = Whole.ranges();
-    Ran.Seconds = Call.IsTimed ? now() - Start : -1;
+    Ran.Seconds = IsTimed ? now() - Start : -1;
+    if (Turn.IsTimed)
+      Ready.Timing->report(Turn, Turn.Rival == Ready.Current ? Ran.Seconds : INFINITY);
     if (Stop != abi::Finished)
       undo(explainStop(Plan, Stop));
   } catch (const std::bad_alloc &) {
@@ -242,10 +299,7 @@ std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran
 
 /// The inspector's results stand, unless later launches would add up their floats in another order.
 bool Launch::mustRepeat(Guard &Checks) {
-  auto IsTeams = [](const Schedule &Part) {
-    abi::Layout Layout = Part.Strategy->Steps[0].Grid.Layout;
-    return Layout == abi::Layout::RowTeams || Layout == abi::Layout::ColumnTeams;
-  };
+  auto IsTeams = [](const Schedule &Part) { return hasTeams(Part.Strategy->Steps[0].Grid); };
   bool HasTeams = IsTeams(Ready.Chosen) || std::ranges::any_of(Ready.Chosen.Earlier, IsTeams);
   return (Plan.ReordersFloats || (HasTeams && Plan.Accuracy != abi::Accuracy::Exact)) &&
          Checks.outlastsLaunch();
@@ -256,22 +310,20 @@ Outcome Launch::runAfresh() {
   Needed = findReach(Plan, Call.found(), totalIterations(Call), Data.present());
   Guard Checks(Arguments, Needed, Code);
   for (double Wasted = 0;;) {
-    if (Checks.inspects() && !Code.Kernels[Plan.Inspector.Steps[0].Code].Handle) {
-      double Start = now();
-      Code.build(Plan, Target, Options.PrefersSpirv, /*WithInspector=*/true);
-      Call.Marked.Record.Used.spend(Activity::Build, Interval::since(Start));
-    }
+    if (Checks.inspects())
+      build({&Plan.Inspector});
     arrange();
     Memory.uploadInputs({Plan, Needed});
     Checks.prepare(Memory, Ready.Windows);
     Separation Known = Checks.separation();
     chooseStrategy(Known);
+    takeTurn();
     Checks.choose(*Ready.Chosen.Strategy);
     if (Checks.isWatched() || Plan.productMayNeedUndo())
       Memory.takeBackup();
     Outcome Ran;
     std::uint32_t Stop =
-        execute(Checks.inspects() ? scheduleInspector(circumstances(Known)) : Ready.Chosen,
+        execute(Checks.inspects() ? layOut(circumstances(Known), {&Plan.Inspector}) : Ready.Chosen,
                 Reuse::None, Ran);
     Ran.CheckSeconds = Wasted;
     Wasted += std::max(Ran.Seconds, 0.0);
@@ -306,6 +358,7 @@ Outcome Launch::run() {
   if (Reused == Reuse::None)
     return runAfresh();
   Arguments.PageTable = Ready.PageTable;
+  takeTurn();
   Outcome Ran;
   if (std::uint32_t Stop = execute(Ready.Chosen, Reused, Ran); Stop != abi::Finished)
     throw Refusal{explainStop(Plan, Stop)};

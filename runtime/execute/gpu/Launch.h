@@ -41,6 +41,8 @@ public:
   std::vector<WindowPlace> &windows();
   double sliceSeconds() const;
   Circumstances circumstances(Separation Known) const;
+  /// Builds what it chooses, and leaves in \p Allowed the strategies that it chose from.
+  Choice choose(const Circumstances &Given, std::uint64_t &Allowed);
   /// With the texts that the request wants.
   Outcome describe(const Schedule &Chosen, const Grid &Threads) const;
 
@@ -59,6 +61,8 @@ private:
   enum class Reuse : std::uint8_t { None, Part, All };
 
   Reuse reusePreparation();
+  void build(const Choice &Wanted);
+  void takeTurn();
   void chooseStrategy(const Separation &Known);
   bool mustRepeat(Guard &Checks);
   std::optional<Outcome> tryFirstSlice(RangeRunner &Runner, const Mapping &Threads,
@@ -72,6 +76,7 @@ private:
   const PreparationInputs &Inputs;
   Residency &Data;
   Preparation &Ready;
+  Contest::Turn Turn;
 };
 
 } // namespace parloop::runtime

@@ -2,19 +2,25 @@
 
 namespace parloop::runtime {
 
+bool Program::has(const Choice &Wanted) const {
+  return !Kernels.empty() && std::ranges::all_of(Wanted, [this](const abi::Strategy *Way) {
+    return std::ranges::all_of(Way->Steps,
+                               [this](const abi::Step &S) { return Kernels[S.Code].Handle; });
+  });
+}
+
 void Program::build(const abi::Plan &Plan, Accelerator &Target, bool PrefersSpirv,
-                    bool WithInspector) {
-  std::uint32_t LeftOut =
-      Plan.hasInspector() && !WithInspector ? Plan.Inspector.Steps[0].Code : abi::None;
+                    const Choice &Wanted) {
   std::vector<Kernel> All = Kernels;
   All.resize(Plan.Kernels.size());
   std::vector<std::uint32_t> Missing;
   std::vector<std::string> Names;
-  for (std::uint32_t Index = 0; Index < All.size(); ++Index)
-    if (!All[Index].Handle && Index != LeftOut) {
-      Missing.push_back(Index);
-      Names.push_back(Plan.Kernels[Index].Name);
-    }
+  for (const abi::Strategy *Way : Wanted)
+    for (const abi::Step &Next : Way->Steps)
+      if (!All[Next.Code].Handle && std::ranges::count(Missing, Next.Code) == 0) {
+        Missing.push_back(Next.Code);
+        Names.push_back(Plan.Kernels[Next.Code].Name);
+      }
   Target.setUp([&] {
     std::vector<Kernel> New =
         Target.Driver->buildKernels({Plan.Images, Plan.DividesFloats, PrefersSpirv}, Built, Names);
@@ -22,6 +28,7 @@ void Program::build(const abi::Plan &Plan, Accelerator &Target, bool PrefersSpir
       All[Missing[I]] = New[I];
   });
   Kernels = std::move(All);
+  HasRun = false;
 }
 
 } // namespace parloop::runtime

@@ -20,6 +20,9 @@ std::uint64_t Mapping::iterationsToFill() const {
   return static_cast<std::uint64_t>(std::ceil(static_cast<double>(Along) * IterationsPerGroup));
 }
 
+/// It is all that a team has on a CPU, since PoCL compiles again for each shape.
+static constexpr unsigned FewestTeamThreads = 4;
+
 /// A tuned strategy assumes something.
 static bool isTuned(const abi::Strategy &Way) { return Way.Assumes.Condition != abi::None; }
 
@@ -30,22 +33,32 @@ std::uint64_t scratchPerIteration(const Request &Call) {
   return Total;
 }
 
+/// What is taken to be true of a kernel before it has been built.
+static Kernel usualKernel(const DeviceInfo &Info) {
+  return {.SubGroupWidth = Info.IsGpu ? 32U : 1U};
+}
+
 std::uint64_t allowedStrategies(const Circumstances &Given) {
-  const auto &[Call, Needed, Known, Info, Code, Effort, ScratchBytes] = Given;
+  const auto &[Call, Needed, Known, Info, Code, Effort, HasRoom] = Given;
   bool Tunes = Effort == Tuning::Always || (Effort == Tuning::Auto && Info.IsGpu);
   auto Fits = [&](const abi::Step &S) {
     std::uint64_t Threads = 1;
     for (std::size_t D = 0; D < S.Grid.Shape.size(); ++D)
       Threads *= S.Grid.Shape[D] <= Info.MaxShape[D] ? S.Grid.Shape[D] : abi::MaxGroupSize + 1;
-    return Code.Kernels[S.Code].LocalBytes <= Info.LocalBytes &&
-           Threads <= Code.Kernels[S.Code].MaxGroupSize && S.Grid.Capability <= Info.Capability;
+    Kernel Own = Code.Kernels.empty() || !Code.Kernels[S.Code].Handle ? usualKernel(Info)
+                                                                      : Code.Kernels[S.Code];
+    // Teams need whole sub-groups.
+    Threads = std::max<std::uint64_t>(
+        Threads, hasTeams(S.Grid) ? std::max(Own.SubGroupWidth, FewestTeamThreads) : 1);
+    return Own.LocalBytes <= Info.LocalBytes && Threads <= Own.MaxGroupSize &&
+           S.Grid.Capability <= Info.Capability;
   };
   bool AreUnbroken =
-      std::ranges::all_of(Needed.Pages, [](auto &Pages) { return Pages.count() <= 1; });
+      !Needed || std::ranges::all_of(Needed->Pages, [](auto &Pages) { return Pages.count() <= 1; });
   std::uint64_t Allowed = 0, Bit = 1;
   for (const abi::Strategy &Way : Call.Plan.Strategies) {
     if (Way.Target == abi::Target::Gpu && (Tunes || !isTuned(Way)) &&
-        (Way.Part == 0 || scratchPerIteration(Call) <= ScratchBytes) &&
+        (Way.Part == 0 || scratchPerIteration(Call) <= (HasRoom ? roomForScratch(Info) : 0)) &&
         std::ranges::all_of(Way.Steps, Fits) && (AreUnbroken || !Way.Assumes.UnbrokenWindows) &&
         assumptionsHold(Call.Plan, Way.Assumes, Call.Values, Call.found(), Known))
       Allowed |= Bit;
@@ -61,13 +74,11 @@ struct Planner {
   const Request &Call;
   const abi::Plan &Plan;
   std::span<const std::uint64_t> Counts;
-  const Reach &Needed;
+  const Reach *Needed;
   const DeviceInfo &Info;
   const abi::GridRule &Rule;
   const Kernel &Code;
   bool Always;
-  /// What would run instead has fewer levels.
-  bool IsLastResort;
 
   std::uint64_t iterations() const {
     double Total = 1;
@@ -96,8 +107,7 @@ struct Planner {
     std::uint64_t Steps = 1;
     for (const abi::Extent &Along : Rule.Extents)
       Steps *= Along.Step;
-    if (!Always && !IsLastResort && Steps > 1 &&
-        iterations() < Steps * Info.ComputeUnits * abi::MaxGroupSize)
+    if (!Always && Steps > 1 && iterations() < Steps * Info.ComputeUnits * abi::MaxGroupSize)
       return std::nullopt;
     return byExtents(chooseSpreadGrid(Plan, Rule, Counts, Call.found(), Info, Code));
   }
@@ -106,11 +116,11 @@ struct Planner {
     constexpr std::uint64_t Guess = 32;
     if (Rule.Length != abi::None)
       return Call.Values[Rule.Length];
-    if (Rule.LengthAccess == abi::None)
+    if (Rule.LengthAccess == abi::None || !Needed)
       return Guess;
     std::uint64_t Bytes =
-        Needed.Pages.empty() ? 0 : Needed.coverOf(Plan, Rule.LengthAccess).bytes();
-    Bytes = std::max(Bytes, Needed.Extents[Rule.LengthAccess].Hull.size());
+        Needed->Pages.empty() ? 0 : Needed->coverOf(Plan, Rule.LengthAccess).bytes();
+    Bytes = std::max(Bytes, Needed->Extents[Rule.LengthAccess].Hull.size());
     return Bytes / Plan.Accesses[Rule.LengthAccess].Size / Rows;
   }
 
@@ -125,9 +135,9 @@ struct Planner {
     while (Rows * Team < residentGroups() * GroupSize && Team < Largest && Team * Share <= Pieces)
       Team *= 2;
     if (!Info.IsGpu)
-      Team = 4; // PoCL compiles again for each shape.
-    bool Gains = Team > 1 || Rule.GainsAlone || (Rule.Width > 1 && Pieces > 0);
-    if (GroupSize < std::max(SubGroup, Team) || (!Always && !Gains))
+      Team = FewestTeamThreads;
+    bool Gains = Team > 1 || (Rule.Width > 1 && Pieces > 0);
+    if (!Always && !Gains)
       return std::nullopt;
 
     Grid Threads = {.Dimensions = 2, .Shape = {Team, GroupSize / Team, 1}};
@@ -167,6 +177,7 @@ struct Planner {
 
 } // namespace
 
+/// Whether what would run in its place has fewer levels.
 static bool isLastResort(const abi::Plan &Plan, const abi::Strategy &Way) {
   return (Way.Part != 0 || Way.Assumes.IndependentNests != 0) &&
          std::none_of(
@@ -175,7 +186,8 @@ static bool isLastResort(const abi::Plan &Plan, const abi::Strategy &Way) {
              });
 }
 
-static std::optional<Mapping> mapThreads(const Circumstances &Given, const abi::Strategy &Way) {
+static std::optional<Mapping> mapThreads(const Circumstances &Given, const abi::Strategy &Way,
+                                         const Kernel &Code, bool Always) {
   const Request &Call = Given.Call;
   const abi::Step &First = Way.Steps[0];
   std::vector<std::uint64_t> Counts;
@@ -186,50 +198,82 @@ static std::optional<Mapping> mapThreads(const Circumstances &Given, const abi::
       Counts.push_back(std::max<std::uint64_t>(Call.Values[Along.Count], 1));
     else
       Counts.push_back(0);
-  return Planner{Call,
-                 Call.Plan,
-                 Counts,
-                 Given.Needed,
-                 Given.Info,
-                 First.Grid,
-                 Given.Code.Kernels[First.Code],
-                 Given.Effort == Tuning::Always,
-                 isLastResort(Call.Plan, Way)}
-      .map();
+  return Planner{Call, Call.Plan, Counts, Given.Needed, Given.Info, First.Grid, Code, Always}.map();
 }
 
-Schedule scheduleInspector(const Circumstances &Given) {
-  const abi::Strategy &Way = Given.Call.Plan.Inspector;
-  return {&Way, mapThreads(Given, Way).value_or(Mapping())};
+/// Nothing if it is not worthwhile; otherwise, for tiles, how much it would gain.
+static std::optional<double> appraise(const Circumstances &Given, const abi::Strategy &Way) {
+  bool Always = Given.Effort == Tuning::Always || isLastResort(Given.Call.Plan, Way);
+  std::optional<Mapping> Threads = mapThreads(Given, Way, usualKernel(Given.Info), Always);
+  return Threads ? std::optional(Threads->Speedup) : std::nullopt;
 }
 
-/// Only tilings are weighed against each other. Otherwise the first will do.
-static std::optional<Schedule> chooseFor(unsigned Part, const Circumstances &Given,
-                                         std::uint64_t Allowed) {
-  std::optional<Schedule> Best;
-  for (; Allowed != 0; Allowed &= Allowed - 1) {
-    const abi::Strategy &Way = Given.Call.Plan.Strategies[std::countr_zero(Allowed)];
-    if (Way.Part != Part || (Best && Way.Steps[0].Grid.Layout != abi::Layout::Tiles))
-      continue;
-    std::optional<Mapping> Threads = mapThreads(Given, Way);
-    if (Threads && (!Best || Threads->Speedup > Best->Iterate.Speedup))
-      Best = {&Way, *Threads};
+static Choice listStrategies(const abi::Plan &Plan, std::uint64_t Allowed, unsigned Part) {
+  Choice All;
+  for (; Allowed != 0; Allowed &= Allowed - 1)
+    if (const abi::Strategy &Way = Plan.Strategies[std::countr_zero(Allowed)]; Way.Part == Part)
+      All.push_back(&Way);
+  return All;
+}
+
+/// Only tilings are weighed against each other. Otherwise the first that is worthwhile will do.
+static const abi::Strategy *chooseFor(unsigned Part, const Circumstances &Given,
+                                      std::uint64_t Allowed) {
+  const abi::Strategy *Best = nullptr;
+  double Highest = 0;
+  for (const abi::Strategy *Way : listStrategies(Given.Call.Plan, Allowed, Part)) {
+    if (Best && Way->Steps[0].Grid.Layout != abi::Layout::Tiles)
+      break;
+    if (std::optional<double> Gain = appraise(Given, *Way); Gain && (!Best || *Gain > Highest)) {
+      Best = Way;
+      Highest = *Gain;
+    }
   }
   return Best;
 }
 
-Schedule chooseSchedule(const Circumstances &Given, std::uint64_t Allowed) {
-  std::vector<Schedule> Parts;
-  while (Parts.size() < Given.Call.Plan.Parts) {
-    std::optional<Schedule> Next = chooseFor(Parts.size() + 1, Given, Allowed);
-    if (!Next)
-      break;
-    Parts.push_back(std::move(*Next));
-    if (Parts.size() == Given.Call.Plan.Parts)
-      return {Parts.back().Strategy, Parts.back().Iterate, {Parts.begin(), Parts.end() - 1}};
+// Teams, records and atomic updates add in an order that depends on the grid, and matrix units in
+// one of their own. What a kernel has found out about windows and exits holds for it alone.
+std::vector<Choice> findRivals(const Circumstances &Given, std::uint64_t Allowed,
+                               const Choice &Guess) {
+  constexpr double Close = 0.6;
+  constexpr std::size_t MostRivals = 5;
+  const abi::Plan &Plan = Given.Call.Plan;
+  std::vector<Choice> Rivals = {Guess};
+  if (Given.Effort != Tuning::Auto || Plan.ReordersFloats || Plan.hasInspector() ||
+      Given.Call.found().MayExit || !Plan.SharedSums.empty())
+    return Rivals;
+  for (std::size_t Position = 0; Position < Guess.size(); ++Position) {
+    const abi::GridRule &Own = Guess[Position]->Steps[0].Grid;
+    double Least = Close * appraise(Given, *Guess[Position]).value_or(0);
+    for (const abi::Strategy *Way : listStrategies(Plan, Allowed, Guess[Position]->Part)) {
+      const abi::GridRule &Other = Way->Steps[0].Grid;
+      if (Way != Guess[Position] && isTuned(*Way) && !hasTeams(Own) && !hasTeams(Other) &&
+          Own.Capability == Other.Capability && appraise(Given, *Way).value_or(-1) >= Least &&
+          Rivals.size() < MostRivals)
+        Rivals.emplace_back(Guess)[Position] = Way;
+    }
   }
-  if (std::optional<Schedule> Whole = chooseFor(0, Given, Allowed))
-    return *Whole;
+  return Rivals;
+}
+
+Schedule layOut(const Circumstances &Given, const Choice &Chosen) {
+  std::vector<Schedule> Parts;
+  for (const abi::Strategy *Way : Chosen) {
+    const Kernel &Code = Given.Code.Kernels[Way->Steps[0].Code];
+    Parts.push_back({Way, mapThreads(Given, *Way, Code, /*Always=*/true).value_or(Mapping())});
+  }
+  return {Parts.back().Strategy, Parts.back().Iterate, {Parts.begin(), Parts.end() - 1}};
+}
+
+Choice chooseStrategies(const Circumstances &Given, std::uint64_t Allowed) {
+  Choice Parts;
+  for (unsigned Part = 1; Part <= Given.Call.Plan.Parts; ++Part)
+    Parts.push_back(chooseFor(Part, Given, Allowed));
+  if (!Parts.empty() && std::ranges::count(Parts, nullptr) == 0)
+    return Parts;
+  if (const abi::Strategy *Whole = chooseFor(0, Given, Allowed))
+    return {Whole};
   throw DeviceError{concat("its kernel needs more than the device's ",
                            describeBytes(Given.Info.LocalBytes), " of local memory")};
 }

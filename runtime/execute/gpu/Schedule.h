@@ -38,24 +38,36 @@ struct Schedule {
 /// What the choice of a schedule rests on.
 struct Circumstances {
   const Request &Call;
-  const Reach &Needed;
+  /// Null before the launch has begun.
+  const Reach *Needed;
   Separation Known;
   const DeviceInfo &Info;
   const Program &Code;
   Tuning Effort;
-  /// The most that scratch buffers may take for the iterations of one range.
-  std::uint64_t ScratchBytes = 0;
+  /// Whether the parts of a body may have scratch buffers.
+  bool HasRoom = true;
 };
 
+/// The most that scratch buffers may take.
+inline std::uint64_t roomForScratch(const DeviceInfo &Info) {
+  return std::min(Info.MemoryBytes / 8, Info.MaxAllocation);
+}
 /// What the parts of a body pass to each other, for one iteration.
 std::uint64_t scratchPerIteration(const Request &Call);
 
-/// A bit for each of Plan::Strategies that the launch may use on the device.
+/// A bit for each of Plan::Strategies that the launch may use on the device. One that has yet to be
+/// built may turn out not to fit it.
 std::uint64_t allowedStrategies(const Circumstances &Given);
 
-/// The first of the \p Allowed strategies that is worthwhile. Throws DeviceError if there is none.
-Schedule chooseSchedule(const Circumstances &Given, std::uint64_t Allowed);
-Schedule scheduleInspector(const Circumstances &Given);
+/// The \p Allowed strategies that are likely to be quickest. It does not depend on which kernels
+/// have been built, or a call could give other bits the second time. Throws DeviceError if there is
+/// none.
+Choice chooseStrategies(const Circumstances &Given, std::uint64_t Allowed);
+/// \p Guess, and then the choices that may be as quick and are sure to give the same bits.
+std::vector<Choice> findRivals(const Circumstances &Given, std::uint64_t Allowed,
+                               const Choice &Guess);
+/// Requires that its kernels have been built.
+Schedule layOut(const Circumstances &Given, const Choice &Chosen);
 
 } // namespace parloop::runtime
 

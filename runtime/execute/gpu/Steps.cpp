@@ -118,7 +118,7 @@ Steps::Steps(Bindings &Arguments, const Schedule &Chosen)
   // A longer range would only send what the parts pass on further from the caches.
   constexpr std::uint64_t UsualScratchBytes = 256 << 20;
   if (std::uint64_t Bytes = Chosen.Earlier.empty() ? 0 : scratchPerIteration(Arguments.Call)) {
-    std::uint64_t Room = std::min(UsualScratchBytes, Arguments.Target.Driver->Info.MemoryBytes / 8);
+    std::uint64_t Room = std::min(UsualScratchBytes, roomForScratch(Arguments.Target.Driver->Info));
     std::uint64_t Count = Arguments.Call.Part.size();
     Longest = divideUp(Count, divideUp(Count, std::max<std::uint64_t>(Room / Bytes, 1)));
   }

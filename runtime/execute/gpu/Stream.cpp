@@ -169,9 +169,12 @@ Outcome Stream::run() {
     cannotSplit("it may stop early, after it has overwritten what it reads");
   placeFixed(Parts);
   Checks.prepare(Attempt.Memory, Attempt.windows());
-  Circumstances Given = {
-      Call, Entire, Checks.separation(), Target.Driver->Info, Attempt.Code, Attempt.Options.Effort};
-  Schedule Chosen = chooseSchedule(Given, allowedStrategies(Given));
+  // The chunks take all the memory, so there is none for the scratch buffers of parts.
+  Circumstances Given = Attempt.circumstances(Checks.separation());
+  Given.Needed = &Entire;
+  Given.HasRoom = false;
+  std::uint64_t Allowed = 0;
+  Schedule Chosen = layOut(Given, Attempt.choose(Given, Allowed));
   Steps Whole(Attempt.Arguments, Chosen);
   Slices Runner(Whole, Call, Target, Chosen.Iterate, Attempt.sliceSeconds(), Attempt.Code.Pace,
                 Plan.ReordersFloats);
