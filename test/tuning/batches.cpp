@@ -63,11 +63,11 @@ int main() {
   // CHECK: kernel widen_{{[0-9]+}}_wide,
   widen(99, Wide.data(), numbers<unsigned char>(99, 3).data()), show(Wide);
   std::vector<short> Smooth(101);
-  // CHECK: kernel smooth_{{[0-9]+}}_wide,
+  // CHECK: kernel smooth_{{[0-9]+}}_records,
   smooth(101, Smooth.data(), numbers<short>(101, 4).data()), show(Smooth);
-  // CHECK: kernel laplace_{{[0-9]+}}_wide,
+  // CHECK: kernel laplace_{{[0-9]+}}_records,
   laplace(11, 28, Y.data(), X.data()), show(Y);
-  // CHECK: kernel laplace_{{[0-9]+}}_spread,
+  // CHECK: kernel laplace_{{[0-9]+}}_windows,
   laplace(13, 27, Y.data(), X.data()), show(Y);
 
   auto Keys = numbers<int>(333, 5, 5000), Counts = numbers<int>(5000, 6);

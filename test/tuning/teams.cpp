@@ -95,7 +95,7 @@ int main() {
   normalize(21, 37, A.data(), Y.data()), show(A), show(Y);
 
   std::vector<unsigned> Hashes(9);
-  // CHECK: kernel horner_{{[0-9]+}},
+  // CHECK: kernel horner_{{[0-9]+}}_rows,
   horner(9, 40, Hashes.data(), numbers<unsigned>(360, 6).data()), show(Hashes);
 
   std::vector<int> Ring(3 * 256);

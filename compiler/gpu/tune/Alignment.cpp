@@ -6,9 +6,8 @@ using namespace llvm;
 
 namespace parloop::gpu {
 
-/// A condition for the host under which \p Divisor, a power of two up to 256, divides \p E whatever
-/// its variables hold. No conversion changes an integer modulo 256.
-static const Expr *whenDivisible(Builder &B, const Expr *E, unsigned Divisor) {
+// No conversion changes an integer modulo 256.
+const Expr *whenDivisible(Builder &B, const Expr *E, unsigned Divisor) {
   const Expr *Bits = B.constant(Type::U64, 0);
   Polynomial Whole = Polynomial::likely(E);
   for (const Polynomial::Term &T : Whole.terms()) {
@@ -63,22 +62,6 @@ const Expr *whenAligned(Builder &B, const LoopAccess &A, Var *Index, unsigned Wi
   if (Start->isConst(0) || Offset->isConst(0))
     return B.boolean(false);
   return B.logicalAnd(B.logicalAnd(Start, Offset), whenDivisible(B, A.Place->Mem->Address, Bytes));
-}
-
-std::optional<int64_t> leadOver(Builder &B, const LoopAccess &A, const LoopAccess &Aligned,
-                                Var *Index) {
-  const Expr *Own = subscriptOf(B, A, Index), *Other = subscriptOf(B, Aligned, Index);
-  if (!Own || !Other || A.Place->Mem != Aligned.Place->Mem || A.Place->Ty != Aligned.Place->Ty ||
-      Own->Ty != Other->Ty)
-    return std::nullopt;
-  auto Gap = [&](const Expr *L, const Expr *R, unsigned Unit) {
-    return (Polynomial::exact(L) - Polynomial::exact(R))
-        .dividedBy(Polynomial::exact(B.constant(Type::I64, Unit)));
-  };
-  if (Own == Other)
-    return Gap(A.Offset, Aligned.Offset, sizeOf(A.Place->Ty));
-  const Expr *Swapped = B.rewrite(A.Offset, [&](const Expr *E) { return E == Own ? Other : E; });
-  return Gap(Swapped, Aligned.Offset, 1) == 0 ? Gap(Own, Other, 1) : std::nullopt;
 }
 
 void appendWideCopy(Builder &B, Stmts &List, const Expr *To, const Expr *From, unsigned Count) {

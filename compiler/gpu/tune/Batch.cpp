@@ -21,13 +21,6 @@ Batch::Batch(const LoopIR &IR, const WindowChecks &Checks, Var *Index, ArrayRef<
              Other.Place->Ty == A.Place->Ty &&
              (!Other.Writer || Checks.areAlike(A.Place, Other.Place));
     });
-  for (const LoopAccess &Low : Accesses)
-    if (canLoadEarly(Low) && any_of(Accesses, [&](const LoopAccess &High) {
-          return canLoadEarly(High) && leadOver(B, High, Low, Index) == 2;
-        })) {
-      const Expr *Offset = B.substitute(Low.Offset, Index, B.binary(Op::Add, B.read(Index), 1));
-      Between.push_back({B.rebuild(Low.Place, Offset), nullptr, Offset, true});
-    }
 }
 
 bool Batch::moves(const LoopAccess &A) const { return A.Offset && mentions(A.Offset, Index); }
@@ -68,12 +61,8 @@ bool Batch::isAligned(const LoopAccess &A, Packing How) const {
 }
 
 // Every moving access must become wide: in one that stayed narrow, adjacent threads would be a
-// whole batch apart, and would not coalesce. A load beside an aligned one, as in a stencil, may
-// stay, since it takes most of its elements from that one's registers.
+// whole batch apart, and would not coalesce.
 Batch::Packing Batch::packing(bool MayShift) const {
-  std::vector<LoopAccess> Loads = Between;
-  copy_if(Accesses, std::back_inserter(Loads),
-          [this](const LoopAccess &A) { return canLoadEarly(A); });
   unsigned Smallest = WideBytes;
   for (const LoopAccess &A : Accesses)
     if (moves(A))
@@ -81,11 +70,7 @@ Batch::Packing Batch::packing(bool MayShift) const {
   for (Packing How = {affordable(WideBytes / Smallest), 0}; How.Phase < (MayShift ? How.Width : 1);
        ++How.Phase) {
     auto Fits = [&](const LoopAccess &A) {
-      auto Serves = [&](const LoopAccess &Other) {
-        return isAligned(Other, How) && leadOver(B, A, Other, Index);
-      };
-      return !moves(A) || (canStoreLate(A) && isAligned(A, How)) ||
-             (canLoadEarly(A) && (isAligned(A, How) || any_of(Loads, Serves)));
+      return !moves(A) || ((canStoreLate(A) || canLoadEarly(A)) && isAligned(A, How));
     };
     if (all_of(Accesses, Fits))
       return How;
@@ -135,41 +120,22 @@ Stmts Batch::strided(const Expr *First, unsigned Width, const Expr *Stride) cons
 Stmts Batch::wide(const Expr *First, Packing How, const Expr *&Applies) const {
   Parts Held;
   Stmts List, Stores;
-  auto Element = [&](const LoopAccess &A, int64_t Lane) {
-    return B.element(A.Place->Ty, Held[A.Place], B.constant(Type::I32, Lane));
-  };
-  SmallVector<const LoopAccess *> Aligned;
-  auto Beside = [&](const LoopAccess &A, int64_t Lane) -> const Expr * {
-    for (const LoopAccess *Other : Aligned) {
-      std::optional<int64_t> Lead = leadOver(B, A, *Other, Index);
-      if (Lead && *Lead >= -Lane && *Lead < How.Width - Lane)
-        return Element(*Other, Lane + *Lead);
-    }
-    return nullptr;
-  };
-  for (const LoopAccess &A : concat<const LoopAccess>(Accesses, Between)) {
-    if (!moves(A) || !isAligned(A, How) || (!A.Writer && Beside(A, 0) && Beside(A, How.Width - 1)))
+  DenseMap<const Expr *, Memory *> Loaded;
+  for (const LoopAccess &A : Accesses) {
+    if (!moves(A))
       continue;
-    Held[A.Place] = partFor(A, How.Width);
+    const Expr *Place = placeAt(A, First);
+    Memory *Known = A.Writer ? nullptr : Loaded.lookup(Place->Canonical);
+    Memory *Part = Held[A.Place] = Known ? Known : partFor(A, How.Width);
+    if (Known)
+      continue;
+    const Expr *Elements = B.element(Place->Ty, Part, B.constant(Type::I32, 0));
     Applies = B.logicalAnd(Applies, whenAligned(B, A, Index, How.Width, How.Phase));
     if (A.Writer) {
-      appendWideCopy(B, Stores, placeAt(A, First), Element(A, 0), How.Width);
+      appendWideCopy(B, Stores, Place, Elements, How.Width);
     } else {
-      appendWideCopy(B, List, Element(A, 0), placeAt(A, First), How.Width);
-      Aligned.push_back(&A);
-    }
-  }
-  for (const LoopAccess &A : Accesses) {
-    if (!moves(A) || Held.contains(A.Place))
-      continue;
-    const auto *Same =
-        find_if(Aligned, [&](auto *Other) { return leadOver(B, A, *Other, Index) == 0; });
-    Memory *Part = Same == Aligned.end() ? partFor(A, How.Width) : Held[(*Same)->Place];
-    Held[A.Place] = Part;
-    for (unsigned Lane = 0; Same == Aligned.end() && Lane < How.Width; ++Lane) {
-      const Expr *Found = Beside(A, Lane);
-      List.push_back(Stmt::store(Element(A, Lane),
-                                 Found ? Found : placeAt(A, B.binary(Op::Add, First, Lane))));
+      appendWideCopy(B, List, Elements, Place, How.Width);
+      Loaded[Place->Canonical] = Part;
     }
   }
   compute(List, First, How.Width, B.constant(First->Ty, 1), Held);

@@ -61,9 +61,6 @@ private:
   llvm::ArrayRef<Stmt> Body;
   std::vector<Var *> Results;
   std::vector<LoopAccess> Accesses;
-  /// Loads of `a[i]` where the body has `a[i - 1]` and `a[i + 1]`, which a batch makes between
-  /// them.
-  std::vector<LoopAccess> Between;
 };
 
 } // namespace parloop::gpu
