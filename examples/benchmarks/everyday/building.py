@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gzip
 import json
 import shlex
 import shutil
@@ -105,6 +106,10 @@ def build(args: argparse.Namespace) -> int:
 
     if not builder.run(args.jobs):
         return 1
+    # Most of it is the text of kernels, which packs to a quarter.
+    program = builder.programs / "everyday.parloop"
+    program.with_suffix(".parloop.gz").write_bytes(gzip.compress(program.read_bytes(), 3))
+    program.unlink()
     carry_libraries(parloop, args.clangxx, builder.programs)
     for script in HERE.glob("*.py"):
         shutil.copy(script, folder)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gzip
 import json
 import os
 import sys
@@ -35,9 +36,8 @@ MOST_BUILDERS = 8
 class Server:
     """A program that is started again whenever it has failed or been cut off."""
 
-    def __init__(self, peer: str, argument: int, settings: dict[str, str], notes: Path) -> None:
-        self.file = HERE / f"programs/everyday.{peer}"
-        self.argument, self.settings, self.notes = argument, settings, notes
+    def __init__(self, file: Path, argument: int, settings: dict[str, str], notes: Path) -> None:
+        self.file, self.argument, self.settings, self.notes = file, argument, settings, notes
         self.program: Program | None = None
         self.greeting = ""  # A request that takes the cost of starting.
         self.shown = 0
@@ -122,12 +122,15 @@ class Run:
         peer = {"device": args.device, "environment": {"KMP_BLOCKTIME": "5"}}
         cache = {"CUDA_CACHE_PATH": str(scratch / "kernels"), "CUDA_CACHE_MAXSIZE": str(1 << 30)}
         self.settings = cache | environment_of("parloop", peer, nvidia_gpu(), scratch)
+        programs, unpacked = HERE / "programs", scratch / "everyday.parloop"
+        unpacked.write_bytes(gzip.decompress((programs / "everyday.parloop.gz").read_bytes()))
+        unpacked.chmod(0o700)
         self.reference, self.parloop, self.openmp = (
-            Server(name, argument, self.settings, scratch / name)
-            for name, argument in (
-                ("reference", POINTS),
-                ("parloop", BATCH_MILLISECONDS),
-                ("openmp", BATCH_MILLISECONDS),
+            Server(file, argument, self.settings, scratch / file.suffix[1:])
+            for file, argument in (
+                (programs / "everyday.reference", POINTS),
+                (unpacked, BATCH_MILLISECONDS),
+                (programs / "everyday.openmp", BATCH_MILLISECONDS),
             )
         )
         self.parloop.greeting = self.smallest(0)
@@ -148,7 +151,7 @@ class Run:
     def build_kernels(self, numbers: Sequence[int]) -> None:
         """Fills the driver's cache. A failure will show again when it is timed."""
         settings = self.settings | {"PARLOOP_TUNING": "always"}
-        server = Server("parloop", 0, settings, self.scratch / f"builder{numbers[0]}")
+        server = Server(self.parloop.file, 0, settings, self.scratch / f"builder{numbers[0]}")
         for number in numbers:
             try:
                 server.ask(self.smallest(number), START_SECONDS)
