@@ -92,12 +92,16 @@ std::vector<Variant> shareWindows(const LoopIR &IR, const Nest &N) {
     return {};
   if (std::optional<Variant> V = shareAcrossRows(IR, N, /*NeedsOverlap=*/true))
     return {std::move(*V)};
-  unsigned Unsized = 0;
-  walk(N.Body, [&](const Stmt &S) { Unsized += hasUnknownSize(S); });
+  SmallVector<const Expr *> Sizes;
+  walk(N.Body, [&](const Stmt &S) {
+    if (hasUnknownSize(S))
+      Sizes.push_back(S.Value);
+  });
+  // A third length of another kind is that of a sum over channels, which is for tiles.
+  if (Sizes.empty() || Sizes.size() > N.Levels.size() || (Sizes.size() > 2 && !all_equal(Sizes)))
+    return {};
   std::vector<Variant> Made;
   for (uint64_t Size : UsualWindowSizes) {
-    if (Unsized == 0 || Unsized > N.Levels.size())
-      break;
     std::optional<Variant> V =
         shareAcrossRows(IR, withWindowsOf(IR.B, N, Size), /*NeedsOverlap=*/true);
     // A single row of three is too little to share.

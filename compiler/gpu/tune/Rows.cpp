@@ -229,9 +229,11 @@ private:
     if ((Loop.Value->is(Op::Const) && Loop.Value->Imm < MinCount) || Cost > MaxStepCost)
       return false;
     // What iterations have in common is for the cache, or for tiles.
+    bool SharesOperand = false;
     StreamedLoop Streamed = findStreams(N.Checks, Loop, Known, [&](const Expr *Offset) {
-      return all_of(N.Levels, [&](const Nest::Level &L) { return mentions(Offset, L.Index); }) &&
-             !contains(Offset, [&](const Expr *E) {
+      size_t Levels = count_if(N.Levels, [&](auto &L) { return mentions(Offset, L.Index); });
+      SharesOperand |= Levels > 0 && Levels < N.Levels.size();
+      return Levels == N.Levels.size() && !contains(Offset, [&](const Expr *E) {
                return E->is(Op::Select) && mentions(E, Loop.Target);
              });
     });
@@ -246,7 +248,7 @@ private:
     std::vector<Tile> Inputs = tilesFor(Streamed.Inputs, How),
                       Outputs = tilesFor(Streamed.Outputs, How);
     Stores |= !Outputs.empty();
-    Carries |= !isReduction(Loop);
+    Carries |= !isReduction(Loop) && !SharesOperand;
     Applies = B.logicalAnd(Applies, Streamed.Applies);
 
     // The first round only fetches, so its piece is empty.
@@ -353,7 +355,7 @@ private:
   const Expr *IsWalker = nullptr, *Exists = nullptr, *Applies = nullptr;
   SmallDenseMap<Type, Memory *> Pools;
   /// Whether some tile spares adjacent threads accesses that are far apart, whether one is stored,
-  /// and whether its loop must keep its order.
+  /// and whether its loop is neither for teams nor for tiles.
   bool WalksRows = false, Stores = false, Carries = false;
 };
 
