@@ -8,11 +8,11 @@ using namespace llvm;
 
 namespace parloop::gpu {
 
-/// The largest first. The speedups were measured on an H100.
+/// The largest first. The speedups were measured on Hopper.
 static constexpr TileShape PlainShapes[] = {
     {{128, 128}, {8, 8}, 8, 8}, {{64, 64}, {8, 4}, 16, 7}, {{32, 32}, {4, 4}, 32, 5.7F}};
 static constexpr TileShape FragmentShapes[] = {
-    {{128, 64}, {8, 8}, 8, 12}, {{64, 64}, {4, 8}, 8, 10}, {{32, 32}, {4, 4}, 16, 5.3F}};
+    {{128, 64}, {8, 8}, 8, 12}, {{64, 64}, {4, 8}, 8, 9.9F}, {{32, 32}, {4, 4}, 16, 7.4F}};
 
 /// The step is copied for each of a thread's results, so it must be short.
 static constexpr unsigned MaxStepCost = 60, MaxRoundCost = 1000;
