@@ -45,6 +45,22 @@ void factors(int N, float *Out, const float *L, const float *U) {
     }
 }
 
+// The length follows from the batch, and the first thread has a result only in the first layer.
+int scattered(unsigned Layers, unsigned N, unsigned Depth, int *Out, const int *A) {
+  int Large = 0;
+  [[parallel]] for (unsigned I = 0; I < N; ++I) // expect: parallel
+    for (unsigned J = 0; J < N; ++J)
+      for (unsigned L = 0; L < Layers; ++L)
+        if ((L + I) % 3 == 0) {
+          int Sum = 0;
+          for (unsigned K = L; K < Depth; ++K)
+            Sum += A[(K * Layers + L) * N + J] * A[I * Depth + K];
+          Out[(L * N + I) * N + J] = Sum;
+          Large += Sum > 150;
+        }
+  return Large;
+}
+
 int main() {
   auto C = numbers<float>(37 * 37, 1);
   // CHECK: kernel below_{{[0-9]+}}_tiles
@@ -63,4 +79,8 @@ int main() {
   // CHECK: kernel factors_{{[0-9]+}}_tiles
   factors(37, C.data(), numbers<float>(37 * 37, 8).data(), numbers<float>(37 * 37, 9).data());
   show(C);
+  std::vector<int> Out(2 * 9 * 9);
+  // CHECK: kernel scattered_{{[0-9]+}}_tiles
+  std::printf("%d\n", scattered(2, 9, 10, Out.data(), numbers<int>(10 * 2 * 9, 10).data()));
+  show(Out);
 }

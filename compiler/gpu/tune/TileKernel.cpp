@@ -109,12 +109,13 @@ private:
     return B.convert(B.binary(Op::And, B.read(Mask), bitOfResult()), Type::Bool);
   }
 
-  /// Runs the prologue without its stores, and then \p Reached, for each result.
-  void startResults(Stmts &Out, Stmts Reached, ArrayRef<Var *> Results) {
-    Stmts Each;
+  /// Runs the prologue without its stores, and then \p Note, for each result.
+  void startResults(Stmts &Out, Stmts Note, ArrayRef<Var *> Results) {
+    Stmts Each = {Stmt::assign(Exists, B.boolean(false))};
     for (Var *V : C.Carried)
       Each.push_back(Stmt::assign(V, B.constant(V->Ty, 0)));
-    append(Each, guarded({C.purePrologue(), Reached}));
+    append(Each, guarded({C.purePrologue(), Stmt::assign(Exists, B.boolean(true))}));
+    append(Each, std::move(Note));
     SmallVector<Var *> Kept(Results);
     if (C.IsPadded) {
       const Expr *Sum = B.read(C.Carried[0]), *Bits = B.bitcast(Sum, wrappingType(Sum->Ty));
@@ -145,10 +146,9 @@ private:
       return Word(T.plus(Position, T.number(Along == Rows ? 0 : T.Shape.Size[Rows])));
     };
     auto Larger = [&](const Expr *L, const Expr *R) { return B.call(Intrinsic::Max, {L, R}); };
-    auto Raise = [&](const Expr *Place, const Expr *Value) {
-      Stmt Update = {
-          .Is = Stmt::Kind::Update, .Combine = Combiner::Max, .Place = Place, .Value = Value};
-      return Stmt::branch(B.convert(Value, Type::Bool), {Update});
+    // Even by 0, since PoCL 3.1 miscompiles a branch here.
+    auto Raise = [](const Expr *Place, const Expr *Value) -> Stmt {
+      return {.Is = Stmt::Kind::Update, .Combine = Combiner::Max, .Place = Place, .Value = Value};
     };
     for (unsigned First = 0; First < Words; First += Shape.threads()) {
       const Expr *Own = T.plus(T.Layout.Thread, T.number(First));
@@ -159,13 +159,15 @@ private:
 
     // The last two words have the longest length, and the complement of the shortest.
     Var *Extremes[] = {B.variable("longest", Type::U32), B.variable("shortest", Type::U32)};
-    const Expr *Candidates[] = {C.Length, B.binary(Op::Xor, C.Length, UINT32_MAX)};
+    auto IfExists = [&](const Expr *E) { return B.select(B.read(Exists), E, T.number(0)); };
+    const Expr *Candidates[] = {IfExists(C.Length),
+                                IfExists(B.binary(Op::Xor, C.Length, UINT32_MAX))};
     Stmts Note, Share, Read;
     for (Axis Along : Axes) {
       Memory *Mine = T.registers("own_lengths", Type::U32, Shape.Lanes[Along]);
       const Expr *Lane = B.read(T.Lane[Along]), *Own = B.element(Type::U32, Mine, Lane);
       appendUnrolled(B, Out, T.Lane[Along], Shape.Lanes[Along], {Stmt::store(Own, T.number(0))});
-      Note.push_back(Stmt::store(Own, Larger(Own, C.Length)));
+      Note.push_back(Stmt::store(Own, Larger(Own, Candidates[0])));
       appendUnrolled(B, Share, T.Lane[Along], Shape.Lanes[Along],
                      {Raise(At(Along, T.Layout.positionOf(Along, Lane)), Own)});
     }
@@ -260,6 +262,8 @@ private:
   Builder &B;
   const Contraction &C;
   const TileShape &Shape;
+  /// The prologue has left the result active.
+  Var *Exists = B.variable("exists", Type::Bool);
   /// A bit for each of the thread's padded sums that began as -0.
   Var *MinusZeros = B.variable("minus_zeros", Type::U64);
 };
