@@ -37,16 +37,18 @@ static void addStrategy(Context &C, abi::Assumptions Assumes, abi::NativeCode::I
     Added.Steps.push_back({abi::StepKind::Combine, abi::NativeCode::CombineIndex});
 }
 
-static void addNests(Context &C, const NestRoutine &R, abi::NativeCode::Index Routine,
-                     abi::InstructionSet Instructions) {
+static void addNests(Context &C, const NestRoutine &R, bool MustGain) {
   if (R.Body.empty())
     return;
-  abi::Assumptions Assumes = {.Condition = C.Plans.setupNode(R.Condition),
+  bool IsWidest = &R == &C.WidestNests;
+  const Expr *Condition = MustGain ? C.B.logicalAnd(R.Condition, R.Gains) : R.Condition;
+  abi::Assumptions Assumes = {.Condition = C.Plans.setupNode(Condition),
                               .IndependentLevels = R.IndependentLevels,
                               .IndependentNests = C.Plans.addClaims(R.Claims),
                               .DisjointBases = true,
                               .PrivateUpdates = !C.Plan.Updated.empty(),
-                              .Instructions = Instructions};
+                              .Instructions = IsWidest ? abi::InstructionSet::Widest
+                                                       : abi::InstructionSet::Fast};
   C.Plan.ScratchBytes = std::max<uint64_t>(C.Plan.ScratchBytes, R.ScratchBytes);
   std::vector<std::vector<abi::NativeLevel>> Steps;
   for (const std::vector<NestRoutine::Level> &Levels : R.Steps) {
@@ -54,12 +56,14 @@ static void addNests(Context &C, const NestRoutine &R, abi::NativeCode::Index Ro
     for (const auto &[Count, Cut] : Levels)
       Steps.back().emplace_back(Cut).Count = C.Plans.setupNode(Count);
   }
-  addStrategy(C, std::move(Assumes), Routine, Steps);
+  addStrategy(C, std::move(Assumes),
+              IsWidest ? abi::NativeCode::WidestNestsIndex : abi::NativeCode::FastNestsIndex,
+              Steps);
 }
 
 static void addStrategies(Context &C) {
-  addNests(C, C.WidestNests, abi::NativeCode::WidestNestsIndex, abi::InstructionSet::Widest);
-  addNests(C, C.FastNests, abi::NativeCode::FastNestsIndex, abi::InstructionSet::Fast);
+  for (const NestRoutine *R : {&C.WidestNests, &C.FastNests})
+    addNests(C, *R, /*MustGain=*/true);
   abi::Assumptions Fast = {.DisjointBases = C.Fast.DisjointBases,
                            .PrivateUpdates = !C.Plan.Updated.empty()};
   for (size_t Level = 1; Level < C.Levels.size(); ++Level)
@@ -70,6 +74,9 @@ static void addStrategies(Context &C) {
   Fast.Instructions = abi::InstructionSet::Fast;
   addStrategy(C, Fast, abi::NativeCode::FastIndex, C.Levels);
   addStrategy(C, {}, abi::NativeCode::GeneralIndex, {{{.Ranged = true}}});
+  // Only a launch that is told to prefer nests gets this far.
+  for (const NestRoutine *R : {&C.WidestNests, &C.FastNests})
+    addNests(C, *R, /*MustGain=*/false);
 }
 
 Outcome compile(const ParallelLoop &Loop, bool WithCode, PassRunner &Runner, PlanBuilder &Plans,

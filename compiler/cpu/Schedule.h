@@ -40,8 +40,8 @@ struct NestRoutine : Routine {
 
   unsigned VectorBits;
   std::vector<std::vector<Level>> Steps;
-  /// An invariant, under which it is right and worthwhile.
-  const Expr *Condition = nullptr;
+  /// Invariants, under which it is right, and better than Fast.
+  const Expr *Condition = nullptr, *Gains = nullptr;
   /// What a launch must also find.
   uint8_t IndependentLevels = 0;
   std::vector<Claim> Claims;

@@ -165,13 +165,12 @@ static void claimGridLevels(const LoopIR &IR, Nest &Whole) {
 static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body) {
   std::optional<Tile> T;
   auto Fresh = [&]() -> Tile & { return T.emplace(C, R.VectorBits); };
-  auto MayApply = [&] { return !T->Condition->isConst(0); };
   Form Chosen = Form::Plain;
-  if (formPanels(Fresh(), N.Levels, Body) && MayApply())
+  if (formPanels(Fresh(), N.Levels, Body) && T->mayApply())
     Chosen = Form::Panels;
-  else if (formStrips(Fresh(), N.Levels, Body, /*MustGain=*/true) && MayApply())
+  else if (formStrips(Fresh(), N.Levels, Body, /*MustGain=*/true) && T->mayApply())
     Chosen = Form::Strips;
-  else if (!formStrips(Fresh(), N.Levels, Body, /*MustGain=*/false) || !MayApply())
+  else if (!formStrips(Fresh(), N.Levels, Body, /*MustGain=*/false) || !T->mayApply())
     formLoops(Fresh(), R, N.Levels, Body);
 
   Builder &B = C.B;
@@ -186,6 +185,7 @@ static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body
                      .Grain = Along->Grain,
                      .Overhead = Along->Overhead}});
   R.Condition = B.logicalAnd(R.Condition, B.logicalAnd(N.Applies, T->Condition));
+  R.Gains = B.logicalAnd(R.Gains, T->Gains);
   R.IndependentLevels |= gridLevelsOf(N);
   append_range(R.Claims, N.Claims);
   R.LaneLoops.insert_range(T->LaneLoops);
@@ -198,7 +198,7 @@ static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body
 /// Fills \p R with a step for each of \p Parts. Returns the form in which most time is spent.
 static Form addSteps(Context &C, NestRoutine &R, ArrayRef<Nest> Parts) {
   R = NestRoutine(R.Name, R.VectorBits);
-  R.Condition = C.B.boolean(true);
+  R.Condition = R.Gains = C.B.boolean(true);
   R.DisjointBases = true;
   R.Spills = C.Fast.Spills;
   std::pair<double, Form> Longest = {0, Form::Plain};
@@ -243,10 +243,10 @@ void scheduleNests(Context &C) {
         std::tie(*R, Chosen) = std::pair(std::move(Parts), Form::Panels);
     }
     if (Chosen == Form::Plain)
-      R->Condition = C.B.logicalAnd(R->Condition, isTooNarrow(C, Whole));
+      R->Gains = C.B.logicalAnd(R->Gains, isTooNarrow(C, Whole));
     // What gains only threads is not worth compiling twice.
     if ((NeedsProbe && Chosen != Form::Panels) || R->Condition->isConst(0) ||
-        (Chosen == Form::Plain && (R == &C.WidestNests || HasRows)))
+        R->Gains->isConst(0) || (Chosen == Form::Plain && (R == &C.WidestNests || HasRows)))
       R->Body.clear();
   }
 }

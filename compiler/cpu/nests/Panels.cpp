@@ -337,7 +337,7 @@ static bool chooseShape(Tile &T) {
     Transposes |= !liesAlong(T.B, Loop, OfColumn, T.Columns.Levels.back().Index);
     HasRival |= liesAlong(T.B, Loop, OfColumn, Loop.Depth.back().Index);
     if (Loop.Depth[0].Count->Invariant)
-      T.requireAtLeast(Loop.Depth, MinColumns / 2);
+      T.expectAtLeast(Loop.Depth, MinColumns / 2);
   }
   T.Width = Native;
   T.Rows.Grain = std::max(Height, 1U);
@@ -347,13 +347,13 @@ static bool chooseShape(Tile &T) {
   T.Columns.Most = alignTo(TileVectors * Native / Operands, T.Columns.Grain);
   T.Columns.Overhead = CopyOverhead;
   // The loop as it was written may be a good sum of vectors.
-  T.requireAtLeast(T.Columns.Levels, HasRival ? MinColumns : MinColumns / 2);
+  T.expectAtLeast(T.Columns.Levels, HasRival ? MinColumns : MinColumns / 2);
   if (HasRival)
-    T.requireAtLeast(T.Rows.Levels, MinColumns);
+    T.expectAtLeast(T.Rows.Levels, MinColumns);
   bool HasFewRows = all_of(T.Rows.Levels, [](const Nest::Level &L) {
     return L.Count->is(Op::Const) && L.Count->Imm < MinColumns;
   });
-  return !T.Condition->isConst(0) && !HasFewRows;
+  return T.mayApply() && !HasFewRows;
 }
 
 bool formPanels(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Body) {
@@ -371,7 +371,7 @@ bool formPanels(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Body) {
     Candidates.insert(Scatters ? Candidates.end() : Candidates.begin(), &L);
   }
   for (const Nest::Level *Across : Candidates) {
-    T.Condition = T.B.boolean(true);
+    T.Gains = T.B.boolean(true);
     if (!chooseAxes(T, Levels, *Across, Body) || !findContractions(T, Body) || !chooseShape(T))
       continue;
     T.build(

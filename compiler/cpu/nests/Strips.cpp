@@ -184,9 +184,9 @@ bool formStrips(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Original, bo
   while (Across->Count->is(Op::Const) && T.Width > Native && T.Width / 2 >= Across->Count->Imm)
     T.Width /= 2;
   bool HasRival = Guess.HasInnerVectors && Guess.MostTrips > MaxUnrolledTrips;
-  T.requireAtLeast(*Across, HasRival ? std::max(T.Width / 2, MinLanes) : MinLanes);
+  T.expectAtLeast(*Across, HasRival ? std::max(T.Width / 2, MinLanes) : MinLanes);
   if (HasRival)
-    T.requireAtLeast(Levels, MinPoints);
+    T.expectAtLeast(Levels, MinPoints);
 
   Stmts Body = Original;
   if (!interleaveArrays(T, Body))

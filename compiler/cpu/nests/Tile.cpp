@@ -14,7 +14,7 @@ static constexpr uint64_t LineBytes = 64, MaxUnrolledCount = 4;
 Tile::Tile(Context &C, unsigned VectorBits)
     : C(C), B(C.B), VectorBits(VectorBits), Row(B.variable("row", Type::U64)),
       Strip(B.variable("strip", Type::U64)), Lane(B.variable("lane", Type::U64)),
-      Active(B.variable("active", Type::Bool)), Condition(B.boolean(true)) {}
+      Active(B.variable("active", Type::Bool)), Condition(B.boolean(true)), Gains(Condition) {}
 
 Memory *Tile::scratch(const Twine &Name, uint64_t Bytes) {
   Memory *New = B.memory(Name, Memory::Kind::Runtime, Bytes);
@@ -23,11 +23,11 @@ Memory *Tile::scratch(const Twine &Name, uint64_t Bytes) {
   return New;
 }
 
-void Tile::requireAtLeast(ArrayRef<Nest::Level> Levels, uint64_t Points) {
+void Tile::expectAtLeast(ArrayRef<Nest::Level> Levels, uint64_t Points) {
   const Expr *All = number(1);
   for (const Nest::Level &L : Levels)
     All = B.binary(Op::Mul, All, L.Count);
-  require(B.binary(Op::Ge, All, Points));
+  Gains = B.logicalAnd(Gains, B.binary(Op::Ge, All, Points));
 }
 
 unsigned Tile::lanesOfVector(ArrayRef<Stmt> List) const {
@@ -232,7 +232,7 @@ void Tile::build(function_ref<Stmts(const Segment &)> Blocked) {
   for (auto [Position, Along] : enumerate(Used)) {
     const Expr *First = C.rangeBegin(Position);
     enter(*Along, First, B.binary(Op::Sub, C.rangeEnd(Position), First), Body);
-    requireAtLeast(Along->Levels, 1);
+    require(B.convert(Along->All.Level.Count, Type::Bool));
     Ranged.push_back(Along);
   }
   bool HasLanes = !Columns.Levels.empty();

@@ -62,8 +62,9 @@ public:
   Stmts count(Var *Counter, const Expr *To, uint64_t By, Stmts Inside) const;
   Stmts inLanes(unsigned Count, Stmts Inside);
   Memory *scratch(const llvm::Twine &Name, uint64_t Bytes);
+  bool mayApply() const { return !Condition->isConst(0) && !Gains->isConst(0); }
   void require(const Expr *Test) { Condition = B.logicalAnd(Condition, Test); }
-  void requireAtLeast(llvm::ArrayRef<Nest::Level> Levels, uint64_t Points);
+  void expectAtLeast(llvm::ArrayRef<Nest::Level> Levels, uint64_t Points);
   /// How many of the widest float in \p List a register holds.
   unsigned lanesOfVector(llvm::ArrayRef<Stmt> List) const;
 
@@ -82,8 +83,8 @@ public:
 
   // The results.
   Stmts Body;
-  /// An invariant, under which it is right and worthwhile.
-  const Expr *Condition;
+  /// Invariants, under which it is right, and better than Fast.
+  const Expr *Condition, *Gains;
   /// The marked loop's first.
   std::vector<const Axis *> Ranged;
   llvm::MapVector<Memory *, uint64_t> Scratch;

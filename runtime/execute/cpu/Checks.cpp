@@ -49,9 +49,8 @@ static bool wantsRanges(const Job &Launch) {
 }
 
 static bool gainsFromNests(const Job &Launch) {
-  return std::ranges::any_of(Launch.Plan.Strategies, [&](const abi::Strategy &Way) {
-    return runsNests(Way) && Launch.Values[Way.Assumes.Condition];
-  });
+  auto First = std::ranges::find(Launch.Plan.Strategies, abi::Target::Cpu, &abi::Strategy::Target);
+  return runsNests(*First) && Launch.Values[First->Assumes.Condition];
 }
 
 bool runChecked(Job &Launch, HeldResults *Withheld, const Runner &Execute) {

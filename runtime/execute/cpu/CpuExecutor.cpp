@@ -38,6 +38,13 @@ unsigned CpuExecutor::sharersFor(std::uint64_t Ticks) {
   return Wanted == 1 ? 1 : std::min<std::uint64_t>(Wanted, Cores.threads());
 }
 
+static constexpr std::size_t LineBytes = 64;
+
+static void prefetch(const void *Object, std::size_t Bytes) {
+  for (std::size_t Offset = 0; Offset < Bytes; Offset += LineBytes)
+    __builtin_prefetch(static_cast<const char *>(Object) + Offset);
+}
+
 /// Makes whatever the loop may touch current on the host.
 static void claimForHost(const Request &Call) {
   const abi::Plan &Plan = Call.Plan;
@@ -110,11 +117,17 @@ private:
 const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   Separation Known = {Launch.independentLevels(),
                       [this](std::size_t A, std::size_t B) { return !Launch.mayOverlap(A, B); }};
+  auto IsAllowed = [&](const abi::Strategy &Next) {
+    return Next.Target == abi::Target::Cpu &&
+           Next.Assumes.Instructions <= Owner.Cores.Instructions &&
+           (!hasOwnCode() || Next.Steps[0].Code == abi::NativeCode::GeneralIndex) &&
+           (!Buffer || !runsNests(Next)) &&
+           assumptionsHold(Launch.Plan, Next.Assumes, Launch.Values, Launch.Found, Known);
+  };
+  auto IsPreferred = [&](const abi::Strategy &Next) { return runsNests(Next) && IsAllowed(Next); };
+  bool SkipsFast = Owner.PrefersNests && std::ranges::any_of(Launch.Plan.Strategies, IsPreferred);
   for (const abi::Strategy &Next : Launch.Plan.Strategies) {
-    if (Next.Target != abi::Target::Cpu || Next.Assumes.Instructions > Owner.Cores.Instructions ||
-        (hasOwnCode() && Next.Steps[0].Code != abi::NativeCode::GeneralIndex) ||
-        (Buffer && runsNests(Next)) ||
-        !assumptionsHold(Launch.Plan, Next.Assumes, Launch.Values, Launch.Found, Known))
+    if (!IsAllowed(Next) || (SkipsFast && !runsNests(Next)))
       continue;
     if (!Next.Assumes.PrivateUpdates || Launch.Sharers == 1 || Launch.AreUpdatesApart ||
         Private.emplace(Launch).exist())
@@ -123,7 +136,7 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
     // Fewer threads also keep the form of the loop on which a reduction's bits depend.
     unsigned Fewer = std::max(Private->affordable(), 1U);
     Private.reset();
-    if (Launch.Sharers >= 8 * Fewer && Native.RecordWords == 0)
+    if (Launch.Sharers >= 8 * Fewer && Native.RecordWords == 0 && !SkipsFast)
       continue;
     Launch.Sharers = Fewer;
     if (Fewer > 1 && !Private.emplace(Launch).exist()) {
@@ -139,10 +152,14 @@ std::uint64_t CpuExecutor::Execution::wantedChunks() const {
   std::uint64_t Affordable = (Native.Uneven ? 8 : 1) * Launch.Ticks / ChunkTicks;
   const std::vector<abi::NativeLevel> &Levels = Way.Steps[Step].Levels;
   // Such chunks had best be large, and there are as many more as there are tiles.
-  if (std::ranges::any_of(Levels, &abi::NativeLevel::Overhead))
-    return Native.RecordWords != 0
-               ? std::clamp<std::uint64_t>(std::bit_floor(Affordable / 64), 1, UnevenChunks)
-               : Launch.Sharers * (Native.Uneven && Launch.Sharers > 1 ? 4 : 1);
+  if (std::ranges::any_of(Levels, &abi::NativeLevel::Overhead)) {
+    std::uint64_t Fewest = std::min(Launch.Ticks / LongestTiled / 4, UsualRecords);
+    if (Native.RecordWords != 0)
+      return std::bit_floor(
+          std::max(Fewest, std::clamp<std::uint64_t>(Affordable / 64, 1, UnevenChunks)));
+    std::uint64_t Rounds = Native.Uneven && Launch.Sharers > 1 ? 4 : 1;
+    return Launch.Sharers * std::max(Rounds, std::bit_floor(Fewest / Launch.Sharers));
+  }
   if (Native.RecordWords != 0)
     return std::clamp<std::uint64_t>(
         std::bit_floor(Affordable), Native.Uneven ? UnevenChunks : 16,
@@ -307,9 +324,16 @@ bool CpuExecutor::Execution::runStep() {
     return runSupervised(*Call.Watcher);
   std::atomic<std::uint64_t> Taken = 0;
   bool InOrder = Buffer && Buffer->WantsOrder;
-  Helpers->share(Launch.Sharers, Boxes.chunks() - Done, [&](unsigned Thread, std::uint64_t Chunk) {
-    runChunk(Thread, Done + (InOrder ? Taken++ : Chunk));
-  });
+  // A helper finds all these in the caller's cache, and would otherwise wait for each in turn.
+  const abi::Task *Common = &Launch.Common;
+  const std::uint64_t *Arguments = Common->Arguments;
+  Helpers->share(Launch.Sharers, Boxes.chunks() - Done,
+                 [this, Common, Arguments, InOrder, &Taken](unsigned Thread, std::uint64_t Chunk) {
+                   prefetch(this, sizeof *this);
+                   prefetch(Common, sizeof *Common);
+                   prefetch(Arguments, 2 * LineBytes);
+                   runChunk(Thread, Done + (InOrder ? Taken++ : Chunk));
+                 });
   return true;
 }
 
@@ -360,8 +384,9 @@ void CpuExecutor::Execution::run(Outcome &Ran) {
   if (!Call.IsDescribed)
     return;
   Ran.DeviceText = concat("cpu (", nameOf(Way.Assumes.Instructions), ")");
-  Ran.GridText = concat(Boxes.chunks(), Boxes.chunks() == 1 ? " chunk on " : " chunks on ",
-                        Ran.Threads, Ran.Threads == 1 ? " thread" : " threads");
+  Ran.GridText = concat(Boxes.chunks(), runsNests(Way) ? " tile" : " chunk",
+                        Boxes.chunks() == 1 ? " on " : "s on ", Ran.Threads,
+                        Ran.Threads == 1 ? " thread" : " threads");
 }
 
 std::optional<Race> CpuExecutor::findRace(const abi::Plan &Plan,

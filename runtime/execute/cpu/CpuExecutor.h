@@ -28,6 +28,9 @@ public:
     ScratchMemory().swap(TileMemory);
   }
 
+  /// Nests run wherever they may, even if they would not gain.
+  bool PrefersNests = false;
+
 private:
   class Execution;
 

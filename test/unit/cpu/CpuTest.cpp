@@ -74,6 +74,30 @@ TEST(Partition, CoversTheGridOnceInTilesThatFit) {
   }
 }
 
+TEST(Partition, CutsANestIntoTilesThatEndWithMarkedIterations) {
+  std::mt19937 Random(1);
+  for (int Round = 0; Round < 300; ++Round) {
+    std::uint64_t Marked = 1 + Random() % 40, Each = 1 + Random() % 7;
+    std::array<std::uint64_t, 3> Counts = {Marked * Each, 1 + Random() % 90, 1 + Random() % 9};
+    std::array<abi::NativeLevel, 3> Levels;
+    for (unsigned L = 0; L < 3; ++L) {
+      unsigned Grain = 1 + Random() % 6, Grains = Random() % 5, Overhead = Random() % 2 * 9;
+      Levels[L] = {true, true, Grain * Grains, Grain, L, Overhead};
+    }
+    Partition Boxes = Partition::ofNest(Counts, Marked, Levels, 1 + Random() % 50);
+    std::uint64_t Points = 0;
+    for (std::uint64_t Chunk = 0; Chunk < Boxes.chunks(); ++Chunk) {
+      if (Boxes.chunksToBoundary(Chunk) == 0)
+        ASSERT_EQ(Points, Boxes.firstIteration(Chunk) * Each * Counts[1] * Counts[2]);
+      Box Own = Boxes.boxOf(Chunk, {{{0, Counts[0]}, {0, Counts[1]}, {0, Counts[2]}}});
+      for (unsigned L = 0; L < 3; ++L)
+        ASSERT_TRUE(Levels[L].Tile == 0 || Own[L].size() <= Levels[L].Tile);
+      Points += Own[0].size() * Own[1].size() * Own[2].size();
+    }
+    ASSERT_EQ(Points, Counts[0] * Counts[1] * Counts[2]);
+  }
+}
+
 TEST(Quota, IsTheTightestOfTheGroups) {
   namespace fs = std::filesystem;
   fs::path Root = fs::path(testing::TempDir()) / ("quota" + std::to_string(getpid()));
