@@ -158,7 +158,7 @@ static void claimGridLevels(const LoopIR &IR, Nest &Whole) {
     L.GridLevel.reset();
   Nest Guarded = Whole;
   Guarded.Body = guardedBody(Whole);
-  if (std::optional<Claim> Apart = claimAbout(IR, Guarded))
+  if (std::optional<Claim> Apart = claimLevels(IR, Guarded))
     Whole.Claims.push_back(std::move(*Apart));
 }
 
