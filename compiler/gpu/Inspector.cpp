@@ -14,11 +14,22 @@ namespace {
 
 class Instrumenter {
 public:
-  explicit Instrumenter(Program &P) : P(P), B(P.B) {}
+  Instrumenter(Program &P, Stmts &Body) : P(P), B(P.B), Body(Body) {
+    walk(P.IR.Body, [&](const Stmt &Level) {
+      if (!Level.isGridLevel())
+        return;
+      const Expr *Index = B.convert(B.read(Level.Target), Type::U32);
+      if (Level.Level == 0)
+        Iteration = Position = Index;
+      else
+        Position = B.binary(Op::Add, B.binary(Op::Mul, Position, B.convert(Level.Value, Type::U32)),
+                            Index);
+    });
+  }
 
   void run() {
     Stmt *Innermost = nullptr;
-    walk(P.Inspector.Body, [&](Stmt &S) {
+    walk(Body, [&](Stmt &S) {
       if (S.is(Stmt::Kind::For))
         enterLevel(*(Innermost = &S));
     });
@@ -29,7 +40,7 @@ public:
     for (Var *Last : LastOffsets.values())
       Innermost->Body.insert(Innermost->Body.begin(), Stmt::assign(Last, nowhere()));
     guardAccesses(
-        B, P.Inspector.Body, [](const Expr *) { return true; },
+        B, Body, [](const Expr *) { return true; },
         [&](const Expr *Place, const Stmt *Writer, unsigned, Stmts &Out) {
           return guard(Place, Writer, Out);
         });
@@ -50,12 +61,6 @@ private:
   }
 
   void enterLevel(Stmt &Level) {
-    const Expr *Index = B.convert(B.read(Level.Target), Type::U32);
-    if (Level.Level == 0)
-      Iteration = Position = Index;
-    else
-      Position =
-          B.binary(Op::Add, B.binary(Op::Mul, Position, B.convert(Level.Value, Type::U32)), Index);
     Scope Own = {B.label(), Level.Dimension == 0};
     walkAccesses(Level.Body,
                  [&](const Expr *Place, const Stmt *) { Scopes[Place->Access.Number] = Own; });
@@ -121,6 +126,7 @@ private:
 
   Program &P;
   Builder &B;
+  Stmts &Body;
   const Expr *Iteration = nullptr, *Position = nullptr;
   /// By the number of an access.
   DenseMap<unsigned, Scope> Scopes;
@@ -130,8 +136,9 @@ private:
 } // namespace
 
 void instrumentInspector(Program &P) {
-  if (!P.Inspector.Body.empty())
-    Instrumenter(P).run();
+  for (Procedure *Kernel : P.iteratingKernels())
+    if (P.inspects(*Kernel))
+      Instrumenter(P, Kernel->Body).run();
 }
 
 } // namespace parloop::gpu

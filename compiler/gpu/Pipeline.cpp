@@ -14,7 +14,7 @@ std::vector<const Procedure *> Program::procedures() const {
   All.push_back(&Main);
   for (const Variant &Next : Variants)
     All.push_back(&Next);
-  All.insert(All.end(), {&Finish, &Unspill, &Inspector});
+  All.insert(All.end(), {&Finish, &Unspill, &NestInspector, &Inspector});
   return All;
 }
 
@@ -22,8 +22,9 @@ SmallVector<Procedure *> Program::iteratingKernels() {
   SmallVector<Procedure *> All = {&Main};
   for (Variant &Next : Variants)
     All.push_back(&Next);
-  if (!Inspector.Body.empty())
-    All.push_back(&Inspector);
+  for (Procedure *Next : {&static_cast<Procedure &>(NestInspector), &Inspector})
+    if (!Next->Body.empty())
+      All.push_back(Next);
   return All;
 }
 
@@ -39,6 +40,7 @@ static constexpr Pass<Program> Passes[] = {
     {"tile-contraction", offerTiles},
     {"form-teams", offerTeams},
     {"spread-iterations", offerSpreads},
+    {"spread-inspector", spreadInspector},
     {"instrument-inspector", instrumentInspector},
     {"check-windows", checkWindows},
     {"raise-stops", raiseStops},

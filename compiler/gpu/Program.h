@@ -38,13 +38,15 @@ struct Candidate {
 };
 
 struct Tuned : Variant {
-  const Candidate *From;
+  const Candidate *From = nullptr;
 };
 
 /// What the GPU's pipeline works on.
 struct Program {
   Program(const ParallelLoop &Loop, const Options &Opts)
-      : Loop(Loop), IR(Loop.IR), B(IR.B), Opts(Opts), Buffers(IR) {}
+      : Loop(Loop), IR(Loop.IR), B(IR.B), Opts(Opts), Buffers(IR) {
+    NestInspector.Name = "inspect_nest";
+  }
 
   std::vector<const Procedure *> procedures() const;
   /// Those that run iterations of the loop.
@@ -52,6 +54,9 @@ struct Program {
   /// Whether it runs the whole body or the last part, which has the reductions.
   bool reduces(const Tuned &Kernel) const {
     return Kernel.From->Part == 0 || Kernel.From->Part + 1U == Candidates.size();
+  }
+  bool inspects(const Procedure &Kernel) const {
+    return &Kernel == &Inspector || &Kernel == &NestInspector;
   }
   const Window *windowOf(const Expr *Place) const {
     return Checked.lookup(Place->Access.Number).Within;
@@ -67,6 +72,8 @@ struct Program {
   Procedure Source = {"source"};
   /// Main is right for any launch.
   Procedure Main = {"main"}, Finish = {"finish"}, Unspill = {"unspill"}, Inspector = {"inspect"};
+  /// The inspector over the levels of the whole nest, if that has more than the grid.
+  Tuned NestInspector;
   /// The best first.
   std::vector<Tuned> Variants;
 
@@ -106,6 +113,8 @@ void normalizeNests(Program &P);
 void offerTiles(Program &P);
 void offerTeams(Program &P);
 void offerSpreads(Program &P);
+/// Makes NestInspector, which is yet to be instrumented.
+void spreadInspector(Program &P);
 
 /// Has the inspector report its misses and claim shadow words, as abi/Kernel.h describes.
 void instrumentInspector(Program &P);

@@ -23,7 +23,7 @@ class StopRaiser {
 public:
   StopRaiser(Program &P, Procedure &Kernel)
       : P(P), B(P.B), Body(Kernel.Body), MayMiss(assignedIn(Body).contains(P.Missed)),
-        NotesExits(findStmt(Body, notesExit)), Inspects(&Kernel == &P.Inspector),
+        NotesExits(findStmt(Body, notesExit)), Inspects(P.inspects(Kernel)),
         Polls(Inspects || NotesExits ||
               findStmt(Body, [](const Stmt &S) { return S.is(Stmt::Kind::Exit); })) {}
 

@@ -6,6 +6,13 @@ using namespace llvm;
 
 namespace parloop::gpu {
 
+/// The runtime has a bit of one word for each of the GPU's strategies.
+static constexpr size_t MaxTunedStrategies = 63;
+
+static bool fitsParameters(const abi::Kernel &Kernel) {
+  return 8 * Kernel.Params.size() <= MaxArgumentBytes;
+}
+
 static abi::Param toAbi(const Program &P, PlanBuilder &Plans, const opencl::Parameter &Printed) {
   if (Printed.Argument)
     return {abi::ParamKind::Scalar, Plans.setupNode(P.B.read(Printed.Argument))};
@@ -58,9 +65,10 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
   for (const Variant &Next : P.Variants)
     Variants.push_back(AddKernel(Next, true));
   uint32_t Finish = AddKernel(P.Finish, false), Unspill = AddKernel(P.Unspill, false);
-  uint32_t Inspector = AddKernel(P.Inspector, false);
+  uint32_t Inspector = AddKernel(P.Inspector, false),
+           NestInspector = AddKernel(P.NestInspector, false);
   for (uint32_t Kernel : {Main, Finish, Unspill, Inspector})
-    if (Kernel != abi::None && 8 * Plan.Kernels[Kernel].Params.size() > MaxArgumentBytes)
+    if (Kernel != abi::None && !fitsParameters(Plan.Kernels[Kernel]))
       return Refusal{Reason::TooManyArguments};
   for (unsigned Number : P.IndexAccesses)
     Plan.Accesses[Number - 1].IsIndex = true;
@@ -78,18 +86,29 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
         Way.Steps.push_back({abi::StepKind::Combine, Next});
     return Way;
   };
-  for (auto [Next, Kernel] : zip(P.Variants, Variants)) {
+  auto TunedStrategyOf = [&](const Tuned &Next, uint32_t Kernel) {
     abi::GridRule Rule = Next.Launch;
     Rule.Length = NodeOrNone(Next.Length);
     for (const auto &[Level, Step] : Next.Extents)
       Rule.Extents.push_back(
           {Plans.setupNode(Level.PerIteration ? Level.PerIteration : Level.Count),
            Level.PerIteration != nullptr, Step, Level.GridLevel.value_or(abi::None)});
-    abi::Strategy &Way = Plan.Strategies.emplace_back(
-        StrategyOf(assumptionsOf(P, Next, Plans), Kernel, std::move(Rule)));
+    abi::Strategy Way = StrategyOf(assumptionsOf(P, Next, Plans), Kernel, std::move(Rule));
     Way.Part = Next.From->Part;
     if (!P.reduces(Next))
       erase_if(Way.Steps, [&](const abi::Step &S) { return S.Code == Finish; });
+    return Way;
+  };
+  auto Fits = [&](uint32_t Kernel) {
+    return Kernel != abi::None && fitsParameters(Plan.Kernels[Kernel]);
+  };
+  for (auto [Next, Kernel] : zip(P.Variants, Variants))
+    if (Fits(Kernel) && Plan.Strategies.size() < MaxTunedStrategies)
+      Plan.Strategies.push_back(TunedStrategyOf(Next, Kernel));
+  if (Fits(NestInspector)) {
+    abi::Assumptions &Assumes =
+        Plan.Inspectors.emplace_back(TunedStrategyOf(P.NestInspector, NestInspector)).Assumes;
+    Assumes.UnbrokenWindows = false;
   }
   Plan.Parts = std::max<size_t>(P.Candidates.size(), 1) - 1;
   abi::GridRule ByLevel;
@@ -98,7 +117,7 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
                                Level == 0, 1, static_cast<uint32_t>(Level)});
   Plan.Strategies.push_back(StrategyOf({}, Main, ByLevel));
   if (Inspector != abi::None)
-    Plan.Inspector = StrategyOf({}, Inspector, ByLevel);
+    Plan.Inspectors.push_back(StrategyOf({}, Inspector, ByLevel));
 
   OpenCL = Text.finish();
   Plan.UsesDouble = Text.needs().Double;

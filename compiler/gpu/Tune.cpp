@@ -83,12 +83,10 @@ void normalizeNests(Program &P) {
   // What only follows an exit may have lost its values as dead code.
   if (!P.IR.Exits.empty() && verify(P.IR, Body, Stage::Scheduling))
     return;
-  // What one kernel has found out about windows is remembered for that kernel alone.
-  auto [Whole, Split] =
-      normalize(P.Loop, std::move(Body), P.Buffers.input(RuntimeInput::FirstIteration),
-                P.Buffers.input(RuntimeInput::EndIteration), describeChecks(P),
-                P.Windows.empty() ? Splitting::WithScratch : Splitting::Never);
-  bool MayCut = !Split && P.Windows.empty() && !P.FloatSumsFeedAddresses;
+  auto [Whole, Split] = normalize(
+      P.Loop, std::move(Body), P.Buffers.input(RuntimeInput::FirstIteration),
+      P.Buffers.input(RuntimeInput::EndIteration), describeChecks(P), Splitting::WithScratch);
+  bool MayCut = !Split && !P.FloatSumsFeedAddresses;
   if (MayCut)
     Split = cutLongSum(P.IR, Whole);
   auto Add = [&](Nest N, uint8_t Part) {
@@ -107,12 +105,16 @@ void normalizeNests(Program &P) {
   findCoincidences(P);
 }
 
+static void lowerSerialLoops(Builder &B, Stmts &Body) {
+  transform(Body, [&](Stmt S, Stmts &Out) {
+    bool IsSerial = S.is(Stmt::Kind::For) && S.Runs == ForKind::Serial;
+    IsSerial ? appendInOrder(B, Out, std::move(S)) : Out.push_back(std::move(S));
+  });
+}
+
 static void offer(Program &P, const Candidate &From, std::vector<Variant> Made) {
   for (Variant &V : Made) {
-    transform(V.Body, [&](Stmt S, Stmts &Out) {
-      bool IsSerial = S.is(Stmt::Kind::For) && S.Runs == ForKind::Serial;
-      IsSerial ? appendInOrder(P.B, Out, std::move(S)) : Out.push_back(std::move(S));
-    });
+    lowerSerialLoops(P.B, V.Body);
     if (From.Part != 0)
       V.Name = From.View.Name + "_" + V.Name;
     if (!V.Applies->isConst(0))
@@ -172,6 +174,40 @@ void offerSpreads(Program &P) {
     orderLevels(P.IR, N);
     fitToDimensions(P.IR, N);
     offer(P, From, spreadIterations(P.IR, N, P.Opts.TunedFor, NeedsOne));
+  }
+}
+
+void spreadInspector(Program &P) {
+  if (P.Inspector.Body.empty() || P.Candidates.empty() || !P.IR.Exits.empty())
+    return;
+  // It must check each access where it happens, and know the grid's positions.
+  Nest N = P.Candidates.back().Of;
+  auto IsCheckedInPlace = [&](const AccessShape &A) {
+    CheckedAccess Own = P.Checked.lookup(A.Place->Access.Number);
+    return !A.Indirect || (Own.Within && !Own.IsHoisted);
+  };
+  if (N.Levels.back().GridLevel || popcount(gridLevelsOf(N)) + 1U != P.IR.Counters.size() ||
+      !all_of(P.Loop.Accesses.values(),
+              [&](const auto &Own) { return all_of(Own, IsCheckedInPlace); }))
+    return;
+  Tuned &Made = P.NestInspector;
+  Made.From = &P.Candidates.back();
+  Made.Applies = N.Applies;
+  N.Body = guardedBody(N);
+  lowerSerialLoops(P.B, N.Body);
+  orderLevels(P.IR, N);
+  fitToDimensions(P.IR, N);
+  Made.Body = std::move(N.Body);
+  for (auto [Dimension, L] : enumerate(reverse(N.Levels))) {
+    Made.Extents.insert(Made.Extents.begin(), {L});
+    Made.Body = {{.Is = Stmt::Kind::For,
+                  .Runs = ForKind::Threads,
+                  .Dimension = static_cast<uint8_t>(Dimension),
+                  .Label = P.B.label(),
+                  .Target = L.Index,
+                  .Value = P.B.convert(L.End, Type::U64),
+                  .Body = std::move(Made.Body),
+                  .Start = P.B.convert(L.First, Type::U64)}};
   }
 }
 

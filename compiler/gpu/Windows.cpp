@@ -217,7 +217,7 @@ WindowChecks describeChecks(Program &P) {
 void checkWindows(Program &P) {
   Builder &B = P.B;
   for (Procedure *Kernel : P.iteratingKernels()) {
-    if (Kernel == &P.Inspector)
+    if (P.inspects(*Kernel))
       continue;
     guardAccesses(
         B, Kernel->Body, [&](const Expr *Place) { return isComparedInPlace(P, Place); },

@@ -97,6 +97,7 @@ PlanBuilder::PlanBuilder(const ParallelLoop &Loop, Quoter Quote)
   for (const ExitReason &Exit : IR.Exits)
     Plan.Exits.push_back(Exit.Clause +
                          (Exit.Where ? " on line " + std::to_string(Quote(Exit.Where).Line) : ""));
+  Plan.CommonSetupSize = Plan.Nodes.size();
   Plan.Promised = IR.Options.Promised;
   Plan.Accuracy = Accuracy.Worst;
 }

@@ -206,10 +206,10 @@ public:
     data();
     gpuCode();
     cpuCode();
-    if (Plan.hasInspector())
-      strategy(Plan.Inspector);
+    for (const abi::Strategy &Way : Plan.Inspectors)
+      strategy(Way, "inspector");
     for (const abi::Strategy &Way : Plan.Strategies)
-      strategy(Way);
+      strategy(Way, "strategy");
     Out << "}\n";
   }
 
@@ -380,8 +380,7 @@ private:
         Out << " " << E.Step;
     }
     Out << (Rule.Length == abi::None ? "" : " length " + node(Rule.Length))
-        << (Rule.Width == 1 ? "" : " width " + utostr(Rule.Width))
-        << flags({{Rule.GainsAlone, "gains_alone"}});
+        << (Rule.Width == 1 ? "" : " width " + utostr(Rule.Width));
   }
 
   void cpuStep(const abi::Step &Next) {
@@ -393,7 +392,7 @@ private:
           << (Level.Grain == 1 ? "" : " grain " + utostr(Level.Grain)) << "]";
   }
 
-  void strategy(const abi::Strategy &Way) {
+  void strategy(const abi::Strategy &Way, StringRef Kind) {
     const abi::Assumptions &Assumes = Way.Assumes;
     std::string Needs = Assumes.Condition == abi::None ? "" : " " + node(Assumes.Condition);
     for (unsigned Level = 1; Level < Plan.Grid.size(); ++Level)
@@ -409,7 +408,7 @@ private:
          {Assumes.UnbrokenWindows, "unbroken_windows"},
          {Assumes.PrivateUpdates, "private_updates"},
          {Assumes.Instructions != abi::InstructionSet::Baseline, nameOf(Assumes.Instructions)}});
-    Out << (&Way == &Plan.Inspector ? "  inspector " : "  strategy ") << nameOf(Way.Target)
+    Out << "  " << Kind << " " << nameOf(Way.Target)
         << (Way.Part ? " part " + utostr(Way.Part) : "") << (Needs.empty() ? "" : " if") << Needs
         << " {\n";
     for (const abi::Step &Next : Way.Steps) {

@@ -108,6 +108,8 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
       auto Count =
           tripCount(Number(N.A), TypeOf(N.A), static_cast<abi::Relation>(N.Imm), Number(N.B),
                     TypeOf(N.B), signExtend(Values[N.C], widthOf(TypeOf(N.A))));
+      if (!Count && Id >= Plan.CommonSetupSize)
+        return UINT64_MAX;
       Refused |= !Count;
       MarkedLoopIsEmpty |= Count == 0U && !Plan.Grid.empty() && Id == Plan.Grid[0];
       return Count.value_or(0);

@@ -62,9 +62,9 @@ struct Answer {
   Classes IndexClasses = AllClasses;
 
   WindowMap Windows;
-  /// The strategy that has stayed in Windows, or null for the inspector. It holds for no other,
+  /// The strategies that have stayed in Windows, or none for the inspector. It holds for no others,
   /// since a tuned kernel may make more accesses than the loop, or fewer.
-  const abi::Strategy *TriedBy = nullptr;
+  std::vector<const abi::Strategy *> TriedBy;
   PageTable Table;
   unsigned Finest = 0;
 };

@@ -144,6 +144,49 @@ private:
 
 } // namespace
 
+/// Whether \p Outer only works out values for the For at its end.
+static bool isPerfect(const Stmt &Outer) {
+  auto IsCounted = [](const Stmt &S) { return S.is(Stmt::Kind::For) && S.Value->Invariant; };
+  if (!IsCounted(Outer) || Outer.Body.empty() || !IsCounted(Outer.Body.back()))
+    return false;
+  VarSet Carried = exposedIn(Outer.Body);
+  SetVector<Var *> Inner = assignedIn(Outer.Body.back());
+  return all_of(drop_end(Outer.Body), [&](const Stmt &S) {
+    return S.is(Stmt::Kind::Assign) && !Carried.test(S.Target->Id) && !Inner.contains(S.Target) &&
+           none_of(Inner, [&](const Var *V) { return mentions(S, V); });
+  });
+}
+
+DenseMap<unsigned, Stmt> mergeLoops(Builder &B, Nest &N) {
+  DenseMap<unsigned, Stmt> Innermost;
+  for (Stmt &S : N.Body) {
+    if (!isPerfect(S) || findEscape(S.Body) ||
+        findStmt(S, [](const Stmt &Inner) { return Inner.hasSideEffect() || Inner.isJump(); }))
+      continue;
+    Nest Loops = {.Levels = {}, .Body = {}, .Applies = N.Applies};
+    Stmt Last = S;
+    for (;; Last = Stmt(Last.Body.back())) {
+      addLevel(
+          B, Loops,
+          {Last.Target, Last.Value, B.constant(Type::U32, 0), B.convert(Last.Value, Type::U32)});
+      Loops.Applies = B.logicalAnd(Loops.Applies, B.convert(Last.Value, Type::Bool));
+      if (!isPerfect(Last))
+        break;
+      append_range(Loops.Body, drop_end(Last.Body));
+    }
+    append_range(Loops.Body, Last.Body);
+    auto [All, Indices] = collapse(B, Loops.Levels);
+    append(Indices, Loops.Body);
+    N.Applies = Loops.Applies;
+    S.Target = All.Index;
+    S.Value = All.Count;
+    S.Body = std::move(Indices);
+    Last.Body = std::move(Loops.Body);
+    Innermost[S.Label] = std::move(Last);
+  }
+  return Innermost;
+}
+
 SharedLoops findSharedLoops(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder) {
   return Finder(IR, N, KeepsFloatOrder).All;
 }

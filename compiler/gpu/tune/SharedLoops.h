@@ -22,6 +22,10 @@ struct SharedLoops {
   std::vector<Claim> Claims;
 };
 
+/// Makes one For of each perfect nest of them that stores nothing, such as a sum over a plane, so
+/// that a team can share all of it. Returns the innermost of each such nest, by the new label.
+llvm::DenseMap<unsigned, Stmt> mergeLoops(Builder &B, Nest &N);
+
 /// The outermost Fors whose iterations have the elements that they write to themselves, and carry
 /// nothing but reductions. With \p KeepsFloatOrder no sum of floats is one. Each is at the top of
 /// the body, or within Fors of invariant length.

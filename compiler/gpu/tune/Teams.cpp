@@ -21,9 +21,10 @@ namespace {
 
 class TeamBuilder {
 public:
-  TeamBuilder(const LoopIR &IR, const Nest &N, const SharedLoops &Shared, bool WideLoads)
-      : IR(IR), B(IR.B), N(N), Shared(Shared.Loops), WideLoads(WideLoads), Results(IR.liveOut()),
-        Active(N.Active ? N.Active : B.variable("active", Type::Bool)) {
+  TeamBuilder(const LoopIR &IR, const Nest &N, const SharedLoops &Shared,
+              const DenseMap<unsigned, Stmt> &Merged, bool WideLoads)
+      : IR(IR), B(IR.B), N(N), Shared(Shared.Loops), Merged(Merged), WideLoads(WideLoads),
+        Results(IR.liveOut()), Active(N.Active ? N.Active : B.variable("active", Type::Bool)) {
     V.Applies = N.Applies;
     V.Claims = Shared.Claims;
   }
@@ -49,8 +50,9 @@ private:
   }
 
   void measure(const Stmt &Loop, const Formulas &Known) {
-    for (const LoopAccess &A : accessesIn(Loop.Body, Known))
-      if (followsOwnRow(A, Loop.Target)) {
+    const Stmt &Walker = Merged.contains(Loop.Label) ? Merged.at(Loop.Label) : Loop;
+    for (const LoopAccess &A : accessesIn(Walker.Body, Known))
+      if (followsOwnRow(A, Walker.Target)) {
         AlongRows = true;
         if (A.Place->Access.Number != 0)
           V.Launch.LengthAccess = A.Place->Access.Number - 1;
@@ -304,6 +306,7 @@ private:
   Builder &B;
   const Nest &N;
   const MapVector<const Stmt *, SharedLoop> &Shared;
+  const DenseMap<unsigned, Stmt> &Merged;
   bool WideLoads, AlongRows = false;
   std::vector<Var *> Results;
   Var *Active, *Lane = B.variable("member", Type::U32), *Lanes = B.variable("members", Type::U32);
@@ -316,13 +319,15 @@ private:
 
 } // namespace
 
-std::vector<Variant> formTeams(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder) {
+std::vector<Variant> formTeams(const LoopIR &IR, const Nest &Original, bool KeepsFloatOrder) {
+  Nest N = Original;
+  DenseMap<unsigned, Stmt> Merged = mergeLoops(IR.B, N);
   SharedLoops Shared = findSharedLoops(IR, N, KeepsFloatOrder);
   if (Shared.Loops.empty())
     return {};
   std::vector<Variant> Made;
   for (bool WideLoads : {true, false})
-    if (std::optional<Variant> V = TeamBuilder(IR, N, Shared, WideLoads).run())
+    if (std::optional<Variant> V = TeamBuilder(IR, N, Shared, Merged, WideLoads).run())
       Made.push_back(std::move(*V));
   return Made;
 }

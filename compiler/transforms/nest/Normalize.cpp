@@ -66,6 +66,7 @@ static void finish(const LoopIR &IR, Nest &N) {
       Out.push_back(std::move(S));
   });
   tidy(IR, N);
+  hoistPointers(IR, N);
   promoteElements(IR, N);
   raiseGuardedLoops(IR.B, N);
 }

@@ -56,6 +56,9 @@ std::optional<Claim> claimLevels(const LoopIR &IR, const Nest &N);
 Claim claimLoops(const LoopIR &IR, const Nest &N, llvm::ArrayRef<const Stmt *> Chain,
                  llvm::ArrayRef<const Memory *> Memories, unsigned Given);
 
+/// Loads the pointer to a row before a For, in place of in each iteration.
+void hoistPointers(const LoopIR &IR, Nest &N);
+
 /// Propagates values and removes dead code.
 void tidy(const LoopIR &IR, Nest &N);
 

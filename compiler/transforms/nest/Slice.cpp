@@ -20,7 +20,7 @@ namespace {
 class Slicer {
 public:
   Slicer(const LoopIR &IR, Nest &N)
-      : B(IR.B), N(N), Results(IR.liveOut()), Found(IR, N.Levels, N.Body),
+      : IR(IR), B(IR.B), N(N), Results(IR.liveOut()), Found(IR, N.Levels, N.Body),
         LoopResults(findLoopResults(B, N.Body, Results)) {}
 
   /// Returns false if there is no loop to slice.
@@ -31,10 +31,8 @@ public:
     const auto &[Deepest, Around] = *max_element(
         Found.Effects, [](auto &X, auto &Y) { return X.second.size() < Y.second.size(); });
     for (const Stmt *Loop : Around)
-      if (Loop->is(Stmt::Kind::For) && gather(*Loop) && !findObstacle()) {
-        slice();
+      if (Loop->is(Stmt::Kind::For) && gather(*Loop) && (sliceReversed() || sliceChosen()))
         return true;
-      }
     for (const Stmt *Loop : Found.Loops.keys())
       N.Ordered.push_back(
           {Loop->Where, Loop->Target ? nameOfLevel(Loop->Target) : "", whyNot(*Loop)});
@@ -43,6 +41,46 @@ public:
 
 private:
   using Why = OrderedLoop::Reason;
+
+  bool sliceChosen() {
+    if (findObstacle())
+      return false;
+    slice();
+    return true;
+  }
+
+  bool goesDown(const Stmt &Loop) const {
+    for (const Survey::Touch &T : Found.Touches)
+      if (Polynomial Stride = strideOf(T, Loop);
+          T.Writes && is_contained(T.Around, &Loop) && !Stride.isZero())
+        return Found.countOf(Loop)->Invariant && Stride.terms()[0].Coefficient < 0;
+    return false;
+  }
+
+  /// A level has no order, so the loops that go down through memory may be turned round to agree.
+  bool sliceReversed() {
+    DenseMap<unsigned, Stmts> Turned;
+    for (const Stmt *Loop : Chosen)
+      if (goesDown(*Loop)) {
+        const Expr *Last = B.binary(Op::Sub, Found.countOf(*Loop), 1);
+        Turned[Loop->Label] = iterationOf(*Loop, B.binary(Op::Sub, Last, B.read(Loop->Target)));
+      }
+    if (Turned.empty())
+      return false;
+    Nest Copy = N;
+    walk(Copy.Body, [&](Stmt &S) {
+      if (S.is(Stmt::Kind::For) && Turned.contains(S.Label))
+        S.Body = Turned[S.Label];
+    });
+    Slicer Again(IR, Copy);
+    for (const Stmt *Loop : Chosen)
+      Again.Chosen.push_back(findStmt(
+          Copy.Body, [Loop](const Stmt &S) { return S.isLoop() && S.Label == Loop->Label; }));
+    if (!Again.sliceChosen())
+      return false;
+    N = std::move(Copy);
+    return true;
+  }
 
   Why whyNot(const Stmt &Loop) {
     if (!Loop.is(Stmt::Kind::For))
@@ -76,7 +114,9 @@ private:
         continue;
       if (Like == Found.Touches.end()
               ? Found.countOf(*Loop) == Found.countOf(*Chosen[0]) && !strideOf(T, *Loop).isZero()
-              : (strideOf(T, *Loop) - strideOf(*Like, *chosenIn(Like->Around))).isZero())
+              : std::abs(strideOf(T, *Loop)
+                             .dividedBy(strideOf(*Like, *chosenIn(Like->Around)))
+                             .value_or(0)) == 1)
         return Loop;
     }
     bool HasOne = Like == Found.Touches.end() && T.Around.size() == 1 && T.Around[0]->Target;
@@ -209,7 +249,7 @@ private:
   Stmts iterationOf(const Stmt &Loop, const Expr *Number) const {
     Stmts Body = Loop.Body;
     rewriteExprs(B, Body, [&](const Expr *E) { return E->reads(Loop.Target) ? Number : E; });
-    // A shift cancels against the counter's start.
+    // A shift or a reversal cancels against the counter's start.
     for (Stmt &S : Body)
       if (!Number->is(Op::Read) && S.is(Stmt::Kind::Assign) && isInteger(S.Target->Ty) &&
           sizeOf(S.Target->Ty) >= 4 && !S.Value->HasLoad)
@@ -264,6 +304,7 @@ private:
     N.Applies = B.logicalAnd(N.Applies, B.convert(Count, Type::Bool));
   }
 
+  const LoopIR &IR;
   Builder &B;
   Nest &N;
   std::vector<Var *> Results;

@@ -56,11 +56,11 @@ std::optional<Fill> findFill(const LoopIR &IR, const Trace &T, ArrayRef<AccessSh
   const Expr *Iteration = B.read(T.Loops.at(Loops.back()->Label).Iteration);
   std::optional<int64_t> Stride =
       First.Offset.coefficientOf(Iteration).dividedBy(Polynomial::exact(B.constant(Type::I64, 1)));
-  if (!Stride || *Stride < sizeOf(First.Place->Ty) || *Stride > MaxPrivateBytes)
+  if (!Stride || !isInt<16>(*Stride) || std::abs(*Stride) < sizeOf(First.Place->Ty))
     return std::nullopt;
   const Expr *Start = (First.Offset - Polynomial::exact(B.binary(Op::Mul, Iteration, *Stride)))
                           .toExpr(B, Type::I64);
-  Fill Found = {Store.Place, Start, static_cast<uint64_t>(*Stride), Scope->Label, {}};
+  Fill Found = {Store.Place, Start, *Stride, Scope->Label, {}};
   if (!Start->Invariant || (KeepsValues && !findLastFill(B, T, Loops, Found)))
     return std::nullopt;
   return Found;

@@ -10,7 +10,7 @@ namespace parloop {
 struct Fill {
   /// The store, which goes from the invariant offset Start in steps of Stride bytes.
   const Expr *Place = nullptr, *Start = nullptr;
-  uint64_t Stride = 0;
+  int64_t Stride = 0;
   /// The label of the loop whose iterations each fill it and use it.
   unsigned Scope = 0;
   /// If its values are needed afterwards: the label and the count of each loop from the marked one

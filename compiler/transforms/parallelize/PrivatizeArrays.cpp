@@ -171,20 +171,22 @@ public:
 
 private:
   void check(const Expr *Place, const Expr *Offset, const Expr *Stored, Stmts &Out) override {
-    const Expr *Distance = B.wrapping(Op::Sub, B.convert(Offset, Type::U64), How.Start);
+    const Expr *Distance = How.Stride > 0
+                               ? B.wrapping(Op::Sub, B.convert(Offset, Type::U64), How.Start)
+                               : B.wrapping(Op::Sub, B.convert(How.Start, Type::U64), Offset);
     if (Stored && Place == How.Place) {
       checkSize(Place, Offset, Out);
       exitIf(B.binary(Op::Ne, Distance, B.read(Filled)), Out);
-      return Out.push_back(Stmt::assign(Filled, B.binary(Op::Add, B.read(Filled), How.Stride)));
+      return Out.push_back(Stmt::assign(Filled, B.binary(Op::Add, B.read(Filled), Step)));
     }
     exitIf(B.binary(Op::Ge, Distance, B.read(Filled)), Out);
-    if (How.Stride != sizeOf(Place->Ty))
-      exitIf(B.convert(B.binary(Op::Rem, Distance, How.Stride), Type::Bool), Out);
+    if (Step != sizeOf(Place->Ty))
+      exitIf(B.convert(B.binary(Op::Rem, Distance, Step), Type::Bool), Out);
   }
 
   /// The last fill leaves what the original would, if no other has gone further.
   Stmts copyOut(const Expr *IsLast) const {
-    const Expr *Longest = B.binary(Op::Mul, How.LastCount, How.Stride);
+    const Expr *Longest = B.binary(Op::Mul, How.LastCount, Step);
     Var *Element = B.variable("element", Type::U64);
     const Expr *Offset =
         B.wrapping(Op::Add, How.Start, B.binary(Op::Mul, B.read(Element), How.Stride));
@@ -199,6 +201,7 @@ private:
   }
 
   const Fill &How;
+  const uint64_t Step = std::abs(How.Stride);
   Var *Filled = B.variable("filled", Type::U64);
 };
 

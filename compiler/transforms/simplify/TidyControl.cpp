@@ -6,6 +6,7 @@ namespace parloop {
 
 /// Past this many early returns in a row, the rest stay jumps rather than nest further.
 static constexpr unsigned MaxAddedNesting = 12;
+static constexpr unsigned MaxTestSize = 40;
 
 static bool endsWith(ArrayRef<Stmt> List, Stmt::Kind Is, unsigned Label) {
   if (List.empty())
@@ -91,14 +92,34 @@ static void tidyBranch(Builder &B, Stmt S, Stmts &Out) {
   append(Out, std::move(Rest));
 }
 
+static bool breaksFrom(ArrayRef<Stmt> List, unsigned Label) {
+  return findStmt(List,
+                  [Label](const Stmt &S) { return S.is(Stmt::Kind::Break) && S.Label == Label; });
+}
+
 static void tidyLoop(Builder &B, Stmt S, Stmts &Out) {
   auto Ends = [&](const Stmts &List) {
     return List.size() == 1 && List[0].is(Stmt::Kind::Break) && List[0].Label == S.Label;
   };
-  if (S.is(Stmt::Kind::Loop) && S.Value->isConst(1) && !S.Body.empty() &&
-      S.Body[0].is(Stmt::Kind::If) && Ends(S.Body[0].Body) && S.Body[0].Other.empty()) {
-    S.Value = B.logicalNot(S.Body[0].Value);
-    S.Body.erase(S.Body.begin());
+  Stmts After;
+  auto Test = find_if(S.Body, [](const Stmt &Step) {
+    return !Step.is(Stmt::Kind::Assign) || Step.Target->IsUser || mentions(Step.Value, Step.Target);
+  });
+  if (S.is(Stmt::Kind::Loop) && S.Value->isConst(1) && Test != S.Body.end() &&
+      Test->is(Stmt::Kind::If) && Ends(Test->Body) && Test->Other.empty()) {
+    // The temporaries of a test such as `j <= std::min(y + 1, last)` go into it.
+    const Expr *Stops = Test->Value;
+    ArrayRef<Stmt> Temporaries(S.Body.data(), &*Test);
+    for (const Stmt &Step : reverse(Temporaries))
+      Stops = Stops->Size <= MaxTestSize ? B.substitute(Stops, Step.Target, Step.Value) : Stops;
+    if (Temporaries.empty() ||
+        (Stops->Size <= MaxTestSize &&
+         !breaksFrom(ArrayRef(&*Test + 1, std::to_address(S.Body.end())), S.Label) &&
+         !breaksFrom(S.Other, S.Label))) {
+      After.assign(Temporaries.begin(), Temporaries.end());
+      S.Value = B.logicalNot(Stops);
+      S.Body.erase(Test);
+    }
   }
   removeJumpsToEnd(S.Body, Stmt::Kind::Continue, S.Label);
   // `do { ... } while (0)` is a block.
@@ -106,8 +127,9 @@ static void tidyLoop(Builder &B, Stmt S, Stmts &Out) {
     return Inner.is(Stmt::Kind::Continue) && Inner.Label == S.Label;
   });
   if (S.Value->isConst(1) && Ends(S.Other) && !Continues)
-    return Out.push_back(Stmt::block(S.Label, std::move(S.Body)));
+    S = Stmt::block(S.Label, std::move(S.Body));
   Out.push_back(std::move(S));
+  append(Out, std::move(After));
 }
 
 static void tidyStatement(Builder &B, Stmt S, Stmts &Out) {

@@ -60,7 +60,8 @@ enum class Op : std::uint8_t {
   /// The number of iterations of `for (x = A; convert(x) RELATION B; x += C)`, as U64. Imm is the
   /// Relation. x has A's type and is converted to B's; C has A's width and counts as signed. Zero
   /// if the first test fails. Otherwise every value of x, the last included, must lie in the range
-  /// of both types without wrapping, or the launch is refused.
+  /// of both types without wrapping, or the launch is refused. Past Plan::CommonSetupSize, it gives
+  /// the largest U64 instead.
   TripCount,
 
   // In the trace only.
@@ -224,6 +225,8 @@ struct Plan {
   /// trace: the loop cut down to its addresses, which is interpreted over ranges and never run.
   std::vector<Node> Nodes;
   std::uint32_t SetupSize = 0;
+  /// The nodes from this one on serve only some strategies, and may never be reached in the loop.
+  std::uint32_t CommonSetupSize = None;
 
   std::vector<Cell> Cells;
   std::vector<Output> Outputs;
@@ -259,14 +262,15 @@ struct Plan {
   std::vector<Kernel> Kernels;
   std::vector<ScratchBuffer> Scratch;
   std::uint32_t WindowCount = 0;
-  /// How a GPU runs the loop if windows are not enough. It has no steps if they always are.
-  Strategy Inspector;
+  /// How a GPU runs the loop if windows are not enough. The best comes first, the last assumes
+  /// nothing, and there is none if windows always are enough.
+  std::vector<Strategy> Inspectors;
   /// The best first. The last of each target assumes nothing.
   std::vector<Strategy> Strategies;
   std::uint8_t Parts = 0; ///< See Strategy::Part.
   NativePlan Native;
 
-  bool hasInspector() const { return !Inspector.Steps.empty(); }
+  bool hasInspector() const { return !Inspectors.empty(); }
   bool hasAccess(AccessKind Kind) const {
     return std::ranges::count(Accesses, Kind, &Access::Kind) != 0;
   }
@@ -277,10 +281,10 @@ struct Plan {
 
   void fields(auto &&Visit) {
     Visit(File, Line, RequireParallel, Quiet, Promised, FastMath, UsesDouble, UsesFloat,
-          DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, Cells, Outputs, Bases,
-          Accesses, Grid, Nests, Exits, ExitsDepend, StatusWords, ReordersFloats, HasProduct,
-          SharedSums, IsResumable, Carried, Images, Kernels, Scratch, WindowCount, Inspector,
-          Strategies, Parts, Native);
+          DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, CommonSetupSize, Cells,
+          Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, StatusWords, ReordersFloats,
+          HasProduct, SharedSums, IsResumable, Carried, Images, Kernels, Scratch, WindowCount,
+          Inspectors, Strategies, Parts, Native);
   }
 };
 

@@ -125,14 +125,13 @@ struct GridRule {
   NodeId Length = None;
   std::uint32_t LengthAccess = None;
   std::uint32_t Width = 1; ///< Teams: how many inner iterations a thread takes in one access.
-  bool GainsAlone = false; ///< Teams: it beats the plain kernel even with one thread to a team.
   /// Tiles: how many times as fast as the plain kernel it is when it fills the device.
   float Speedup = 1;
   /// The least CUDA compute capability on which it gains, such as 80; 0 for any device.
   std::uint32_t Capability = 0;
 
   void fields(auto &&Visit) {
-    Visit(Layout, Extents, Shape, Length, LengthAccess, Width, GainsAlone, Speedup, Capability);
+    Visit(Layout, Extents, Shape, Length, LengthAccess, Width, Speedup, Capability);
   }
 };
 

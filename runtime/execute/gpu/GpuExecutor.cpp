@@ -36,7 +36,7 @@ Choice GpuExecutor::guessChoice(const Request &Like, const Program &Code) const 
       Code, Options.Effort};
   Choice Likely = chooseStrategies(Given, allowedStrategies(Given));
   if (Plan.hasInspector() && isSureToInspect(Plan))
-    Likely.push_back(&Plan.Inspector);
+    Likely.push_back(&chooseInspector(Given));
   return Likely;
 }
 

@@ -179,8 +179,8 @@ void Guard::prepare(const Image &Memory, std::vector<WindowPlace> &Places) {
   Buffers->prepare(Needed, Memory, Claims ? Claimed : std::vector<bool>(Claimed.size()), By);
 }
 
-void Guard::choose(const abi::Strategy &Chosen) {
-  Ordinary = &Chosen;
+void Guard::choose(const Choice &Chosen) {
+  Ordinary = Chosen;
   Arguments.IsWatched = isWatched();
 }
 
@@ -237,7 +237,7 @@ void Guard::endInspection() {
 }
 
 void Guard::rememberCoverage() {
-  const abi::Strategy *Ran = Inspects ? nullptr : Ordinary;
+  Choice Ran = Inspects ? Choice() : Ordinary;
   if (StaysInside && (Inspects || Coverage->TriedBy == Ran))
     return;
   WindowMap Enough = Coverage->IsCurrent ? Coverage->Windows : WindowMap();

@@ -30,7 +30,7 @@ public:
   /// Makes and binds what the next run needs, once the data has its place.
   void prepare(const Image &Memory, std::vector<WindowPlace> &Places);
   /// Says how the next ordinary run is made. Until then, any run that may stop is watched.
-  void choose(const abi::Strategy &Chosen);
+  void choose(const Choice &Chosen);
   /// After a run that stopped. Throws Refusal if there is nothing more to try.
   void noteStop(std::uint32_t Stop);
 
@@ -54,7 +54,7 @@ private:
   std::shared_ptr<Answer> ask(Answer::Question What, const Inputs &Given) const;
   std::pair<RangeSet, Classes> indicesOf(const Inputs &Given) const;
   bool survivesWrites(const Inputs &Given) const;
-  bool isTried() const { return StaysInside && Ordinary && Coverage->TriedBy == Ordinary; }
+  bool isTried() const { return StaysInside && !Ordinary.empty() && Coverage->TriedBy == Ordinary; }
   void findLastWindows();
   void findCoverage();
   void examineSuspects();
@@ -70,7 +70,7 @@ private:
   Program &Code;
   Windows Open;
   std::optional<Inspector> Buffers;
-  const abi::Strategy *Ordinary = nullptr;
+  Choice Ordinary;
 
   /// By access.
   std::vector<bool> Claimed;

@@ -249,7 +249,7 @@ std::optional<Outcome> Launch::tryFirstSlice(RangeRunner &Runner, const Mapping 
 std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran) {
   Steps Whole(Arguments, Chosen);
   Slices Runner(Whole, Call, Target, Chosen.Iterate, sliceSeconds(),
-                Chosen.Strategy == &Plan.Inspector ? Code.InspectorPace : Code.Pace,
+                isInspector(Plan, *Chosen.Strategy) ? Code.InspectorPace : Code.Pace,
                 Plan.ReordersFloats);
   Ran = describe(Chosen, Chosen.Iterate.Threads);
   bool IsTimed = Call.IsTimed || Turn.IsTimed;
@@ -310,21 +310,23 @@ Outcome Launch::runAfresh() {
   Needed = findReach(Plan, Call.found(), totalIterations(Call), Data.present());
   Guard Checks(Arguments, Needed, Code);
   for (double Wasted = 0;;) {
-    if (Checks.inspects())
-      build({&Plan.Inspector});
     arrange();
     Memory.uploadInputs({Plan, Needed});
     Checks.prepare(Memory, Ready.Windows);
     Separation Known = Checks.separation();
     chooseStrategy(Known);
     takeTurn();
-    Checks.choose(*Ready.Chosen.Strategy);
+    Checks.choose(Ready.Rivals[Ready.Current]);
     if (Checks.isWatched() || Plan.productMayNeedUndo())
       Memory.takeBackup();
     Outcome Ran;
-    std::uint32_t Stop =
-        execute(Checks.inspects() ? layOut(circumstances(Known), {&Plan.Inspector}) : Ready.Chosen,
-                Reuse::None, Ran);
+    std::optional<Schedule> Inspection;
+    if (Checks.inspects()) {
+      Choice Inspector = {&chooseInspector(circumstances(Known))};
+      build(Inspector);
+      Inspection = layOut(circumstances(Known), Inspector);
+    }
+    std::uint32_t Stop = execute(Inspection ? *Inspection : Ready.Chosen, Reuse::None, Ran);
     Ran.CheckSeconds = Wasted;
     Wasted += std::max(Ran.Seconds, 0.0);
     if (Ran.Declined)

@@ -38,7 +38,7 @@ static Kernel usualKernel(const DeviceInfo &Info) {
   return {.SubGroupWidth = Info.IsGpu ? 32U : 1U};
 }
 
-std::uint64_t allowedStrategies(const Circumstances &Given) {
+static bool isAllowed(const Circumstances &Given, const abi::Strategy &Way) {
   const auto &[Call, Needed, Known, Info, Code, Effort, HasRoom] = Given;
   bool Tunes = Effort == Tuning::Always || (Effort == Tuning::Auto && Info.IsGpu);
   auto Fits = [&](const abi::Step &S) {
@@ -55,16 +55,25 @@ std::uint64_t allowedStrategies(const Circumstances &Given) {
   };
   bool AreUnbroken =
       !Needed || std::ranges::all_of(Needed->Pages, [](auto &Pages) { return Pages.count() <= 1; });
+  return Way.Target == abi::Target::Gpu && (Tunes || !isTuned(Way)) &&
+         (Way.Part == 0 || scratchPerIteration(Call) <= (HasRoom ? roomForScratch(Info) : 0)) &&
+         std::ranges::all_of(Way.Steps, Fits) && (AreUnbroken || !Way.Assumes.UnbrokenWindows) &&
+         assumptionsHold(Call.Plan, Way.Assumes, Call.Values, Call.found(), Known);
+}
+
+std::uint64_t allowedStrategies(const Circumstances &Given) {
   std::uint64_t Allowed = 0, Bit = 1;
-  for (const abi::Strategy &Way : Call.Plan.Strategies) {
-    if (Way.Target == abi::Target::Gpu && (Tunes || !isTuned(Way)) &&
-        (Way.Part == 0 || scratchPerIteration(Call) <= (HasRoom ? roomForScratch(Info) : 0)) &&
-        std::ranges::all_of(Way.Steps, Fits) && (AreUnbroken || !Way.Assumes.UnbrokenWindows) &&
-        assumptionsHold(Call.Plan, Way.Assumes, Call.Values, Call.found(), Known))
-      Allowed |= Bit;
+  for (const abi::Strategy &Way : Given.Call.Plan.Strategies) {
+    Allowed |= isAllowed(Given, Way) ? Bit : 0;
     Bit <<= 1;
   }
   return Allowed;
+}
+
+const abi::Strategy &chooseInspector(const Circumstances &Given) {
+  const std::vector<abi::Strategy> &All = Given.Call.Plan.Inspectors;
+  return *std::find_if(All.begin(), All.end() - 1,
+                       [&](const abi::Strategy &Way) { return isAllowed(Given, Way); });
 }
 
 namespace {

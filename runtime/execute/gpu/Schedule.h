@@ -35,6 +35,11 @@ struct Schedule {
   std::vector<Schedule> Earlier = {};
 };
 
+inline bool isInspector(const abi::Plan &Plan, const abi::Strategy &Way) {
+  return std::ranges::any_of(Plan.Inspectors,
+                             [&](const abi::Strategy &Own) { return &Own == &Way; });
+}
+
 /// What the choice of a schedule rests on.
 struct Circumstances {
   const Request &Call;
@@ -63,6 +68,7 @@ std::uint64_t allowedStrategies(const Circumstances &Given);
 /// have been built, or a call could give other bits the second time. Throws DeviceError if there is
 /// none.
 Choice chooseStrategies(const Circumstances &Given, std::uint64_t Allowed);
+const abi::Strategy &chooseInspector(const Circumstances &Given);
 /// \p Guess, and then the choices that may be as quick and are sure to give the same bits.
 std::vector<Choice> findRivals(const Circumstances &Given, std::uint64_t Allowed,
                                const Choice &Guess);

@@ -150,7 +150,7 @@ void Steps::runParts(Iterations Part) {
 }
 
 void Steps::runSteps(const abi::Strategy &Way, const Grid &Threads, Iterations Part) {
-  Activity What = &Way == &Plan.Inspector ? Activity::Inspector : Activity::Kernel;
+  Activity What = isInspector(Plan, Way) ? Activity::Inspector : Activity::Kernel;
   bool WereClear = std::exchange(Arguments.Target.SpillsAreClear, false);
   for (const abi::Step &Next : Way.Steps) {
     switch (Next.Kind) {

@@ -68,7 +68,7 @@ public:
     return {.Code = Kernel,
             .Grid = {.Extents = {{.Count = OneNode, .HasMarked = true, .GridLevel = 0}}}};
   }
-  void addInspector() { Plan.Inspector.Steps = {stepOf(1)}; }
+  void addInspector() { Plan.Inspectors = {{.Steps = {stepOf(1)}}}; }
   std::vector<abi::Param> &params() { return Plan.Kernels[0].Params; }
 
   /// Completes the plan on the first call. Unless they are given, the kernels' parameters are a
