@@ -2,6 +2,7 @@
 #include "compiler/gpu/Program.h"
 #include "compiler/gpu/Windows.h"
 #include "compiler/gpu/tune/CutSums.h"
+#include "compiler/gpu/tune/Reuse.h"
 #include "compiler/gpu/tune/Spread.h"
 #include "compiler/gpu/tune/Teams.h"
 #include "compiler/gpu/tune/Tiles.h"
@@ -166,14 +167,16 @@ static void fitToDimensions(const LoopIR &IR, Nest &N) {
 void offerSpreads(Program &P) {
   for (const Candidate &From : P.Candidates) {
     bool NeedsOne = From.Part != 0 || !From.Of.Levels.back().GridLevel || From.Of.Promoted;
-    if (!NeedsOne && any_of(P.Variants, [&](const Tuned &V) { return V.From == &From; }))
-      continue;
+    bool HasOne = any_of(P.Variants, [&](const Tuned &V) { return V.From == &From; });
     Nest N = From.Of;
     N.Body = guardedBody(N);
     N.Active = nullptr;
     orderLevels(P.IR, N);
     fitToDimensions(P.IR, N);
-    offer(P, From, spreadIterations(P.IR, N, P.Opts.TunedFor, NeedsOne));
+    // A window of unknown size looks like a sum for teams, which a large image turns down.
+    offer(P, From,
+          HasOne && !NeedsOne ? shareWindows(P.IR, N)
+                              : spreadIterations(P.IR, N, P.Opts.TunedFor, NeedsOne));
   }
 }
 

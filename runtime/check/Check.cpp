@@ -59,9 +59,6 @@ Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Value
   for (std::size_t I = 0; I < std::min<std::size_t>(Plan.Nests.size(), 63); ++I)
     Result.IndependentNests |=
         std::uint64_t{claimHolds(Plan, Plan.Nests[I], Values, solverBudget(Plan))} << I;
-  if (getenv("DBG"))
-    fprintf(stderr, "DBG line %u nests %zu hold %lx\n", Plan.Line, Plan.Nests.size(),
-            Result.IndependentNests);
   return Result;
 }
 

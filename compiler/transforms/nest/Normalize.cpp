@@ -58,7 +58,28 @@ static void raiseGuardedLoops(Builder &B, Nest &N) {
   }
 }
 
+/// Has the launch show that a loop with a 64-bit counter is as short as it seems to be.
+static void boundLongLoops(const LoopIR &IR, Nest &N) {
+  Builder &B = IR.B;
+  DenseMap<unsigned, const Expr *> TooLong;
+  Survey Found(IR, N.Levels, N.Body);
+  for (const Stmt *Loop : Found.Loops.keys())
+    if (const Expr *Longest = Found.longestOf(*Loop);
+        Longest && N.ShortLoops.insert(Loop->Label).second) {
+      auto [Runs, Length] = splitCount(B, Found.countOf(*Loop));
+      TooLong[Loop->Label] = B.logicalAnd(Runs, B.binary(Op::Lt, Longest, Length));
+      N.Applies = B.logicalAnd(N.Applies, fitsIn31Bits(B, Longest));
+    }
+  transform(N.Body, [&](Stmt S, Stmts &Out) {
+    if (const Expr *Test = S.isLoop() ? TooLong.lookup(S.Label) : nullptr;
+        Test && !Test->isConst(0))
+      Out.push_back(Stmt::branch(Test, {{.Is = Stmt::Kind::Exit}}));
+    Out.push_back(std::move(S));
+  });
+}
+
 static void finish(const LoopIR &IR, Nest &N) {
+  boundLongLoops(IR, N);
   if (std::optional<Claim> Needed = claimLevels(IR, N))
     N.Claims.push_back(std::move(*Needed));
   transform(N.Body, [](Stmt S, Stmts &Out) {

@@ -15,6 +15,20 @@ namespace parloop {
 /// Every point may repeat this many instructions, however short the level's loops are.
 static constexpr unsigned MaxRepeatedCost = 100;
 
+/// One less than the invariant \p Count, if that is not 0. Where it can, it is in terms of the
+/// loop's own bounds, which then cancel in its counter.
+static const Expr *lastIndexOf(Builder &B, const Expr *Count) {
+  using enum abi::Relation;
+  const Expr *Trips = Count->Variable ? Count->Variable->Definition : Count;
+  auto Test = static_cast<abi::Relation>(Trips->Imm);
+  if (!Trips->is(Op::TripCount) || !Trips->operand(2)->is(Op::Const) ||
+      Trips->operand(2)->signedValue() != -1 || (Test != Gt && Test != Ge))
+    return B.binary(Op::Sub, Count, 1);
+  const Expr *Span =
+      B.wrapping(Op::Sub, B.convert(Trips->operand(0), Type::U64), Trips->operand(1));
+  return B.binary(Op::Sub, Span, Test == Gt);
+}
+
 namespace {
 
 class Slicer {
@@ -62,7 +76,7 @@ private:
     DenseMap<unsigned, Stmts> Turned;
     for (const Stmt *Loop : Chosen)
       if (goesDown(*Loop)) {
-        const Expr *Last = B.binary(Op::Sub, Found.countOf(*Loop), 1);
+        const Expr *Last = lastIndexOf(B, Found.countOf(*Loop));
         Turned[Loop->Label] = iterationOf(*Loop, B.binary(Op::Sub, Last, B.read(Loop->Target)));
       }
     if (Turned.empty())

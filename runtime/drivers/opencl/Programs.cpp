@@ -21,9 +21,18 @@ static cl_program loadSpirv(const Api &Cl, cl_context Context, cl_device_id Id,
   return Cl.CreateProgramWithIL(Context, Spirv.data(), Spirv.size(), &Code);
 }
 
-static std::string optionsFor(const DeviceInfo &Info, const Source &Text) {
+/// PoCL before version 4 gives wrong results for some inner loops in a kernel that has barriers.
+static bool optimizesWrongly(const Api &Cl, cl_device_id Id, const Source &Text) {
+  return !Text.Options && Text.in(abi::ImageFormat::OpenCL).find("barrier(") != std::string::npos &&
+         queryText(Cl.GetDeviceInfo, Id, CL_DEVICE_VERSION).find("PoCL") != std::string::npos &&
+         std::strtol(queryText(Cl.GetDeviceInfo, Id, CL_DRIVER_VERSION).c_str(), nullptr, 10) < 4;
+}
+
+static std::string optionsFor(const Api &Cl, cl_device_id Id, const DeviceInfo &Info,
+                              const Source &Text) {
   // Some drivers print warnings on the program's standard error.
-  std::string Options = Info.IsSimulator ? "-w -cl-opt-disable" : "-w";
+  std::string Options =
+      Info.IsSimulator || optimizesWrongly(Cl, Id, Text) ? "-w -cl-opt-disable" : "-w";
   if (Text.Options)
     return concat(Options, " -cl-kernel-arg-info ", *Text.Options);
   if (Text.DividesFloats && Info.DividesExactly)
@@ -42,8 +51,8 @@ cl_program buildProgram(const Api &Cl, cl_context Context, cl_device_id Id, cons
                            ? loadSpirv(Cl, Context, Id, Info, Text, Code)
                            : Cl.CreateProgramWithSource(Context, 1, &Characters, &Size, &Code);
   check(Code, "build the kernel");
-  Code = Cl.BuildProgram(Program, 1, &Id, FromSpirv ? "" : optionsFor(Info, Text).c_str(), nullptr,
-                         nullptr);
+  Code = Cl.BuildProgram(Program, 1, &Id, FromSpirv ? "" : optionsFor(Cl, Id, Info, Text).c_str(),
+                         nullptr, nullptr);
   if (Code != CL_SUCCESS) {
     std::string Log = queryText(Cl.GetProgramBuildInfo, Program, Id, CL_PROGRAM_BUILD_LOG);
     Cl.ReleaseProgram(Program);

@@ -69,11 +69,15 @@ static double blocksTouched(const Strides &Accesses, const Sizes &Box, double Bl
   return Total;
 }
 
-/// How much more than its own share a group reads, if the loop looks like a stencil.
-static double haloOf(const abi::Plan &Plan, const Sizes &Counts, const Sizes &Group) {
-  bool ReadsNeighbours = std::ranges::any_of(Plan.Accesses, [&](const abi::Access &A) {
-    return std::ranges::count(Plan.Accesses, A.Base, &abi::Access::Base) > 3;
-  });
+/// Whether the loop looks like a stencil whose threads do not each hold several planes.
+static bool sharesNeighbours(const abi::Plan &Plan, const abi::GridRule &Rule) {
+  return Rule.Extents[0].Step == 1 && std::ranges::any_of(Plan.Accesses, [&](const abi::Access &A) {
+           return std::ranges::count(Plan.Accesses, A.Base, &abi::Access::Base) > 3;
+         });
+}
+
+/// How much more than its own share a group reads.
+static double haloOf(bool ReadsNeighbours, const Sizes &Counts, const Sizes &Group) {
   double Halo = 0;
   for (unsigned D = 1; D < 3 && ReadsNeighbours && Counts[2] > 1; ++D)
     Halo += 2.0 / static_cast<double>(Group[D]);
@@ -82,7 +86,7 @@ static double haloOf(const abi::Plan &Plan, const Sizes &Counts, const Sizes &Gr
 
 /// Lower is better: first the memory traffic of a warp for each useful thread, then that of a whole
 /// group, which shares a cache, then the distance from the usual shape.
-static auto costOfShape(const abi::Plan &Plan, const Strides &Accesses, const Sizes &Counts,
+static auto costOfShape(bool ReadsNeighbours, const Strides &Accesses, const Sizes &Counts,
                         const Sizes &Shape, std::uint64_t SubGroup) {
   constexpr double Sector = 32, Line = 128;
   Sizes Warp, Group;
@@ -97,12 +101,12 @@ static auto costOfShape(const abi::Plan &Plan, const Strides &Accesses, const Si
   double Traffic =
       1 + blocksTouched(Accesses, Warp, Sector) + 2 * blocksTouched(Accesses, Warp, Line);
   // A few idle threads at the edges should not decide.
-  return std::tuple(Traffic * std::round(Waste * 4), haloOf(Plan, Counts, Group),
+  return std::tuple(Traffic * std::round(Waste * 4), haloOf(ReadsNeighbours, Counts, Group),
                     blocksTouched(Accesses, Group, Sector) / product(Group),
                     std::abs(std::countr_zero(Shape[0]) - 6), Shape[2]);
 }
 
-static Sizes chooseGpuShape(const abi::Plan &Plan, const Strides &Accesses, const Sizes &Counts,
+static Sizes chooseGpuShape(bool ReadsNeighbours, const Strides &Accesses, const Sizes &Counts,
                             const DeviceInfo &Info, std::uint64_t GroupSize,
                             std::uint64_t SubGroup) {
   // Smaller groups spread a short loop over more compute units.
@@ -121,17 +125,15 @@ static Sizes chooseGpuShape(const abi::Plan &Plan, const Strides &Accesses, cons
     for (std::uint64_t Y = 1; Y <= Most[1] && X * Y <= GroupSize; Y *= 2)
       if (GroupSize / X / Y <= Most[2])
         Shapes.push_back({X, Y, GroupSize / X / Y});
-  return std::ranges::min(
-      Shapes, {}, [&](const Sizes &S) { return costOfShape(Plan, Accesses, Counts, S, SubGroup); });
+  return std::ranges::min(Shapes, {}, [&](const Sizes &S) {
+    return costOfShape(ReadsNeighbours, Accesses, Counts, S, SubGroup);
+  });
 }
 
 /// Depends only on which extents are spread, since PoCL compiles again for each shape.
-static Sizes chooseCpuShape(const abi::Plan &Plan, std::span<const std::uint64_t> Iterations,
-                            const DeviceInfo &Info, std::uint64_t GroupSize) {
+static Sizes chooseCpuShape(std::span<const std::uint64_t> Iterations, const DeviceInfo &Info,
+                            std::uint64_t GroupSize) {
   Sizes Shape = {1, 1, 1};
-  // PoCL miscompiles barriers in loops for a group that is one thread wide and several deep.
-  if (Iterations.back() == 0 && hasGroupRecords(Plan))
-    return Shape;
   for (std::size_t D = 0; D < Iterations.size(); ++D) {
     std::size_t Level = Iterations.size() - 1 - D;
     std::uint64_t Wanted = Level == 0 ? GroupSize : Iterations[Level] != 0 ? 4 : 1;
@@ -173,10 +175,10 @@ Grid chooseSpreadGrid(const abi::Plan &Plan, const abi::GridRule &Rule,
   if (!Rule.Shape.empty())
     std::ranges::copy(Rule.Shape, Result.Shape.begin());
   else if (Info.IsGpu)
-    Result.Shape = chooseGpuShape(Plan, stridesOf(Plan, Rule, Found), Counts, Info, GroupSize,
-                                  Code.SubGroupWidth);
+    Result.Shape = chooseGpuShape(sharesNeighbours(Plan, Rule), stridesOf(Plan, Rule, Found),
+                                  Counts, Info, GroupSize, Code.SubGroupWidth);
   else
-    Result.Shape = chooseCpuShape(Plan, Iterations, Info, GroupSize);
+    Result.Shape = chooseCpuShape(Iterations, Info, GroupSize);
 
   std::uint64_t Resident = std::uint64_t(Info.ComputeUnits) * Code.ResidentGroups;
   double OuterGroups = 1;

@@ -42,13 +42,14 @@ struct Launch::Preparation : Memo {
   std::shared_ptr<Contest> Timing; ///< Null if there is only one.
 };
 
-/// Over all grid levels, up to the largest number there is.
+/// Over all grid levels, up to the largest number there is. Long iterations count as several.
 static std::uint64_t totalIterations(const Request &Call) {
   std::uint64_t Total = 1;
   for (abi::NodeId Count : Call.Plan.Grid)
     if (__builtin_mul_overflow(Total, std::max<std::uint64_t>(Call.Values[Count], 1), &Total))
       return UINT64_MAX;
-  return Total;
+  constexpr std::uint64_t UsualTicks = 64;
+  return std::max(Total, Call.ticks() / UsualTicks);
 }
 
 Launch::Launch(Request &Call, Accelerator &Target, Program &Code, const PreparationInputs &Inputs,

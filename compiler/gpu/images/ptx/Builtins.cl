@@ -50,22 +50,37 @@ BUILTIN void parloop_native_add(volatile __global double *p, double x) {
   __scoped_atomic_fetch_add(p, x, RELAXED);
 }
 
-#define INTEGER(T, UNSIGNED, WIDER, BITS)                                                          \
+#define INTEGER(T, UNSIGNED, BITS)                                                                 \
   BUILTIN T min(T x, T y) { return y < x ? y : x; }                                                \
   BUILTIN T max(T x, T y) { return x < y ? y : x; }                                                \
   BUILTIN UNSIGNED abs(T x) { return x < 0 ? -(UNSIGNED)x : x; }                                   \
-  BUILTIN T mul_hi(T x, T y) { return (WIDER)x * y >> BITS; }                                      \
   BUILTIN T popcount(T x) { return __builtin_popcountg((UNSIGNED)x); }                             \
   BUILTIN T clz(T x) { return __builtin_clzg((UNSIGNED)x, BITS); }                                 \
   BUILTIN T rotate(T x, T y) { return __builtin_rotateleft##BITS(x, y); }
-INTEGER(char, uchar, int, 8)
-INTEGER(uchar, uchar, uint, 8)
-INTEGER(short, ushort, int, 16)
-INTEGER(ushort, ushort, uint, 16)
-INTEGER(int, uint, long, 32)
-INTEGER(uint, uint, ulong, 32)
-INTEGER(long, ulong, __int128, 64)
-INTEGER(ulong, ulong, unsigned __int128, 64)
+INTEGER(char, uchar, 8)
+INTEGER(uchar, uchar, 8)
+INTEGER(short, ushort, 16)
+INTEGER(ushort, ushort, 16)
+INTEGER(int, uint, 32)
+INTEGER(uint, uint, 32)
+INTEGER(long, ulong, 64)
+INTEGER(ulong, ulong, 64)
+
+#define HIGH_HALF(T, WIDER, BITS) BUILTIN T mul_hi(T x, T y) { return (WIDER)x * y >> BITS; }
+HIGH_HALF(char, int, 8)
+HIGH_HALF(uchar, uint, 8)
+HIGH_HALF(short, int, 16)
+HIGH_HALF(ushort, uint, 16)
+HIGH_HALF(int, long, 32)
+HIGH_HALF(uint, ulong, 32)
+// LLVM may widen what feeds a 128-bit product, a division too, and has no routine for that here.
+#define HIGH_WORD(T, SUFFIX)                                                                       \
+  BUILTIN T mul_hi(T x, T y) {                                                                     \
+    __asm__("mul.hi." SUFFIX " %0, %1, %2;" : "=l"(x) : "l"(x), "l"(y));                           \
+    return x;                                                                                      \
+  }
+HIGH_WORD(long, "s64")
+HIGH_WORD(ulong, "u64")
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 BUILTIN float vload_half(size_t i, const __private half *p) { return p[i]; }
@@ -77,6 +92,8 @@ BUILTIN void vstore_half_rte(double x, size_t i, __private half *p) { p[i] = x; 
 #undef ATOMICS
 #undef ATOMICS_IN
 #undef BUILTIN
+#undef HIGH_HALF
+#undef HIGH_WORD
 #undef INTEGER
 #undef RELAXED
 #undef WORK_ITEM
