@@ -21,12 +21,20 @@ static const Expr *lastIndexOf(Builder &B, const Expr *Count) {
   using enum abi::Relation;
   const Expr *Trips = Count->Variable ? Count->Variable->Definition : Count;
   auto Test = static_cast<abi::Relation>(Trips->Imm);
-  if (!Trips->is(Op::TripCount) || !Trips->operand(2)->is(Op::Const) ||
-      Trips->operand(2)->signedValue() != -1 || (Test != Gt && Test != Ge))
+  bool Rises = Test == Lt || Test == Le;
+  if (!Trips->is(Op::TripCount) || !Trips->operand(2)->is(Op::Const) || Test == Ne ||
+      Trips->operand(2)->signedValue() != (Rises ? 1 : -1))
     return B.binary(Op::Sub, Count, 1);
   const Expr *Span =
-      B.wrapping(Op::Sub, B.convert(Trips->operand(0), Type::U64), Trips->operand(1));
-  return B.binary(Op::Sub, Span, Test == Gt);
+      B.wrapping(Op::Sub, B.convert(Trips->operand(Rises), Type::U64), Trips->operand(!Rises));
+  return B.binary(Op::Sub, Span, Test == Lt || Test == Gt);
+}
+
+/// Whether two counts are equal, or are invariants that probably are.
+static bool lookEqual(Builder &B, const Expr *X, const Expr *Y) {
+  return X == Y ||
+         (X->Invariant && Y->Invariant &&
+          (Polynomial::likely(lastIndexOf(B, X)) - Polynomial::likely(lastIndexOf(B, Y))).isZero());
 }
 
 namespace {
@@ -127,7 +135,8 @@ private:
       if (!Loop->is(Stmt::Kind::For))
         continue;
       if (Like == Found.Touches.end()
-              ? Found.countOf(*Loop) == Found.countOf(*Chosen[0]) && !strideOf(T, *Loop).isZero()
+              ? lookEqual(B, Found.countOf(*Loop), Found.countOf(*Chosen[0])) &&
+                    !strideOf(T, *Loop).isZero()
               : std::abs(strideOf(T, *Loop)
                              .dividedBy(strideOf(*Like, *chosenIn(Like->Around)))
                              .value_or(0)) == 1)
@@ -275,14 +284,18 @@ private:
   void slice() {
     const Expr *Count = Found.longestOf(*Chosen[0]);
     for (const Stmt *Loop : Chosen)
-      Count = largerOf(B, Count, Found.longestOf(*Loop));
+      if (!lookEqual(B, Count, Found.longestOf(*Loop)))
+        Count = largerOf(B, Count, Found.longestOf(*Loop));
     Var *Index = B.variable(Chosen[0]->Target->Name, Type::U64);
     const Expr *Shared = sharesGuard() ? Found.countOf(*Chosen[0]) : nullptr;
     const Expr *Shift = Shared ? findShift(Shared) : B.constant(Type::U64, 0);
     const Expr *Number = B.binary(Op::Sub, B.read(Index), Shift);
     auto Guarded = [&](const Expr *Own, Stmts Body) -> Stmts {
-      if (Own == Count)
+      if (lookEqual(B, Own, Count)) {
+        if (Own != Count)
+          N.Applies = B.logicalAnd(N.Applies, B.binary(Op::Eq, Own, Count));
         return Body;
+      }
       auto [Runs, Length] = splitCount(B, Own);
       const Expr *End = B.binary(Op::Add, Length, Shift);
       const Expr *Inside = B.binary(Op::Lt, B.read(Index), End);
