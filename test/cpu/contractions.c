@@ -119,6 +119,23 @@ static double distances(int m, int n, int depth, const float *a, const float *b)
   return total;
 }
 
+// The last column repeats outwards.
+// CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
+// CHECK: = @of_column
+static void clamped(int m, int n, int depth, const float *a, const float *b, float *c) {
+  [[parallel]] for (int i = 0; i < m; ++i) // expect: parallel
+    for (int j = 0; j < n; ++j) {
+      float sum = 1;
+      for (int k = 0; k < depth; ++k) {
+        int at = j + k % 3;
+        if (at >= n)
+          at = n - 1;
+        sum += a[i * depth + k] * b[k * n + at];
+      }
+      c[i * n + j] = sum;
+    }
+}
+
 // CHECK: contractions.c:[[@LINE+3]] after schedule-nests{{$}}
 // CHECK: = @of_column
 static void by_rows(int m, int n, int depth, const float *a, const float *b, float *c) {
@@ -217,6 +234,8 @@ int main(void) {
     causal(m, n, square, tall, c);
     PRINT(c);
     shifted(m, n, depth, a, b, c);
+    PRINT(c);
+    clamped(m, n, depth, a, b, c);
     PRINT(c);
     by_rows(m, n, depth, a, b, c);
     PRINT(c);

@@ -1,5 +1,7 @@
 #include "compiler/cpu/lanes/Divergence.h"
 
+#include "compiler/ir/Intrinsics.h"
+
 using namespace llvm;
 
 namespace parloop::cpu {
@@ -91,6 +93,20 @@ std::optional<int64_t> Divergence::stepOf(const Expr *E) const {
   if (!Left || !Right || !isInt<24>(*Left) || !isInt<24>(*Right))
     return std::nullopt;
   return E->is(Op::Mul) ? *Left * *Right : E->is(Op::Add) ? *Left + *Right : *Left - *Right;
+}
+
+const Expr *Divergence::awayFromEdges(const Expr *E) const {
+  if (E->is(Op::Rem) || E->is(Op::And)) {
+    // A small modulus leaves no long runs.
+    const Expr *By = E->operand(1);
+    return varies(By) || (By->is(Op::Const) && By->Imm < 63) ? nullptr : E->operand(0);
+  }
+  const Expr *Plainest = nullptr;
+  if (E->is(Op::Select) || E->calls(Intrinsic::Min) || E->calls(Intrinsic::Max))
+    for (const Expr *Side : E->Operands.take_back(2))
+      if (varies(Side) && (!Plainest || Side->Size <= Plainest->Size))
+        Plainest = Side;
+  return Plainest;
 }
 
 } // namespace parloop::cpu

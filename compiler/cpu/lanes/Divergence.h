@@ -29,6 +29,8 @@ public:
   /// By how much the integer \p E is sure to grow from lane to lane, modulo its range.
   std::optional<int64_t> stepOf(const Expr *E) const;
   std::optional<int64_t> stepOf(const Var *V) const;
+  /// If \p E clamps or wraps a subscript at an edge, the operand that it is elsewhere. A guess.
+  const Expr *awayFromEdges(const Expr *E) const;
 
 private:
   void visit(llvm::ArrayRef<Stmt> List, const VarSet &After, const VarSet &Waiting);

@@ -36,6 +36,10 @@ std::optional<int64_t> LaneEmitter::likelyStep(const Expr *E) const {
     std::optional<int64_t> Inner = likelyStep(Moves);
     return Inner && isInt<32>(*Inner) ? std::optional(*Inner * Factor) : std::nullopt;
   }
+  if (const Expr *Inside = Lanes->awayFromEdges(E))
+    return likelyStep(Inside);
+  if (LikelySteps.contains(E->Variable))
+    return LikelySteps.at(E->Variable);
   if (!E->is(Op::Add))
     return E->is(Op::Mul) ? std::nullopt : std::optional(1);
   std::optional<int64_t> Left = likelyStep(E->operand(0)), Right = likelyStep(E->operand(1));

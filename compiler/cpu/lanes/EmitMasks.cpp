@@ -45,6 +45,7 @@ void LaneEmitter::laneLoop(const Stmt &S) {
   Lanes.emplace(S.Body, Lane);
   Vectors.clear();
   Firsts.clear();
+  LikelySteps.clear();
   // Idle lanes compute with anything, and their poison would spread to the masks.
   IRBuilderBase::FastMathFlagGuard Restores(IR);
   IR.getFastMathFlags().setNoInfs(false);
@@ -60,6 +61,8 @@ void LaneEmitter::laneLoop(const Stmt &S) {
 
 void LaneEmitter::assign(const Stmt &S) {
   Value *New = value(S.Value), *Address = vectorOf(S.Target);
+  if (isInteger(S.Target->Ty) && Lanes->varies(S.Value))
+    LikelySteps.insert({S.Target, likelyStep(S.Value)});
   if (Lanes->blends(S))
     New = IR.CreateSelect(mask(), New, IR.CreateLoad(New->getType(), Address));
   if (std::optional<int64_t> Step = Lanes->stepOf(S.Target)) {

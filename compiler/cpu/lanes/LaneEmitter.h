@@ -73,6 +73,8 @@ private:
   std::optional<Divergence> Lanes;
   /// The addresses of the varying variables, and of lane 0 of those with a known step.
   llvm::DenseMap<const Var *, Value *> Vectors, Firsts;
+  /// Of the first varying value of each integer.
+  llvm::DenseMap<const Var *, std::optional<int64_t>> LikelySteps;
   /// The address of the running lanes, and by label, of those that have jumped.
   Value *Mask = nullptr;
   llvm::DenseMap<unsigned, Value *> Broken, Continued;

@@ -22,9 +22,26 @@ void walkSureParts(const Expr *E, function_ref<void(const Expr *)> Visit) {
     walkSureParts(Operand, Visit);
 }
 
+/// Makes an assignment of \p S, if it is a branch that only chooses a subscript or a test.
+static void makeSelection(Stmt &S, const Formulas &Known) {
+  auto IsFormula = [](const Stmts &Side) {
+    return Side.size() == 1 && Side[0].is(Stmt::Kind::Assign) && !Side[0].Value->HasLoad &&
+           !isFloat(Side[0].Value->Ty);
+  };
+  if (!S.is(Stmt::Kind::If) || S.Value->HasLoad || !IsFormula(S.Body))
+    return;
+  Var *Chosen = S.Body[0].Target;
+  const Expr *Otherwise = S.Other.empty() ? Known.of(Chosen) : nullptr;
+  if (IsFormula(S.Other) && S.Other[0].Target == Chosen)
+    Otherwise = S.Other[0].Value;
+  if (Otherwise)
+    S = Stmt::assign(Chosen, Known.builder().select(S.Value, S.Body[0].Value, Otherwise));
+}
+
 /// Spells addresses and tests in terms of the indices, so that each says what it depends on.
 static void expandFormulas(Stmts &List, Formulas Known) {
   for (Stmt &S : List) {
+    makeSelection(S, Known);
     if (S.is(Stmt::Kind::Loop))
       Known.enter(S);
     const Stmt Original = {.Is = S.Is, .Target = S.Target, .Value = S.Value};
@@ -125,6 +142,9 @@ static void boundCounters(Builder &B, NestRoutine &R, const Nest &N, const Stmts
 /// What the forms start from.
 static Stmts prepare(Context &C, const Nest &N) {
   Stmts Body = guardedBody(N);
+  // Once its temporaries are gone, a branch may turn out to be a formula too.
+  expandFormulas(Body, followingRows(C));
+  removeDeadCode(Body, C.IR.liveOut(), 0);
   expandFormulas(Body, followingRows(C));
   walk(Body, [&](Stmt &S) {
     if (int64_t Width = S.is(Stmt::Kind::For) ? windowWidth(C, S) : 0; Width > 0)

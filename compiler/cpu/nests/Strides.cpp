@@ -25,18 +25,8 @@ const Expr *Strides::straightened(const Expr *Whole) const {
       return E;
     if (E->is(Op::Read))
       return Usual.lookup_or(E->Variable, E);
-    bool Wraps = E->is(Op::Rem) || E->is(Op::And);
-    // A small modulus leaves no long runs.
-    if (Wraps &&
-        (Lanes.varies(E->operand(1)) || (E->operand(1)->is(Op::Const) && E->operand(1)->Imm < 63)))
-      return E;
-    if (!Wraps && !E->is(Op::Select) && !E->calls(Intrinsic::Min) && !E->calls(Intrinsic::Max))
-      return E;
-    const Expr *Plainest = E;
-    for (const Expr *Side : E->Operands.take_back(2))
-      if (mentions(Side, Index) && Side->Size <= Plainest->Size)
-        Plainest = Side;
-    return Plainest;
+    const Expr *Inside = Lanes.awayFromEdges(E);
+    return Inside ? Inside : E;
   });
 }
 

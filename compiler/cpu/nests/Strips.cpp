@@ -175,6 +175,9 @@ static const Nest::Level *chooseLevel(const Tile &T, ArrayRef<Nest::Level> Level
 }
 
 bool formStrips(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Original, bool MustGain) {
+  // Fast can reorder only its grid levels, so it would be left with the wrong one innermost.
+  if (!Levels.back().GridLevel && Estimate(T.B, Original, Levels.back().Index).Scattered != 0)
+    MustGain = false;
   const Nest::Level *Across = chooseLevel(T, Levels, Original, MustGain);
   if (!Across)
     return false;
