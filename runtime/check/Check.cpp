@@ -73,28 +73,6 @@ std::vector<Footprint> footprintsOf(const abi::Plan &Plan, std::span<const std::
   return Footprints;
 }
 
-static unsigned operandCount(Op Code) {
-  switch (Code) {
-  case Op::Const:
-  case Op::Unknown:
-  case Op::OpenLoop:
-  case Op::End:
-  case Op::Exit:
-    return 0;
-  case Op::Not:
-  case Op::Convert:
-  case Op::GridLoop:
-  case Op::Assume:
-  case Op::Access:
-    return 1;
-  case Op::Select:
-  case Op::Loop:
-    return 3;
-  default:
-    return 2;
-  }
-}
-
 std::vector<abi::NodeId> traceInputs(const abi::Plan &Plan) {
   std::vector<bool> Used(Plan.SetupSize);
   auto Use = [&](const abi::Node &N, unsigned Count) {

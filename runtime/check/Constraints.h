@@ -92,6 +92,7 @@ public:
   void restore(const Mark &M);
 
   VarId addVariable(Range Box);
+  VarId variableCount() const { return Variables.size(); }
   Variable &operator[](VarId Var) { return Variables[Var]; }
   const Variable &operator[](VarId Var) const { return Variables[Var]; }
   /// Adds a fact, if there is a form, to the definition of the newest variable.

@@ -11,7 +11,29 @@ static constexpr int FuelPerNode = 256;
 Interpreter::Interpreter(const abi::Plan &Plan, std::span<const std::uint64_t> Setup,
                          Constraints &Known, SiteTable &Sites)
     : Plan(Plan), Setup(Setup), Known(Known), Sites(Sites),
-      Values(Plan.Nodes.size() - Plan.SetupSize) {}
+      Values(Plan.Nodes.size() - Plan.SetupSize), Levels(Values.size()) {}
+
+unsigned operandCount(Op Code) {
+  switch (Code) {
+  case Op::Const:
+  case Op::Unknown:
+  case Op::OpenLoop:
+  case Op::End:
+  case Op::Exit:
+    return 0;
+  case Op::Not:
+  case Op::Convert:
+  case Op::GridLoop:
+  case Op::Assume:
+  case Op::Access:
+    return 1;
+  case Op::Select:
+  case Op::Loop:
+    return 3;
+  default:
+    return 2;
+  }
+}
 
 static bool opensScope(Op Code) {
   return Code == Op::Loop || Code == Op::GridLoop || Code == Op::OpenLoop || Code == Op::Assume;
@@ -33,6 +55,7 @@ void Interpreter::run(std::optional<Iterations> Only) {
       continue;
 
     Fuel = FuelPerNode;
+    VarId FirstNew = Known.variableCount();
     switch (N.Code) {
     case Op::GridLoop:
       valueAt(Id).Form = enterGridLoop(N, Only && N.Imm == 0 ? *Only : Iterations{0, Setup[N.A]});
@@ -56,7 +79,40 @@ void Interpreter::run(std::optional<Iterations> Only) {
       if (N.Ty != Type::Bool)
         valueAt(Id).Form = evaluate(N);
     }
+    noteLevel(Id, FirstNew);
   }
+}
+
+/// A division by zero or an oversized shift may give another value each time.
+bool Interpreter::followsFromOperands(const abi::Node &N) {
+  if (N.Code == Op::Div || N.Code == Op::Rem)
+    return Range{1, rangeOf(N.Ty).Hi}.contains(Known.boxRange(congruent(N.B)));
+  if (N.Code == Op::Shl || N.Code == Op::Shr)
+    return Range{0, widthOf(N.Ty) - 1}.contains(Known.boxRange(congruent(N.B)));
+  return N.Code != Op::Unknown && !opensScope(N.Code);
+}
+
+/// A value such as `max(i - w, 0)` is fixed with `i`, however deep in the nest it is worked out. So
+/// is a new variable that stands for it.
+void Interpreter::noteLevel(NodeId Id, VarId FirstNew) {
+  const abi::Node &N = Plan.Nodes[Id];
+  unsigned &Level = Levels[Id - Plan.SetupSize];
+  if (!followsFromOperands(N)) {
+    Level = Known.State.Level;
+    return;
+  }
+  NodeId Inputs[] = {N.A, N.B, N.C};
+  for (NodeId Input : std::span(Inputs, operandCount(N.Code)))
+    if (!inSetup(Input))
+      Level = std::max(Level, Levels[Input - Plan.SetupSize]);
+  const Affine &Form = valueAt(Id).Form;
+  if (std::ranges::distance(Form) != 1 || Form.begin()->Coefficient != 1 ||
+      Form.begin()->Var < FirstNew)
+    return;
+  // The form is only congruent to the value, which must leave the variable no choice.
+  if (Variable &Own = Known[Form.begin()->Var];
+      Own.Box.finite() && Own.Box.count() <= powerOfTwo(widthOf(N.Ty)))
+    Own.Level = std::min(Own.Level, Level);
 }
 
 void Interpreter::restore(const Mark &M) {

@@ -7,6 +7,9 @@
 
 namespace parloop::runtime::check {
 
+/// How many of A, B and C a node of a trace reads.
+unsigned operandCount(abi::Op Code);
+
 /// The form of an integer node is only congruent to its value, modulo 2^width, so that sums and
 /// multiples wrap for free. exact() recovers the value itself where an operation needs it, using
 /// the conditions in force there: `i - 1u` is no obstacle under `if (i > 0)`.
@@ -65,6 +68,8 @@ private:
   Affine exact(NodeId Id, abi::Type As);
   std::optional<Affine> fitted(Affine Form, abi::Type T);
   void rewrite(NodeId Id, const Value &New);
+  bool followsFromOperands(const abi::Node &N);
+  void noteLevel(NodeId Id, VarId FirstNew);
   VarId derive(Range Box, Operands From);
   Affine approximate(Range Box, Operands From);
   Affine anyValue(abi::Type T, Operands From = {});
@@ -114,6 +119,7 @@ private:
   SiteTable &Sites;
 
   std::vector<Value> Values;                      ///< Of the trace nodes.
+  std::vector<unsigned> Levels;                   ///< Of those too, as for a Variable.
   std::vector<std::pair<NodeId, Value>> Rewrites; ///< With the value as it was before.
   std::vector<DivisionVariables> Divisions;       ///< Those of the open scopes.
   /// Steps left for the current node. Conditions share operands, so a walk could be exponential.

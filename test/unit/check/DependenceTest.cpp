@@ -21,6 +21,21 @@ TEST_P(Dependence, ShiftInPlace) {
   EXPECT_EQ(Shift(1), Dependent);
 }
 
+TEST_P(Dependence, StartThatIsWorkedOutInTheInnerLevel) {
+  auto AreColumnsApart = [&](auto Start) {
+    return check(H,
+                 [&](Trace &T, Expr Y) {
+                   Expr X = T.grid(D, GetParam());
+                   T.write(A, Y * W + Start(T, X, Y) + X);
+                 })
+        .Independent[1];
+  };
+  EXPECT_TRUE(AreColumnsApart([](Trace &, Expr, Expr Y) { return min(Y, D); }));
+  EXPECT_FALSE(AreColumnsApart([](Trace &, Expr X, Expr Y) { return min(Y, D - X); }));
+  EXPECT_FALSE(
+      AreColumnsApart([](Trace &T, Expr, Expr Y) { return min(Y, T.unknown(Y.type()) & 7); }));
+}
+
 TEST_P(Dependence, AliasedPointers) {
   auto Copy = [&](Array From) {
     return verdict(N, [&](Trace &T, Expr I) {
