@@ -6,57 +6,112 @@ using namespace llvm;
 
 namespace parloop {
 
-/// The variable on the left of the comparison \p Test, if there is one.
-static Var *counterOf(const Expr *Test) {
-  const Expr *Left = Test->operand(0);
-  return (Left->is(Op::Convert) ? Left->operand(0) : Left)->Variable;
+namespace {
+
+/// How long a loop whose test holds at first goes on, by all of that test or by a part.
+struct Limit {
+  const Expr *Length = nullptr;
+  /// An invariant without which the counter might wrap.
+  const Expr *Needs = nullptr;
+  bool IsShort = false;
+};
+
+} // namespace
+
+static bool changesIn(const Stmt &Loop, const Expr *Value) {
+  return findStmt(Loop, [Value](const Stmt &S) {
+    return contains(Value, [&](const Expr *E) {
+      return (S.Target && E->Variable == S.Target) || (S.Place && E->Mem == S.Place->Mem);
+    });
+  });
+}
+
+/// The step of \p Moving, if that is a counter, or a counter plus something fixed.
+static const Expr *stepOf(const Expr *Moving, const Stmt &Loop, const LoopSummary &Summary) {
+  for (unsigned Side = 0; Side < 2 && Moving->is(Op::Add); ++Side)
+    if (!changesIn(Loop, Moving->operand(Side)))
+      return stepOf(Moving->operand(1 - Side), Loop, Summary);
+  return Moving->is(Op::Read) ? Summary.Inductions.lookup(Moving->Variable).Step : nullptr;
+}
+
+static Limit limitBy(Builder &B, const Expr *Test, const Stmt &Loop, const LoopSummary &Summary) {
+  if (!isOrdering(Test->Code) || !isInteger(Test->operand(0)->Ty))
+    return {};
+  const Expr *First = Test->operand(0), *Bound = Test->operand(1);
+  const Expr *Counter = First->is(Op::Convert) ? First->operand(0) : First;
+  const Expr *Step = stepOf(Counter, Loop, Summary);
+  if (!Step || !Step->is(Op::Const) || !isInt<32>(Step->signedValue()) || sizeOf(Counter->Ty) < 4 ||
+      sizeOf(Counter->Ty) > sizeOf(First->Ty) || changesIn(Loop, Bound))
+    return {};
+  bool Rises = isLess(Test->Code), IsStrict = Test->is(Op::Lt) || Test->is(Op::Gt);
+  int64_t Stride = Rises ? Step->signedValue() : -Step->signedValue();
+  if (Stride < 1 || Stride > INT32_MAX)
+    return {};
+
+  // An `int` is sure not to wrap, and so is a counter that must meet its bound, or else go on for
+  // ever. Any other needs room for its last step.
+  bool IsInt = First->Ty == Type::I32 && Counter->Ty == Type::I32;
+  bool Meets = (IsStrict && Counter == First) || (Rises && Test == Loop.Value);
+  const Expr *Needs = B.boolean(true);
+  if (!IsInt && (Stride != 1 || !Meets)) {
+    if (!Bound->Invariant || (!Rises && Counter != First))
+      return {};
+    int64_t Lowest = isSigned(First->Ty) ? INT32_MIN : 0;
+    Needs = Rises ? B.binary(Op::Le, Bound, INT32_MAX - Stride)
+                  : B.binary(Op::Ge, Bound, Lowest + Stride - IsStrict);
+  }
+  auto [Low, High] = Rises ? std::pair(First, Bound) : std::pair(Bound, First);
+  const Expr *Span = B.wrapping(Op::Sub, B.convert(High, Type::U64), Low);
+  return {B.binary(Op::Div, B.binary(Op::Add, Span, Stride - IsStrict), Stride), Needs,
+          sizeOf(Counter->Ty) == 4};
+}
+
+/// The least of the limits that the parts of the test set, as in `i < first + 32 && i < n`.
+static Limit limitOf(Builder &B, const Stmt &Loop, const LoopSummary &Summary) {
+  auto Ends = [&](const Stmt &S) { return S.is(Stmt::Kind::Break) && S.Label == Loop.Label; };
+  if (findStmt(Loop, Ends) || findEscape(Loop))
+    return {};
+  Limit Least;
+  for (const Expr *Test : conjunctsOf(Loop.Value)) {
+    Limit Own = limitBy(B, Test, Loop, Summary);
+    if (!Own.Length)
+      return {};
+    if (Least.Length)
+      Own = {B.select(B.binary(Op::Lt, Own.Length, Least.Length), Own.Length, Least.Length),
+             B.logicalAnd(Least.Needs, Own.Needs), Least.IsShort || Own.IsShort};
+    Least = Own;
+  }
+  return Least;
+}
+
+static const Expr *countBy(Builder &B, const Stmt &Loop, Limit Found) {
+  return Found.Length ? B.select(Loop.Value, Found.Length, B.constant(Type::U64, 0)) : nullptr;
 }
 
 const Expr *countOnDevice(Builder &B, const Stmt &Loop, const LoopSummary &Summary) {
   if (Summary.Count)
     return Summary.Count;
-  const Expr *Test = Loop.Value;
-  if (!isOrdering(Test->Code) || !isInteger(Test->operand(0)->Ty))
-    return nullptr;
-  const Expr *First = Test->operand(0), *Bound = Test->operand(1);
-  Var *Counter = counterOf(Test);
-  const Expr *Step = Summary.Inductions.lookup(Counter).Step;
-  if (!Step || !Step->is(Op::Const) || sizeOf(Counter->Ty) < 4 ||
-      sizeOf(Counter->Ty) > sizeOf(First->Ty))
-    return nullptr;
-  // Only an `int` is sure not to wrap by a longer step, or on its way down.
-  int64_t Stride = isLess(Test->Code) ? Step->signedValue() : -Step->signedValue();
-  bool IsStrict = Test->is(Op::Lt) || Test->is(Op::Gt),
-       IsInt = First->Ty == Type::I32 && Counter->Ty == Type::I32;
-  if (Stride < 1 || (!IsInt && (Stride != 1 || !isLess(Test->Code))))
-    return nullptr;
-  auto Changes = [&](const Stmt &S) {
-    return (S.is(Stmt::Kind::Break) && S.Label == Loop.Label) ||
-           contains(Bound, [&](const Expr *E) {
-             return (S.Target && E->Variable == S.Target) || (S.Place && E->Mem == S.Place->Mem);
-           });
-  };
-  if (findStmt(Loop, Changes) || findEscape(Loop))
-    return nullptr;
-  auto [Low, High] = isLess(Test->Code) ? std::pair(First, Bound) : std::pair(Bound, First);
-  const Expr *Span = B.wrapping(Op::Sub, B.convert(High, Type::U64), Low);
-  const Expr *Count = B.binary(Op::Div, B.binary(Op::Add, Span, Stride - IsStrict), Stride);
-  return B.select(Test, Count, B.constant(Type::U64, 0));
+  // Its callers take the test apart as one comparison.
+  Limit Found = isOrdering(Loop.Value->Code) ? limitOf(B, Loop, Summary) : Limit{};
+  return Found.Length && Found.Needs->isConst(1) ? countBy(B, Loop, Found) : nullptr;
 }
 
 static void indexLoop(const LoopIR &IR, Nest &N, Stmt Loop, LoopSummary Summary, Stmts &Out) {
   Builder &B = IR.B;
   Summary.Inductions.remove_if([](const auto &Entry) { return !Entry.second.Step->Invariant; });
-  const Expr *Count = countOnDevice(B, Loop, Summary);
-  if (!Count)
+  Limit Found = Summary.Count ? Limit{} : limitOf(B, Loop, Summary);
+  const Expr *Count = Summary.Count ? Summary.Count : countBy(B, Loop, Found);
+  if (!Count || (Found.Needs && Found.Needs->isConst(0)))
     return Out.push_back(std::move(Loop));
+  if (Found.Needs)
+    N.Applies = B.logicalAnd(N.Applies, Found.Needs);
   if (Count->Invariant) {
     N.Applies = B.logicalAnd(N.Applies, fitsIn31Bits(B, Count));
   } else {
     Out.push_back(Stmt::assign(B.variable("length", Type::U64), Count));
     Count = B.read(Out.back().Target);
   }
-  bool IsShort = Count->Invariant || sizeOf(counterOf(Loop.Value)->Ty) == 4;
+  bool IsShort = Count->Invariant || Found.IsShort;
   MapVector<Var *, Induction> Inductions = saveStarts(B, Summary, Out);
   Out.push_back(toFor(B, std::move(Loop), Inductions, Count, ForKind::Serial));
   if (IsShort)

@@ -78,7 +78,9 @@ void Survey::visit(ArrayRef<Stmt> List, Formulas Known, const LoopPath &Around) 
   }
 }
 
-// Bounds are nearly always linear, or the least of linear ones, and then a corner has the largest.
+// Bounds are nearly always linear, and then a corner has the largest count. A band that is cut off
+// at both ends is widest in the middle, and the rows of a chequerboard differ from their
+// neighbours.
 const Expr *Survey::guessLongest(const Expr *Count, const LoopPath &Around) const {
   SmallVector<std::pair<const Var *, const Expr *>> Ranges;
   for (const Nest::Level &L : Levels)
@@ -90,16 +92,25 @@ const Expr *Survey::guessLongest(const Expr *Count, const LoopPath &Around) cons
   if (Ranges.size() > MaxCornerIndices)
     return nullptr;
   const Expr *Largest = nullptr;
-  for (unsigned Corner = 0; Corner < 1U << Ranges.size(); ++Corner) {
+  auto Try = [&](auto IndexAt) {
     const Expr *Here = Count;
     for (auto [Number, Range] : enumerate(Ranges))
-      Here = B.substitute(Here, Range.first,
-                          Corner >> Number & 1 ? B.binary(Op::Sub, Range.second, 1)
-                                               : B.constant(Type::U64, 0));
-    if (!Here->Invariant)
-      return nullptr;
+      Here = B.substitute(Here, Range.first, IndexAt(Number, Range.second));
     Largest = Largest ? largerOf(B, Largest, Here) : Here;
-  }
+  };
+  for (unsigned Corner = 0; Corner < 1U << Ranges.size(); ++Corner)
+    Try([&](size_t Number, const Expr *Length) {
+      return Corner >> Number & 1 ? B.binary(Op::Sub, Length, 1) : B.constant(Type::U64, 0);
+    });
+  auto Has = [Length = splitCount(B, Count).second](Op Code) {
+    return contains(Length, [Code](const Expr *E) { return E->is(Code) && !E->Invariant; });
+  };
+  if (Has(Op::Select))
+    Try([&](size_t, const Expr *Length) { return B.binary(Op::Div, Length, 2); });
+  if (Has(Op::And) || Has(Op::Rem))
+    Try([&](size_t Number, const Expr *) { return B.constant(Type::U64, Number == 0); });
+  if (!Largest->Invariant)
+    return nullptr;
   return Ranges.empty() || Largest->is(Op::Const) ? Largest : B.argument("longest", Largest);
 }
 
