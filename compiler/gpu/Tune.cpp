@@ -40,7 +40,9 @@ static Stmts tunableBody(Program &P) {
 /// reads just the element that it then stores. The store needs the load, so nothing can swap them.
 static SmallVector<Memory *> findInPlaceInputs(const LoopIR &IR, const Nest &N, Memory *&Output) {
   Survey Found(IR, N.Levels, N.Body);
-  if (Found.Effects.size() != 1 || !Found.Effects.front().first->is(Stmt::Kind::Store))
+  // An element that is kept in a variable may have been stored before the load.
+  if (N.Promoted || Found.Effects.size() != 1 ||
+      !Found.Effects.front().first->is(Stmt::Kind::Store))
     return {};
   const Survey::Touch &Store = *find_if(Found.Touches, [&](const Survey::Touch &T) {
     return T.Writes && T.By == Found.Effects.front().first;

@@ -37,6 +37,15 @@ static bool lookEqual(Builder &B, const Expr *X, const Expr *Y) {
           (Polynomial::likely(lastIndexOf(B, X)) - Polynomial::likely(lastIndexOf(B, Y))).isZero());
 }
 
+static bool isExit(const Stmt &S) { return S.is(Stmt::Kind::Exit); }
+
+/// The tests at the start of \p Body that earlier levels are long enough.
+static ArrayRef<Stmt> leadingExits(ArrayRef<Stmt> Body) {
+  return Body.take_while([](const Stmt &S) {
+    return S.is(Stmt::Kind::If) && S.Other.empty() && all_of(S.Body, isExit);
+  });
+}
+
 namespace {
 
 class Slicer {
@@ -251,7 +260,12 @@ private:
              (E->is(Op::Read) && !E->Invariant &&
               none_of(N.Levels, [E](const Nest::Level &L) { return E->reads(L.Index); }));
     };
-    return !contains(Count, IsLocal) &&
+    // A level that is too short may lack just those points that would pass the guard.
+    bool HidesExit = findStmt(ArrayRef(N.Body).drop_front(leadingExits(N.Body).size()), isExit) &&
+                     any_of(N.Levels, [&](const Nest::Level &L) {
+                       return !L.GridLevel && mentions(Count, L.Index);
+                     });
+    return !contains(Count, IsLocal) && !HidesExit &&
            all_of(Chosen, [&](const Stmt *Loop) { return Found.countOf(*Loop) == Count; }) &&
            !findStmt(N.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Effect); });
   }
@@ -284,8 +298,10 @@ private:
   void slice() {
     const Expr *Count = Found.longestOf(*Chosen[0]);
     for (const Stmt *Loop : Chosen)
-      if (!lookEqual(B, Count, Found.longestOf(*Loop)))
-        Count = largerOf(B, Count, Found.longestOf(*Loop));
+      if (const Expr *Own = Found.longestOf(*Loop); !lookEqual(B, Count, Own))
+        Count = largerOf(B, Count, Own);
+      else if (Own != Count)
+        N.Applies = B.logicalAnd(N.Applies, B.binary(Op::Le, Own, Count));
     Var *Index = B.variable(Chosen[0]->Target->Name, Type::U64);
     const Expr *Shared = sharesGuard() ? Found.countOf(*Chosen[0]) : nullptr;
     const Expr *Shift = Shared ? findShift(Shared) : B.constant(Type::U64, 0);
@@ -317,12 +333,16 @@ private:
           !Mem->holdsProgramData() && !Elements.contains(Mem) && isSliced(Mem))
         (Elements[Mem] = B.variable(Mem->Name, T.Place->Ty))->MayBeUninitialized = true;
 
+    size_t Unguarded = leadingExits(N.Body).size();
     transform(N.Body, [&](Stmt S, Stmts &Out) {
       bool IsChosen = S.is(Stmt::Kind::For) && Iterations.contains(S.Label);
       IsChosen ? append(Out, Iterations[S.Label]) : Out.push_back(std::move(S));
     });
-    if (Shared)
-      N.Body = Guarded(Shared, std::move(N.Body));
+    if (Shared) {
+      Stmts Rest = ArrayRef(N.Body).drop_front(Unguarded);
+      N.Body.resize(Unguarded);
+      append(N.Body, Guarded(Shared, std::move(Rest)));
+    }
     replacePlaces(B, N.Body, [&](const Expr *Place) {
       return Elements.contains(Place->Mem) ? B.read(Elements[Place->Mem]) : nullptr;
     });
