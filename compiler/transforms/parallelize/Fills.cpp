@@ -46,6 +46,11 @@ std::optional<Fill> findFill(const LoopIR &IR, const Trace &T, ArrayRef<AccessSh
     if (A.Place->Ty != First.Place->Ty || !is_contained(A.Around, Scope) ||
         (A.Place == Store.Place && &A != &Store))
       return std::nullopt;
+  // Its values are copied out at the end of the body, before the step.
+  if (KeepsValues && findStmt(Scope->Other, [&](const Stmt &S) {
+        return S.Place && S.Place->Mem == First.Place->Mem;
+      }))
+    return std::nullopt;
   // Any other store must look as if it only changes what is there.
   for (const AccessShape &A : drop_begin(Accesses))
     if (A.writes() && none_of(Accesses, [&](const AccessShape &Other) {
