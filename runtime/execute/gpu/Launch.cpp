@@ -300,9 +300,9 @@ std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran
 
 /// The inspector's results stand, unless later launches would add up their floats in another order.
 bool Launch::mustRepeat(Guard &Checks) {
-  auto IsTeams = [](const Schedule &Part) { return hasTeams(Part.Strategy->Steps[0].Grid); };
-  bool HasTeams = IsTeams(Ready.Chosen) || std::ranges::any_of(Ready.Chosen.Earlier, IsTeams);
-  return (Plan.ReordersFloats || (HasTeams && Plan.Accuracy != abi::Accuracy::Exact)) &&
+  // An earlier part may have teams too, or add up a long sum in pieces.
+  bool Regroups = hasTeams(Ready.Chosen.Strategy->Steps[0].Grid) || !Ready.Chosen.Earlier.empty();
+  return (Plan.ReordersFloats || (Regroups && Plan.Accuracy != abi::Accuracy::Exact)) &&
          Checks.outlastsLaunch();
 }
 
