@@ -228,10 +228,13 @@ static Choice listStrategies(const abi::Plan &Plan, std::uint64_t Allowed, unsig
 /// Only tilings are weighed against each other. Otherwise the first that is worthwhile will do.
 static const abi::Strategy *chooseFor(unsigned Part, const Circumstances &Given,
                                       std::uint64_t Allowed) {
+  auto IsTiling = [](const abi::Strategy *Way) {
+    return Way->Steps[0].Grid.Layout == abi::Layout::Tiles;
+  };
   const abi::Strategy *Best = nullptr;
   double Highest = 0;
   for (const abi::Strategy *Way : listStrategies(Given.Call.Plan, Allowed, Part)) {
-    if (Best && Way->Steps[0].Grid.Layout != abi::Layout::Tiles)
+    if (Best && !(IsTiling(Best) && IsTiling(Way)))
       break;
     if (std::optional<double> Gain = appraise(Given, *Way); Gain && (!Best || *Gain > Highest)) {
       Best = Way;
