@@ -23,6 +23,10 @@ public:
     // Whether a row or a column is read would then depend on each point.
     if (IsGuarded && (Found.Guard || Found.CountOf != OfNeither))
       return std::nullopt;
+    // The count is worked out once for a tile, even if none of its points gets to the loop.
+    if (const Expr *Count = Found.Depth[0].Count;
+        IsGuarded && !Count->Invariant && (Count->HasLoad || contains(Count, mayTrap)))
+      return std::nullopt;
     if (Found.Guard && Found.GuardOf == OfNeither)
       Found.GuardOf = OfRow;
     return std::move(Found);
