@@ -58,6 +58,15 @@ static void downwards(long N) {
       C[I * N + J] += A[J];
 }
 
+// A step that is known only at launch may also point away from the bound.
+// CHECK: kernel dealt_{{[0-9]+}}_
+// CHECK: kernel dealt_{{[0-9]+}},
+static void dealt(int Hands, int Step, int N) {
+  [[parallel]] for (int Hand = 0; Hand < Hands; ++Hand) // expect: parallel
+    for (int J = Hand; J < N; J += Step)
+      C[J] += A[J];
+}
+
 // With the second bound, the counter wraps before its test can fail.
 // CHECK: kernel wraps_{{[0-9]+}}_
 // CHECK: kernel wraps_{{[0-9]+}},
@@ -83,6 +92,8 @@ int main(void) {
   chequered(33), report("chequered");
   band(37, 6), report("band");
   downwards(35), report("downwards");
+  dealt(7, 7, 999), report("dealt");
+  dealt(7, 0, 0), report("not dealt");
   wraps(21, 1000), report("does not wrap");
   wraps(21, UINT_MAX), report("wraps");
   guarded(21, (int[]){1, 5}), report("guarded");

@@ -11,7 +11,7 @@ namespace {
 /// How long a loop whose test holds at first goes on, by all of that test or by a part.
 struct Limit {
   const Expr *Length = nullptr;
-  /// An invariant without which the counter might wrap.
+  /// An invariant without which the counter might wrap, or move the wrong way.
   const Expr *Needs = nullptr;
   bool IsShort = false;
 };
@@ -40,30 +40,33 @@ static Limit limitBy(Builder &B, const Expr *Test, const Stmt &Loop, const LoopS
   const Expr *First = Test->operand(0), *Bound = Test->operand(1);
   const Expr *Counter = First->is(Op::Convert) ? First->operand(0) : First;
   const Expr *Step = stepOf(Counter, Loop, Summary);
-  if (!Step || !Step->is(Op::Const) || !isInt<32>(Step->signedValue()) || sizeOf(Counter->Ty) < 4 ||
+  if (!Step || !Step->Invariant || sizeOf(Counter->Ty) < 4 ||
       sizeOf(Counter->Ty) > sizeOf(First->Ty) || changesIn(Loop, Bound))
     return {};
   bool Rises = isLess(Test->Code), IsStrict = Test->is(Op::Lt) || Test->is(Op::Gt);
-  int64_t Stride = Rises ? Step->signedValue() : -Step->signedValue();
-  if (Stride < 1 || Stride > INT32_MAX)
-    return {};
+  const Expr *Forwards = B.convert(Step, Type::U64);
+  const Expr *Stride = Rises ? Forwards : B.binary(Op::Sub, B.constant(Type::U64, 0), Forwards);
+  const Expr *Needs = B.binary(Op::Lt, B.binary(Op::Sub, Stride, 1), INT32_MAX);
 
   // An `int` is sure not to wrap, and so is a counter that must meet its bound, or else go on for
   // ever. Any other needs room for its last step.
   bool IsInt = First->Ty == Type::I32 && Counter->Ty == Type::I32;
   bool Meets = (IsStrict && Counter == First) || (Rises && Test == Loop.Value);
-  const Expr *Needs = B.boolean(true);
-  if (!IsInt && (Stride != 1 || !Meets)) {
+  if (!IsInt && !(Stride->isConst(1) && Meets)) {
     if (!Bound->Invariant || (!Rises && Counter != First))
       return {};
     int64_t Lowest = isSigned(First->Ty) ? INT32_MIN : 0;
-    Needs = Rises ? B.binary(Op::Le, Bound, INT32_MAX - Stride)
-                  : B.binary(Op::Ge, Bound, Lowest + Stride - IsStrict);
+    const Expr *Edge = Rises ? B.binary(Op::Sub, B.constant(Type::U64, INT32_MAX), Stride)
+                             : B.binary(Op::Add, Stride, Lowest - IsStrict);
+    Needs =
+        B.logicalAnd(Needs, B.binary(Rises ? Op::Le : Op::Ge, Bound, B.convert(Edge, Bound->Ty)));
   }
+  if (Needs->isConst(0))
+    return {};
   auto [Low, High] = Rises ? std::pair(First, Bound) : std::pair(Bound, First);
   const Expr *Span = B.wrapping(Op::Sub, B.convert(High, Type::U64), Low);
-  return {B.binary(Op::Div, B.binary(Op::Add, Span, Stride - IsStrict), Stride), Needs,
-          sizeOf(Counter->Ty) == 4};
+  const Expr *Rounded = B.binary(Op::Add, Span, B.binary(Op::Sub, Stride, IsStrict));
+  return {B.binary(Op::Div, Rounded, Stride), Needs, sizeOf(Counter->Ty) == 4};
 }
 
 /// The least of the limits that the parts of the test set, as in `i < first + 32 && i < n`.
@@ -101,7 +104,7 @@ static void indexLoop(const LoopIR &IR, Nest &N, Stmt Loop, LoopSummary Summary,
   Summary.Inductions.remove_if([](const auto &Entry) { return !Entry.second.Step->Invariant; });
   Limit Found = Summary.Count ? Limit{} : limitOf(B, Loop, Summary);
   const Expr *Count = Summary.Count ? Summary.Count : countBy(B, Loop, Found);
-  if (!Count || (Found.Needs && Found.Needs->isConst(0)))
+  if (!Count)
     return Out.push_back(std::move(Loop));
   if (Found.Needs)
     N.Applies = B.logicalAnd(N.Applies, Found.Needs);
