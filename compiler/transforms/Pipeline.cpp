@@ -49,6 +49,7 @@ static constexpr Pass<LoopIR> Passes[] = {
     {"skip-pivots", skipPivots},
     {"scale-reductions", scaleReductions},
     {"fuse-sums", fuseSums},
+    {"share-loads", shareLoads},
     {"number-accesses", numberAccessesAndExits},
 };
 

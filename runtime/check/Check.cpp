@@ -56,10 +56,18 @@ Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Value
   addCells(Plan, Values, Table, Result);
   Engine.setBudget(solverBudget(Plan));
   findDependences(Plan, Plan.Promised && TrustsPromise, Table, Known, Engine, Result);
-  for (std::size_t I = 0; I < std::min<std::size_t>(Plan.Nests.size(), 63); ++I)
-    Result.IndependentNests |=
-        std::uint64_t{claimHolds(Plan, Plan.Nests[I], Values, solverBudget(Plan))} << I;
   return Result;
+}
+
+bool claimsHold(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
+                std::uint64_t Nests) {
+  for (std::size_t I = 0; I < std::min<std::size_t>(Plan.Nests.size(), 63); ++I)
+    if (std::uint64_t Bit = std::uint64_t{1} << I; (Nests & Bit & ~Found.TestedNests) != 0) {
+      if (claimHolds(Plan, Plan.Nests[I], Values, solverBudget(Plan)))
+        Found.IndependentNests |= Bit;
+      Found.TestedNests |= Bit;
+    }
+  return (Nests & ~Found.IndependentNests) == 0;
 }
 
 std::vector<Footprint> footprintsOf(const abi::Plan &Plan, std::span<const std::uint64_t> Values,

@@ -90,8 +90,8 @@ struct Findings {
   /// An indirect write is paired with itself too.
   IndependentLevels IndependentIfApart = {};
   std::vector<std::array<std::uint32_t, 2>> InnerDoubts;
-  /// A bit for each of the first 63 of Plan::Nests that holds.
-  std::uint64_t IndependentNests = 0;
+  /// A bit for each of Plan::Nests that claimsHold has tested, and for each that holds.
+  mutable std::uint64_t TestedNests = 0, IndependentNests = 0;
   /// Whether the loop may take any exit, and whether a plain one.
   bool MayExit = false, MayExitPlainly = false;
   /// The index of an exit that is sure to be taken, unless another comes first.
@@ -102,6 +102,11 @@ struct Findings {
 /// never the reverse. The answer depends only on the values of traceInputs().
 Findings checkLaunch(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
                      bool TrustsPromise = true);
+
+/// Whether the claims with a bit in \p Nests hold in the launch of \p Found. Small launches need
+/// none, so each is tested when it is first wanted.
+bool claimsHold(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
+                std::uint64_t Nests);
 
 /// Of the marked loop.
 struct Iterations {

@@ -12,7 +12,9 @@ public:
   Dispatcher(const Settings &Chosen, Processors &Cores, Gpus &Devices, cpu::CpuExecutor &Cpu,
              Reporter &Report)
       : Chosen(Chosen), Devices(Devices), Cpu(Cpu), Report(Report), Routes(Devices, Cpu, Report),
-        Auto(Routes, Devices, Cores, Report, Chosen.MemoryLimit) {}
+        Auto(Routes, Devices, Cores, Report, Chosen.MemoryLimit) {
+    Cpu.PrefersNests = Chosen.Gpu.Effort == Tuning::Always;
+  }
 
   /// As parloop_launch. Throws FatalError if the program must stop.
   int launch(const char *EncodedPlan, std::uint64_t *Slots, Caller &By);

@@ -23,14 +23,14 @@ bool assumptionsHold(const abi::Plan &Plan, const abi::Assumptions &Assumes,
                      std::span<const std::uint64_t> Values, const Findings &Found,
                      const Separation &Known) {
   if ((Assumes.Condition != abi::None && !Values[Assumes.Condition]) ||
-      (Assumes.IndependentNests & ~Found.IndependentNests) != 0 ||
       (Assumes.NoPlainExits && Found.MayExitPlainly))
     return false;
   for (std::size_t Level = 1; Level < Plan.Grid.size(); ++Level)
     if (((Assumes.IndependentLevels >> Level & 1) && !Known.Levels[Level]) ||
         (Assumes.NonEmptyLevels && Values[Plan.Grid[Level]] == 0))
       return false;
-  return !Assumes.DisjointBases || !basesOverlap(Plan, Assumes, Values, Known.Apart);
+  return (!Assumes.DisjointBases || !basesOverlap(Plan, Assumes, Values, Known.Apart)) &&
+         claimsHold(Plan, Values, Found, Assumes.IndependentNests);
 }
 
 } // namespace parloop::runtime

@@ -32,7 +32,7 @@ float guarded(int *Bins, const int *Image, int Height, int Width) {
 }
 
 void tuned(float *Y, const float *A, const float *X, int N) {
-  // CHECK: note: tuned, {{.*}}a team of threads for each inner loop, wide accesses, elements kept
+  // CHECK: note: tuned, {{.*}}a team of threads for each inner loop, wide accesses
   [[parallel]] for (int I = 0; I < N; ++I) {
     for (int J = 0; J < N; ++J)
       Y[I] += A[I * N + J] * X[J];

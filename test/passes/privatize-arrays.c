@@ -25,7 +25,7 @@ void filled(int *a, int n) {
 void flagged(int *a, int n) {
   int scratch[4];
   [[parallel]] for (int i = 0; i < n; ++i) {
-    for (int k = 3; k >= 0; --k) scratch[k] = i + k;
+    for (int k = 0; k < 4; ++k) scratch[k ^ 1] = i + k;
     a[i] = scratch[i & 3];
   }
 }

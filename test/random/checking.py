@@ -47,6 +47,7 @@ def judge_loop(outcome: Outcome, line: str, stderr: str, profile: list[dict[str,
     reasons = [found[1] for found in map(BAIL_OUT.search, said) if found]
     outcome.reasons += reasons
     outcome.tuned |= {found[1] for found in map(TUNED_KERNEL.search, said) if found}
+    outcome.tuned |= {"nests" for line in said if re.search(r"launch: cpu .* tiles? on", line)}
 
     runs = {
         where: sum(r.get(where, 0) for r in profile) for where in (*PARALLEL_DEVICES, "sequential")

@@ -1,5 +1,5 @@
-// Every independent loop of a nest gets threads, and a near miss falls back to a kernel that is right.
-// RUN: %check-run --build 'opencl,oclgrind,opencl-slices,opencl-chunks,cpu,random -O2' %s
+// Every independent loop of a nest gets threads, and a near miss falls back to a kernel that is
+// right. RUN: %check-run --build 'opencl,oclgrind,opencl-slices,opencl-chunks,cpu,random -O2' %s
 // RUN: %cc -O2 %s -o %t
 // RUN: env PARLOOP_DEVICE=opencl PARLOOP_TUNING=always PARLOOP_LOG=launches %t 2>&1 | FileCheck %s
 #include <stdio.h>
@@ -74,7 +74,7 @@ static void residual(int N, float *R, const float *U, const float *V) {
 }
 
 // Of equal distances, the first wins.
-// CHECK: kernel nearest_{{[0-9]+}}_part2_{{.*}}teams
+// CHECK: kernel nearest_{{[0-9]+}}_part2
 static void nearest(int N, int K, int D, const float *P, const float *Centres, float *Out) {
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     float Least = 1e30f;
@@ -90,7 +90,19 @@ static void nearest(int N, int K, int D, const float *P, const float *Centres, f
   }
 }
 
-// CHECK: kernel attend_{{[0-9]+}}_part3
+// CHECK: kernel largest_{{[0-9]+}}_{{.*}}teams
+static void largest(int N, int Length, const float *A, float *Out) {
+  [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
+    float Top = 3;
+    int At = -1;
+    for (int K = 0; K < Length; ++K)
+      if (A[I * Length + K] > Top)
+        Top = A[I * Length + K], At = K;
+    Out[I] = 8 * At + Top;
+  }
+}
+
+// CHECK: kernel attend_{{[0-9]+}}_part4
 static void attend(int H, int T, int D, const float *Q, const float *K, float *Scores, float *Out) {
   [[parallel]] for (int Head = 0; Head < H; ++Head) // expect: parallel
     for (int I = 0; I < T; ++I) {
@@ -171,6 +183,7 @@ int main(void) {
   residual(13, X, Y, X), report("in place");
   residual(13, X + 1, Y, X), report("shifted");
   nearest(37, 35, 9, X, Y, Z), report("nearest");
+  largest(9, 45, Y, X), report("largest");
   attend(2, 19, 10, X, Y, Z, W), report("attend");
   eliminate(29, 7, X), report("eliminate");
   wavefront(3, 9, 41, X), report("wavefront");

@@ -26,7 +26,9 @@ static constexpr unsigned KernelTicks = 800;
 static constexpr unsigned TransposedColumns = 8;
 /// Packing an element takes as long as the kernel does with it for so many rows or columns.
 static constexpr unsigned CopyOverhead = 16, TransposeOverhead = 48;
-static constexpr unsigned MinColumns = 8;
+static constexpr unsigned MinColumns = 8, ManyColumns = 1024;
+/// Matrices with so few rows are not worth packing.
+static constexpr unsigned MaxUnpackedRows = 12;
 /// The narrowest vector maths has so many floats.
 static constexpr unsigned MinLanes = 4;
 
@@ -350,9 +352,19 @@ static bool chooseShape(Tile &T) {
   T.expectAtLeast(T.Columns.Levels, HasRival ? MinColumns : MinColumns / 2);
   if (HasRival)
     T.expectAtLeast(T.Rows.Levels, MinColumns);
-  bool HasFewRows = all_of(T.Rows.Levels, [](const Nest::Level &L) {
-    return L.Count->is(Op::Const) && L.Count->Imm < MinColumns;
-  });
+  // With the columns innermost it has vectors already, and a row or two gain only threads.
+  if (const Nest::Level &Across = T.Columns.Levels.back(); !HasRival && !Across.GridLevel) {
+    const Expr *Before = T.Gains;
+    T.expectAtLeast(T.Rows.Levels, MinColumns / 2);
+    T.Gains = T.B.select(T.B.binary(Op::Lt, Across.Count, ManyColumns), T.Gains, Before);
+  }
+  auto AreBelow = [](const Axis &Along, uint64_t Count) {
+    return all_of(Along.Levels, [Count](const Nest::Level &L) {
+      return L.Count->is(Op::Const) && L.Count->Imm < Count;
+    });
+  };
+  bool HasFewRows = AreBelow(T.Rows, MinColumns) || (AreBelow(T.Rows, MaxUnpackedRows + 1) &&
+                                                     AreBelow(T.Columns, MaxUnpackedRows + 1));
   return T.mayApply() && !HasFewRows;
 }
 

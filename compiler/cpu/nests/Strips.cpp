@@ -11,6 +11,7 @@
 #include "compiler/cpu/lanes/LaneEmitter.h"
 #include "compiler/cpu/nests/Forms.h"
 #include "compiler/cpu/nests/Strides.h"
+#include "compiler/transforms/nest/Survey.h"
 
 using namespace llvm;
 
@@ -26,6 +27,8 @@ static constexpr unsigned CostlyTicks = 100;
 static constexpr unsigned MinLanes = 8;
 /// If an inner loop could have the vectors, threads need strips enough too.
 static constexpr unsigned MinPoints = 1024;
+/// An inner loop this long makes better use of them than lanes that each have their own bounds.
+static constexpr unsigned LongTrips = 128;
 /// A tile reads this many rows at a time, and this much of each.
 static constexpr unsigned StreamedRows = 8, StreamedBytes = 8192, StreamOverhead = 256;
 
@@ -190,6 +193,12 @@ bool formStrips(Tile &T, ArrayRef<Nest::Level> Levels, const Stmts &Original, bo
   T.expectAtLeast(*Across, HasRival ? std::max(T.Width / 2, MinLanes) : MinLanes);
   if (HasRival)
     T.expectAtLeast(Levels, MinPoints);
+  if (HasRival && Guess.Diverges) {
+    Survey Found(T.C.IR, Levels, Original);
+    for (const Stmt *Loop : Found.Loops.keys())
+      if (const Expr *Longest = Found.longestOf(*Loop); Longest && !hasLoop(Loop->Body))
+        T.Gains = T.B.logicalAnd(T.Gains, T.B.binary(Op::Lt, Longest, LongTrips));
+  }
 
   Stmts Body = Original;
   if (!interleaveArrays(T, Body))

@@ -14,6 +14,8 @@ namespace parloop::gpu {
 
 /// A loop that is known to be shorter is better unrolled.
 static constexpr uint64_t MinSharedCount = 16;
+/// So is a nest of up to this many steps, which is probably a filter's window.
+static constexpr uint64_t MaxWindowCount = 256;
 
 /// Whether the form of the subscripts shows that each iteration has the elements that it writes.
 static bool writesApart(Builder &B, ArrayRef<LoopAccess> Accesses, Var *Index, bool IsShort) {
@@ -176,6 +178,8 @@ DenseMap<unsigned, Stmt> mergeLoops(Builder &B, Nest &N) {
     }
     append_range(Loops.Body, Last.Body);
     auto [All, Indices] = collapse(B, Loops.Levels);
+    if (All.Count->is(Op::Const) && All.Count->Imm <= MaxWindowCount)
+      continue;
     append(Indices, Loops.Body);
     N.Applies = Loops.Applies;
     S.Target = All.Index;

@@ -61,6 +61,10 @@ void skipPivots(LoopIR &IR);
 ///   for k: y[k] += a * x[k]          not fused, since each element gets one term
 void fuseSums(LoopIR &IR);
 
+/// Loads the candidate once in `if (row[j] > top) top = row[j]`. The second load would depend on
+/// data, so that what a launch finds out about the rows would hold only while they do not change.
+void shareLoads(LoopIR &IR);
+
 /// Gives each access to program data its Number, and drops the exits that are no longer used.
 void numberAccessesAndExits(LoopIR &IR);
 

@@ -114,6 +114,13 @@ private:
   double Start = 0;
 };
 
+/// Nests that have no form for the widest vectors are slower on each thread, and gain only threads.
+static bool nestsGainOnlyThreads(const abi::Plan &Plan) {
+  return std::ranges::none_of(Plan.Strategies, [](const abi::Strategy &Way) {
+    return runsNests(Way) && Way.Steps[0].Code == abi::NativeCode::WidestNestsIndex;
+  });
+}
+
 const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   Separation Known = {Launch.independentLevels(),
                       [this](std::size_t A, std::size_t B) { return !Launch.mayOverlap(A, B); }};
@@ -126,8 +133,13 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   };
   auto IsPreferred = [&](const abi::Strategy &Next) { return runsNests(Next) && IsAllowed(Next); };
   bool SkipsFast = Owner.PrefersNests && std::ranges::any_of(Launch.Plan.Strategies, IsPreferred);
+  // Bits may depend on the form, so that must not follow the threads that happen to have started.
+  std::uint64_t Threads = Owner.Cores.threads();
+  bool SkipsNests = !SkipsFast && !Launch.Plan.ReordersFloats && Native.RecordWords == 0 &&
+                    (Launch.count(0) >= 2 * Threads || Launch.count(0) % Threads == 0) &&
+                    nestsGainOnlyThreads(Launch.Plan);
   for (const abi::Strategy &Next : Launch.Plan.Strategies) {
-    if (!IsAllowed(Next) || (SkipsFast && !runsNests(Next)))
+    if ((runsNests(Next) ? SkipsNests : SkipsFast) || !IsAllowed(Next))
       continue;
     if (!Next.Assumes.PrivateUpdates || Launch.Sharers == 1 || Launch.AreUpdatesApart ||
         Private.emplace(Launch).exist())
