@@ -36,6 +36,19 @@ static void planes(int count, int n, const float *in, float *out) {
         out[(p * 3 + c) * n + i] = in[(p * 3 + c) * n + i] / (c + 3);
 }
 
+// One thread would gain nothing from the inner levels, but must add up in the same way.
+static void dots(int count, int n, int length, const float *a, float *out) {
+  // CHECK: nests-repeat.c:[[@LINE+1]]: launch: cpu {{.*}} tiles on 7 threads
+  [[parallel]] for (int p = 0; p < count; ++p)
+    for (int c = 0; c < 3; ++c)
+      for (int j = 0; j < n - p; ++j) {
+        float sum = 0;
+        for (int k = 0; k < length; ++k)
+          sum += a[((p * 3 + c) * n + j) * length + k] / 7 * a[k];
+        out[(p * 3 + c) * n + j] = sum;
+      }
+}
+
 int main(void) {
   enum { N = 501 };
   ARRAY(float, a, N * N);
@@ -45,5 +58,7 @@ int main(void) {
   column_sums(N / 3, N * 3, a, c);
   PRINT(c);
   planes(1, N * N / 3, a, c);
+  PRINT(c);
+  dots(3, 100, 250, a, c);
   PRINT(c);
 }

@@ -133,9 +133,10 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   };
   auto IsPreferred = [&](const abi::Strategy &Next) { return runsNests(Next) && IsAllowed(Next); };
   bool SkipsFast = Owner.PrefersNests && std::ranges::any_of(Launch.Plan.Strategies, IsPreferred);
-  // Bits may depend on the form, so that must not follow the threads that happen to have started.
+  // The bits of a sum depend on the form, which then must not follow the number of threads.
   std::uint64_t Threads = Owner.Cores.threads();
-  bool SkipsNests = !SkipsFast && !Launch.Plan.ReordersFloats && Native.RecordWords == 0 &&
+  bool SkipsNests = !SkipsFast && Launch.Plan.Accuracy == abi::Accuracy::Exact &&
+                    Native.RecordWords == 0 &&
                     (Launch.count(0) >= 2 * Threads || Launch.count(0) % Threads == 0) &&
                     nestsGainOnlyThreads(Launch.Plan);
   for (const abi::Strategy &Next : Launch.Plan.Strategies) {
