@@ -13,7 +13,7 @@ using namespace llvm;
 namespace parloop {
 
 /// Every point may repeat this many instructions, however short the level's loops are.
-static constexpr unsigned MaxRepeatedCost = 100;
+static constexpr unsigned MaxRepeatedCost = 100, GuardCost = 60;
 
 /// One less than the invariant \p Count, if that is not 0. Where it can, it is in terms of the
 /// loop's own bounds, which then cancel in its counter.
@@ -238,7 +238,9 @@ private:
       if (!isUnrolled(*Loop) && !chosenIn(Around) &&
           !findStmt(*Loop, [this](const Stmt &S) { return is_contained(Chosen, &S); }))
         return true;
-    if (costOf(N.Body).GpuInstructions - Inside > std::max(MaxRepeatedCost, Inside))
+    // The guards of earlier levels look dearer than they are, since they spell out their bounds.
+    unsigned Guards = GuardCost * count_if(N.Levels, [](auto &L) { return !L.GridLevel; });
+    if (costOf(N.Body).GpuInstructions - Inside > std::max(MaxRepeatedCost + Guards, Inside))
       return true;
     for (const Survey::Touch &T : Found.Touches) {
       if (!T.Place->Mem->holdsProgramData() && isSliced(T.Place->Mem) && !keepsToOwnElement(T))

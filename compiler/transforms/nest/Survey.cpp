@@ -121,8 +121,8 @@ struct Line {
   const Survey::Touch *Of;
   bool IsInside;
   Polynomial Stride, Start;
-  /// How it moves with the other loops around it.
-  SmallVector<Polynomial, 2> Others;
+  /// How it moves with the other loops around it, and with those whose indices may differ too.
+  SmallVector<Polynomial, 2> Others, Free = {};
 };
 
 } // namespace
@@ -135,8 +135,17 @@ static bool looksDependent(const Line &Write, const Line &Other) {
     return true;
   Polynomial Gap = Other.Start - Write.Start;
   std::optional<int64_t> Steps = Gap.dividedBy(Write.Stride);
+  // As in `a[t][i] = a[t - 1][i + 1]`.
+  auto IsDiagonal = [&](const Polynomial &Across) {
+    auto IsNear = [&](const Polynomial &Rest) {
+      return std::abs(Rest.dividedBy(Across).value_or(INT32_MAX)) <= NearbyIterations;
+    };
+    return IsNear(Gap - Write.Stride) || IsNear(Write.Start - Other.Start - Write.Stride);
+  };
+  if ((Other.Stride - Write.Stride).isZero() && !Steps)
+    return any_of(Other.Free, IsDiagonal);
   if ((Other.Stride - Write.Stride).isZero())
-    return Steps && *Steps != 0 && std::abs(*Steps) <= NearbyIterations;
+    return *Steps != 0 && std::abs(*Steps) <= NearbyIterations;
   // It stays on one element, as a pivot does, and that is probably among those that are written.
   auto Varies = [](const Expr *Factor) { return !Factor->Invariant; };
   return Other.Stride.isZero() &&
@@ -152,9 +161,12 @@ Survey::Guess Survey::guess(ArrayRef<const Stmt *> Loops, const Memory *Mem, boo
       continue;
     Polynomial Whole = Polynomial::likely(T.Offset);
     Line &New = Lines.emplace_back(Line{&T, Own != T.Around.end(), {}, Whole, {}});
-    for (const Stmt *L : T.Around)
-      if (L->Target && !is_contained(Loops, L))
+    for (const Stmt *const &L : T.Around)
+      if (L->Target && !is_contained(Loops, L)) {
         New.Others.push_back(Whole.coefficientOf(B.read(L->Target)));
+        if (&L > Own || (!Alone && !L->isGridLevel()))
+          New.Free.push_back(New.Others.back());
+      }
     Var *Index = New.IsInside ? (*Own)->Target : nullptr;
     if (Index) {
       New.Stride = Whole.coefficientOf(B.read(Index));
