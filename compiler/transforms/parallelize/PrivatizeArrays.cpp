@@ -26,6 +26,8 @@ protected:
 
   /// Appends what comes before an access to \p Place at \p Offset. \p Stored is null for a load.
   virtual void check(const Expr *Place, const Expr *Offset, const Expr *Stored, Stmts &Out) = 0;
+  /// Appends what follows a store to \p Place, whose value is now in \p Own.
+  virtual void follow(const Expr * /*Place*/, const Expr * /*Own*/, Stmts & /*Out*/) {}
 
   void redirectAll() {
     transform(IR.loop().Body, [&](Stmt S, Stmts &Out) { redirect(std::move(S), Out); });
@@ -78,6 +80,7 @@ private:
     // The tests go before the sum in `t[k] += x`, so that it stays one statement.
     const Expr *Place = inCopy(S.Place, S.Value, Out);
     Out.push_back(Stmt::store(Place, S.Value));
+    follow(S.Place, Place, Out);
   }
 
   const Stmt Fault;
@@ -125,10 +128,14 @@ private:
       else
         exitIf(B.logicalNot(Flag), Out);
     }
+  }
+
+  // Reading the value back spares a second copy of the code that computes it.
+  void follow(const Expr *Place, const Expr *Own, Stmts &Out) override {
     const Expr *Last = B.binary(Op::Sub, IR.loop().Value, 1);
-    if (Stored && KeepsValues)
+    if (KeepsValues)
       Out.push_back(Stmt::branch(B.binary(Op::Eq, B.read(IR.loop().Target), Last),
-                                 {setOriginal(Place, Offset, Stored)}));
+                                 {setOriginal(Place, Own->operand(0), Own)}));
   }
 
   Memory *Written;

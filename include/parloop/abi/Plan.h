@@ -265,7 +265,7 @@ struct Plan {
   /// How a GPU runs the loop if windows are not enough. The best comes first, the last assumes
   /// nothing, and there is none if windows always are enough.
   std::vector<Strategy> Inspectors;
-  /// The best first. The last of each target assumes nothing.
+  /// The best first. One of each target assumes nothing.
   std::vector<Strategy> Strategies;
   std::uint8_t Parts = 0; ///< See Strategy::Part.
   NativePlan Native;

@@ -127,12 +127,8 @@ struct GridRule {
   std::uint32_t Width = 1; ///< Teams: how many inner iterations a thread takes in one access.
   /// Tiles: how many times as fast as the plain kernel it is when it fills the device.
   float Speedup = 1;
-  /// The least CUDA compute capability on which it gains, such as 80; 0 for any device.
-  std::uint32_t Capability = 0;
 
-  void fields(auto &&Visit) {
-    Visit(Layout, Extents, Shape, Length, LengthAccess, Width, Speedup, Capability);
-  }
+  void fields(auto &&Visit) { Visit(Layout, Extents, Shape, Length, LengthAccess, Width, Speedup); }
 };
 
 enum class StepKind : std::uint8_t {

@@ -15,6 +15,11 @@ inline bool hasTeams(const abi::GridRule &Rule) {
   return Rule.Layout == abi::Layout::RowTeams || Rule.Layout == abi::Layout::ColumnTeams;
 }
 
+/// Whether it may, in which case its sums have an order of their own.
+inline bool usesMatrixUnits(const abi::Plan &Plan, const abi::GridRule &Rule) {
+  return Plan.UsesDouble && Rule.Layout == abi::Layout::Tiles;
+}
+
 /// Whether each group leaves a record for a later step to combine.
 inline bool hasGroupRecords(const abi::Plan &Plan) {
   return std::ranges::any_of(Plan.Scratch, &abi::ScratchBuffer::BytesPerGroup);

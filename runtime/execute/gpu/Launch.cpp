@@ -301,7 +301,8 @@ std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran
 /// The inspector's results stand, unless later launches would add up their floats in another order.
 bool Launch::mustRepeat(Guard &Checks) {
   // An earlier part may have teams too, or add up a long sum in pieces.
-  bool Regroups = hasTeams(Ready.Chosen.Strategy->Steps[0].Grid) || !Ready.Chosen.Earlier.empty();
+  const abi::GridRule &Rule = Ready.Chosen.Strategy->Steps[0].Grid;
+  bool Regroups = hasTeams(Rule) || usesMatrixUnits(Plan, Rule) || !Ready.Chosen.Earlier.empty();
   return (Plan.ReordersFloats || (Regroups && Plan.Accuracy != abi::Accuracy::Exact)) &&
          Checks.outlastsLaunch();
 }

@@ -50,8 +50,7 @@ static bool isAllowed(const Circumstances &Given, const abi::Strategy &Way) {
     // Teams need whole sub-groups.
     Threads = std::max<std::uint64_t>(
         Threads, hasTeams(S.Grid) ? std::max(Own.SubGroupWidth, FewestTeamThreads) : 1);
-    return Own.LocalBytes <= Info.LocalBytes && Threads <= Own.MaxGroupSize &&
-           S.Grid.Capability <= Info.Capability;
+    return Own.LocalBytes <= Info.LocalBytes && Threads <= Own.MaxGroupSize;
   };
   bool AreUnbroken =
       !Needed || std::ranges::all_of(Needed->Pages, [](auto &Pages) { return Pages.count() <= 1; });
@@ -261,8 +260,8 @@ std::vector<Choice> findRivals(const Circumstances &Given, std::uint64_t Allowed
     for (const abi::Strategy *Way : listStrategies(Plan, Allowed, Guess[Position]->Part)) {
       const abi::GridRule &Other = Way->Steps[0].Grid;
       if (Way != Guess[Position] && isTuned(*Way) && !hasTeams(Own) && !hasTeams(Other) &&
-          Own.Capability == Other.Capability && appraise(Given, *Way).value_or(-1) >= Least &&
-          Rivals.size() < MostRivals)
+          usesMatrixUnits(Plan, Own) == usesMatrixUnits(Plan, Other) &&
+          appraise(Given, *Way).value_or(-1) >= Least && Rivals.size() < MostRivals)
         Rivals.emplace_back(Guess)[Position] = Way;
     }
   }
