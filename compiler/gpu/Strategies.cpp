@@ -32,7 +32,8 @@ static abi::Assumptions assumptionsOf(const Program &P, const Tuned &Kernel, Pla
       .NonEmptyLevels = true,
       .DisjointBases = true,
       .NoPlainExits = !P.Loop.PlainExits.empty(),
-      .UnbrokenWindows = any_of(Plans.Plan.Bases, std::mem_fn(&abi::Base::Paged))};
+      .UnbrokenWindows =
+          !Kernel.UsesPageTable && any_of(Plans.Plan.Bases, std::mem_fn(&abi::Base::Paged))};
   bool HasTeams =
       is_contained({abi::Layout::RowTeams, abi::Layout::ColumnTeams}, Kernel.Launch.Layout);
   for (const Candidate &Next : P.Candidates)
@@ -105,11 +106,8 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
   for (auto [Next, Kernel] : zip(P.Variants, Variants))
     if (Fits(Kernel) && Plan.Strategies.size() < MaxTunedStrategies)
       Plan.Strategies.push_back(TunedStrategyOf(Next, Kernel));
-  if (Fits(NestInspector)) {
-    abi::Assumptions &Assumes =
-        Plan.Inspectors.emplace_back(TunedStrategyOf(P.NestInspector, NestInspector)).Assumes;
-    Assumes.UnbrokenWindows = false;
-  }
+  if (Fits(NestInspector))
+    Plan.Inspectors.push_back(TunedStrategyOf(P.NestInspector, NestInspector));
   Plan.Parts = std::max<size_t>(P.Candidates.size(), 1) - 1;
   abi::GridRule ByLevel;
   for (auto [Level, Count] : enumerate(Plan.Grid))

@@ -166,6 +166,41 @@ static void fitToDimensions(const LoopIR &IR, Nest &N) {
   N.Body.insert(N.Body.begin(), Indices.begin(), Indices.end());
 }
 
+/// Makes \p Made give each point of \p N a thread, and no more.
+static void spreadPlainly(const LoopIR &IR, Nest N, Variant &Made) {
+  Made.Applies = N.Applies;
+  N.Body = guardedBody(N);
+  lowerSerialLoops(IR.B, N.Body);
+  orderLevels(IR, N);
+  fitToDimensions(IR, N);
+  Made.Body = std::move(N.Body);
+  for (auto [Dimension, L] : enumerate(reverse(N.Levels))) {
+    Made.Extents.insert(Made.Extents.begin(), {L});
+    Made.Body = {{.Is = Stmt::Kind::For,
+                  .Runs = ForKind::Threads,
+                  .Dimension = static_cast<uint8_t>(Dimension),
+                  .Label = IR.B.label(),
+                  .Target = L.Index,
+                  .Value = IR.B.convert(L.End, Type::U64),
+                  .Body = std::move(Made.Body),
+                  .Start = IR.B.convert(L.First, Type::U64)}};
+  }
+}
+
+/// Rows that are scattered over the heap still need the levels that the grid lacks.
+static void offerPagedSpreads(Program &P) {
+  if (all_of(P.Loop.Accesses.keys(), [](const Memory *Mem) { return Mem->Address; }))
+    return;
+  for (const Candidate &From : P.Candidates)
+    if (From.Part != 0 || !From.Of.Levels.back().GridLevel) {
+      Variant Made;
+      Made.Name = "paged";
+      Made.UsesPageTable = true;
+      spreadPlainly(P.IR, From.Of, Made);
+      offer(P, From, {std::move(Made)});
+    }
+}
+
 void offerSpreads(Program &P) {
   for (const Candidate &From : P.Candidates) {
     bool NeedsOne = From.Part != 0 || !From.Of.Levels.back().GridLevel || From.Of.Promoted;
@@ -180,6 +215,7 @@ void offerSpreads(Program &P) {
           HasOne && !NeedsOne ? shareWindows(P.IR, N)
                               : spreadIterations(P.IR, N, P.Opts.TunedFor, NeedsOne));
   }
+  offerPagedSpreads(P);
 }
 
 void spreadInspector(Program &P) {
@@ -197,23 +233,8 @@ void spreadInspector(Program &P) {
     return;
   Tuned &Made = P.NestInspector;
   Made.From = &P.Candidates.back();
-  Made.Applies = N.Applies;
-  N.Body = guardedBody(N);
-  lowerSerialLoops(P.B, N.Body);
-  orderLevels(P.IR, N);
-  fitToDimensions(P.IR, N);
-  Made.Body = std::move(N.Body);
-  for (auto [Dimension, L] : enumerate(reverse(N.Levels))) {
-    Made.Extents.insert(Made.Extents.begin(), {L});
-    Made.Body = {{.Is = Stmt::Kind::For,
-                  .Runs = ForKind::Threads,
-                  .Dimension = static_cast<uint8_t>(Dimension),
-                  .Label = P.B.label(),
-                  .Target = L.Index,
-                  .Value = P.B.convert(L.End, Type::U64),
-                  .Body = std::move(Made.Body),
-                  .Start = P.B.convert(L.First, Type::U64)}};
-  }
+  Made.UsesPageTable = true;
+  spreadPlainly(P.IR, std::move(N), Made);
 }
 
 } // namespace parloop::gpu

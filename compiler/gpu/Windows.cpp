@@ -219,11 +219,12 @@ void checkWindows(Program &P) {
   for (Procedure *Kernel : P.iteratingKernels()) {
     if (P.inspects(*Kernel))
       continue;
+    bool IsUnbroken =
+        any_of(P.Variants, [&](const Tuned &V) { return &V == Kernel && !V.UsesPageTable; });
     guardAccesses(
         B, Kernel->Body, [&](const Expr *Place) { return isComparedInPlace(P, Place); },
         [&](const Expr *Place, const Stmt *, unsigned Lanes, Stmts &Out) {
-          GuardedAccess Access =
-              compareWithWindow(P, Place, Lanes, /*IsUnbroken=*/Kernel != &P.Main, Out);
+          GuardedAccess Access = compareWithWindow(P, Place, Lanes, IsUnbroken, Out);
           Out.push_back(
               Stmt::assign(P.Missed, B.logicalOr(B.read(P.Missed), B.logicalNot(Access.Allowed))));
           return Access;

@@ -20,6 +20,8 @@ struct Variant : Procedure {
   /// What else it assumes, as an invariant.
   const Expr *Applies = nullptr;
   const Expr *Length = nullptr;
+  /// Otherwise it assumes that each paged window is one run of pages.
+  bool UsesPageTable = false;
   /// Beyond those of its nest.
   std::vector<Claim> Claims;
   /// For --explain.
