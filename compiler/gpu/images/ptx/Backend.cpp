@@ -7,9 +7,13 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
@@ -102,6 +106,36 @@ void optimise(Module &Kernels, TargetMachine &Machine) {
   Runner.Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(Kernels, Runner.Modules);
 }
 
+/// ptxas 13.0 takes an unsigned comparison to settle the signed one of the same two values, and
+/// skips its branch. So the unsigned one becomes a signed one of values that it cannot match.
+void separateComparisons(Function &F) {
+  DenseSet<std::pair<Value *, Value *>> Signed;
+  SmallVector<ICmpInst *> Unsigned;
+  for (Instruction &I : instructions(F))
+    if (auto *Test = dyn_cast<ICmpInst>(&I); Test && Test->isSigned())
+      Signed.insert({Test->getOperand(0), Test->getOperand(1)});
+    else if (Test && Test->isUnsigned())
+      Unsigned.push_back(Test);
+  for (ICmpInst *Test : Unsigned) {
+    Value *Left = Test->getOperand(0), *Right = Test->getOperand(1);
+    unsigned Bits = Left->getType()->isIntegerTy() ? Left->getType()->getIntegerBitWidth() : 0;
+    if (!is_contained({16U, 32U, 64U}, Bits) ||
+        (!Signed.contains({Left, Right}) && !Signed.contains({Right, Left})))
+      continue;
+    IRBuilder<> Before(Test);
+    Type *Ty = Left->getType();
+    StringRef Class = Bits == 16 ? "h" : Bits == 32 ? "r" : "l";
+    InlineAsm *FlipSign =
+        InlineAsm::get(FunctionType::get(Ty, {Ty}, false),
+                       formatv("xor.b{0} $0, $1, {1:x};", Bits, 1ULL << (Bits - 1)).str(),
+                       ("=" + Class + "," + Class).str(), false);
+    for (Use &Operand : Test->operands())
+      Operand.set(Before.CreateCall(FlipSign, Operand.get()));
+    Test->setPredicate(Test->getSignedPredicate());
+    Test->setSameSign(false);
+  }
+}
+
 /// Finds what the driver would refuse to load, or the printer would abort on.
 Error checkSymbols(const Module &Kernels) {
   for (const GlobalObject &Symbol : Kernels.global_objects()) {
@@ -126,6 +160,8 @@ Expected<std::string> emitPtx(Module &Kernels) {
     return createStringError(Log);
   std::unique_ptr<TargetMachine> Machine = createMachine();
   optimise(Kernels, *Machine);
+  for (Function &F : Kernels)
+    separateComparisons(F);
   if (Error Fault = checkSymbols(Kernels))
     return Fault;
   return emitFile(Kernels, *Machine, CodeGenFileType::AssemblyFile);
