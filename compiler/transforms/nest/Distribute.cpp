@@ -416,14 +416,14 @@ private:
 
 std::optional<Distribution> distribute(const LoopIR &IR, const Nest &N, bool MayUseScratch) {
   auto IsWorthSlicing = [](const Stmt &S) { return S.is(Stmt::Kind::For) && !isUnrolled(S); };
+  // An exit would have to stop all the parts.
+  if (IR.Position || !findStmt(N.Body, IsWorthSlicing) ||
+      findStmt(N.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Effect); }))
+    return std::nullopt;
   // After a missed window, a later part works on wrong values, and might never end.
   Survey Found(IR, N.Levels, N.Body);
   if (any_of(Found.Touches, [&](const Survey::Touch &T) { return N.Checks.isChecked(T.Place); }) &&
       any_of(Found.Loops.keys(), [&](const Stmt *Loop) { return !Found.longestOf(*Loop); }))
-    return std::nullopt;
-  // An exit would have to stop all the parts.
-  if (IR.Position || !findStmt(N.Body, IsWorthSlicing) ||
-      findStmt(N.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Effect); }))
     return std::nullopt;
   return Distributor(IR, N).run(MayUseScratch);
 }
