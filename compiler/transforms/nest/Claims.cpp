@@ -39,13 +39,9 @@ private:
       add({Claim::Step::End});
   }
 
-  bool isOpaque(const Expr *E) const {
-    return E->is(Op::Load) || (E->is(Op::Read) && !E->Invariant && !Found.isIndex(E->Variable));
-  }
-
   /// A variable may change between two uses, so each gets an unknown of its own.
   const Expr *traceable(const Expr *E) const {
-    if (isOpaque(E))
+    if (E->is(Op::Load) || Found.isOpaque(E))
       return B.read(B.variable("unknown", E->Ty, Var::Kind::Symbol));
     if (E->Invariant || E->Operands.empty())
       return E;

@@ -173,10 +173,7 @@ Survey::Guess Survey::guess(ArrayRef<const Stmt *> Loops, const Memory *Mem, boo
       New.Start = Polynomial::likely(B.substitute(T.Offset, Index, B.constant(Type::U64, 0)));
     }
     IsUnknown |= Whole.hasFactor([&](const Expr *Factor) {
-      auto IsOpaque = [&](const Expr *E) {
-        return E->is(Op::Read) && !E->Invariant && !isIndex(E->Variable);
-      };
-      return contains(Factor, IsOpaque) ||
+      return contains(Factor, [this](const Expr *E) { return isOpaque(E); }) ||
              (Index && !Factor->reads(Index) && mentions(Factor, Index));
     });
   }

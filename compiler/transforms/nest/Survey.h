@@ -35,8 +35,10 @@ public:
   const Expr *longestOf(const Stmt &For) const { return Longest.lookup(&For); }
   /// What holds on entering \p For.
   const Formulas &knownAt(const Stmt &For) const { return Entries.find(&For)->second; }
-  /// Whether \p V is the index of a level or of a For.
-  bool isIndex(const Var *V) const { return Indices.contains(V); }
+  /// Whether \p E reads a variable that changes, and is not the index of a level or of a For.
+  bool isOpaque(const Expr *E) const {
+    return E->is(Op::Read) && !E->Invariant && !Indices.contains(E->Variable);
+  }
 
   /// A guess at whether the launch will find that no two iterations conflict in \p Mem, taking the
   /// iterations of \p Loops with the same index for one. Unless \p Alone, they must not conflict
