@@ -140,7 +140,7 @@ std::optional<int64_t> strideOf(Builder &B, const Expr *Offset, Var *Index) {
   if (Whole.hasFactor(
           [&](const Expr *Factor) { return Factor != Read && mentions(Factor, Index); }))
     return std::nullopt;
-  return Stride.dividedBy(Polynomial::likely(B.constant(Type::I64, 1)));
+  return Stride.asInteger();
 }
 
 } // namespace parloop

@@ -26,6 +26,8 @@ public:
   bool hasFactor(llvm::function_ref<bool(const Expr *)> Matches) const;
   /// The terms that have \p Factor, each without it once.
   Polynomial coefficientOf(const Expr *Factor) const;
+  /// Its value, if it has no factors.
+  std::optional<int64_t> asInteger() const { return dividedBy(constant(1)); }
   /// The integer by which \p Divisor must be multiplied to give this.
   std::optional<int64_t> dividedBy(const Polynomial &Divisor) const;
   /// Likewise for any polynomial, though it may miss one.

@@ -107,8 +107,7 @@ private:
 
 void Motion::addCounter(const Stmt &Step) {
   const Expr *Old = B.read(Step.Target), *Test = Loop.Value;
-  Slope By = (Polynomial::exact(Step.Value) - Polynomial::exact(Old))
-                 .dividedBy(Polynomial::exact(B.constant(Type::I64, 1)));
+  Slope By = (Polynomial::exact(Step.Value) - Polynomial::exact(Old)).asInteger();
   if (!By || Old->Ty == Type::Bool)
     return;
   By = SignExtend64(*By, 8 * sizeOf(Old->Ty));

@@ -135,11 +135,10 @@ static bool wrapsEarly(const Expr *Offset, const Var *Index) {
                   [Index](const Expr *E) { return sizeOf(E->Ty) < 4 && mentions(E, Index); });
 }
 
-static void addToRows(Builder &B, SmallVectorImpl<Row> &Rows, Row New) {
-  Polynomial One = Polynomial::exact(B.constant(Type::I64, 1));
+static void addToRows(SmallVectorImpl<Row> &Rows, Row New) {
   for (Row &Old : Rows) {
     Polynomial Difference = Polynomial::exact(New.Offset) - Polynomial::exact(Old.Offset);
-    std::optional<int64_t> Gap = Difference.isZero() ? 0 : Difference.dividedBy(One);
+    std::optional<int64_t> Gap = Difference.isZero() ? 0 : Difference.asInteger();
     if (Old.Within == New.Within && Gap && isInt<32>(*Gap)) {
       Old.Lowest = std::min(Old.Lowest, *Gap);
       Old.Highest = std::max(Old.Highest, *Gap);
@@ -190,7 +189,7 @@ void hoistChecks(Program &P) {
           !isInt<20>(*Stride) || wrapsEarly(A.Offset, Counted.Index))
         continue;
       Found->second.IsHoisted = true;
-      addToRows(B, Rows, {Found->second.Within, A.Offset, *Stride});
+      addToRows(Rows, {Found->second.Within, A.Offset, *Stride});
     }
     if (!Rows.empty()) {
       const Expr *Count = heldCount(Counted, Out), *Inside = B.boolean(true);

@@ -44,8 +44,8 @@ static std::vector<Element> fixedElements(Builder &B, ArrayRef<LoopAccess> Acces
       return {};
     Element *Own = nullptr;
     for (Element &Known : Found) {
-      std::optional<int64_t> Gap = (Polynomial::exact(A.Offset) - Polynomial::exact(Known.Offset))
-                                       .dividedBy(Polynomial::exact(B.constant(Type::I64, 1)));
+      std::optional<int64_t> Gap =
+          (Polynomial::exact(A.Offset) - Polynomial::exact(Known.Offset)).asInteger();
       if (Known.Offset == A.Offset && Known.First->Ty == A.Place->Ty)
         Own = &Known;
       else if (!Gap || (*Gap < sizeOf(Known.First->Ty) && -*Gap < sizeOf(A.Place->Ty)))

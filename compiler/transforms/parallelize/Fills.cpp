@@ -59,8 +59,7 @@ std::optional<Fill> findFill(const LoopIR &IR, const Trace &T, ArrayRef<AccessSh
       return std::nullopt;
 
   const Expr *Iteration = B.read(T.Loops.at(Loops.back()->Label).Iteration);
-  std::optional<int64_t> Stride =
-      First.Offset.coefficientOf(Iteration).dividedBy(Polynomial::exact(B.constant(Type::I64, 1)));
+  std::optional<int64_t> Stride = First.Offset.coefficientOf(Iteration).asInteger();
   if (!Stride || !isInt<16>(*Stride) || std::abs(*Stride) < sizeOf(First.Place->Ty))
     return std::nullopt;
   const Expr *Start = (First.Offset - Polynomial::exact(B.binary(Op::Mul, Iteration, *Stride)))
