@@ -103,6 +103,7 @@ private:
     case Stmt::Kind::Effect:
     case Stmt::Kind::Barrier:
     case Stmt::Kind::Obstacle:
+    case Stmt::Kind::Call:
       break;
     }
     addReads(S, Live);

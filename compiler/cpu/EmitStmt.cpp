@@ -69,6 +69,7 @@ void Emitter::emit(const Stmt &S) {
   case Stmt::Kind::Barrier:
   case Stmt::Kind::Exit:
   case Stmt::Kind::Obstacle:
+  case Stmt::Kind::Call:
     break;
   }
   llvm_unreachable("the verifier allows no such statement in a routine");

@@ -211,9 +211,11 @@ const Expr *Builder::foldConstants(Op Code, const Expr *L, const Expr *R) {
   }
 }
 
+static bool isUnique(const Expr *E) { return E->is(Op::Read) && E->Variable->IsUnique; }
+
 static bool choosesAmongConstants(const Expr *E) {
   return E->is(Op::Select) && all_of(E->Operands.drop_front(), [](const Expr *Side) {
-           return Side->is(Op::Const) || choosesAmongConstants(Side);
+           return Side->is(Op::Const) || isUnique(Side) || choosesAmongConstants(Side);
          });
 }
 
@@ -237,7 +239,9 @@ const Expr *Builder::foldIdentity(Op Code, const Expr *L, const Expr *R) {
     return R->isConst(1) ? L : nullptr;
   case Op::Eq:
   case Op::Ne:
-    if (R->is(Op::Const) && choosesAmongConstants(L))
+    if (isUnique(L) && isUnique(R))
+      return boolean((L == R) == (Code == Op::Eq));
+    if ((R->is(Op::Const) || isUnique(R)) && choosesAmongConstants(L))
       return select(L->operand(0), binary(Code, L->operand(1), R), binary(Code, L->operand(2), R));
     if (R->isConst(0) && L->is(Op::Convert) && L->operand(0)->Ty == Type::Bool)
       return Code == Op::Ne ? L->operand(0) : logicalNot(L->operand(0));

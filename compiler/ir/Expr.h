@@ -81,6 +81,8 @@ struct Var {
   bool IsTemporary = false;
   /// The source program may read it before it has a value, so the verifier allows that.
   bool MayBeUninitialized = false;
+  /// An argument that is the address of a function or a virtual table, and differs from all others.
+  bool IsUnique = false;
   const Expr *Definition = nullptr;
 };
 

@@ -69,6 +69,20 @@ struct ExitReason {
   Site Where;
 };
 
+/// A function that calls itself. Its body is the Block called Label, and reaches what is outside
+/// only through the pointers here, so a Call in it changes none of its variables.
+struct Recursion {
+  std::string Name;
+  unsigned Label = 0;
+  /// Each points to the object in which a call passes one argument, which the body reads first.
+  std::vector<Var *> Parameters = {};
+  Var *Result = nullptr; ///< Points to the object that the body writes last.
+  Var *Depth = nullptr;  ///< Points to an I32 that counts the suspended calls, from 0.
+  /// The body's objects that may be in use during a Call.
+  std::vector<Memory *> Objects = {};
+  Site Where = {};
+};
+
 /// What the source allows in the floating-point arithmetic of a loop. Lowering finds it out.
 struct FloatRules {
   /// What the user's options and pragmas allow in every operation.
@@ -101,6 +115,7 @@ struct LoopIR {
   std::vector<Reduction> Reductions;
   std::vector<ExitReason> Exits;
   std::vector<Refusal> Obstacles;
+  std::vector<Recursion> Recursions;
   /// The Site::Begin of each place where a whole object is copied or cleared, or where a misaligned
   /// float is stored.
   llvm::DenseSet<uint64_t> PiecewiseStores;

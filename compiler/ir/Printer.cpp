@@ -178,6 +178,8 @@ public:
                      S.ExitIndex < IR.Exits.size() ? IR.Exits[S.ExitIndex].Clause : "");
     case Stmt::Kind::Obstacle:
       return formatv("obstacle \"{0}\"", IR.Obstacles[S.ObstacleIndex].Subject);
+    case Stmt::Kind::Call:
+      return formatv("call {0}", S.Label);
     case Stmt::Kind::Return:
       return formatv("return {0}", S.Stop);
     }

@@ -51,6 +51,7 @@ bool Stmt::hasSideEffect() const {
   case Kind::Barrier:
   case Kind::Exit:
   case Kind::Obstacle:
+  case Kind::Call:
   case Kind::Return:
     return true;
   case Kind::Assign:

@@ -46,6 +46,7 @@ struct Stmt {
     Exit,
     /// LoopIR::Obstacles[ObstacleIndex] refuses the loop, unless this is dead or leads to an exit.
     Obstacle,
+    Call,   ///< Runs the enclosing block called Label, which is a Recursion, once more.
     Return, ///< Ends a CPU routine with Stop.
   };
 

@@ -103,6 +103,7 @@ static bool isAllowed(const Stmt &S, Stage Reached) {
   case Stmt::Kind::Exit:
     return !isFinal(Reached);
   case Stmt::Kind::Obstacle:
+  case Stmt::Kind::Call:
     return Reached == Stage::Lowered;
   }
   llvm_unreachable("not a statement");

@@ -251,6 +251,7 @@ private:
       return label(S.Label, true);
     case Stmt::Kind::Exit:
     case Stmt::Kind::Obstacle:
+    case Stmt::Kind::Call:
     case Stmt::Kind::Return:
       break;
     }
