@@ -114,6 +114,7 @@ struct LoopIR {
   std::vector<Cell> Cells;
   std::vector<Reduction> Reductions;
   std::vector<ExitReason> Exits;
+  std::optional<SearchParts> Search;
   std::vector<Refusal> Obstacles;
   std::vector<Recursion> Recursions;
   /// The Site::Begin of each place where a whole object is copied or cleared, or where a misaligned

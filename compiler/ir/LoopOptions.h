@@ -12,6 +12,8 @@ struct LoopOptions {
   bool StrictAliasing = true;
   /// The user promises that the iterations are independent.
   bool Promised = false;
+  /// The original loop may take over before any iteration, and hand back before any other.
+  bool IsSearch = false;
   /// LLVM replaces the library calls that it knows in the original loop.
   bool HostOptimizes = false;
   std::string HostTriple;

@@ -18,6 +18,19 @@ enum LaunchResult : int {
   FirstTicket = 2,
 };
 
+/// The first slots of a search, which its stub keeps between calls. A call may run some iterations,
+/// but never returns Launched. The original loop then runs up to Limit more, and if it has not
+/// ended by then, the stub calls again.
+struct SearchState {
+  static constexpr std::uint64_t NoLimit = UINT64_MAX;
+
+  /// The stub passes this at first, so that a short search can do without the runtime, and NoLimit
+  /// from then on.
+  std::uint64_t Limit = 1024;
+  /// For the runtime: the iterations so far, and how often it has expected the loop to end.
+  std::uint64_t Done = 0, Handovers = 0;
+};
+
 } // namespace parloop::abi
 
 // NOLINTBEGIN(readability-identifier-naming): C symbols.

@@ -204,6 +204,22 @@ struct NestClaim {
   void fields(auto &&Visit) { Visit(Trace, Accesses, Levels, GivenLevels); }
 };
 
+/// The plan of a search runs only the next SearchState::Limit iterations, and leaves every variable
+/// so that it or the original loop can go on from there.
+struct Search {
+  /// A U64 of the setup: how many more iterations the loop's bounds allow. None if it is no search.
+  NodeId Remaining = None;
+  /// A Bool of the setup, or None: those iterations would only step the counters.
+  NodeId IsIdle = None;
+  /// The word of the status buffer that has, as a U32, the first iteration that ends the search; or
+  /// NoMatch. If it is 0, such an iteration takes an exit instead.
+  std::uint32_t MatchWord = 0;
+  static constexpr std::uint32_t NoMatch = UINT32_MAX;
+
+  explicit operator bool() const { return Remaining != None; }
+  void fields(auto &&Visit) { Visit(Remaining, IsIdle, MatchWord); }
+};
+
 struct Plan {
   std::string File;
   std::uint32_t Line = 0;
@@ -243,6 +259,7 @@ struct Plan {
   /// is any, the original loop may stop early, so no access is sure to happen.
   std::vector<std::string> Exits;
   Dependencies ExitsDepend;
+  abi::Search Search;
 
   /// The size of the status buffer, which holds an abi::Stop and then the results of reductions.
   std::uint32_t StatusWords = 1;
@@ -282,9 +299,9 @@ struct Plan {
   void fields(auto &&Visit) {
     Visit(File, Line, RequireParallel, Quiet, Promised, FastMath, UsesDouble, UsesFloat,
           DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, CommonSetupSize, Cells,
-          Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, StatusWords, ReordersFloats,
-          HasProduct, SharedSums, IsResumable, Carried, Images, Kernels, Scratch, WindowCount,
-          Inspectors, Strategies, Parts, Native);
+          Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, Search, StatusWords,
+          ReordersFloats, HasProduct, SharedSums, IsResumable, Carried, Images, Kernels, Scratch,
+          WindowCount, Inspectors, Strategies, Parts, Native);
   }
 };
 
