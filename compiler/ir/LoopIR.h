@@ -67,6 +67,13 @@ struct Reduction {
 struct ExitReason {
   std::string Clause;
   Site Where;
+  bool EndsSearch = false; ///< The program does not fail there, but has found what it looks for.
+};
+
+/// As in abi::Search. Any may be null.
+struct SearchParts {
+  const Expr *Remaining = nullptr, *IsIdle = nullptr;
+  Var *Match = nullptr;
 };
 
 /// A function that calls itself. Its body is the Block called Label, and reaches what is outside
