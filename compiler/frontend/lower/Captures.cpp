@@ -26,7 +26,8 @@ std::optional<Type> simpleType(const ASTContext &Ctx, QualType T) {
 
 Captures::Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
                    std::vector<const clang::Expr *> &Sources)
-    : IR(IR), Marked(Marked), Parts(Marked.Loop), Locals(Locals), Sources(Sources) {
+    : IR(IR), Marked(Marked), Parts(Marked.Loop), Locals(Locals), Sources(Sources),
+      InRegion(Locals.uses().isInRegion(Marked.Loop)) {
   LoopUses.add(Parts.ConditionVariable);
   LoopUses.add(Parts.Condition);
   LoopUses.add(Parts.Step);
@@ -115,6 +116,11 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   const ASTContext &Ctx = D->getASTContext();
   const auto *V = dyn_cast<VarDecl>(D);
   QualType T = Name->getType();
+  // The stub is outside any OpenMP region that the name comes from.
+  if (V && Name->refersToEnclosingVariableOrCapture() && (!InLoop || !InRegion) &&
+      (V->hasGlobalStorage() || V->getDeclContext() == Marked.Function))
+    Name = DeclRefExpr::Create(Ctx, {}, {}, const_cast<VarDecl *>(V), false, Name->getLocation(), T,
+                               VK_LValue, nullptr, nullptr, Name->isNonOdrUse());
   bool HasSize = !T->isIncompleteType() && T->isConstantSizeType();
   uint64_t Size = HasSize ? Ctx.getTypeSizeInChars(T).getQuantity() : 0;
   bool Own = V && InLoop && isOwnLocal(V) && !Name->refersToEnclosingVariableOrCapture() &&

@@ -20,8 +20,10 @@ public:
                          Type Ty);
   /// Whether the stub might get OpenMP's private copy of a global that a called function means.
   bool mayBeShadowed(const clang::VarDecl *V) const {
-    return Locals.uses().hasOpenMP() && Locals.uses().all(V) && !V->getType().isConstQualified();
+    return InRegion && Locals.uses().all(V) && !V->getType().isConstQualified();
   }
+  /// Whether the marked loop is under an OpenMP directive.
+  bool isInRegion() const { return InRegion; }
 
 private:
   Capture &add(const clang::Expr *Source, llvm::StringRef Name, unsigned Slots);
@@ -37,6 +39,7 @@ private:
   std::vector<const clang::Expr *> &Sources;
   llvm::DenseMap<const void *, const Expr *> Known;
   unsigned NextSlot = 0;
+  bool InRegion;
 };
 
 /// The IR type of an integer of up to 64 bits, a float, a double or a data pointer.

@@ -89,7 +89,7 @@ void VariableUses::add(const Stmt *Code) {
             dyn_cast_or_null<DeclRefExpr>(targetOf(S) ? targetOf(S)->IgnoreParens() : nullptr))
       Assigned.insert(Name->getDecl());
     if (const auto *Region = dyn_cast<OMPExecutableDirective>(S)) {
-      OpenMP = true;
+      Regions.push_back(Region);
       for (const OMPClause *Clause : Region->clauses())
         llvm::append_range(Pending, Clause->children());
     }
@@ -109,6 +109,19 @@ void VariableUses::add(const Stmt *Code) {
     addDirectUses(S);
     llvm::append_range(Pending, S->children());
   }
+}
+
+bool VariableUses::isInRegion(const Stmt *S) const {
+  for (llvm::SmallVector<const Stmt *> Pending(Regions.begin(), Regions.end()); !Pending.empty();) {
+    const Stmt *Next = Pending.pop_back_val();
+    if (Next == S)
+      return true;
+    if (const auto *Region = dyn_cast_or_null<CapturedStmt>(Next))
+      Pending.push_back(Region->getCapturedStmt());
+    else if (Next)
+      llvm::append_range(Pending, Next->children());
+  }
+  return false;
 }
 
 LocalVariables::LocalVariables(const FunctionDecl *Function) : Function(Function) {

@@ -24,7 +24,8 @@ public:
   bool isAssigned(const clang::ValueDecl *V) const { return Assigned.contains(V); }
   /// Whether it gives the length in an array type, where Clang's flow graph may not see it.
   bool isInType(const clang::ValueDecl *V) const { return InTypes.contains(V); }
-  bool hasOpenMP() const { return OpenMP; }
+  /// Whether \p S is under an OpenMP directive.
+  bool isInRegion(const clang::Stmt *S) const;
   /// Whether control can move in ways that Clang's flow graph does not show.
   bool hasHiddenJumps() const { return HiddenJumps; }
 
@@ -35,7 +36,8 @@ private:
 
   llvm::DenseMap<const clang::ValueDecl *, unsigned> All, Direct;
   llvm::DenseSet<const clang::ValueDecl *> Assigned, InTypes;
-  bool HiddenJumps = false, OpenMP = false;
+  llvm::SmallVector<const clang::Stmt *, 0> Regions;
+  bool HiddenJumps = false;
 };
 
 /// What a whole function does with its local variables; shared by its marked loops.

@@ -43,8 +43,7 @@ const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t Arg
     refuse(Why, Why == Reason::VolatileOrAtomic ? "an atomic operation" : Name);
     return nullptr;
   }
-  if (Definition->isVariadic() || Definition->getNumParams() != ArgumentCount ||
-      (!Definition->hasWrittenPrototype() && !Ctx.getLangOpts().CPlusPlus && ArgumentCount)) {
+  if (Definition->isVariadic() || Definition->getNumParams() != ArgumentCount) {
     Reason Why = whyOpaque(Callee);
     Why == Reason::InputOutput
         ? refuse(Why, Name)
@@ -61,6 +60,13 @@ const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t Arg
   return Aborted ? nullptr : Definition;
 }
 
+/// Whether a function that is defined without a prototype finds \p Argument where it looks for
+/// \p Parameter.
+static bool isPassedAlike(const ASTContext &Ctx, QualType Argument, QualType Parameter) {
+  std::optional<Type> From = simpleType(Ctx, Argument), To = simpleType(Ctx, Parameter);
+  return From && To && isFloat(*From) == isFloat(*To) && sizeOf(*From) >= sizeOf(*To);
+}
+
 SmallVector<const Expr *> Lowerer::passArguments(const FunctionDecl *Callee,
                                                  ArrayRef<const clang::Expr *> Arguments,
                                                  bool RightToLeft) {
@@ -73,7 +79,15 @@ SmallVector<const Expr *> Lowerer::passArguments(const FunctionDecl *Callee,
       continue;
     }
     Place Object = allocate(Parameter->getType(), Parameter->getName());
-    initialize(Object, Arguments[I]);
+    QualType Passed = Arguments[I]->getType();
+    if (Ctx.getLangOpts().CPlusPlus || Callee->hasWrittenPrototype() ||
+        Ctx.hasSameUnqualifiedType(Passed, Object.Ty))
+      initialize(Object, Arguments[I]);
+    else if (isPassedAlike(Ctx, Passed, Object.Ty))
+      store(Object, convert({value(Arguments[I]), Passed}, Object.Ty));
+    else
+      refuse(Reason::UnsupportedConstruct,
+             "a call of '" + Callee->getName() + "' with an argument of the wrong type");
     Addresses[I] = Object.Address;
     if (Parameter->getType()->isFunctionPointerType())
       FirstTargets[Object.Address] = knownFunction(Arguments[I]);

@@ -111,6 +111,10 @@ Place Lowerer::variable(const DeclRefExpr *E) {
            "'" + V->getName() + "', which OpenMP may have made private");
     return unknownPlace(E->getType());
   }
+  if (D->getKind() == Decl::OMPCapturedExpr && !(InLoop && Outside.isInRegion())) {
+    refuse(Reason::UnsupportedConstruct, "a member in an OpenMP clause");
+    return unknownPlace(E->getType());
+  }
   // The stub takes the address before the loop, which must not run an initializer.
   bool Reachable = isa<TemplateParamObjectDecl>(D) ||
                    (Binding && (InLoop || Binding->getDeclContext()->isFileContext()) &&

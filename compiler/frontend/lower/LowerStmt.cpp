@@ -2,6 +2,7 @@
 #include "compiler/frontend/lower/Lowerer.h"
 
 #include "clang/AST/Attr.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -104,7 +105,8 @@ void Lowerer::statement(const clang::Stmt *S) {
   case clang::Stmt::ReturnStmtClass:
     return returnStatement(cast<ReturnStmt>(S));
   default:
-    break;
+    if (const auto *Directive = dyn_cast<OMPExecutableDirective>(S))
+      return directive(Directive);
   }
   unsupported(S);
 }

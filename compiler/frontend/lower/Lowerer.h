@@ -7,6 +7,10 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 
+namespace clang {
+class OMPExecutableDirective;
+} // namespace clang
+
 namespace parloop {
 
 /// The value of an expression that is not an aggregate. A complex number and a 128-bit integer have
@@ -95,6 +99,9 @@ private:
   void jump(Stmt::Kind Is, unsigned Label, llvm::StringRef Keyword);
   void declare(const clang::VarDecl *V);
   void checkDestructor(clang::QualType T);
+
+  // LowerDirective.cpp
+  void directive(const clang::OMPExecutableDirective *S);
 
   // LowerPlace.cpp
   Place place(const clang::Expr *E);

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/Liveness.h"
 #include "compiler/ir/Verifier.h"
+#include "compiler/transforms/simplify/ColdPaths.h"
 #include "compiler/transforms/simplify/PromoteScalars.h"
 
 #include "llvm/ADT/Hashing.h"
@@ -83,7 +84,7 @@ Outcome simplifyLoop(LoopIR &IR) {
     hash_code Before = fingerprint(IR.Body);
     dropUnassignedCells(IR);
     Promoter.run();
-    if (fingerprint(IR.Body) == Before)
+    if (fingerprint(IR.Body) == Before && !exitOnColdPaths(IR))
       break;
   }
   if (const Stmt *S = findStmt(IR.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Obstacle); }))
