@@ -23,9 +23,9 @@ Launch describeLaunch(const LoopIR &IR, ArrayRef<const clang::Expr *> Sources, a
   for (const Cell &C : IR.Cells)
     if (!C.DeadAfter)
       Written.insert(IR.captureAt(C.address()));
-  Launch L = {encodePlan(Plan), {}, std::move(Native)};
+  Launch L = {encodePlan(Plan), {}, std::move(Native), IR.Search.has_value()};
   for (const auto &[C, Source] : llvm::zip(IR.Captures, Sources))
-    if (Used.contains(C.Slot))
+    if (Source && Used.contains(C.Slot))
       L.Values.push_back(
           {Source, C.Slot, C.ByValue ? C.Size : 0, C.ByValue && Written.contains(&C)});
   return L;
@@ -175,7 +175,7 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext 
                             arrayOf(Ctx, Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
   FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
   Before.push_back(assign(name(Result), call(Runtime, {addressOf(Plan), addressOf(Slot(0))})));
-  Before.push_back(branch(isLaunched(Result), true, block(After)));
+  Before.push_back(L.IsSearch ? block(After) : branch(isLaunched(Result), true, block(After)));
   return block(Before);
 }
 
@@ -214,9 +214,8 @@ clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts)
                            Loop->getBeginLoc(), Loop->getBeginLoc(), Body->getBeginLoc());
 }
 
-void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer) {
-  Where = Marked.Loop->getBeginLoc();
-  LoopParts Parts(Marked.Loop);
+clang::Stmt *StubBuilder::launchThenLoop(const MarkedLoop &Marked, const Launch &L,
+                                         const clang::Stmt *Outer, const LoopParts &Parts) {
   VarDecl *Result = variable(Marked.Function, "__parloop_result", Ctx.IntTy);
   Result->setInit(integer(abi::RunOriginal, Ctx.IntTy));
   // Hints such as `#pragma unroll` stay with the loop.
@@ -228,10 +227,42 @@ void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang
     Attempt = branch(BinaryOperator::Create(Ctx, valueOf(Results.at(Outer)), integer(0, Ctx.IntTy),
                                             BO_LT, Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where, {}),
                      true, Attempt);
-  SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
-  Steps.append(
+  return block(
       {declaration(Result), Attempt,
        branch(isLaunched(Result), false, block({Original, report(L, Result, Marked.Function)}))});
+}
+
+clang::Stmt *StubBuilder::search(const MarkedLoop &Marked, Launch L, const clang::Stmt *Outer) {
+  QualType Word = Ctx.getSizeType();
+  constexpr unsigned Words = sizeof(abi::SearchState) / 8;
+  VarDecl *State = variable(Marked.Function, "__parloop_search", arrayOf(Ctx, Word, Words));
+  SmallVector<clang::Expr *> First(Words, integer(0, Word));
+  First[0] = integer(abi::SearchState().Limit, Word);
+  auto *Values = new (Ctx) InitListExpr(Ctx, Where, First, Where);
+  Values->setType(State->getType());
+  State->setInit(Values);
+  L.Values.push_back({name(State), 0, sizeof(abi::SearchState), /*CopiedBack=*/true});
+
+  auto Compare = [&](clang::Expr *Left, BinaryOperatorKind Code, clang::Expr *Right) {
+    return BinaryOperator::Create(Ctx, Left, Right, Code, Ctx.BoolTy, VK_PRValue, OK_Ordinary,
+                                  Where, {});
+  };
+  LoopParts Parts(Marked.Loop);
+  clang::Expr *Limit = UnaryOperator::Create(Ctx, slot(State, 0), UO_PostDec, Word, VK_PRValue,
+                                             OK_Ordinary, Where, false, {});
+  clang::Expr *MayGoOn = Compare(Limit, BO_NE, integer(0, Word));
+  Parts.Condition = Parts.Condition ? Compare(MayGoOn, BO_LAnd, Parts.Condition) : MayGoOn;
+  clang::Expr *IsPaused = Compare(cast(slot(State, 0), Word, CK_LValueToRValue), BO_EQ,
+                                  integer(abi::SearchState::NoLimit, Word));
+  return block({declaration(State), new (Ctx) DoStmt(launchThenLoop(Marked, L, Outer, Parts),
+                                                     IsPaused, Where, Where, Where)});
+}
+
+void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer) {
+  Where = Marked.Loop->getBeginLoc();
+  LoopParts Parts(Marked.Loop);
+  SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
+  Steps.push_back(L.IsSearch ? search(Marked, L, Outer) : launchThenLoop(Marked, L, Outer, Parts));
   *Marked.Mark->child_begin() = block(Steps);
 }
 

@@ -19,6 +19,7 @@ struct Launch {
   std::string Plan;
   std::vector<Value> Values;
   cpu::NativeLoop Native;
+  bool IsSearch = false;
 };
 
 /// Keeps only the captures that \p Plan uses.
@@ -34,7 +35,12 @@ Launch describeLaunch(const LoopIR &IR, llvm::ArrayRef<const clang::Expr *> Sour
 ///   }
 ///
 /// A marked loop inside another is launched only where the outer result is negative, which means
-/// that the outer loop could not run in parallel.
+/// that the outer loop could not run in parallel. A search takes turns with its launches:
+///
+///   do {
+///     launch(plan, slots with state);
+///     for (; state.Limit-- != 0 && Condition; Step) Body
+///   } while (state.Limit == NoLimit);
 class StubBuilder {
 public:
   explicit StubBuilder(clang::ASTContext &Ctx) : Ctx(Ctx) {}
@@ -49,6 +55,9 @@ public:
 private:
   clang::Stmt *attempt(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
   clang::Stmt *report(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
+  clang::Stmt *search(const MarkedLoop &Marked, Launch L, const clang::Stmt *Outer);
+  clang::Stmt *launchThenLoop(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer,
+                              const LoopParts &Parts);
   clang::Stmt *unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then);
   clang::VarDecl *slots(const Launch &L, clang::DeclContext *Function);
   clang::Expr *slot(clang::VarDecl *Slots, unsigned Number);

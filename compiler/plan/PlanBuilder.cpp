@@ -342,7 +342,10 @@ void PlanBuilder::addOutputs() {
     }
   }
   // A part of a product could not hand on its exponent.
-  Plan.IsResumable &= !Plan.HasProduct;
+  Plan.IsResumable &= !Plan.HasProduct && !IR.Search;
+  if (const std::optional<SearchParts> &Parts = IR.Search)
+    Plan.Search = {node(Parts->Remaining), Parts->IsIdle ? node(Parts->IsIdle) : abi::None,
+                   Parts->Match ? IR.statusWordOf(Parts->Match) : 0};
 }
 
 abi::Plan PlanBuilder::finish() && {

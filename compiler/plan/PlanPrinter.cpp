@@ -204,6 +204,7 @@ public:
       Out << "  }\n";
     }
     data();
+    search();
     gpuCode();
     cpuCode();
     for (const abi::Strategy &Way : Plan.Inspectors)
@@ -330,6 +331,13 @@ private:
       return "buffer_end '" + Plan.Bases[P.Index].Name + "'";
     }
     llvm_unreachable("not a parameter");
+  }
+
+  void search() {
+    if (const abi::Search &Parts = Plan.Search)
+      Out << "  search remaining " << node(Parts.Remaining)
+          << (Parts.IsIdle == abi::None ? "" : " idle " + node(Parts.IsIdle))
+          << (Parts.MatchWord == 0 ? "" : " match status[" + utostr(Parts.MatchWord) + "]") << "\n";
   }
 
   void gpuCode() {

@@ -27,7 +27,7 @@ public:
       : Clang(Clang), Opts(Opts), Sources(Clang.getSourceManager()) {}
 
   /// A loop that \p IsCovered is part of the kernel of another, so its own refusal is no news.
-  std::optional<Launch> compile(const MarkedLoop &Marked, bool IsCovered) {
+  std::optional<Launch> compile(const MarkedLoop &Marked, bool IsCovered, bool IsSearch = false) {
     PresumedLoc Place = Sources.getPresumedLoc(Sources.getFileLoc(Marked.Where));
     SmallString<128> File(Place.getFilename());
     Clang.getLangOpts().remapPathPrefix(File);
@@ -37,6 +37,7 @@ public:
 
     const IdentifierInfo *Function = Marked.Function->getIdentifier();
     LoopOptions Own = optionsFor(Marked);
+    Own.IsSearch = IsSearch;
     LoopIR IR(((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str(),
               Own);
     PassRunner Runner(IR, Heading, Opts.PrintAfter, llvm::outs());
@@ -50,6 +51,8 @@ public:
     Outcome Refused = Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Variables, Captured));
     if (!Refused)
       Refused = compileLoop(IR, Opts, Runner, Quote, Compiled);
+    if (Refused && Refused->Why == Reason::LeavesEarly && !IsSearch)
+      return compile(Marked, IsCovered, /*IsSearch=*/true);
     if (Refused) {
       if (!IsCovered)
         refuse(Marked.Where, wordRefusal(IR, *Refused, Quote));

@@ -94,8 +94,11 @@ Message wordExplanation(const LoopIR &IR, const CompiledLoop &Compiled) {
   if (!Compiled.Gpu.Techniques.empty())
     Add("tuned, where the launch allows, with 32-bit indices, unaliased arrays, " +
         join(SmallSetVector<StringRef, 8>(from_range, Compiled.Gpu.Techniques), ", "));
-  if (!IR.Reductions.empty())
-    Add("reductions: " + join(map_range(IR.Reductions, describe), "; "));
+  if (Plan.Search)
+    Add("a search: it runs in growing ranges, and the original loop takes over at the first match");
+  // A search's own comes last.
+  if (auto Own = ArrayRef(IR.Reductions).drop_back(Plan.Search.MatchWord != 0); !Own.empty())
+    Add("reductions: " + join(map_range(Own, describe), "; "));
   std::vector<std::string> Updated = basesWith(Plan, abi::AccessKind::Update);
   std::vector<std::string> Written = basesWith(Plan, abi::AccessKind::Write);
   append_range(Written, Updated);
@@ -111,7 +114,8 @@ Message wordExplanation(const LoopIR &IR, const CompiledLoop &Compiled) {
       Indirect.push_back(Plan.Bases[A.Base].Name);
   AddList("addresses checked as it runs", Indirect);
   if (!Plan.Exits.empty())
-    Add("the original loop runs instead if " +
+    Add((Plan.Search ? "the original loop takes over where "
+                     : "the original loop runs instead if ") +
         join(SmallSetVector<StringRef, 8>(Plan.Exits.begin(), Plan.Exits.end()), ", or "));
   return M;
 }

@@ -47,8 +47,6 @@ static Template templateFor(Reason Why) {
   case Reason::AlwaysExits:
     return {"{0} in every iteration", "that happens here", "remove the attribute"};
   case Reason::LeavesEarly:
-    return {"a '{0}' may end it early", "it is left here",
-            "set a flag or keep the lowest index, and act on that after the loop"};
   case Reason::NotCounted:
     return {
         "its number of iterations is not known when it starts", "",

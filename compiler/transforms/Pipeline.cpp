@@ -2,6 +2,7 @@
 
 #include "compiler/transforms/Overflow.h"
 #include "compiler/transforms/parallelize/Parallelize.h"
+#include "compiler/transforms/search/Search.h"
 #include "compiler/transforms/simplify/Simplify.h"
 
 using namespace llvm;
@@ -33,6 +34,7 @@ static void forwardStores(LoopIR &IR) {
 
 static constexpr Pass<LoopIR> Passes[] = {
     {"simplify", simplifyLoop},
+    {"limit-search", limitSearch},
     {"count-iterations", countIterations},
     {"remove-working-copies", removeWorkingCopies},
     // Before resolve-bases, which would take the initial value of a pointer variable for a base.
@@ -44,6 +46,7 @@ static constexpr Pass<LoopIR> Passes[] = {
     // After the two above, each of which removes a kind of dependence.
     {"refuse-plain-dependences", refusePlainDependences},
     {"check-private-memory", checkPrivateMemory},
+    {"locate-match", locateMatch},
     {"join-inner-loops", joinInnerLoops},
     // After join-inner-loops, since any grid level may have a pivot.
     {"skip-pivots", skipPivots},

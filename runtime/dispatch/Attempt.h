@@ -52,6 +52,10 @@ struct Site {
   /// The CPU has refused the last of those too, so the cause is in the loop's data.
   bool WasRefusedByAll = false;
 
+  /// For a search: how far its last two runs went, and where the last has run.
+  std::array<std::uint64_t, 2> Reaches = {};
+  const char *LastPlace = SequentialLabel;
+
   // For `auto`.
   const bool IsFixed; ///< As roundsDifferently().
   History Past;
@@ -70,6 +74,12 @@ struct Attempt : Request {
   Attempt(Site &Where, std::uint64_t *Slots, Caller &By)
       : Request(Where.Marked, Slots, *By.Data, By.IsChecked), Where(Where), By(By) {}
 
+  bool isExit(std::string_view Cause) const { return std::ranges::count(Plan.Exits, Cause) != 0; }
+  /// Whether a search would rather try fewer iterations than have these run elsewhere.
+  bool shrinksFor(std::string_view Cause) const {
+    return ShrinksForAll || (ShrinksForExits && isExit(Cause));
+  }
+
   Site &Where;
   Caller &By;
   /// Given if the choice of device was that of `auto`.
@@ -84,6 +94,10 @@ struct Attempt : Request {
   std::unique_ptr<Verification> Check;
   /// `auto` wants the time of the original loop.
   bool TimesOriginal = false;
+  bool ShrinksForExits = false, ShrinksForAll = false;
+  /// Such a refusal, which has not been reported, and the device that gave it.
+  std::optional<std::string> Stop;
+  std::string_view StoppedOn = CpuLabel;
 };
 
 } // namespace parloop::runtime

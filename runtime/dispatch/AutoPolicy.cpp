@@ -290,7 +290,8 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
     return keepOriginal(Call, Why::OriginalIsSettled);
   Past.SecondsSoFar += Past.originalSeconds(Ticks);
   // After a GPU's refusal, the user must be told whether the loop can run in parallel at all.
-  if (!Call.WasRefused && !IsFixed) {
+  // The original loop of a search may end at any time, so it cannot be put on trial.
+  if (!Call.WasRefused && !IsFixed && !Call.Plan.Search) {
     if (Past.skipsProbe(Ticks))
       return keepOriginal(Call, Why::ProbeTooDear);
     using Runner = HostChooser::Runner;
@@ -314,7 +315,9 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
   Outcome Ran;
   try {
     Ran = Routes.runOnCpu(Call, Watcher ? &*Watcher : nullptr);
-  } catch (const Refusal &) {
+  } catch (const Refusal &Refused) {
+    if (Call.shrinksFor(Refused.Reason))
+      throw;
     // Every bail-out must be seen if it is an error.
     if (!Call.Plan.RequireParallel)
       Past.noteWastedProbe();

@@ -100,6 +100,10 @@ bool Dispatcher::runAsWanted(const DeviceChoice &Wanted, Attempt &Call) {
 }
 
 abi::LaunchResult Dispatcher::refuse(Attempt &Call, std::string_view Reason) {
+  if (Call.shrinksFor(Reason)) {
+    Call.Stop = Reason;
+    return abi::Refused;
+  }
   if (Call.Check)
     std::exchange(Call.Check, nullptr)->failIfRaced();
   Report.noteRefusal(Call.Marked, Reason);
@@ -107,6 +111,7 @@ abi::LaunchResult Dispatcher::refuse(Attempt &Call, std::string_view Reason) {
 }
 
 abi::LaunchResult Dispatcher::decide(Attempt &Call) {
+  Call.CallerIsChecked &= !Devices.isExiting() && !Chosen.Verify;
   bool Counted = Call.evaluate();
   if (Counted && Call.iterations() == 0)
     return abi::RunOriginal;
@@ -152,9 +157,14 @@ abi::LaunchResult Dispatcher::decide(Attempt &Call) {
 }
 
 int Dispatcher::launch(const char *EncodedPlan, std::uint64_t *Slots, Caller &By) {
-  Attempt Call(findSite(EncodedPlan), Slots, By);
-  Call.CallerIsChecked &= !Devices.isExiting() && !Chosen.Verify;
-  abi::LaunchResult Result = decide(Call);
+  Site &Where = findSite(EncodedPlan);
+  if (Where.Marked.Plan.Search)
+    return search(Where, Slots, By);
+  Attempt Call(Where, Slots, By);
+  return conclude(Call, decide(Call));
+}
+
+int Dispatcher::conclude(Attempt &Call, abi::LaunchResult Result) {
   settle(Call.Data, Call.CallerIsChecked, Call.Marked.cause());
   bool IsProfiled = Result != abi::Launched && Report.Records.Timed && Call.iterations() != 0;
   if (!Call.Check && !Call.TimesOriginal && !IsProfiled)

@@ -27,6 +27,7 @@ public:
   void introduce(const char *EncodedPlan) const;
 
 private:
+  class Search;
   /// An original loop that is running, and whose end will be reported.
   struct Original {
     int Ticket;
@@ -40,6 +41,9 @@ private:
   Shortcut *addShortcut(const char *EncodedPlan, const abi::Plan &Plan) const;
   Accelerator &namedDevice(const DeviceChoice &Wanted, Site &Where);
   abi::LaunchResult decide(Attempt &Call);
+  /// Ends the launch, and returns what its stub is to be told.
+  int conclude(Attempt &Call, abi::LaunchResult Result);
+  int search(Site &Where, std::uint64_t *Slots, Caller &By);
   abi::LaunchResult refuse(Attempt &Call, std::string_view Reason);
   bool runAsWanted(const DeviceChoice &Wanted, Attempt &Call);
 

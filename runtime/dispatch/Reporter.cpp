@@ -67,6 +67,11 @@ void Reporter::noteRefusal(const Loop &Marked, std::string_view Reason) {
   log(Marked.Record, "sequential: ", Reason);
 }
 
+void Reporter::noteStop(const Loop &Marked, std::string_view Place, std::string_view Reason) {
+  ++Marked.Record.Runs[Place];
+  log(Marked.Record, Place, ", until ", Reason);
+}
+
 void Reporter::noteSequential(const Loop &Marked, std::string_view Asker) {
   ++Marked.Record.Runs[SequentialLabel];
   log(Marked.Record, "sequential: ", Asker, " asks for it");

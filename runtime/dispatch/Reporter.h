@@ -28,6 +28,8 @@ public:
   void noteDetour(const Loop &Marked, std::string_view Instead, std::string_view Problems) noexcept;
   /// It cannot run in parallel. Throws FatalError if it was compiled to require that.
   void noteRefusal(const Loop &Marked, std::string_view Reason);
+  /// A stage of a search has run on \p Place until it met the exit \p Reason.
+  void noteStop(const Loop &Marked, std::string_view Place, std::string_view Reason);
   /// The original loop runs, since \p Asker or `auto` wants it so.
   void noteSequential(const Loop &Marked, std::string_view Asker);
   void noteOriginal(const Loop &Marked, Why Reason);

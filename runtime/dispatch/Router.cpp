@@ -135,7 +135,8 @@ std::optional<Outcome> Router::tryGpu(Accelerator &Target, Attempt &Call, Reques
     PassOver(Error.Reason, Error.OutOfMemory);
     return std::nullopt;
   } catch (const Refusal &Refused) {
-    if (!Call.Marked.runsOn(abi::Target::Cpu))
+    Call.StoppedOn = Call.shrinksFor(Refused.Reason) ? Target.Kind.Name : Call.StoppedOn;
+    if (!Call.Marked.runsOn(abi::Target::Cpu) || Call.shrinksFor(Refused.Reason))
       throw;
     PassOver(Refused.Reason, true);
     Call.WasRefused = true;

@@ -49,7 +49,10 @@ struct Request {
   /// Sets SecondsToBeat, and gives the host the copies that a trial needs.
   void setTrial(double Seconds);
   /// Gives the cells their values after the loop, from Values and the \p Results of reductions.
+  /// It stores nothing if they show a match, and without them leaves the reductions alone.
   void storeOutputs(std::span<const std::uint64_t> Results) const;
+  /// The iteration that ends a search, if it is among these.
+  std::optional<std::uint32_t> matchIn(std::span<const std::uint64_t> Results) const;
 
   Loop &Marked;
   const abi::Plan &Plan;

@@ -77,8 +77,19 @@ void Request::setTrial(double Seconds) {
     Data.claim(RangeSet(Data.stale()), Intent::Read, Marked.cause().because("trial on the GPU"));
 }
 
+std::optional<std::uint32_t> Request::matchIn(std::span<const std::uint64_t> Results) const {
+  if (Plan.Search.MatchWord == 0 || Results.empty())
+    return std::nullopt;
+  auto First = static_cast<std::uint32_t>(Results[Plan.Search.MatchWord]);
+  return First == abi::Search::NoMatch ? std::nullopt : std::optional(First);
+}
+
 void Request::storeOutputs(std::span<const std::uint64_t> Results) const {
+  if (matchIn(Results))
+    return;
   for (const abi::Output &Out : Plan.Outputs) {
+    if (Out.FromDevice && Results.empty())
+      continue;
     const abi::Node &Load = Plan.Nodes[Out.Load];
     unsigned Size = abi::sizeOf(Load.Ty);
     std::uint64_t Bits = Out.FromDevice ? Results[Out.Source] : Values[Out.Source];

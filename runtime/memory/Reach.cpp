@@ -50,7 +50,7 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
     Footprint Joined = HasGaps ? withNeighbours(Plan, Found, I) : Footprint();
     const Footprint &Print = HasGaps ? Joined : Alone;
     std::optional<RangeSet> Runs = Print.Exact ? coverRuns(Print) : std::nullopt;
-    if (Runs && !Found.MayExit)
+    if (Runs && !Found.MayExit && !Plan.Search)
       Result.Certain |= Runs->alignedTo(HostPageSize);
     if (std::optional<RangeSet> Written = Print.Exact && Writes ? listRuns(Print) : std::nullopt)
       Result.Extents[I] = {Print.Hull, std::move(*Written), true};

@@ -7,11 +7,7 @@ void refused(int *A, int N) {
   // expected-warning@+1 {{it may change 'N', on which its bound depends}}
   [[parallel]] for (int I = 0; I < N; ++I) N -= A[I];
   // expected-warning@+1 {{its number of iterations is not known when it starts}}
-  [[parallel]] for (int I = 0; A[I] != 0; ++I) A[I] = 1;
-  // expected-warning@+1 {{a 'break' may end it early}}
-  [[parallel]] for (int I = 0; I < N; ++I) if (!A[I]++) break;
-  // expected-warning@+1 {{a 'return' may end it early}}
-  [[parallel]] for (int I = 0; I < N; ++I) if (!A[I]++) return;
+  [[parallel]] for (int I = 0; I * I < N; ++I) A[I] = 1;
 }
 
 void accepted(int *A, int N, int Step) {

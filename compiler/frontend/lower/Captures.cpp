@@ -1,5 +1,7 @@
 #include "compiler/frontend/lower/Captures.h"
 
+#include "parloop/abi/Launch.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
@@ -33,6 +35,13 @@ Captures::Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
   LoopUses.add(Parts.Step);
   LoopUses.add(Parts.Element);
   LoopUses.add(Parts.Body);
+  if (!IR.Options.IsSearch)
+    return;
+  // The stub has this itself, so it has no source.
+  Capture &State = add(nullptr, "search", sizeof(abi::SearchState) / 8);
+  State.ByValue = true;
+  State.Size = sizeof(abi::SearchState);
+  State.Address = IR.B.argument(State.Name, IR.B.hostValue(Op::SlotAddress, Type::Ptr, State.Slot));
 }
 
 Capture &Captures::add(const clang::Expr *Source, StringRef Name, unsigned Slots) {
@@ -131,7 +140,13 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   C.ByValue = ByValue;
   C.IsObject = V && !V->getType()->isReferenceType();
   C.Size = Size;
-  if (ByValue) {
+  if (IR.Options.IsSearch) {
+    // The original loop goes on from its test.
+    VariableUses Tested;
+    Tested.add(Parts.Condition);
+    C.DeadAfter =
+        ByValue && !T.isConstQualified() && !Tested.all(V) && !Locals.isReadAfter(Marked.Loop, V);
+  } else if (ByValue) {
     C.DeadAfter =
         declares(Parts.Init, V) || (!T.isConstQualified() && !Locals.isReadAfter(Marked.Loop, V));
     C.KnownValue = valueFromHeader(V);

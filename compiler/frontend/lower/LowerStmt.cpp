@@ -90,8 +90,9 @@ void Lowerer::statement(const clang::Stmt *S) {
   case clang::Stmt::GotoStmtClass:
     if (unsigned Label = Current->Labels.lookup(cast<GotoStmt>(S)->getLabel()))
       return jump(Stmt::Kind::Break, Label, "goto");
-    refuse(Reason::UnsupportedConstruct,
-           "a 'goto' that leaves the loop, goes backwards or enters a block");
+    if (!Current->Callee && !Current->Labels.contains(cast<GotoStmt>(S)->getLabel()))
+      return jump(Stmt::Kind::Break, 0, "goto");
+    refuse(Reason::UnsupportedConstruct, "a 'goto' that goes backwards or enters a block");
     return;
   case clang::Stmt::GCCAsmStmtClass: {
     // An `asm` that is only a comment or a compiler fence, as libraries have, does nothing here.
@@ -113,9 +114,9 @@ void Lowerer::statement(const clang::Stmt *S) {
 
 void Lowerer::jump(Stmt::Kind Is, unsigned Label, StringRef Keyword) {
   if (Label)
-    emit(Stmt::jump(Is, Label));
-  else
-    refuse(Reason::LeavesEarly, Keyword);
+    return emit(Stmt::jump(Is, Label));
+  emit(IR.exit("a '" + Keyword + "' ends it", Here));
+  IR.Exits.back().EndsSearch = true;
 }
 
 // A forward goto leaves a block that ends just before its label.
@@ -136,7 +137,7 @@ void Lowerer::sequence(ArrayRef<const clang::Stmt *> List) {
       Stmts Before(std::make_move_iterator(First), std::make_move_iterator(Out->end()));
       Out->resize(Start);
       emit(Stmt::block(Current->Labels[Label], std::move(Before)));
-      Current->Labels.erase(Label);
+      Current->Labels[Label] = 0;
     }
     statement(S);
   }
@@ -169,6 +170,15 @@ static const UnaryOperator *postfixInTest(const clang::Expr *Test, const ASTCont
                                                                                     : nullptr;
 }
 
+static SmallVector<const clang::Expr *, 2> operandsOfAnd(const clang::Expr *Test) {
+  const auto *And = dyn_cast<BinaryOperator>(Test->IgnoreParenImpCasts());
+  if (!And || And->getOpcode() != BO_LAnd)
+    return {Test};
+  SmallVector<const clang::Expr *, 2> Operands = operandsOfAnd(And->getLHS());
+  Operands.append(operandsOfAnd(And->getRHS()));
+  return Operands;
+}
+
 void Lowerer::loop(const LoopParts &Parts, unsigned Label) {
   for (const clang::Stmt *S : Parts.Init)
     statement(S);
@@ -186,8 +196,12 @@ void Lowerer::loop(const LoopParts &Parts, unsigned Label) {
     if (!Parts.Condition)
       return;
     SaveAndRestore Defer(DeferredIncrement, Postfix);
-    emit(Stmt::branch(B.logicalNot(condition(Parts.Condition)),
-                      {Stmt::jump(Stmt::Kind::Break, Label, Here)}));
+    // A search's bound must stand apart from its other tests.
+    using Tests = SmallVector<const clang::Expr *, 2>;
+    for (const clang::Expr *Own :
+         IsMarked ? operandsOfAnd(Parts.Condition) : Tests{Parts.Condition})
+      emit(
+          Stmt::branch(B.logicalNot(condition(Own)), {Stmt::jump(Stmt::Kind::Break, Label, Here)}));
   };
   Stmts Body = nested([&] {
     if (!Parts.TestsLast)

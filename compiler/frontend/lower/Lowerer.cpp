@@ -14,14 +14,23 @@ Outcome lowerLoop(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
   return Lowerer(IR, Marked.Function->getASTContext(), Outside).run(Marked);
 }
 
+static void forEachLabel(const clang::Stmt *S, llvm::function_ref<void(const LabelDecl *)> Visit) {
+  if (const auto *Labelled = dyn_cast<LabelStmt>(S))
+    Visit(Labelled->getDecl());
+  for (const clang::Stmt *Child : S->children())
+    if (Child && !isa<clang::Expr>(Child))
+      forEachLabel(Child, Visit);
+}
+
 Outcome Lowerer::run(const MarkedLoop &Marked) {
   LoopParts Parts(Marked.Loop);
-  if (Parts.TestsLast || Parts.ConditionVariable || !Parts.Condition)
+  if (Parts.TestsLast || Parts.ConditionVariable)
     return Refusal{Reason::NotCounted};
   Parts.Init.clear();
   readFloatOptions(Marked.Function);
   Frame Root;
   Current = &Root;
+  forEachLabel(Parts.Body, [&](const LabelDecl *Inner) { Root.Labels[Inner] = 0; });
   Here = toSite(Marked.Loop->getBeginLoc());
   IR.Label = B.label();
   IR.Body = nested([&] { loop(Parts, IR.Label); });

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/Liveness.h"
 #include "compiler/ir/Verifier.h"
+#include "compiler/transforms/search/Search.h"
 #include "compiler/transforms/simplify/ColdPaths.h"
 #include "compiler/transforms/simplify/PromoteScalars.h"
 
@@ -84,7 +85,7 @@ Outcome simplifyLoop(LoopIR &IR) {
     hash_code Before = fingerprint(IR.Body);
     dropUnassignedCells(IR);
     Promoter.run();
-    if (fingerprint(IR.Body) == Before && !exitOnColdPaths(IR))
+    if (fingerprint(IR.Body) == Before && !exitAtFlag(IR) && !exitOnColdPaths(IR))
       break;
   }
   if (const Stmt *S = findStmt(IR.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Obstacle); }))

@@ -77,7 +77,7 @@ static void sharePieces(const Job &Launch, const Answer &Own, auto Visit) {
 static bool canCompare(const Job &Launch, const Answer &Own) {
   RangeSet Unproved = Own.IndexData;
   for (const Footprint &Print : Launch.Found.Footprints)
-    if (Print.Exact && !Launch.Found.MayExit &&
+    if (Print.Exact && !Launch.Found.MayExit && !Launch.Plan.Search &&
         std::ranges::all_of(Print.Dimensions, [](Dimension D) { return D.Stride < HostPageSize; }))
       Unproved -= Print.Hull;
   return std::ranges::all_of(Unproved, [&](ByteRange Run) { return Launch.proveReadable(Run); });

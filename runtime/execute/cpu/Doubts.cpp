@@ -59,7 +59,7 @@ std::uint64_t widestProof(const Job &Launch) { return 64 * (Launch.Ticks + (1 <<
 
 bool isSafeToRead(const Job &Launch, std::size_t Access) {
   const std::optional<ByteRange> &Hull = Launch.Hulls[Access];
-  if (Hull && Launch.Found.Footprints[Access].Exact && !Launch.Found.MayExit)
+  if (Hull && Launch.Found.Footprints[Access].Exact && !Launch.Found.MayExit && !Launch.Plan.Search)
     return true;
   return Hull && Hull->size() <= widestProof(Launch) && Launch.proveReadable(*Hull);
 }

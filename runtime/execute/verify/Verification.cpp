@@ -67,7 +67,7 @@ void Verification::sampleScale(bool OfResults) {
       Address += Draw % (Print.Run / A.Size) * A.Size;
       for (Dimension D : Print.Dimensions)
         Address += (Draw = abi::hashPage(Draw)) % D.Count * D.Stride;
-      if (!Plan.Exits.empty() && !isReadable({Address, Address + A.Size}))
+      if ((!Plan.Exits.empty() || Plan.Search) && !isReadable({Address, Address + A.Size}))
         continue;
       // A marker such as FLT_MAX, or whatever lies past an array, would hide every fault.
       constexpr double Implausible = 1e18;
