@@ -23,6 +23,7 @@ public:
   }
 
   DenseSet<const Stmt *> Dead;
+  DenseMap<const Stmt *, VarSet> AfterCalls;
 
 private:
   static void addReads(const Stmt &S, VarSet &Live) {
@@ -98,12 +99,14 @@ private:
     case Stmt::Kind::Return:
       Live.clear();
       break;
+    case Stmt::Kind::Call:
+      AfterCalls[&S] = Live;
+      break;
     case Stmt::Kind::Store:
     case Stmt::Kind::Update:
     case Stmt::Kind::Effect:
     case Stmt::Kind::Barrier:
     case Stmt::Kind::Obstacle:
-    case Stmt::Kind::Call:
       break;
     }
     addReads(S, Live);
@@ -121,6 +124,13 @@ VarSet exposedIn(ArrayRef<Stmt> List) {
   VarSet Live;
   Liveness(true, 0).visit(List, Live);
   return Live;
+}
+
+DenseMap<const Stmt *, VarSet> liveAfterCalls(ArrayRef<Stmt> List) {
+  VarSet Live;
+  Liveness Analysis(true, 0);
+  Analysis.visit(List, Live);
+  return std::move(Analysis.AfterCalls);
 }
 
 DenseSet<const Stmt *> findDeadStatements(ArrayRef<Stmt> List, ArrayRef<Var *> Results,

@@ -14,6 +14,9 @@ using VarSet = llvm::SparseBitVector<>;
 /// The variables that \p List may read before it assigns them.
 VarSet exposedIn(llvm::ArrayRef<Stmt> List);
 
+/// For each Call in \p List, the variables that may be read after it.
+llvm::DenseMap<const Stmt *, VarSet> liveAfterCalls(llvm::ArrayRef<Stmt> List);
+
 /// The statements that contribute nothing to memory, to an exit or to \p Results. The loop called
 /// \p Kept is never one of them.
 llvm::DenseSet<const Stmt *> findDeadStatements(llvm::ArrayRef<Stmt> List,

@@ -1,6 +1,7 @@
 #include "compiler/plugin/LoopCompiler.h"
 
 #include "compiler/cpu/Backend.h"
+#include "compiler/frontend/HiddenSymbols.h"
 #include "compiler/frontend/LaunchStub.h"
 #include "compiler/frontend/lower/Lower.h"
 #include "compiler/plan/PlanPrinter.h"
@@ -24,7 +25,8 @@ namespace {
 class LoopCompiler {
 public:
   LoopCompiler(CompilerInstance &Clang, const Options &Opts)
-      : Clang(Clang), Opts(Opts), Sources(Clang.getSourceManager()) {}
+      : Clang(Clang), Opts(Opts), Sources(Clang.getSourceManager()),
+        Visible(Clang.getASTContext()) {}
 
   /// A loop that \p IsCovered is part of the kernel of another, so its own refusal is no news.
   std::optional<Launch> compile(const MarkedLoop &Marked, bool IsCovered, bool IsSearch = false) {
@@ -46,13 +48,17 @@ public:
     std::unique_ptr<LocalVariables> &Variables = Locals[Marked.Function];
     if (!Variables)
       Variables = std::make_unique<LocalVariables>(Marked.Function);
+    TargetChoice &Targets = Choices.try_emplace(Marked.Loop, Visible).first->second;
     std::vector<const clang::Expr *> Captured;
     CompiledLoop Compiled;
-    Outcome Refused = Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Variables, Captured));
+    Outcome Refused =
+        Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Variables, Targets, Captured));
     if (!Refused)
       Refused = compileLoop(IR, Opts, Runner, Quote, Compiled);
     if (Refused && Refused->Why == Reason::LeavesEarly && !IsSearch)
       return compile(Marked, IsCovered, /*IsSearch=*/true);
+    if (Refused && Targets.learnFrom(*Refused))
+      return compile(Marked, IsCovered, IsSearch);
     if (Refused) {
       if (!IsCovered)
         refuse(Marked.Where, wordRefusal(IR, *Refused, Quote));
@@ -126,6 +132,8 @@ private:
   const Options &Opts;
   const SourceManager &Sources;
   llvm::DenseMap<const FunctionDecl *, std::unique_ptr<LocalVariables>> Locals;
+  VisibleTargets Visible;
+  llvm::DenseMap<const clang::Stmt *, TargetChoice> Choices;
   llvm::StringSet<> Said;
 };
 
@@ -159,7 +167,8 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
       Refused.push_back(&Marked);
   }
   if (!Launches.empty())
-    Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(cpu::guardOriginalLoops);
+    for (auto *AddPass : {cpu::guardOriginalLoops, resolveHiddenSymbols})
+      Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(AddPass);
   // Only now, since a loop may call a function that has another.
   StubBuilder Stubs(Clang.getASTContext());
   for (const MarkedLoop *Marked : Refused)

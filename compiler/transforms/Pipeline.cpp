@@ -3,6 +3,7 @@
 #include "compiler/transforms/Overflow.h"
 #include "compiler/transforms/parallelize/Parallelize.h"
 #include "compiler/transforms/search/Search.h"
+#include "compiler/transforms/simplify/ExpandRecursion.h"
 #include "compiler/transforms/simplify/Simplify.h"
 
 using namespace llvm;
@@ -33,6 +34,7 @@ static void forwardStores(LoopIR &IR) {
 }
 
 static constexpr Pass<LoopIR> Passes[] = {
+    {"expand-recursion", expandRecursion},
     {"simplify", simplifyLoop},
     {"limit-search", limitSearch},
     {"count-iterations", countIterations},

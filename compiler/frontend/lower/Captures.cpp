@@ -1,6 +1,7 @@
 #include "compiler/frontend/lower/Captures.h"
 
 #include "parloop/abi/Launch.h"
+#include "compiler/frontend/HiddenSymbols.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -15,6 +16,8 @@ std::optional<Type> simpleType(const ASTContext &Ctx, QualType T) {
     return std::nullopt;
   if (T->isPointerType() || T->isReferenceType() || T->isNullPtrType())
     return Type::Ptr;
+  if (T->isMemberDataPointerType())
+    return Type::I64;
   if (T->isSpecificBuiltinType(BuiltinType::Float))
     return Type::F32;
   if (T->isSpecificBuiltinType(BuiltinType::Double))
@@ -58,6 +61,25 @@ const Expr *Captures::expression(const clang::Expr *Source, const void *Identity
   Capture &C = add(Source, Name, 1);
   C.IsObject = Source->isGLValue();
   return Known[Identity] = C.Address = IR.B.argument(Name, IR.B.hostValue(Op::Slot, Ty, C.Slot));
+}
+
+const Expr *Captures::function(const FunctionDecl *Function) {
+  Function = Function->getMostRecentDecl();
+  auto *Name =
+      DeclRefExpr::Create(Function->getASTContext(), {}, {}, const_cast<FunctionDecl *>(Function),
+                          false, Marked.Loop->getBeginLoc(), Function->getType(), VK_LValue);
+  const Expr *Address =
+      expression(Name, Function->getCanonicalDecl(),
+                 Function->getIdentifier() ? Function->getName() : "function", Type::Ptr);
+  Address->Variable->IsUnique = !Function->isWeak() && !Function->hasDefiningAttr();
+  return Address;
+}
+
+const Expr *Captures::virtualTables(const CXXRecordDecl *Class) {
+  if (const Expr *Before = Known.lookup(Class->getCanonicalDecl()))
+    return Before;
+  return expression(virtualTablesOf(Class), Class->getCanonicalDecl(),
+                    Class->getName().ltrim('_').str() + "_table", Type::U64);
 }
 
 static bool declares(ArrayRef<clang::Stmt *> Init, const VarDecl *V) {

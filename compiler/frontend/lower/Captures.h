@@ -18,6 +18,9 @@ public:
   /// The address of a literal, or the value of `this` or of a `sizeof`.
   const Expr *expression(const clang::Expr *Source, const void *Identity, llvm::StringRef Name,
                          Type Ty);
+  const Expr *function(const clang::FunctionDecl *Function);
+  /// Their address as a U64, or 0 if the program has none.
+  const Expr *virtualTables(const clang::CXXRecordDecl *Class);
   /// Whether the stub might get OpenMP's private copy of a global that a called function means.
   bool mayBeShadowed(const clang::VarDecl *V) const {
     return InRegion && Locals.uses().all(V) && !V->getType().isConstQualified();

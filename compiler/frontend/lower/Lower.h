@@ -1,6 +1,7 @@
 #ifndef PARLOOP_COMPILER_FRONTEND_LOWER_LOWER_H
 #define PARLOOP_COMPILER_FRONTEND_LOWER_LOWER_H
 
+#include "compiler/frontend/lower/CallTargets.h"
 #include "compiler/frontend/lower/LocalVariables.h"
 #include "compiler/frontend/lower/MarkedLoop.h"
 #include "compiler/ir/LoopIR.h"
@@ -15,7 +16,7 @@ namespace parloop {
 /// Ensures: \p Sources holds, for each capture, the expression that gives it on the host.
 /// Refuses: only past a limit.
 Outcome lowerLoop(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
-                  std::vector<const clang::Expr *> &Sources);
+                  TargetChoice &Choice, std::vector<const clang::Expr *> &Sources);
 
 } // namespace parloop
 

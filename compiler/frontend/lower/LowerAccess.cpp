@@ -6,7 +6,7 @@ using namespace clang;
 namespace parloop {
 
 bool Lowerer::isPair(QualType T) const {
-  return T->isAnyComplexType() ||
+  return T->isAnyComplexType() || T->isMemberFunctionPointerType() ||
          (T->isIntegralOrEnumerationType() && !T->isBitIntType() && Ctx.getTypeSize(T) == 128);
 }
 

@@ -35,6 +35,10 @@ static Reason whyOpaque(const FunctionDecl *Callee) {
 const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t ArgumentCount) {
   std::string Name = Callee->getNameAsString();
   const FunctionDecl *Definition = nullptr;
+  if (StringRef(Name).starts_with("__builtin_") && StringRef(Name).contains("_va_")) {
+    refuse(Reason::UnsupportedConstruct, "a function that reads variable arguments");
+    return nullptr;
+  }
   // The linker may choose another body for these.
   if (!Callee->getBody(Definition) || Callee->isWeak() || Callee->isMultiVersion() ||
       Callee->isReplaceableGlobalAllocationFunction() || Definition->isInvalidDecl() ||
@@ -43,18 +47,12 @@ const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t Arg
     refuse(Why, Why == Reason::VolatileOrAtomic ? "an atomic operation" : Name);
     return nullptr;
   }
-  if (Definition->isVariadic() || Definition->getNumParams() != ArgumentCount) {
-    Reason Why = whyOpaque(Callee);
-    Why == Reason::InputOutput
-        ? refuse(Why, Name)
-        : refuse(Reason::UnsupportedConstruct, "'" + Name + "', which has no fixed parameters");
+  if (Definition->getNumParams() != ArgumentCount &&
+      !(Definition->isVariadic() && Definition->getNumParams() < ArgumentCount)) {
+    refuse(Reason::UnsupportedConstruct,
+           "a call of '" + Name + "' with other arguments than it takes");
     return nullptr;
   }
-  for (const Frame *Active = Current; Active; Active = Active->Caller)
-    if (Active->Callee == Definition) {
-      refuse(Reason::Recursion, Name);
-      return nullptr;
-    }
   if (Current->Depth >= MaxCallDepth && !Aborted)
     Aborted = Refusal{Reason::TooDeep, {}, Here};
   return Aborted ? nullptr : Definition;
@@ -70,9 +68,13 @@ static bool isPassedAlike(const ASTContext &Ctx, QualType Argument, QualType Par
 SmallVector<const Expr *> Lowerer::passArguments(const FunctionDecl *Callee,
                                                  ArrayRef<const clang::Expr *> Arguments,
                                                  bool RightToLeft) {
-  SmallVector<const Expr *> Addresses(Arguments.size());
+  SmallVector<const Expr *> Addresses(Callee->getNumParams());
   for (size_t Step = 0; Step < Arguments.size(); ++Step) {
     size_t I = RightToLeft ? Arguments.size() - 1 - Step : Step;
+    if (I >= Addresses.size()) {
+      discard(Arguments[I]);
+      continue;
+    }
     const ParmVarDecl *Parameter = Callee->getParamDecl(I);
     if (Parameter->getType()->isReferenceType()) {
       Addresses[I] = place(Arguments[I]).Address;
@@ -97,17 +99,23 @@ SmallVector<const Expr *> Lowerer::passArguments(const FunctionDecl *Callee,
 
 void Lowerer::initializeMembers(const CXXConstructorDecl *Constructor) {
   const CXXRecordDecl *Class = Constructor->getParent();
-  if (Class->isDynamicClass()) {
-    refuse(Reason::UnsupportedConstruct, "a new object of a class with virtual members");
-    return;
-  }
+  if (Class->getNumVBases())
+    return setVirtualPointers(Class);
   Place Object = placeAt(Current->This, Ctx.getCanonicalTagType(Class));
   if (Class->isUnion() && Constructor->isDefaulted() && Constructor->isCopyOrMoveConstructor()) {
     Place From = placeAt(Current->Arguments[0], Object.Ty);
     return copyObject(Object, &From);
   }
   SaveAndRestore Pending(PendingObject, Current->This);
+  // The object gets its own class after its bases, and before its members.
+  bool HasClass = Constructor->isDelegatingConstructor();
+  auto SetClass = [&] {
+    if (!std::exchange(HasClass, true))
+      setVirtualPointers(Class);
+  };
   for (const CXXCtorInitializer *Initializer : Constructor->inits()) {
+    if (!Initializer->isBaseInitializer())
+      SetClass();
     Place Part = Object;
     if (Initializer->isBaseInitializer()) {
       QualType Base(Initializer->getBaseClass(), 0);
@@ -122,15 +130,20 @@ void Lowerer::initializeMembers(const CXXConstructorDecl *Constructor) {
     }
     initialize(Part, Initializer->getInit());
   }
+  SetClass();
 }
 
-Value Lowerer::inlineCall(const FunctionDecl *Callee, const Expr *This,
+bool isLibrary(const FunctionDecl *Function) {
+  return Function->isImplicit() ||
+         Function->getASTContext().getSourceManager().isInSystemHeader(Function->getLocation());
+}
+
+Value Lowerer::inlineBody(const FunctionDecl *Callee, const Expr *This,
                           ArrayRef<const Expr *> Arguments, const Place *Result) {
   Frame Inner;
   Inner.Callee = Callee;
-  Inner.Caller = Current;
   Inner.Depth = Current->Depth + 1;
-  if (Ctx.getSourceManager().isInSystemHeader(Callee->getLocation()) || Callee->isImplicit())
+  if (isLibrary(Callee))
     Inner.LibraryCall = Here;
   Inner.Arguments.assign(Arguments);
   Inner.This = This;
@@ -147,6 +160,8 @@ Value Lowerer::inlineCall(const FunctionDecl *Callee, const Expr *This,
   emit(Stmt::block(Inner.ReturnLabel, nested([&] {
                      if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Callee))
                        initializeMembers(Constructor);
+                     else if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(Callee))
+                       setVirtualPointers(Destructor->getParent());
                      statement(Callee->getBody());
                    })));
   return Inner.Result;
@@ -162,8 +177,15 @@ Value Lowerer::callMethod(const CallExpr *E, const CXXMethodDecl *Method, const 
   auto Object = [&] { return Member && Member->isArrow() ? pointee(Receiver) : place(Receiver); };
 
   if (Method->isVirtual() && !(Member && Member->hasQualifier()) &&
-      Method->getDevirtualizedMethod(Receiver, false) != Method)
-    return refuse(Reason::IndirectCall, "the virtual function '" + Method->getNameAsString() + "'");
+      Method->getDevirtualizedMethod(Receiver, false) != Method) {
+    Passed Given = {.Result = Result};
+    if (!Operator || !Operator->isAssignmentOp())
+      Given.This = hold(Object().Address);
+    Given.Arguments = passArguments(Method, Arguments);
+    if (!Given.This)
+      Given.This = hold(Object().Address);
+    return callVirtual(Method, Receiver->getBestDynamicClassType(), Given);
+  }
   if ((Method->isCopyAssignmentOperator() || Method->isMoveAssignmentOperator()) &&
       (Method->isTrivial() || (Method->isDefaulted() && Method->getParent()->isUnion()))) {
     std::optional<Place> To = Operator ? std::nullopt : std::optional(Object());
@@ -228,12 +250,12 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
   if (!Callee && (Callee = knownFunction(E->getCallee())) && Callee->isNoReturn())
     Callee = nullptr;
   if (!Callee)
-    return refuse(Reason::IndirectCall, "a function pointer");
+    return callPointer(E, Result);
   // Covers std::numeric_limits, built-ins such as __builtin_inf, and literals such as `2.0i`.
   auto IsLongDouble = [this](const clang::Expr *Argument) {
     return Argument->getType()->isRealFloatingType() && !partType(Argument->getType());
   };
-  // A recursive function cannot be inlined, but `factorial(5)` needs no inlining.
+  // A recursive function needs a stack, but `factorial(5)` need not run at all.
   bool MayBeConstant = Callee->isConstexpr() && E->getType()->isIntegerType() &&
                        llvm::all_of(E->arguments(), [this](const clang::Expr *Argument) {
                          return Argument->isIntegerConstantExpr(Ctx);

@@ -113,7 +113,7 @@ void Lowerer::copyObject(Place To, const Place *From) {
                 : fillBytes(To, B.constant(Type::U8, 0), Count);
   }
   Pieces Parts(Ctx, To.Ty, Size);
-  if (Parts.HasMemberPointer) // Whose null is not zero.
+  if (Parts.HasMemberPointer && !From) // Whose null is not zero.
     refuse(Reason::UnsupportedType, "pointer to member");
   for (Piece Part : Parts.List) {
     auto Within = [&](Place Whole) {

@@ -102,8 +102,8 @@ Place Lowerer::variable(const DeclRefExpr *E) {
   bool InLoop = !Current->Callee;
   if (const auto *Function = dyn_cast<FunctionDecl>(D);
       Function && !Function->isCXXInstanceMember()) {
-    const Expr *Address = Outside.expression(E, D->getCanonicalDecl(), "function", Type::Ptr);
-    Functions[Address] = Function;
+    const Expr *Address = Outside.function(Function);
+    Functions[Address] = Function->getCanonicalDecl();
     return placeAt(Address, E->getType());
   }
   if (V && !InLoop && Outside.mayBeShadowed(V)) {
@@ -169,12 +169,12 @@ Place Lowerer::convertClass(Place From, const CastExpr *E, QualType To) {
   const CXXRecordDecl *Class = (Down ? To : From.Ty)->getAsCXXRecordDecl();
   int64_t Offset = 0;
   for (const CXXBaseSpecifier *Step : E->path()) {
-    if (Step->isVirtual()) {
-      refuse(Reason::UnsupportedConstruct, "a virtual base class");
-      return unknownPlace(To);
-    }
     const CXXRecordDecl *Base = Step->getType()->getAsCXXRecordDecl();
-    Offset += Ctx.getASTRecordLayout(Class).getBaseClassOffset(Base).getQuantity();
+    // Only the first step of a path can be virtual.
+    if (Step->isVirtual())
+      From = placeAt(virtualBase(From.Address, Class, Base), Step->getType());
+    else
+      Offset += Ctx.getASTRecordLayout(Class).getBaseClassOffset(Base).getQuantity();
     Class = Base;
   }
   const Expr *Address =
@@ -259,6 +259,8 @@ Place Lowerer::place(const clang::Expr *E) {
   if (const auto *Binary = dyn_cast<BinaryOperator>(E)) {
     if (Binary->isAssignmentOp())
       return assignment(Binary).first;
+    if (Binary->isPtrMemOp())
+      return pointedMember(Binary);
     if (Binary->isCommaOp()) {
       discard(Binary->getLHS());
       return place(Binary->getRHS());

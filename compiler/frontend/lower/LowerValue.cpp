@@ -93,6 +93,8 @@ void Lowerer::bindCommon(const AbstractConditionalOperator *E) {
 
 Value Lowerer::valueOfAny(const clang::Expr *E) {
   QualType T = E->getType();
+  if (std::optional<Value> Member = memberPointerValue(E))
+    return *Member;
   if (const auto *Cast = dyn_cast<CastExpr>(E))
     return castValue(Cast);
   if (const auto *Binary = dyn_cast<BinaryOperator>(E))
@@ -202,10 +204,13 @@ Value Lowerer::castValue(const CastExpr *E) {
   case CK_UncheckedDerivedToBase:
   case CK_BaseToDerived: {
     Place From = pointee(Source);
-    const Expr *Moved = convertClass(From, E, T->getPointeeType()).Address;
+    auto Moved = [&] { return Value{convertClass(From, E, T->getPointeeType()).Address}; };
     if (E->getCastKind() == CK_UncheckedDerivedToBase || isa<CXXThisExpr>(Source->IgnoreParens()))
-      return {Moved};
-    return {hold(B.select(B.convert(From.Address, Type::Bool), Moved, From.Address))};
+      return Moved();
+    const Expr *Exists = B.convert(From.Address, Type::Bool);
+    if (!E->path_empty() && (*E->path_begin())->isVirtual()) // That reads the object.
+      return choose(Exists, T, Moved, [&] { return Value{From.Address}; });
+    return {hold(B.select(Exists, Moved().Low, From.Address))};
   }
   case CK_Dynamic:
   case CK_AddressSpaceConversion:

@@ -9,9 +9,9 @@ using namespace clang;
 namespace parloop {
 
 Outcome lowerLoop(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
-                  std::vector<const clang::Expr *> &Sources) {
+                  TargetChoice &Choice, std::vector<const clang::Expr *> &Sources) {
   Captures Outside(IR, Marked, Locals, Sources);
-  return Lowerer(IR, Marked.Function->getASTContext(), Outside).run(Marked);
+  return Lowerer(IR, Marked.Function->getASTContext(), Outside, Choice).run(Marked);
 }
 
 static void forEachLabel(const clang::Stmt *S, llvm::function_ref<void(const LabelDecl *)> Visit) {
@@ -138,6 +138,7 @@ Place Lowerer::allocate(QualType T, const Twine &Name) {
   }
   Memory *Object = B.memory(Name, Memory::Kind::Private, Size->Imm);
   Object->Loop = InnermostLoop;
+  ObjectsInUse.push_back(Object);
   return placeAt(B.object(Object), T);
 }
 

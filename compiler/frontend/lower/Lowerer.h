@@ -2,6 +2,7 @@
 #ifndef PARLOOP_COMPILER_FRONTEND_LOWER_LOWERER_H
 #define PARLOOP_COMPILER_FRONTEND_LOWER_LOWERER_H
 
+#include "compiler/frontend/lower/CallTargets.h"
 #include "compiler/frontend/lower/Captures.h"
 
 #include "clang/AST/ASTContext.h"
@@ -32,8 +33,8 @@ struct Place {
 
 class Lowerer {
 public:
-  Lowerer(LoopIR &IR, clang::ASTContext &Ctx, Captures &Outside)
-      : IR(IR), B(IR.B), Ctx(Ctx), Outside(Outside) {}
+  Lowerer(LoopIR &IR, clang::ASTContext &Ctx, Captures &Outside, TargetChoice &Choice)
+      : IR(IR), B(IR.B), Ctx(Ctx), Outside(Outside), Choice(Choice) {}
 
   Outcome run(const MarkedLoop &Marked);
 
@@ -41,7 +42,6 @@ private:
   /// The marked loop, or one inlined call.
   struct Frame {
     const clang::FunctionDecl *Callee = nullptr; ///< Null in the marked loop.
-    const Frame *Caller = nullptr;
     unsigned Depth = 0;
     /// The user's call, if this is library code: messages point there.
     Site LibraryCall;
@@ -214,9 +214,86 @@ private:
   llvm::SmallVector<const Expr *> passArguments(const clang::FunctionDecl *Callee,
                                                 llvm::ArrayRef<const clang::Expr *> Arguments,
                                                 bool RightToLeft = false);
-  Value inlineCall(const clang::FunctionDecl *Callee, const Expr *This,
+  Value inlineBody(const clang::FunctionDecl *Callee, const Expr *This,
                    llvm::ArrayRef<const Expr *> Arguments, const Place *Result);
   void initializeMembers(const clang::CXXConstructorDecl *Constructor);
+
+  // LowerRecursion.cpp
+  /// What a callee is given. For a call through a pointer, This is that pointer.
+  struct Passed {
+    const Expr *This = nullptr;
+    llvm::SmallVector<const Expr *> Arguments = {};
+    const Place *Result = nullptr;
+  };
+  /// A function, or all indirect calls that have the same targets.
+  using CallKey = std::pair<const void *, const void *>;
+  /// A call that is being lowered.
+  struct Activation {
+    CallKey Key = {};
+    bool IsDispatch = false, IsEnteredAgain = false;
+    std::optional<unsigned> Recursion = {}; ///< In LoopIR::Recursions.
+    llvm::ArrayRef<CallTarget> Leaves = {}; ///< The targets that it leaves to each call.
+  };
+  Value inlineCall(const clang::FunctionDecl *Callee, const Expr *This,
+                   llvm::ArrayRef<const Expr *> Arguments, const Place *Result);
+  Activation *findActive(CallKey Key, bool IsLibrary = false);
+  /// \p Shape has the types of the parameters and the result.
+  Value enterRecursion(Activation Own, const clang::FunctionDecl *Shape, const Passed &Given,
+                       llvm::function_ref<Value(const Passed &)> Body);
+  Value enterAgain(Activation &Outer, const clang::FunctionDecl *Shape, const Passed &Given);
+  /// The caller's side of a call, around \p Run, and the callee's, around \p Body.
+  Value callRecursion(unsigned Index, const clang::FunctionDecl *Shape, const Passed &Given,
+                      llvm::function_ref<void()> Run);
+  void lowerRecursion(const Recursion &R, const clang::FunctionDecl *Shape, const Passed &Given,
+                      llvm::function_ref<Value(const Passed &)> Body);
+  void copyValue(Place To, Place From);
+
+  // LowerDispatch.cpp
+  struct Dispatch {
+    CallKey Key = {};
+    const clang::FunctionDecl *Shape = nullptr;
+    std::string Subject;
+    bool IsVirtual = false;
+    const Expr *MemberPointer = nullptr;
+  };
+  /// The code for one target.
+  struct Branch {
+    const CallTarget *Target;
+    const Expr *Matches;
+    Stmts Code;
+    unsigned Size;
+    bool Recurs;
+  };
+  Value callPointer(const clang::CallExpr *E, const Place *Result);
+  /// The object is known to be a \p Class.
+  Value callVirtual(const clang::CXXMethodDecl *Method, const clang::CXXRecordDecl *Class,
+                    const Passed &Given);
+  std::vector<CallTarget> targetsOf(const clang::CallExpr *E, clang::QualType T,
+                                    const clang::CXXRecordDecl *Class);
+  Value dispatch(const Dispatch &Call, llvm::ArrayRef<CallTarget> Targets, const Passed &Given);
+  std::vector<Branch> lowerTargets(const Dispatch &Call, llvm::ArrayRef<CallTarget> Targets,
+                                   const Passed &Given, Value Result);
+  void chain(std::vector<Branch> Lowered, Stmts Otherwise);
+  Value callTarget(const CallTarget &Target, const Passed &Given);
+  Value callByName(const clang::FunctionDecl *Callee, const Passed &Given);
+  Value adjustResult(Value Returned, const clang::ReturnAdjustment &By);
+  const Expr *addressAt(AddressPoint Point);
+  /// Gives the object under construction or destruction the dynamic type \p Class.
+  void setVirtualPointers(const clang::CXXRecordDecl *Class);
+  const Expr *virtualBase(const Expr *Object, const clang::CXXRecordDecl *Class,
+                          const clang::CXXRecordDecl *Base);
+  /// Adds the offset that the object's virtual table holds at \p InTable.
+  const Expr *toVirtualBase(const Expr *Object, int64_t InTable);
+
+  // LowerMemberPointer.cpp
+  /// Empty unless \p E makes, converts or compares pointers to members.
+  std::optional<Value> memberPointerValue(const clang::Expr *E);
+  Value convertMemberPointer(const clang::CastExpr *E);
+  /// What a pointer to \p Function holds.
+  const Expr *functionAddress(const clang::FunctionDecl *Function);
+  /// The left side of `.*` or `->*`, and the whole.
+  Place objectOf(const clang::BinaryOperator *E);
+  Place pointedMember(const clang::BinaryOperator *E);
 
   // LowerBuiltin.cpp
   std::optional<Value> builtin(const clang::CallExpr *E, const clang::FunctionDecl *Callee);
@@ -238,6 +315,7 @@ private:
   Builder &B;
   clang::ASTContext &Ctx;
   Captures &Outside;
+  TargetChoice &Choice;
 
   Frame *Current = nullptr;
   Stmts *Out = nullptr;
@@ -251,12 +329,21 @@ private:
   /// The function at an address, and the one that the pointer at an address was first given.
   llvm::DenseMap<const Expr *, const clang::FunctionDecl *> Functions;
   llvm::DenseMap<const Expr *, const clang::FunctionDecl *> FirstTargets;
+  llvm::SmallVector<Activation, 0> Active;
+  llvm::DenseSet<const clang::FunctionDecl *> Recursive;
+  /// Less those of the calls that have ended without a recursive call.
+  llvm::SmallVector<Memory *, 0> ObjectsInUse;
+  /// The list and the loop that hold the outermost recursion.
+  Stmts *BeforeRecursion = nullptr;
+  unsigned LoopOfRecursion = 0, RecursiveCalls = 0;
   unsigned Emitted = 0, SyntaxDepth = 0;
   Outcome Aborted;
 };
 
 bool isAggregate(clang::QualType T);
 bool isShortFloat(clang::QualType T);
+/// Whether \p Function is not of the user's own writing.
+bool isLibrary(const clang::FunctionDecl *Function);
 /// What a statement that never completes does, as a clause; empty if it may complete.
 std::string exitClause(const clang::Stmt *S);
 /// \p E without the wrappers that change nothing at run time.

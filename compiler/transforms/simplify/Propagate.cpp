@@ -6,6 +6,8 @@ namespace parloop {
 
 static constexpr unsigned MaxPropagatedSize = 100;
 
+static bool mayWrite(const Stmt &S) { return S.writesMemory() || S.is(Stmt::Kind::Call); }
+
 namespace {
 
 /// Walks forwards with a clock. A definition holds while nothing that it reads has changed since.
@@ -96,7 +98,7 @@ private:
     if (S.is(Stmt::Kind::Assign)) {
       Definitions[S.Target] = {S.Value, LastChange[S.Target] = ++Clock, LoopDepth};
       Defined.push_back(S.Target);
-    } else if (S.writesMemory()) {
+    } else if (mayWrite(S)) {
       LastStore = ++Clock;
     }
     visit(S.Body);
@@ -109,7 +111,7 @@ private:
     walk(ArrayRef(Loop), [&](const Stmt &S) {
       if (S.Target)
         LastChange[S.Target] = Clock;
-      if (S.writesMemory())
+      if (mayWrite(S))
         LastStore = Clock;
     });
   }

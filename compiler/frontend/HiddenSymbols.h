@@ -1,0 +1,23 @@
+// Virtual tables and the guards of static variables have no names in the source. The stub refers to
+// them through placeholders, which an LLVM pass replaces once Clang has generated the file's code.
+#ifndef PARLOOP_COMPILER_FRONTEND_HIDDENSYMBOLS_H
+#define PARLOOP_COMPILER_FRONTEND_HIDDENSYMBOLS_H
+
+#include "clang/AST/DeclCXX.h"
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace parloop {
+
+/// An lvalue at the start of the virtual tables of \p Class. It never makes Clang or the linker
+/// look for them: its address is null if the program has none.
+const clang::Expr *virtualTablesOf(const clang::CXXRecordDecl *Class);
+
+/// Adds the pass. Where it does not run, as with -save-temps, nothing is found.
+void resolveHiddenSymbols(llvm::PassBuilder &Builder);
+
+} // namespace parloop
+
+#endif
