@@ -15,6 +15,13 @@ namespace parloop {
 /// look for them: its address is null if the program has none.
 const clang::Expr *virtualTablesOf(const clang::CXXRecordDecl *Class);
 
+/// A bool that tells whether the function-local static \p V has been initialized.
+const clang::Expr *isInitialized(const clang::VarDecl *V);
+/// Whether isInitialized has made \p E.
+bool testsInitialization(const clang::Expr *E);
+/// A bool that is true only the first time that any thread evaluates it.
+clang::Expr *isFirstTime(clang::ASTContext &Ctx, clang::SourceLocation Where);
+
 /// Adds the pass. Where it does not run, as with -save-temps, nothing is found.
 void resolveHiddenSymbols(llvm::PassBuilder &Builder);
 

@@ -1,6 +1,7 @@
 // The nodes are made by hand: Sema has finished, and would only add diagnostics about our code.
 #include "compiler/frontend/LaunchStub.h"
 
+#include "compiler/frontend/HiddenSymbols.h"
 #include "compiler/plan/PlanBuilder.h"
 #include "parloop/abi/Launch.h"
 
@@ -96,6 +97,16 @@ clang::Expr *StubBuilder::assign(clang::Expr *Target, clang::Expr *Value) {
   return BinaryOperator::Create(Ctx, Target, Value, BO_Assign, Target->getType(),
                                 Ctx.getLangOpts().CPlusPlus ? VK_LValue : VK_PRValue, OK_Ordinary,
                                 Where, {});
+}
+
+clang::Expr *StubBuilder::compare(clang::Expr *Left, BinaryOperatorKind Code, clang::Expr *Right) {
+  return BinaryOperator::Create(Ctx, Left, Right, Code, Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where,
+                                {});
+}
+
+clang::Expr *StubBuilder::decrement(clang::Expr *Target) {
+  return UnaryOperator::Create(Ctx, Target, UO_PostDec, Target->getType(), VK_PRValue, OK_Ordinary,
+                               Where, false, {});
 }
 
 clang::Stmt *StubBuilder::block(ArrayRef<clang::Stmt *> List) {
@@ -215,7 +226,8 @@ clang::Stmt *StubBuilder::withoutInit(clang::Stmt *Loop, const LoopParts &Parts)
 }
 
 clang::Stmt *StubBuilder::launchThenLoop(const MarkedLoop &Marked, const Launch &L,
-                                         const clang::Stmt *Outer, const LoopParts &Parts) {
+                                         const clang::Stmt *Outer, const LoopParts &Parts,
+                                         clang::Expr *MayLaunch) {
   VarDecl *Result = variable(Marked.Function, "__parloop_result", Ctx.IntTy);
   Result->setInit(integer(abi::RunOriginal, Ctx.IntTy));
   // Hints such as `#pragma unroll` stay with the loop.
@@ -223,6 +235,8 @@ clang::Stmt *StubBuilder::launchThenLoop(const MarkedLoop &Marked, const Launch 
       AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), withoutInit(Marked.Loop, Parts));
   Results[Marked.Loop] = Result;
   clang::Stmt *Attempt = unlessConstantEvaluated(Marked, attempt(L, Result, Marked.Function));
+  if (MayLaunch)
+    Attempt = branch(MayLaunch, true, Attempt);
   if (Outer)
     Attempt = branch(BinaryOperator::Create(Ctx, valueOf(Results.at(Outer)), integer(0, Ctx.IntTy),
                                             BO_LT, Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where, {}),
@@ -230,6 +244,13 @@ clang::Stmt *StubBuilder::launchThenLoop(const MarkedLoop &Marked, const Launch 
   return block(
       {declaration(Result), Attempt,
        branch(isLaunched(Result), false, block({Original, report(L, Result, Marked.Function)}))});
+}
+
+LoopParts StubBuilder::limited(const MarkedLoop &Marked, clang::Expr *Limit) {
+  LoopParts Parts(Marked.Loop);
+  clang::Expr *MayGoOn = compare(decrement(Limit), BO_NE, integer(0, Limit->getType()));
+  Parts.Condition = Parts.Condition ? compare(MayGoOn, BO_LAnd, Parts.Condition) : MayGoOn;
+  return Parts;
 }
 
 clang::Stmt *StubBuilder::search(const MarkedLoop &Marked, Launch L, const clang::Stmt *Outer) {
@@ -243,26 +264,39 @@ clang::Stmt *StubBuilder::search(const MarkedLoop &Marked, Launch L, const clang
   State->setInit(Values);
   L.Values.push_back({name(State), 0, sizeof(abi::SearchState), /*CopiedBack=*/true});
 
-  auto Compare = [&](clang::Expr *Left, BinaryOperatorKind Code, clang::Expr *Right) {
-    return BinaryOperator::Create(Ctx, Left, Right, Code, Ctx.BoolTy, VK_PRValue, OK_Ordinary,
-                                  Where, {});
-  };
-  LoopParts Parts(Marked.Loop);
-  clang::Expr *Limit = UnaryOperator::Create(Ctx, slot(State, 0), UO_PostDec, Word, VK_PRValue,
-                                             OK_Ordinary, Where, false, {});
-  clang::Expr *MayGoOn = Compare(Limit, BO_NE, integer(0, Word));
-  Parts.Condition = Parts.Condition ? Compare(MayGoOn, BO_LAnd, Parts.Condition) : MayGoOn;
-  clang::Expr *IsPaused = Compare(cast(slot(State, 0), Word, CK_LValueToRValue), BO_EQ,
+  clang::Expr *IsPaused = compare(cast(slot(State, 0), Word, CK_LValueToRValue), BO_EQ,
                                   integer(abi::SearchState::NoLimit, Word));
-  return block({declaration(State), new (Ctx) DoStmt(launchThenLoop(Marked, L, Outer, Parts),
-                                                     IsPaused, Where, Where, Where)});
+  clang::Stmt *Turn = launchThenLoop(Marked, L, Outer, limited(Marked, slot(State, 0)));
+  return block({declaration(State), new (Ctx) DoStmt(Turn, IsPaused, Where, Where, Where)});
+}
+
+// Only the original loop can initialize a static. The first iteration most likely does; if it does
+// not, later calls do not try again.
+clang::Stmt *StubBuilder::afterFirstUse(const MarkedLoop &Marked, const Launch &L,
+                                        const clang::Stmt *Outer, clang::Expr *IsReady) {
+  QualType Word = Ctx.getSizeType();
+  VarDecl *Limit = variable(Marked.Function, "__parloop_limit", Word);
+  Limit->setInit(integer(UINT64_MAX - 1, Word));
+  clang::Stmt *Start = branch(
+      IsReady, false, branch(isFirstTime(Ctx, Where), true, assign(name(Limit), integer(1, Word))));
+  clang::Stmt *Turn = launchThenLoop(Marked, L, Outer, limited(Marked, name(Limit)),
+                                     compare(valueOf(Limit), BO_NE, integer(1, Word)));
+  clang::Expr *IsPaused = compare(decrement(name(Limit)), BO_EQ, integer(UINT64_MAX, Word));
+  return block({declaration(Limit), unlessConstantEvaluated(Marked, Start),
+                new (Ctx) DoStmt(Turn, IsPaused, Where, Where, Where)});
 }
 
 void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer) {
   Where = Marked.Loop->getBeginLoc();
   LoopParts Parts(Marked.Loop);
   SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
-  Steps.push_back(L.IsSearch ? search(Marked, L, Outer) : launchThenLoop(Marked, L, Outer, Parts));
+  clang::Expr *IsReady = nullptr;
+  for (const Launch::Value &V : L.Values)
+    if (auto *Test = const_cast<clang::Expr *>(V.Source); testsInitialization(Test))
+      IsReady = IsReady ? compare(IsReady, BO_LAnd, Test) : Test;
+  Steps.push_back(L.IsSearch ? search(Marked, L, Outer)
+                  : IsReady  ? afterFirstUse(Marked, L, Outer, IsReady)
+                             : launchThenLoop(Marked, L, Outer, Parts));
   *Marked.Mark->child_begin() = block(Steps);
 }
 

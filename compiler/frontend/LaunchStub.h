@@ -57,7 +57,11 @@ private:
   clang::Stmt *report(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
   clang::Stmt *search(const MarkedLoop &Marked, Launch L, const clang::Stmt *Outer);
   clang::Stmt *launchThenLoop(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer,
-                              const LoopParts &Parts);
+                              const LoopParts &Parts, clang::Expr *MayLaunch = nullptr);
+  clang::Stmt *afterFirstUse(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer,
+                             clang::Expr *IsReady);
+  /// The loop, which also ends after \p Limit iterations.
+  LoopParts limited(const MarkedLoop &Marked, clang::Expr *Limit);
   clang::Stmt *unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then);
   clang::VarDecl *slots(const Launch &L, clang::DeclContext *Function);
   clang::Expr *slot(clang::VarDecl *Slots, unsigned Number);
@@ -76,6 +80,8 @@ private:
   clang::Expr *addressOf(clang::Expr *E);
   clang::Expr *call(clang::FunctionDecl *Callee, llvm::ArrayRef<clang::Expr *> Arguments);
   clang::Expr *assign(clang::Expr *Target, clang::Expr *Value);
+  clang::Expr *compare(clang::Expr *Left, clang::BinaryOperatorKind Code, clang::Expr *Right);
+  clang::Expr *decrement(clang::Expr *Target);
   clang::Stmt *block(llvm::ArrayRef<clang::Stmt *> List);
   clang::Stmt *branch(clang::Expr *Condition, bool When, clang::Stmt *Then);
 

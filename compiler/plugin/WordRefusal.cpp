@@ -29,8 +29,8 @@ static Template templateFor(Reason Why) {
     return {"it calls '{0}', whose body is not visible", "the call is here",
             "define '{0}' in this file or in a header, or call it outside the loop"};
   case Reason::IndirectCall:
-    return {"it makes a call through {0}", "the target is unknown here",
-            "pass a lambda as a template argument, or make the function or its class final"};
+    return {"it makes a call through {0}", "no target that it may have here has a visible body",
+            "define the functions that it calls in this file or in a header"};
   case Reason::Recursion:
     return {"'{0}' is recursive", "it calls itself here", "write '{0}' with a loop"};
   case Reason::VolatileOrAtomic:

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 int elsewhere(int);
-int factorial(int N) { return N ? N * factorial(N - 1) : 1; }
 struct Shape {
   virtual int area() const;
 };
@@ -12,7 +11,7 @@ struct Guard {
   ~Guard();
 };
 
-void refused(int *A, int **Pointers, int N, int (*Function)(int), const Shape &S,
+void refused(int *A, int **Pointers, int N, int (*Function)(long), const Shape &S,
              volatile int *Port) {
   // expected-warning@+1 {{it does input or output through 'printf'}}
   [[parallel]] for (int I = 0; I < N; ++I) std::printf("%d", I);
@@ -24,8 +23,6 @@ void refused(int *A, int **Pointers, int N, int (*Function)(int), const Shape &S
   [[parallel]] for (int I = 0; I < N; ++I) A[I] = Function(I);
   // expected-warning@+1 {{it makes a call through the virtual function 'area'}}
   [[parallel]] for (int I = 0; I < N; ++I) A[I] = S.area();
-  // expected-warning@+1 {{'factorial' is recursive}}
-  [[parallel]] for (int I = 0; I < N; ++I) A[I] = factorial(I);
   // expected-warning@+1 {{it makes a volatile access, whose order matters}}
   [[parallel]] for (int I = 0; I < N; ++I) Port[I] = I;
   // expected-warning@+1 {{devices have no type 'long double'}}

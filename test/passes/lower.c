@@ -5,7 +5,7 @@ int puts(const char *);
 static int twice(int v) { return 2 * v; }
 void f(int *a, int n) {
   [[parallel]] for (int i = 0; i < n; ++i) {
-    if (n > 9) puts("many");
+    if (i > 9) puts("many");
     a[i] = twice(i);
   }
 }

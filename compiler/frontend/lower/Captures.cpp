@@ -1,7 +1,7 @@
 #include "compiler/frontend/lower/Captures.h"
 
-#include "parloop/abi/Launch.h"
 #include "compiler/frontend/HiddenSymbols.h"
+#include "parloop/abi/Launch.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -60,6 +60,11 @@ const Expr *Captures::expression(const clang::Expr *Source, const void *Identity
     return Before;
   Capture &C = add(Source, Name, 1);
   C.IsObject = Source->isGLValue();
+  // The members of a derived class, which some target of a virtual call uses, may not be there.
+  if (isa<CXXThisExpr>(Source) && Source->getType()->getPointeeCXXRecordDecl()->isPolymorphic())
+    C.Size = Marked.Function->getASTContext()
+                 .getTypeSizeInChars(Source->getType()->getPointeeType())
+                 .getQuantity();
   return Known[Identity] = C.Address = IR.B.argument(Name, IR.B.hostValue(Op::Slot, Ty, C.Slot));
 }
 
@@ -80,6 +85,18 @@ const Expr *Captures::virtualTables(const CXXRecordDecl *Class) {
     return Before;
   return expression(virtualTablesOf(Class), Class->getCanonicalDecl(),
                     Class->getName().ltrim('_').str() + "_table", Type::U64);
+}
+
+const Expr *Captures::isInitialized(const VarDecl *V) {
+  MayStartLate = true;
+  for (Capture &C : IR.Captures) {
+    C.KnownValue = nullptr;
+    C.OnlyInLoop = false;
+  }
+  // The declaration's own address identifies the variable.
+  const Expr *Answer = expression(parloop::isInitialized(V), reinterpret_cast<const char *>(V) + 1,
+                                  V->getNameAsString() + "_is_set", Type::U64);
+  return IR.B.convert(Answer, Type::Bool);
 }
 
 static bool declares(ArrayRef<clang::Stmt *> Init, const VarDecl *V) {
@@ -171,13 +188,17 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   } else if (ByValue) {
     C.DeadAfter =
         declares(Parts.Init, V) || (!T.isConstQualified() && !Locals.isReadAfter(Marked.Loop, V));
-    C.KnownValue = valueFromHeader(V);
-  } else if (Own && T->isArrayType() && Ctx.getBaseElementType(T)->isScalarType()) {
+    C.KnownValue = MayStartLate ? nullptr : valueFromHeader(V);
+  } else if (Own && !MayStartLate && T->isArrayType() &&
+             Ctx.getBaseElementType(T)->isScalarType()) {
     C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V) && !Locals.mayRunAgain(Marked.Loop, V);
   }
   Op Source = ByValue ? Op::SlotAddress : Op::Slot;
-  return Known[D->getCanonicalDecl()] = C.Address =
-             IR.B.argument(C.Name, IR.B.hostValue(Source, Type::Ptr, C.Slot));
+  const Expr *Address = IR.B.argument(C.Name, IR.B.hostValue(Source, Type::Ptr, C.Slot));
+  // Until it is initialized, a static reference is null, so nothing may be taken for part of it.
+  if (!V || !V->isStaticLocal() || C.IsObject)
+    C.Address = Address;
+  return Known[D->getCanonicalDecl()] = Address;
 }
 
 } // namespace parloop

@@ -21,6 +21,9 @@ public:
   const Expr *function(const clang::FunctionDecl *Function);
   /// Their address as a U64, or 0 if the program has none.
   const Expr *virtualTables(const clang::CXXRecordDecl *Class);
+  /// Whether a function-local static has been initialized. If not, the stub may run the first
+  /// iteration before the launch.
+  const Expr *isInitialized(const clang::VarDecl *V);
   /// Whether the stub might get OpenMP's private copy of a global that a called function means.
   bool mayBeShadowed(const clang::VarDecl *V) const {
     return InRegion && Locals.uses().all(V) && !V->getType().isConstQualified();
@@ -42,7 +45,7 @@ private:
   std::vector<const clang::Expr *> &Sources;
   llvm::DenseMap<const void *, const Expr *> Known;
   unsigned NextSlot = 0;
-  bool InRegion;
+  bool InRegion, MayStartLate = false;
 };
 
 /// The IR type of an integer of up to 64 bits, a float, a double or a data pointer.

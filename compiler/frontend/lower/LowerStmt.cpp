@@ -335,9 +335,12 @@ void Lowerer::declare(const VarDecl *V) {
   if (!V->hasLocalStorage()) {
     bool RunsCode = Ctx.getLangOpts().CPlusPlus && V->isStaticLocal() &&
                     ((V->hasInit() && !V->hasConstantInitialization()) || V->needsDestruction(Ctx));
-    if (RunsCode)
+    if (RunsCode && (V->getTLSKind() || isa<DecompositionDecl>(V)))
       refuse(Reason::UnsupportedConstruct,
              "the static variable '" + V->getName() + "', which is initialized on first use");
+    else if (RunsCode)
+      exitIf(B.logicalNot(Outside.isInitialized(V)),
+             "the static variable '" + V->getName() + "' is initialized");
     return;
   }
   if (V->hasAttr<CleanupAttr>())
