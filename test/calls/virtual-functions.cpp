@@ -61,6 +61,11 @@ struct Absent : Source {
   int get(int) const override { return 9; }
 };
 
+extern int Nowhere;
+struct Unlinked : Source {
+  int get(int) const override { return Nowhere; }
+};
+
 using Sources = std::vector<std::unique_ptr<Source>>;
 
 static void gather(const Sources &All) {

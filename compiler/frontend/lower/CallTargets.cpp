@@ -153,15 +153,19 @@ std::vector<CallTarget> VisibleTargets::ofMethod(const CXXMethodDecl *Method,
   search();
   SmallVector<const CXXRecordDecl *> Derived(llvm::make_filter_range(
       Classes, [&](const CXXRecordDecl *Other) { return isSameOrDerived(Other, Class); }));
-  moveToFront(Derived, [](const CXXRecordDecl *Other) {
+  auto IsMadeHere = [](const CXXRecordDecl *Other) {
     return llvm::any_of(Other->ctors(), [](const CXXConstructorDecl *C) { return C->isUsed(); });
-  });
+  };
+  moveToFront(Derived, IsMadeHere);
   std::vector<CallTarget> Targets;
   for (const CXXRecordDecl *Complete : Derived)
     for (AddressPoint Point : pointsIn(Complete, Method->getParent())) {
       CallTarget New = targetAt(Point, Method);
       if (!New.Function || !New.Function->hasBody())
         continue;
+      New.IsEmitted =
+          IsMadeHere(Complete) ||
+          Ctx.GetGVALinkageForFunction(New.Function->getDefinition()) == GVA_StrongExternal;
       auto Same = llvm::find_if(Targets, [&](const CallTarget &Old) {
         return Old.Function == New.Function && Old.ThisOffset == New.ThisOffset &&
                Old.Returned == New.Returned;

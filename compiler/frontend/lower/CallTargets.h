@@ -28,6 +28,8 @@ struct CallTarget {
   llvm::SmallVector<AddressPoint, 1> Points = {};
   int64_t ThisOffset = 0;
   clang::ReturnAdjustment Returned = {};
+  /// Otherwise the program may lack both it and the symbols that it uses.
+  bool IsEmitted = true;
 };
 
 /// A stable partition; libstdc++ 12's own draws a warning.

@@ -7,6 +7,7 @@
 
 #include "clang/AST/RecordLayout.h"
 #include "clang/AST/VTableBuilder.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -89,6 +90,16 @@ Value Lowerer::callByName(const FunctionDecl *Callee, const Passed &Given) {
   return Definition ? inlineCall(Definition, nullptr, Given.Arguments, Given.Result) : Value();
 }
 
+bool Lowerer::canRefer(const ValueDecl *D) {
+  const auto *V = dyn_cast<VarDecl>(D);
+  // The address of a function, or of a static in it, makes Clang generate its code.
+  if (!MayBeUnlinked || !(V ? V->isStaticLocal() || !V->hasDefinition() : isa<FunctionDecl>(D)))
+    return true;
+  refuse(Reason::UnsupportedConstruct,
+         "'" + D->getNameAsString() + "' in a class of which this file makes no object");
+  return false;
+}
+
 Value Lowerer::callTarget(const CallTarget &Target, const Passed &Given) {
   if (!Target.Function->isCXXInstanceMember())
     return callByName(Target.Function, Given);
@@ -98,6 +109,7 @@ Value Lowerer::callTarget(const CallTarget &Target, const Passed &Given) {
   const FunctionDecl *Definition = definitionOf(Method, Given.Arguments.size());
   if (!Definition)
     return {};
+  llvm::SaveAndRestore Unsure(MayBeUnlinked, MayBeUnlinked || !Target.IsEmitted);
   const Expr *This = Target.ThisOffset ? B.field(Given.This, Target.ThisOffset, "", 0) : Given.This;
   return adjustResult(inlineCall(Definition, This, Given.Arguments, Given.Result), Target.Returned);
 }

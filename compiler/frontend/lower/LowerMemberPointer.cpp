@@ -75,6 +75,8 @@ std::optional<Value> Lowerer::memberPointerValue(const clang::Expr *E) {
     const auto *Method = dyn_cast<CXXMethodDecl>(Member);
     if (!Method)
       return Value{B.constant(Type::I64, Ctx.getFieldOffset(Member) / 8)};
+    if (!canRefer(Method))
+      return Value();
     const Expr *Address = functionAddress(Method);
     Functions[Address] = Method->getCanonicalDecl();
     return Value{B.convert(Address, Type::U64), B.constant(Type::U64, 0)};

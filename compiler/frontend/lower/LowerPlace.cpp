@@ -100,6 +100,8 @@ Place Lowerer::variable(const DeclRefExpr *E) {
 
   const auto *V = dyn_cast<VarDecl>(D);
   bool InLoop = !Current->Callee;
+  if (!E->isNonOdrUse() && !canRefer(D))
+    return unknownPlace(E->getType());
   if (const auto *Function = dyn_cast<FunctionDecl>(D);
       Function && !Function->isCXXInstanceMember()) {
     const Expr *Address = Outside.function(Function);

@@ -338,7 +338,7 @@ void Lowerer::declare(const VarDecl *V) {
     if (RunsCode && (V->getTLSKind() || isa<DecompositionDecl>(V)))
       refuse(Reason::UnsupportedConstruct,
              "the static variable '" + V->getName() + "', which is initialized on first use");
-    else if (RunsCode)
+    else if (RunsCode && canRefer(V))
       exitIf(B.logicalNot(Outside.isInitialized(V)),
              "the static variable '" + V->getName() + "' is initialized");
     return;

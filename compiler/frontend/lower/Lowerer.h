@@ -275,6 +275,8 @@ private:
                                    const Passed &Given, Value Result);
   void chain(std::vector<Branch> Lowered, Stmts Otherwise);
   Value callTarget(const CallTarget &Target, const Passed &Given);
+  /// Refuses if the stub might fail to link for taking the address of \p D.
+  bool canRefer(const clang::ValueDecl *D);
   Value callByName(const clang::FunctionDecl *Callee, const Passed &Given);
   Value adjustResult(Value Returned, const clang::ReturnAdjustment &By);
   const Expr *addressAt(AddressPoint Point);
@@ -335,6 +337,7 @@ private:
   llvm::SmallVector<Memory *, 0> ObjectsInUse;
   /// The list and the loop that hold the outermost recursion.
   Stmts *BeforeRecursion = nullptr;
+  bool MayBeUnlinked = false; ///< See CallTarget::IsEmitted.
   unsigned LoopOfRecursion = 0, RecursiveCalls = 0;
   unsigned Emitted = 0, SyntaxDepth = 0;
   Outcome Aborted;
