@@ -14,6 +14,7 @@ static Cost costOfOperation(const Expr *E) {
   case Op::Slot:
   case Op::SlotAddress:
   case Op::TripCount:
+  case Op::Length:
     return {};
   case Op::Object:
     return {1, 0};

@@ -282,6 +282,7 @@ Value *Emitter::value(const Expr *E) {
   case Op::Slot:
   case Op::SlotAddress:
   case Op::TripCount:
+  case Op::Length:
     return variable(C.B.argument("value", E)->Variable);
   case Op::Index:
   case Op::Distance:

@@ -204,16 +204,23 @@ void Emitter::update(const Stmt &S) {
   Type Ty = S.Place->Ty;
   Value *Operand = value(S.Value);
   // Threads that set an element all set it to the same value.
-  if (S.Combine == Combiner::Set)
+  if (S.Combine == Combiner::Set && !S.Place->Access.IsAtomic)
     return store(S.Place, Operand);
-  if (!R.AtomicUpdates)
+  if (S.Combine != Combiner::Set && !R.AtomicUpdates)
     return store(S.Place, updated(S, load(S.Place), Operand));
 
   constexpr AtomicOrdering Relaxed = AtomicOrdering::Monotonic;
+  // A thread of the program that sees its atomic change may read what the iteration has written.
+  AtomicOrdering Order = S.Place->Access.IsAtomic ? AtomicOrdering::Release : Relaxed;
   Value *Address = address(S.Place);
   Align Natural(sizeOf(Ty));
+  if (S.Combine == Combiner::Set) {
+    IR.CreateAlignedStore(IR.CreateZExt(Operand, storedType(Ty)), Address, Natural)
+        ->setAtomic(Order);
+    return;
+  }
   if (S.Combine == Combiner::Add && isInteger(Ty)) {
-    IR.CreateAtomicRMW(AtomicRMWInst::Add, Address, Operand, Natural, Relaxed);
+    IR.CreateAtomicRMW(AtomicRMWInst::Add, Address, Operand, Natural, Order);
     return;
   }
   Block *Attempt = block(), *Change = block(), *End = block();
@@ -224,7 +231,7 @@ void Emitter::update(const Stmt &S) {
   New = IR.CreateBitCast(New, Old->getType());
   IR.CreateCondBr(IR.CreateICmpEQ(Old, New), End, Change);
   IR.SetInsertPoint(Change);
-  Value *Outcome = IR.CreateAtomicCmpXchg(Address, Old, New, Natural, Relaxed, Relaxed);
+  Value *Outcome = IR.CreateAtomicCmpXchg(Address, Old, New, Natural, Order, Relaxed);
   IR.CreateCondBr(IR.CreateExtractValue(Outcome, 1), End, Attempt);
   IR.SetInsertPoint(End);
 }

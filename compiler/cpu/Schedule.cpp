@@ -3,6 +3,7 @@
 
 #include "compiler/analysis/Dependence.h"
 #include "compiler/ir/Intrinsics.h"
+#include "compiler/plan/Updates.h"
 #include "compiler/transforms/Partials.h"
 
 using namespace llvm;
@@ -210,32 +211,6 @@ static bool looksIndependent(Context &C, const Stmt &Grid) {
                     (Write->Offset - Other.Offset).dividedBy(Stride).value_or(0) == 0;
            });
   });
-}
-
-static abi::UpdateKind toUpdateKind(Combiner Combine) {
-  switch (Combine) {
-  case Combiner::Add:
-    return abi::UpdateKind::Add;
-  case Combiner::Mul:
-    return abi::UpdateKind::Mul;
-  case Combiner::And:
-    return abi::UpdateKind::And;
-  case Combiner::Or:
-    return abi::UpdateKind::Or;
-  case Combiner::Xor:
-    return abi::UpdateKind::Xor;
-  case Combiner::Min:
-    return abi::UpdateKind::Min;
-  case Combiner::Max:
-    return abi::UpdateKind::Max;
-  case Combiner::Lower:
-    return abi::UpdateKind::Lower;
-  case Combiner::Higher:
-    return abi::UpdateKind::Higher;
-  case Combiner::Set:
-    break;
-  }
-  llvm_unreachable("threads that set an element need no copies");
 }
 
 static void listUpdatedBases(Context &C) {

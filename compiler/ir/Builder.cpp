@@ -61,6 +61,7 @@ static bool hostCanCompute(const Expr &E) {
   case Op::Slot:
   case Op::SlotAddress:
   case Op::TripCount:
+  case Op::Length:
     return true;
   }
   llvm_unreachable("not an operation");
@@ -413,6 +414,7 @@ const Expr *Builder::rebuild(const Expr *E, ArrayRef<const Expr *> Operands) {
   case Op::Call:
     return call(E->callee(), Operands);
   case Op::TripCount:
+  case Op::Length:
     return hostValue(E->Code, E->Ty, E->Imm, Operands);
   case Op::Distance:
   CASE_ARITHMETIC:

@@ -134,6 +134,7 @@ void Expr::Profile(llvm::FoldingSetNodeID &ID) const {
     ID.AddInteger(Access.Where.End);
     ID.AddInteger(Access.Number);
     ID.AddBoolean(Access.MayAlias);
+    ID.AddBoolean(Access.IsAtomic);
   }
 }
 

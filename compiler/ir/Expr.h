@@ -148,6 +148,7 @@ enum class Op : uint8_t {
   Slot,
   SlotAddress,
   TripCount,
+  Length, ///< Of the string at a pointer, whose characters have Imm bytes.
 };
 
 // The labels of two groups of operations, so that switches can be exhaustive without being long.
@@ -197,6 +198,7 @@ struct Expr : llvm::FoldingSetNode {
     Site Where;
     bool MayAlias = false; ///< The bytes may be used as another type too.
     unsigned Number = 0;   ///< One more than its index in the plan, once it has one.
+    bool IsAtomic = false; ///< Other threads of the program may update it meanwhile.
   } Access;
 
   // Derived from the above.

@@ -42,7 +42,7 @@ struct Cell {
 /// Cells that each thread accumulates for itself, and that are combined after the loop.
 struct Reduction {
   enum class Kind : uint8_t {
-    Fold, ///< One variable, by Combine.
+    Fold, ///< One variable, by Combine; or the two parts of a complex product.
     /// An argmin or an argmax: a key and what goes with it, replaced by any candidate that Beats
     /// the key.
     Search,
@@ -52,6 +52,8 @@ struct Reduction {
   Kind Is = Kind::Fold;
   Combiner Combine = Combiner::Add;
   Op Beats = Op::Lt;
+  /// Search: Lt or Gt for each of the variables after the key that settle ties, in order.
+  std::vector<Op> TieBreaks = {};
   std::vector<Var *> Variables = {};
   std::vector<const Expr *> Initials = {};
   /// Search and Last: the position in the sequential order of the last change, or 0.

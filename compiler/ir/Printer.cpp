@@ -281,6 +281,8 @@ private:
       return formatv("slot({0})", E->Imm);
     case Op::SlotAddress:
       return formatv("slot_address({0})", E->Imm);
+    case Op::Length:
+      return call("length", E);
     case Op::TripCount:
       return "trips(" + infix(E, {nameOf(static_cast<abi::Relation>(E->Imm)), "step"}) + ")";
     }
@@ -337,6 +339,8 @@ private:
       break;
     case Reduction::Kind::Search:
       Line += "search " + operatorOf(R.Beats).str();
+      for (Op Next : R.TieBreaks)
+        Line += " " + operatorOf(Next).str();
       break;
     case Reduction::Kind::Last:
       Line += "last";

@@ -1,6 +1,7 @@
 #include "compiler/plan/PlanBuilder.h"
 
 #include "compiler/analysis/Dependence.h"
+#include "compiler/plan/Updates.h"
 #include "parloop/abi/Encoding.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -18,6 +19,7 @@ static abi::Op toAbi(Op Code) {
   case Op::Const:
     return abi::Op::Const;
   case Op::Load:
+  case Op::Length:
     return abi::Op::Load;
   case Op::Add:
     return abi::Op::Add;
@@ -87,6 +89,7 @@ PlanBuilder::PlanBuilder(const ParallelLoop &Loop, Quoter Quote)
         {Mem->Name, Mem->Address ? node(Mem->Address) : 0, !Mem->Address, Mem->Size});
   for (const Event &E : T.Events)
     addEvent(E);
+  describeUpdates(IR, Plan);
   addOutputs();
   addDependencies();
   DenseSet<const Memory *> Summed;
@@ -138,7 +141,8 @@ const Expr *PlanBuilder::respelled(const Expr *E) {
 abi::NodeId PlanBuilder::translate(const Expr *E) {
   if (!isTraceable(E) || (E->is(Op::Read) && !E->Variable->Definition))
     return add({abi::Op::Unknown, toAbi(E->Ty)}, false);
-  if (E->is(Op::Read) && E->Variable->Definition->is(Op::Load))
+  if (E->is(Op::Read) &&
+      (E->Variable->Definition->is(Op::Load) || E->Variable->Definition->is(Op::Length)))
     return addCell(E->Variable);
   if (const Expr *Plain = respelled(E))
     return node(Plain);
@@ -170,6 +174,11 @@ void PlanBuilder::remember(const Expr *E, abi::NodeId Id) {
 abi::NodeId PlanBuilder::addCell(const Var *Argument) {
   const Expr *Address = Argument->Definition->operand(0);
   abi::NodeId From = node(Address);
+  if (Argument->Definition->is(Op::Length)) {
+    Plan.Cells.push_back({.Name = nameAt(Address),
+                          .CharacterSize = static_cast<uint8_t>(Argument->Definition->Imm)});
+    return add({abi::Op::Load, abi::Type::U64, From, 0, 0, Plan.Cells.size() - 1}, true);
+  }
   const Capture *Within = IR.captureAt(Address);
   int64_t Offset = splitConstantOffset(Address).second;
   bool Inside = Within && Offset >= 0 &&

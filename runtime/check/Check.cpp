@@ -21,9 +21,11 @@ static void addCells(const abi::Plan &Plan, std::span<const std::uint64_t> Value
   std::size_t First = Table.Sites.size();
   for (abi::NodeId Id = 0; Id < Plan.SetupSize; ++Id) {
     const abi::Node &N = Plan.Nodes[Id];
-    if (isAliasedCell(Plan, N))
-      Table.addCell(Id, {Values[N.A], Int(Values[N.A]) + abi::sizeOf(N.Ty) - 1},
-                    std::ranges::count(Plan.Outputs, Id, &abi::Output::Load) != 0);
+    if (!isAliasedCell(Plan, N))
+      continue;
+    ByteRange Bytes = bytesOfCell(Plan, Values, Id);
+    Table.addCell(Id, {Values[N.A], Int(Values[N.A]) + (Bytes.End - Bytes.Begin) - 1},
+                  std::ranges::count(Plan.Outputs, Id, &abi::Output::Load) != 0);
   }
 
   auto Cells = std::span(Table.Sites).subspan(First);
@@ -97,7 +99,9 @@ std::vector<abi::NodeId> traceInputs(const abi::Plan &Plan) {
 
   std::vector<abi::NodeId> Inputs;
   for (abi::NodeId Id = 0; Id < Plan.SetupSize; ++Id)
-    if (Used[Id] && Plan.Nodes[Id].Code != Op::Const)
+    if (const abi::Node &N = Plan.Nodes[Id];
+        (Used[Id] && N.Code != Op::Const) ||
+        (N.Code == Op::Load && Plan.Cells[N.Imm].CharacterSize != 0))
       Inputs.push_back(Id);
   return Inputs;
 }

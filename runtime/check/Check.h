@@ -18,7 +18,13 @@ class CellReader {
 public:
   virtual ~CellReader() = default;
   virtual std::uint64_t read(std::uint64_t Address, unsigned Size, bool Speculative) = 0;
+  /// Of the string at \p Address, which the original loop is sure to read.
+  virtual std::uint64_t length(std::uint64_t Address, unsigned CharacterSize);
 };
+
+/// What the node \p Load has read.
+ByteRange bytesOfCell(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                      abi::NodeId Load);
 
 /// Fills \p Values with the bits of each setup node, zero-extended from its type. Returns false if
 /// a TripCount is refused while the marked loop is not empty.

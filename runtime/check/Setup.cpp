@@ -82,6 +82,21 @@ static std::uint64_t floatOperation(const abi::Node &N, Float A, Float B) {
   return abi::isSigned(From) ? toFloat(signExtend(A, widthOf(From)), N.Ty) : toFloat(A, N.Ty);
 }
 
+std::uint64_t CellReader::length(std::uint64_t Address, unsigned CharacterSize) {
+  std::uint64_t Length = 0;
+  while (read(Address + Length * CharacterSize, CharacterSize, /*Speculative=*/false) != 0)
+    ++Length;
+  return Length;
+}
+
+ByteRange bytesOfCell(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
+                      abi::NodeId Load) {
+  const abi::Node &N = Plan.Nodes[Load];
+  std::uint64_t Character = Plan.Cells[N.Imm].CharacterSize;
+  return {Values[N.A],
+          Values[N.A] + (Character != 0 ? (Values[Load] + 1) * Character : abi::sizeOf(N.Ty))};
+}
+
 bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Reader,
                    std::vector<std::uint64_t> &Values) {
   Values.resize(Plan.SetupSize);
@@ -99,6 +114,8 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
     case Op::SlotAddress:
       return reinterpret_cast<std::uintptr_t>(Slots + N.Imm);
     case Op::Load:
+      if (unsigned Character = Plan.Cells[N.Imm].CharacterSize; Character != 0)
+        return Reader.length(Values[N.A], Character);
       return Reader.read(Values[N.A], abi::sizeOf(N.Ty), Plan.Cells[N.Imm].Speculative);
     case Op::Not:
       return !Values[N.A];

@@ -119,7 +119,7 @@ void SiteTable::addAccess(std::uint32_t Index, Affine Address) {
       {.Bytes = Bytes,
        .ShapeIndex = ShapeIndex,
        .Index = Index,
-       .Base = Access.Kind == abi::AccessKind::Update ? Access.Base : 0,
+       .Base = Access.Kind == abi::AccessKind::Update ? Access.Family : 0,
        .Kind = Access.Kind,
        .Understood = Print.Bounded && Known.State.Understood && !Known.isOpaque(Address)});
 }

@@ -41,6 +41,7 @@ public:
       break;
     case Op::Load:
       Failed |= Plan.Cells[N.Imm].Speculative && !IsSure;
+      Failed |= Plan.Cells[N.Imm].CharacterSize != 0;
       if (const abi::Node &Address = Plan.Nodes[N.A]; Address.Code == Op::SlotAddress)
         New = {Op::Slot, 0, 0, 0, New.UnusedBits, New.IsSigned, Address.Imm};
       else

@@ -3,6 +3,8 @@
 #include "runtime/memory/HeldResults.h"
 #include "runtime/support/HostMemory.h"
 
+#include <cstring>
+
 namespace parloop::runtime {
 
 namespace {
@@ -26,6 +28,19 @@ public:
       Data.claim(ByteRange{Address, Last + 1}, Intent::Read, Reason);
     copyBytes(reinterpret_cast<char *>(&Bits), pointerTo(Address), Size);
     return Bits;
+  }
+
+  std::uint64_t length(std::uint64_t Address, unsigned CharacterSize) override {
+    if (CharacterSize != 1)
+      return CellReader::length(Address, CharacterSize);
+    constexpr std::uint64_t Piece = 256 << 10;
+    for (std::uint64_t Length = 0;; Length += Piece) {
+      ByteRange Next = {Address + Length, Address + Length + Piece};
+      if (Data.stale().overlaps(Next))
+        Data.claim(Next, Intent::Read, Reason);
+      if (std::uint64_t Found = strnlen(pointerTo(Next.Begin), Piece); Found < Piece)
+        return Length + Found;
+    }
   }
 
 private:

@@ -52,8 +52,9 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
     std::optional<RangeSet> Runs = Print.Exact ? coverRuns(Print) : std::nullopt;
     if (Runs && !Found.MayExit && !Plan.Search)
       Result.Certain |= Runs->alignedTo(HostPageSize);
+    // An atomic needs a snapshot, which shows what the kernel has added.
     if (std::optional<RangeSet> Written = Print.Exact && Writes ? listRuns(Print) : std::nullopt)
-      Result.Extents[I] = {Print.Hull, std::move(*Written), true};
+      Result.Extents[I] = {Print.Hull, std::move(*Written), !Plan.Accesses[I].IsAtomic};
     else
       Result.Extents[I] = {Print.Hull, Runs ? std::move(*Runs) : Print.Hull};
   }

@@ -271,6 +271,7 @@ std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::spell(const Expr *E
   case Op::Slot:
   case Op::SlotAddress:
   case Op::TripCount:
+  case Op::Length:
     break;
   }
   llvm_unreachable("only the definition of an argument has that");

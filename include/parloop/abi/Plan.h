@@ -98,8 +98,10 @@ struct Cell {
   bool Speculative = false;
   /// It lies in the slots, where nothing else can reach it.
   bool Unaliased = false;
+  /// If not 0, it is a string with its terminator, and its Load gives the length.
+  std::uint8_t CharacterSize = 0;
 
-  void fields(auto &&Visit) { Visit(Name, Speculative, Unaliased); }
+  void fields(auto &&Visit) { Visit(Name, Speculative, Unaliased, CharacterSize); }
 };
 
 /// How far a correct result may be from that of the original loop.
@@ -149,9 +151,9 @@ struct Base {
 enum class AccessKind : std::uint8_t {
   Read,
   Write,
-  /// An atomic read and write. Updates through one base commute. Any other overlap with an update
-  /// is a conflict, even within an iteration. One of 1 or 2 bytes touches its whole 4-byte word on
-  /// the device, but changes only its own bytes.
+  /// An atomic read and write. Updates of one Access::Family commute. Any other overlap with an
+  /// update is a conflict, even within an iteration. One of 1 or 2 bytes touches its whole 4-byte
+  /// word on the device, but changes only its own bytes.
   Update,
 };
 
@@ -175,10 +177,17 @@ struct Access {
   bool MayBeUndefined = false;
   /// Of what it writes, provided that no other base reads the loop's inexact results back.
   abi::Accuracy Accuracy = abi::Accuracy::Exact;
+  /// Of an update: the first base whose elements are of the same type and combine in the same way.
+  std::uint32_t Family = 0;
+  /// Of an update: how it combines, unless it stores a fixed value.
+  UpdateKind Combine = UpdateKind::Add;
+  bool Sets = false;
+  /// Other threads of the program may update the same bytes meanwhile, and must lose nothing.
+  bool IsAtomic = false;
 
   void fields(auto &&Visit) {
     Visit(Text, Line, Base, Size, Kind, IsIndex, IsIndirect, Window, MayBeMisaligned, Ty,
-          MayBeUndefined, Accuracy);
+          MayBeUndefined, Accuracy, Family, Combine, Sets, IsAtomic);
   }
 };
 
@@ -291,6 +300,7 @@ struct Plan {
   bool hasAccess(AccessKind Kind) const {
     return std::ranges::count(Accesses, Kind, &Access::Kind) != 0;
   }
+  bool hasAtomics() const { return std::ranges::any_of(Accesses, &Access::IsAtomic); }
   /// Whether a product may turn out to overflow after the loop has changed program data.
   bool productMayNeedUndo() const {
     return HasProduct && (hasAccess(AccessKind::Write) || hasAccess(AccessKind::Update));

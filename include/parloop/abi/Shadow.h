@@ -15,9 +15,9 @@ struct ClaimRule {
 /// With \p AllowsEqualStores, granules have at most 4 bytes, and the claim of a write has in its
 /// high half what it stores in the granule. Otherwise a write counts as a read too, so that no
 /// other can agree with it.
-constexpr ClaimRule claimRuleOf(AccessKind Kind, std::uint32_t Base, bool AllowsEqualStores) {
+constexpr ClaimRule claimRuleOf(AccessKind Kind, std::uint32_t Family, bool AllowsEqualStores) {
   if (Kind == AccessKind::Update)
-    return {FirstUpdate + Base, 0};
+    return {FirstUpdate + Family, 0};
   std::uint32_t Use = Kind == AccessKind::Read ? OwnerReads : OwnerWrites;
   return {FirstOwner + (AllowsEqualStores ? Use : Use | OwnerReads), OwnerStep};
 }

@@ -24,6 +24,8 @@ static bool timeProbe(Job &Launch) {
 static bool runTracked(Job &Launch, HeldResults *Withheld, const Runner &Execute) {
   if (!Launch.Code.Track)
     throw Refusal{"its iterations may depend on each other"};
+  if (Launch.Plan.hasAtomics() && !Withheld)
+    throw Refusal{"it could only be checked on copies, and other threads may use its atomics"};
   std::uint64_t Visits = estimateVisits(Launch.Plan.Native, Launch.Values.data());
   if (Launch.MayDecline &&
       (Launch.Sharers == 1 || Visits / (Launch.Sharers - 1) > Launch.Ticks / VisitTicks))

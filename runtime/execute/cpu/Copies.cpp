@@ -1,11 +1,11 @@
 #include "runtime/execute/cpu/Copies.h"
+#include "runtime/execute/Updates.h"
 #include "runtime/memory/Strided.h"
 #include "runtime/support/HostMemory.h"
 
 #include <atomic>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 namespace parloop::runtime::cpu {
@@ -17,89 +17,9 @@ static constexpr std::uint64_t Padding = 128;
 static constexpr std::uint64_t AlwaysCheap = 16 << 10, MostBytes = 256 << 20;
 static constexpr std::uint64_t MergeChunk = 16 << 10;
 
-/// Calls \p Visit with a zero of the type.
-static void withType(std::uint8_t ElementType, auto Visit) {
-  switch (static_cast<abi::Type>(ElementType)) {
-  case abi::Type::Bool:
-  case abi::Type::U8:
-    return Visit(std::uint8_t{});
-  case abi::Type::I8:
-    return Visit(std::int8_t{});
-  case abi::Type::I16:
-    return Visit(std::int16_t{});
-  case abi::Type::U16:
-    return Visit(std::uint16_t{});
-  case abi::Type::I32:
-    return Visit(std::int32_t{});
-  case abi::Type::U32:
-    return Visit(std::uint32_t{});
-  case abi::Type::I64:
-    return Visit(std::int64_t{});
-  case abi::Type::U64:
-    return Visit(std::uint64_t{});
-  case abi::Type::F32:
-    return Visit(float{});
-  case abi::Type::F64:
-    return Visit(double{});
-  }
-}
-
-template <typename T> static T identityOf(UpdateKind Kind) {
-  using Limits = std::numeric_limits<T>;
-  constexpr bool IsFloat = std::is_floating_point_v<T>;
-  switch (Kind) {
-  case UpdateKind::Add:
-    return static_cast<T>(-0.0);
-  case UpdateKind::Mul:
-    return 1;
-  case UpdateKind::And:
-    return static_cast<T>(-1);
-  case UpdateKind::Or:
-  case UpdateKind::Xor:
-    return 0;
-  case UpdateKind::Min:
-    return IsFloat ? Limits::quiet_NaN() : Limits::max();
-  case UpdateKind::Max:
-    return IsFloat ? Limits::quiet_NaN() : Limits::min();
-  case UpdateKind::Lower:
-    return IsFloat ? Limits::infinity() : Limits::max();
-  case UpdateKind::Higher:
-    return IsFloat ? static_cast<T>(-Limits::infinity()) : Limits::min();
-  }
-  __builtin_unreachable();
-}
-
-template <typename T> static T combine(UpdateKind Kind, T Old, T X) {
-  constexpr bool IsFloat = std::is_floating_point_v<T>;
-  // Integers wrap.
-  using Wide = std::conditional_t<IsFloat, T, std::uint64_t>;
-  auto Bits = [](T Value) { return static_cast<std::uint64_t>(+Value); };
-  switch (Kind) {
-  case UpdateKind::Add:
-    return static_cast<T>(static_cast<Wide>(+Old) + static_cast<Wide>(+X));
-  case UpdateKind::Mul:
-    return static_cast<T>(static_cast<Wide>(+Old) * static_cast<Wide>(+X));
-  case UpdateKind::And:
-    return static_cast<T>(Bits(Old) & Bits(X));
-  case UpdateKind::Or:
-    return static_cast<T>(Bits(Old) | Bits(X));
-  case UpdateKind::Xor:
-    return static_cast<T>(Bits(Old) ^ Bits(X));
-  case UpdateKind::Min:
-    return IsFloat ? static_cast<T>(std::fmin(Old, X)) : std::min(Old, X);
-  case UpdateKind::Max:
-    return IsFloat ? static_cast<T>(std::fmax(Old, X)) : std::max(Old, X);
-  case UpdateKind::Lower:
-    return std::min(Old, X);
-  case UpdateKind::Higher:
-    return std::max(Old, X);
-  }
-  __builtin_unreachable();
-}
-
-/// Likewise for the element at \p Address, but a term that would overflow it goes to \p Aside.
+/// Combines into the element at \p Address, but a term that would overflow it goes to \p Aside.
 template <typename T>
-static T combine(UpdateKind Kind, T Old, T X, std::uint64_t Address, Spills *Aside) {
+static T combineOrSpill(UpdateKind Kind, T Old, T X, std::uint64_t Address, Spills *Aside) {
   T New = combine(Kind, Old, X);
   if constexpr (std::is_floating_point_v<T>)
     if (Aside && Kind == UpdateKind::Add && std::isinf(New) &&
@@ -112,13 +32,16 @@ Copies::Copies(const Job &Launch) : Launch(Launch) {
   const abi::Plan &Plan = Launch.Plan;
   for (abi::UpdatedBase Updated : Plan.Native.Updated) {
     ByteRange Host;
+    bool IsAtomic = false;
     for (std::size_t A = 0; A < Plan.Accesses.size(); ++A)
-      if (Plan.Accesses[A].Base == Updated.Base)
+      if (Plan.Accesses[A].Base == Updated.Base) {
         Host = Host.hull(Launch.Hulls[A].value_or(ByteRange{0, UINT64_MAX}));
+        IsAtomic |= Plan.Accesses[A].IsAtomic;
+      }
     if (Host.size() > MostBytes)
       return;
     Host = alignOutwards(Host, sizeof(std::uint64_t));
-    Arrays.push_back({Updated, Host, Share});
+    Arrays.push_back({Updated, Host, Share, IsAtomic});
     Share += Host.size() + Padding;
   }
   // Clearing and merging a byte take a few ticks; an atomic update takes hundreds.
@@ -179,7 +102,7 @@ const std::uint64_t *Copies::basesOf(unsigned Thread) {
   for (const Array &A : Arrays) {
     char *Copy = copyOf(Thread, A);
     Own[A.Updated.Base] += addressOf(Copy) - A.Host.Begin;
-    withType(A.Updated.ElementType, [&]<typename T>(T) {
+    withType(abi::Type{A.Updated.ElementType}, [&]<typename T>(T) {
       std::fill_n(reinterpret_cast<T *>(Copy), A.Host.size() / sizeof(T),
                   identityOf<T>(A.Updated.Kind));
     });
@@ -190,7 +113,7 @@ const std::uint64_t *Copies::basesOf(unsigned Thread) {
 /// Has the threads call \p Visit with the range of elements in each piece of \p A, and a zero of
 /// their type.
 void Copies::sharePieces(const Array &A, auto Visit) const {
-  withType(A.Updated.ElementType, [&]<typename T>(T Zero) {
+  withType(abi::Type{A.Updated.ElementType}, [&]<typename T>(T Zero) {
     std::uint64_t Chunks = (A.Host.size() + MergeChunk - 1) / MergeChunk;
     Launch.Threads.share(Launch.Sharers, Chunks, [&](unsigned, std::uint64_t Chunk) {
       Visit(Chunk * MergeChunk / sizeof(T),
@@ -215,7 +138,7 @@ bool Copies::gather(const Array &A, unsigned Into, Spills *Aside) const {
       const auto *Copy = reinterpret_cast<const T *>(copyOf(Thread, A));
       for (std::uint64_t I = Begin; Used[Thread] && I < End; ++I)
         if (!isUntouched(Kind, Copy[I]))
-          Total[I] = combine(Kind, Total[I], Copy[I], A.Host.Begin + I * sizeof(T), Aside);
+          Total[I] = combineOrSpill(Kind, Total[I], Copy[I], A.Host.Begin + I * sizeof(T), Aside);
     }
     const auto *Target = reinterpret_cast<const T *>(pointerTo(A.Host.Begin));
     bool IsSum = std::is_floating_point_v<T> && Kind == UpdateKind::Add;
@@ -244,9 +167,18 @@ bool Copies::merge(Spills &Aside) {
     sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T) {
       auto *Target = reinterpret_cast<T *>(pointerTo(A.Host.Begin));
       const auto *Total = reinterpret_cast<const T *>(copyOf(First, A));
-      for (std::uint64_t I = Begin; I < End; ++I)
-        if (!isUntouched(A.Updated.Kind, Total[I]))
-          Target[I] = combine(A.Updated.Kind, Target[I], Total[I], addressOf(Target + I), Spilling);
+      UpdateKind Kind = A.Updated.Kind;
+      for (std::uint64_t I = Begin; I < End; ++I) {
+        if (isUntouched(Kind, Total[I]))
+          continue;
+        auto Merged = [&](T Old) {
+          return combineOrSpill(Kind, Old, Total[I], addressOf(Target + I), Spilling);
+        };
+        if (A.IsAtomic)
+          changeAtomically(Target[I], Merged);
+        else
+          Target[I] = Merged(Target[I]);
+      }
     });
   return true;
 }

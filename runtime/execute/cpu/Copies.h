@@ -31,6 +31,7 @@ private:
     abi::UpdatedBase Updated;
     ByteRange Host;
     std::uint64_t Offset = 0; ///< In a thread's share of the storage.
+    bool IsAtomic = false;
   };
 
   bool saveInputs();

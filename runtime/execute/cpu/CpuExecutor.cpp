@@ -121,9 +121,23 @@ static bool nestsGainOnlyThreads(const abi::Plan &Plan) {
   });
 }
 
+/// Whether even a lone thread must not update in place without atomics: the program's other threads
+/// may be updating too, or a routine may take two bases that overlap to be apart.
+static bool updatesNeedCopies(const Job &Launch) {
+  const std::vector<abi::Access> &All = Launch.Plan.Accesses;
+  for (std::size_t A = 0; A < All.size(); ++A)
+    for (std::size_t B = 0; Launch.updates(A) && B <= A; ++B)
+      if (All[A].IsAtomic ||
+          (All[A].Base != All[B].Base && Launch.commute(A, B) && Launch.mayOverlap(A, B)))
+        return true;
+  return false;
+}
+
 const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
-  Separation Known = {Launch.independentLevels(),
-                      [this](std::size_t A, std::size_t B) { return !Launch.mayOverlap(A, B); }};
+  Separation Known = {Launch.independentLevels(), [this](std::size_t A, std::size_t B) {
+                        return !Launch.mayOverlap(A, B) || Launch.commute(A, B);
+                      }};
+  bool NeedsCopies = updatesNeedCopies(Launch);
   auto IsAllowed = [&](const abi::Strategy &Next) {
     return Next.Target == abi::Target::Cpu &&
            Next.Assumes.Instructions <= Owner.Cores.Instructions &&
@@ -142,7 +156,8 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   for (const abi::Strategy &Next : Launch.Plan.Strategies) {
     if ((runsNests(Next) ? SkipsNests : SkipsFast) || !IsAllowed(Next))
       continue;
-    if (!Next.Assumes.PrivateUpdates || Launch.Sharers == 1 || Launch.AreUpdatesApart ||
+    if (!Next.Assumes.PrivateUpdates ||
+        (!NeedsCopies && (Launch.Sharers == 1 || Launch.AreUpdatesApart)) ||
         Private.emplace(Launch).exist())
       return Next;
     // An atomic update takes several times as long, so it needs as many times the threads to pay.
@@ -151,6 +166,15 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
     Private.reset();
     if (Launch.Sharers >= 8 * Fewer && Native.RecordWords == 0 && !SkipsFast)
       continue;
+    if (NeedsCopies) {
+      unsigned All = std::exchange(Launch.Sharers, Fewer);
+      if (Private.emplace(Launch).exist())
+        return Next;
+      Private.reset();
+      Launch.Sharers = All;
+      SkipsFast = false;
+      continue;
+    }
     Launch.Sharers = Fewer;
     if (Fewer > 1 && !Private.emplace(Launch).exist()) {
       Private.reset();
@@ -284,6 +308,8 @@ bool CpuExecutor::Execution::runSupervised(Supervisor &Watcher) {
       return true;
     mergeCopies(/*IsPrefix=*/InOrder);
     if (!Unmerged.empty() && !Private.emplace(Launch).exist()) {
+      if (updatesNeedCopies(Launch))
+        throw std::bad_alloc();
       Private.reset();
       Launch.Sharers = 1;
     }

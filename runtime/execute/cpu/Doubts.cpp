@@ -12,8 +12,7 @@ std::vector<Doubt> listDoubts(const Job &Launch) {
         Doubts.push_back({C.First, C.Second, Launch.updates(C.First) || Launch.updates(C.Second)});
       continue;
     }
-    const abi::Node &Load = Plan.Nodes[C.Second];
-    ByteRange Cell = {Launch.Values[Load.A], Launch.Values[Load.A] + abi::sizeOf(Load.Ty)};
+    ByteRange Cell = bytesOfCell(Plan, Launch.Values, C.Second);
     if (Launch.hullOf(C.First).overlaps(Cell))
       Doubts.push_back({C.First, C.First, true, Cell});
   }

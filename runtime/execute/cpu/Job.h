@@ -73,6 +73,10 @@ struct Job {
   std::uint64_t count(unsigned Level) const { return Values[Plan.Grid[Level]]; }
   bool writes(std::size_t A) const { return Plan.Accesses[A].Kind != abi::AccessKind::Read; }
   bool updates(std::size_t A) const { return Plan.Accesses[A].Kind == abi::AccessKind::Update; }
+  /// Whether two accesses are updates that may be combined in any order.
+  bool commute(std::size_t A, std::size_t B) const {
+    return updates(A) && updates(B) && Plan.Accesses[A].Family == Plan.Accesses[B].Family;
+  }
   /// Where the base of an access points.
   std::uint64_t originOf(std::size_t A) const { return Common.Bases[Plan.Accesses[A].Base]; }
   ByteRange hullOf(std::size_t A) const { return Hulls[A].value_or(Everywhere); }

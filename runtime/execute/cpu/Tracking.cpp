@@ -273,7 +273,7 @@ static std::vector<Watch> watchesFor(Job &Launch, bool AllowsEqualStores, bool G
     std::size_t Number = Watches.size();
     Watches.push_back({.Size = A.Size,
                        .Writes = A.Kind != abi::AccessKind::Read,
-                       .Rule = abi::claimRuleOf(A.Kind, A.Base, AllowsEqualStores)});
+                       .Rule = abi::claimRuleOf(A.Kind, A.Family, AllowsEqualStores)});
     if (Guesses && !Sure[Number])
       Launch.Hulls[Number] = Watches.back().Likely =
           Launch.LikelyHulls[Number].value_or(Everywhere);

@@ -102,6 +102,8 @@ Outcome GpuExecutor::runWithRoom(Request &Call, Entry &Own) {
     Threads.makeRoom(Target, Call.Data, Reason);
     Target.releaseSpares();
   }
+  if (Call.Plan.hasAtomics())
+    throw DeviceError{concat(Lack, ", and atomics cannot go in chunks"), /*OutOfMemory=*/true};
   // Chunks cannot be undone.
   Call.WantsInterruption = nullptr;
   try {

@@ -1,5 +1,6 @@
 #include "runtime/execute/gpu/Launch.h"
 #include "runtime/check/Reasons.h"
+#include "runtime/execute/gpu/Atomics.h"
 #include "runtime/execute/gpu/Grid.h"
 
 #include <cmath>
@@ -205,6 +206,8 @@ void Launch::commit(Reuse Reused, bool MayReuse) {
     return;
   Residency::State Before = Data.state();
   Memory.commit();
+  if (Plan.hasAtomics())
+    publishAtomics(Call, Needed);
   if (!Call.CallerIsChecked)
     Memory.writeBack();
   if (!MayReuse)
@@ -312,6 +315,8 @@ Outcome Launch::runAfresh() {
   Needed = findReach(Plan, Call.found(), totalIterations(Call), Data.present());
   Guard Checks(Arguments, Needed, Code);
   for (double Wasted = 0;;) {
+    if (Plan.hasAtomics())
+      releaseAtomics(Call, Needed);
     arrange();
     Memory.uploadInputs({Plan, Needed});
     Checks.prepare(Memory, Ready.Windows);
@@ -351,7 +356,7 @@ void Launch::conclude(Guard &Checks) {
     Ready.Assumed = Assumed.value_or(Premises());
     Ready.Guarded = valuesOf(Call.Values, Inputs.OfGuard);
     Ready.PageTable = Arguments.PageTable;
-    commit(Reuse::None, Assumed && !Plan.productMayNeedUndo());
+    commit(Reuse::None, Assumed && !Plan.productMayNeedUndo() && !Plan.hasAtomics());
   } catch (const std::bad_alloc &) {
     throw Target.lostData("the host is out of memory");
   }

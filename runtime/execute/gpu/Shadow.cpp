@@ -78,7 +78,7 @@ struct ShadowPlanner {
 
   void claim(std::size_t Access, std::uint64_t Shift, std::uint64_t Bias) const {
     const abi::Access &A = Plan.Accesses[Access];
-    abi::ClaimRule Rule = abi::claimRuleOf(A.Kind, A.Base, By == Sharing::EqualStores);
+    abi::ClaimRule Rule = abi::claimRuleOf(A.Kind, A.Family, By == Sharing::EqualStores);
     bool ByBase = By == Sharing::Bases;
     abi::AccessState &Own = States[Access];
     Own.Claim = Rule.First + (ByBase ? Rule.PerOwner * A.Base : 0);

@@ -9,8 +9,7 @@ namespace parloop::runtime {
 static constexpr std::uint64_t HoleAlignment = 8;
 
 ByteRange bytesOfCell(const Request &Call, abi::NodeId Load) {
-  const abi::Node &N = Call.Plan.Nodes[Load];
-  return {Call.Values[N.A], Call.Values[N.A] + abi::sizeOf(N.Ty)};
+  return bytesOfCell(Call.Plan, Call.Values, Load);
 }
 
 static ByteRange shifted(const Window &Old, std::uint64_t Base) {

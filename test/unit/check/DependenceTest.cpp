@@ -365,7 +365,7 @@ TEST_P(Dependence, InnerLevelOverwritesWhatTheOuterReads) {
   EXPECT_FALSE(Scale(0));
 }
 
-TEST_P(Dependence, UpdatesCommuteOnlyThroughOneBase) {
+TEST_P(Dependence, UpdatesCommuteOnlyWithinAFamily) {
   auto Count = [&](auto Also) {
     return verdict(N, [&](Trace &T, Expr I) {
       T.update(A, I % 16);

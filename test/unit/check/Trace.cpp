@@ -81,7 +81,7 @@ void Trace::end() {
 
 unsigned Trace::access(AccessKind Kind, Expr Address, std::uint32_t Size, std::uint32_t Base) {
   node(Op::Access, Type::U64, {Address}, Plan.Accesses.size());
-  Plan.Accesses.push_back({.Text = "", .Base = Base, .Size = Size, .Kind = Kind});
+  Plan.Accesses.push_back({.Text = "", .Base = Base, .Size = Size, .Kind = Kind, .Family = Base});
   return Plan.Accesses.size() - 1;
 }
 
