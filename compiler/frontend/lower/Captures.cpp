@@ -150,6 +150,22 @@ const Expr *Captures::valueFromHeader(const VarDecl *V) {
                                          : IR.B.constant(*Ty, Result.Val.getInt().getZExtValue());
 }
 
+/// The value of a constant such as `std::strong_ordering::less`, which only wraps an integer.
+static const Expr *wrappedConstant(Builder &B, const VarDecl *V) {
+  const CXXRecordDecl *Class = V->getType()->getAsCXXRecordDecl();
+  const VarDecl *Definition = V->getDefinition();
+  if (!Class || !Definition || !Definition->isConstexpr() || Class->hasMutableFields() ||
+      Class->isDynamicClass())
+    return nullptr;
+  const APValue *Known = Definition->evaluateValue();
+  if (!Known || !Known->isStruct() || Known->getStructNumBases() != 0 ||
+      Known->getStructNumFields() != 1 || !Known->getStructField(0).isInt() ||
+      Class->field_begin()->isBitField())
+    return nullptr;
+  std::optional<Type> Ty = simpleType(V->getASTContext(), Class->field_begin()->getType());
+  return Ty ? B.constant(*Ty, Known->getStructField(0).getInt().getZExtValue()) : nullptr;
+}
+
 static std::string nameOf(const ValueDecl *D) {
   // The hidden iterators of a range-based loop.
   if (D->isImplicit() && D->getName().starts_with("__"))
@@ -179,6 +195,7 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   C.ByValue = ByValue;
   C.IsObject = V && !V->getType()->isReferenceType();
   C.Size = Size;
+  C.KnownValue = V ? wrappedConstant(IR.B, V) : nullptr;
   if (IR.Options.IsSearch) {
     // The original loop goes on from its test.
     VariableUses Tested;

@@ -15,13 +15,18 @@ std::optional<Type> Lowerer::partType(QualType T) const {
     std::optional<Type> Part = simpleType(Ctx, Complex->getElementType());
     return Part && isFloat(*Part) ? Part : std::nullopt;
   }
+  if (T->isAtomicType()) {
+    std::optional<Type> Number = simpleType(Ctx, T.getAtomicUnqualifiedType());
+    return Number == Type::Ptr ? std::nullopt : Number;
+  }
   if (isPair(T))
     return Type::U64;
   return isShortFloat(T) ? Type::U16 : simpleType(Ctx, T);
 }
 
 bool Lowerer::canAccess(Place P) {
-  if (P.Ty.isVolatileQualified() || P.Ty->isAtomicType())
+  if (P.Ty->isAtomicType() ? !partType(P.Ty) || P.Alignment < sizeOf(*partType(P.Ty))
+                           : P.Ty.isVolatileQualified())
     refuse(Reason::VolatileOrAtomic,
            P.Ty->isAtomicType() ? "an atomic access" : "a volatile access");
   else if (!partType(P.Ty) || (P.BitField && isPair(P.Ty)))
@@ -31,10 +36,13 @@ bool Lowerer::canAccess(Place P) {
   return false;
 }
 
+static bool isAtomic(Place P) { return P.IsAtomic || P.Ty->isAtomicType(); }
+
 // Devices fault on misaligned accesses, so those are made of aligned pieces.
 const Expr *Lowerer::loadRaw(Type Ty, Place From) {
   if (From.Alignment >= sizeOf(Ty))
-    return hold(B.load(Ty, From.Address, {Here, From.MayAlias}));
+    return hold(B.load(Ty, From.Address,
+                       {.Where = Here, .MayAlias = From.MayAlias, .IsAtomic = isAtomic(From)}));
   Type Piece = integerType(From.Alignment, false), Wide = wrappingType(Ty);
   const Expr *Bits = B.constant(Wide, 0);
   for (unsigned Offset = 0; Offset < sizeOf(Ty); Offset += From.Alignment) {
@@ -46,7 +54,10 @@ const Expr *Lowerer::loadRaw(Type Ty, Place From) {
 
 void Lowerer::storeRaw(Place To, const Expr *V) {
   if (To.Alignment >= sizeOf(V->Ty))
-    return emit(Stmt::store(B.load(V->Ty, To.Address, {Here, To.MayAlias}), V));
+    return emit(
+        Stmt::store(B.load(V->Ty, To.Address,
+                           {.Where = Here, .MayAlias = To.MayAlias, .IsAtomic = isAtomic(To)}),
+                    V));
   if (isFloat(V->Ty))
     IR.PiecewiseStores.insert(Here.Begin);
   Type Piece = integerType(To.Alignment, false);
@@ -120,8 +131,13 @@ Value Lowerer::load(Place From) {
     return {B.constant(Type::Ptr, 0)};
   if (From.BitField)
     return {loadBitField(From, Part)};
-  if (!isPair(From.Ty))
-    return {loadRaw(Part, From)};
+  if (!isPair(From.Ty)) {
+    const Expr *Loaded = loadRaw(Part, From);
+    // This keeps a loop that only waits for another thread from looking dead.
+    if (isAtomic(From))
+      exitUnlessHolds(From, Loaded);
+    return {Loaded};
+  }
   const Expr *Low = loadRaw(Part, offsetPlace(From, 0, From.Ty));
   return {Low, loadRaw(Part, offsetPlace(From, sizeOf(Part), From.Ty))};
 }

@@ -48,6 +48,8 @@ std::optional<Value> Lowerer::builtin(const CallExpr *E, const FunctionDecl *Cal
     return Result;
   if (std::optional<Value> Result = scanningFunction(Name, E))
     return Result;
+  if (std::optional<Value> Result = syncFunction(Name, E))
+    return Result;
   if (std::optional<Value> Result = glibcFunction(Name, E))
     return Result;
   auto IsSupported = [this](const clang::Expr *Argument) {
@@ -89,14 +91,13 @@ std::optional<Value> Lowerer::memoryFunction(StringRef Name, const CallExpr *E) 
 std::optional<Value> Lowerer::scanningFunction(StringRef Name, const CallExpr *E) {
   unsigned Pointers = isOneOf(Name, {"memcmp", "bcmp", "strcmp", "strncmp"}) ? 2 : 1;
   bool Searches = isOneOf(Name, {"memchr", "char_memchr", "wmemchr"});
-  bool Bounded = Name != "strlen" && Name != "strcmp";
-  if ((Pointers == 1 && !Searches && Name != "strlen") ||
-      E->getNumArgs() != Pointers + Searches + Bounded)
+  bool Measures = isOneOf(Name, {"strlen", "wcslen"}), Bounded = !Measures && Name != "strcmp";
+  if ((Pointers == 1 && !Searches && !Measures) || E->getNumArgs() != Pointers + Searches + Bounded)
     return std::nullopt;
   SmallVector<const Expr *, 3> Arguments;
   for (const clang::Expr *Argument : E->arguments())
     Arguments.push_back(hold(value(Argument).Low));
-  QualType Unit = Name == "wmemchr" ? Ctx.getWideCharType() : Ctx.UnsignedCharTy;
+  QualType Unit = Name.starts_with("w") ? Ctx.getWideCharType() : Ctx.UnsignedCharTy;
   Value Result = temporaries(E->getType());
   Var *Position = B.variable("k", Type::U64);
   unsigned Label = B.label();
@@ -116,7 +117,7 @@ std::optional<Value> Lowerer::scanningFunction(StringRef Name, const CallExpr *E
       const Expr *Second = B.convert(load(At(1)).Low, Type::I32);
       StopIf(B.binary(Op::Ne, First, Second), B.binary(Op::Sub, First, Second));
     }
-    if (Name.starts_with("str"))
+    if (Measures || Name.starts_with("str"))
       StopIf(B.binary(Op::Eq, First, uint64_t{0}), Pointers == 2 ? First : B.read(Position));
   });
   assignTo(Result, {B.constant(Result.Low->Ty, 0)});

@@ -242,6 +242,7 @@ const FunctionDecl *Lowerer::knownFunction(const clang::Expr *E) {
 }
 
 Value Lowerer::call(const CallExpr *E, const Place *Result) {
+  SaveAndRestore Innermost(InnermostCall, E);
   if (std::string Clause = exitClause(E); !Clause.empty()) {
     emit(IR.exit(Clause, Here));
     return {};

@@ -80,6 +80,8 @@ private:
       AddElements(Array->getElementType(), Ctx.getTypeSize(T) ? Array->getZExtSize() : 0);
     else if (const auto *Complex = T->getAs<ComplexType>())
       AddElements(Complex->getElementType(), 2);
+    else if (const auto *Vector = isLaneVector(T) ? T->getAs<VectorType>() : nullptr)
+      InUnion = true, AddElements(Vector->getElementType(), Vector->getNumElements());
     else if (const RecordDecl *Record = T->getAsRecordDecl())
       addRecord(Record, Offset, InUnion);
     else if (std::optional<Type> Ty = isShortFloat(T) ? Type::U16 : simpleType(Ctx, T))

@@ -143,6 +143,10 @@ void Lowerer::initializeFromConstant(Place To, const APValue &V) {
       initializeFromConstant(elementOf(firstElement(Ctx, To), B.constant(Type::I64, I)),
                              I < V.getArrayInitializedElts() ? V.getArrayInitializedElt(I)
                                                              : V.getArrayFiller());
+  } else if (V.isVector()) {
+    Place First = offsetPlace(To, 0, To.Ty->castAs<VectorType>()->getElementType());
+    for (unsigned I = 0; I < V.getVectorLength(); ++I)
+      initializeFromConstant(elementOf(First, B.constant(Type::I64, I)), V.getVectorElt(I));
   } else if (std::optional<Value> Scalar = constant(V, To.Ty)) {
     store(To, *Scalar);
   } else {
@@ -166,7 +170,7 @@ void Lowerer::initializeFromCast(Place To, const CastExpr *E) {
 
 void Lowerer::initializeAggregate(Place To, const clang::Expr *E) {
   Visit Visiting(*this, E);
-  if (!Visiting)
+  if (!Visiting || initializeVector(To, E))
     return;
   if (const auto *Text = dyn_cast<StringLiteral>(E)) {
     Place First = firstElement(Ctx, To);

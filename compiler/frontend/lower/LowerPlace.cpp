@@ -153,7 +153,9 @@ Place Lowerer::pointee(const clang::Expr *E) {
   }
   if (const auto *Unary = dyn_cast<UnaryOperator>(E); Unary && Unary->getOpcode() == UO_AddrOf)
     return place(Unary->getSubExpr());
-  return placeAt(value(E).Low, T);
+  Place Target = placeAt(value(E).Low, T);
+  Target.Alignment = std::max(Target.Alignment, alignmentGiven(E));
+  return Target;
 }
 
 Place Lowerer::subscript(const ArraySubscriptExpr *E) {
@@ -224,6 +226,8 @@ Place Lowerer::place(const clang::Expr *E) {
     return variable(Name);
   if (const auto *Member = dyn_cast<MemberExpr>(E))
     return memberOf(Member);
+  if (std::optional<Place> Lane = laneOf(E))
+    return *Lane;
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E))
     return subscript(Element);
   if (const auto *Cast = dyn_cast<CastExpr>(E))

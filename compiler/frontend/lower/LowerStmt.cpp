@@ -98,11 +98,15 @@ void Lowerer::statement(const clang::Stmt *S) {
     // An `asm` that is only a comment or a compiler fence, as libraries have, does nothing here.
     const auto *Asm = cast<GCCAsmStmt>(S);
     std::string Text = Asm->getAsmString();
+    if (vectorAssembly(Asm))
+      return;
     if (Asm->children().empty() &&
         (Text.empty() || (Text[0] == '#' && Text.find('\n') == std::string::npos)))
       return;
     break;
   }
+  case clang::Stmt::OMPAtomicDirectiveClass:
+    return atomicDirective(S);
   case clang::Stmt::ReturnStmtClass:
     return returnStatement(cast<ReturnStmt>(S));
   default:
@@ -363,7 +367,7 @@ void Lowerer::declare(const VarDecl *V) {
             : nullptr;
     if (std::optional<Value> Known = Constant ? constant(*Constant, V->getType()) : std::nullopt)
       store(Object, *Known);
-    else if (Init)
+    else if (Init && !declareLongDouble(Object, V))
       initialize(Object, Init);
   }
   if (const auto *Whole = dyn_cast<DecompositionDecl>(V))

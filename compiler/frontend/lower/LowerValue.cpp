@@ -95,6 +95,10 @@ Value Lowerer::valueOfAny(const clang::Expr *E) {
   QualType T = E->getType();
   if (std::optional<Value> Member = memberPointerValue(E))
     return *Member;
+  if (std::optional<Value> Scalar = scalarOfVectors(E))
+    return *Scalar;
+  if (const auto *Atomic = dyn_cast<AtomicExpr>(E))
+    return atomic(Atomic);
   if (const auto *Cast = dyn_cast<CastExpr>(E))
     return castValue(Cast);
   if (const auto *Binary = dyn_cast<BinaryOperator>(E))
@@ -220,7 +224,8 @@ Value Lowerer::castValue(const CastExpr *E) {
                                                                     : unsupported(E);
   default:
     // Constants are often written in long double.
-    if (std::optional<Value> Constant = partType(Source->getType()) ? std::nullopt : fold(E))
+    if (std::optional<Value> Constant =
+            partType(Source->getType()) ? std::nullopt : foldLongDouble(E))
       return *Constant;
     return convert({value(Source), Source->getType()}, T);
   }
@@ -229,7 +234,7 @@ Value Lowerer::castValue(const CastExpr *E) {
 std::pair<Place, Value> Lowerer::increment(const UnaryOperator *E) {
   Visit Visiting(*this, E->getSubExpr());
   Place Target = place(E->getSubExpr());
-  QualType T = Target.Ty;
+  QualType T = Target.Ty.getAtomicUnqualifiedType();
   Value Old = load(Target);
   if (E == DeferredIncrement || !partType(T))
     return {Target, Old};
@@ -276,7 +281,11 @@ Value Lowerer::unary(const UnaryOperator *E) {
 }
 
 std::pair<Place, Value> Lowerer::assignment(const BinaryOperator *E) {
-  QualType T = E->getLHS()->getType();
+  QualType T = E->getLHS()->getType().getAtomicUnqualifiedType();
+  if (isLaneVector(T))
+    return {assignVector(E), {}};
+  if (auto Scaled = scaleByLongDouble(E))
+    return *Scaled;
   if (isAggregate(T)) {
     Place From = place(E->getRHS());
     Visit Visiting(*this, E->getLHS());
@@ -294,7 +303,8 @@ std::pair<Place, Value> Lowerer::assignment(const BinaryOperator *E) {
   if (!Compound)
     return {Target, store(Target, Right.V)};
 
-  QualType LeftType = InFloat ? Ctx.FloatTy : Compound->getComputationLHSType();
+  QualType LeftType =
+      InFloat ? Ctx.FloatTy : Compound->getComputationLHSType().getAtomicUnqualifiedType();
   QualType ResultType = InFloat ? Ctx.FloatTy : Compound->getComputationResultType();
   Operand Left = {convert({load(Target), T}, LeftType), LeftType};
   Value Result = arithmetic(BinaryOperator::getOpForCompoundAssignment(E->getOpcode()), Left, Right,

@@ -169,7 +169,7 @@ Value Lowerer::unsupported(const clang::Stmt *S) {
 
 Place Lowerer::unknownPlace(QualType T) { return {B.read(B.variable("t", Type::Ptr)), T}; }
 
-bool isAggregate(QualType T) { return T->isRecordType() || T->isArrayType(); }
+bool isAggregate(QualType T) { return T->isRecordType() || T->isArrayType() || isLaneVector(T); }
 
 bool isShortFloat(QualType T) {
   return T->isHalfType() || T->isFloat16Type() || T->isBFloat16Type();

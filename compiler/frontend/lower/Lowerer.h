@@ -29,6 +29,7 @@ struct Place {
   bool MayAlias = false;
   /// If set, Address is the record that holds the bit-field.
   const clang::FieldDecl *BitField = nullptr;
+  bool IsAtomic = false;
 };
 
 class Lowerer {
@@ -178,6 +179,30 @@ private:
   Value wideShift(Op Code, Value L, const Expr *Count, bool Signed);
   Value wideQuotient(Op Code, Value L, Value R, bool Signed);
 
+  // LowerVector.cpp. Each fails, having emitted nothing, where the code is of another kind.
+  friend class VectorLowerer;
+  bool initializeVector(Place To, const clang::Expr *E);
+  Place assignVector(const clang::BinaryOperator *E);
+  /// `v[i]` or `v.x`.
+  std::optional<Place> laneOf(const clang::Expr *E);
+  /// A lane, a cast or a built-in that gives a scalar or nothing.
+  std::optional<Value> scalarOfVectors(const clang::Expr *E);
+  bool vectorAssembly(const clang::GCCAsmStmt *S);
+  /// What is known of the alignment of \p Pointer beyond its type.
+  uint64_t alignmentGiven(const clang::Expr *Pointer) const;
+
+  // LowerLongDouble.cpp. Likewise, each fails unless every `long double` is a constant.
+  std::optional<Value> foldLongDouble(const clang::Expr *E);
+  bool declareLongDouble(Place Object, const clang::VarDecl *V);
+  std::optional<std::pair<Place, Value>> scaleByLongDouble(const clang::BinaryOperator *E);
+
+  // LowerAtomic.cpp
+  Value atomic(const clang::AtomicExpr *E);
+  std::optional<Value> syncFunction(llvm::StringRef Name, const clang::CallExpr *E);
+  void atomicDirective(const clang::Stmt *S);
+  std::optional<Value> fetchAndApply(llvm::StringRef Name, Place Atomic, Operand By);
+  void exitUnlessHolds(Place Atomic, const Expr *Expected);
+
   // LowerObject.cpp
   /// Initializes \p To, which may be a reference, from \p E.
   void initialize(Place To, const clang::Expr *E);
@@ -326,6 +351,7 @@ private:
   /// The object whose default member initializers are running, and the one that will be next.
   const Expr *InitializedObject = nullptr, *PendingObject = nullptr;
   const Expr *ArrayPosition = nullptr;
+  const clang::CallExpr *InnermostCall = nullptr;
   const clang::UnaryOperator *DeferredIncrement = nullptr;
   llvm::DenseMap<const clang::OpaqueValueExpr *, Value> OpaqueValues;
   /// The function at an address, and the one that the pointer at an address was first given.
@@ -343,6 +369,8 @@ private:
   Outcome Aborted;
 };
 
+/// Whether it is a SIMD vector of numbers that a device has.
+bool isLaneVector(clang::QualType T);
 bool isAggregate(clang::QualType T);
 bool isShortFloat(clang::QualType T);
 /// Whether \p Function is not of the user's own writing.
