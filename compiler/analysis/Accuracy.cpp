@@ -28,7 +28,7 @@ static DenseSet<const Stmt *> findReorderedSteps(const LoopIR &IR) {
   DenseSet<const Var *> Totals;
   for (const Reduction &R : IR.Reductions)
     if (R.Is == Reduction::Kind::Fold && rounds(R.Combine, R.Variables[0]->Ty))
-      Totals.insert(R.Variables[0]);
+      Totals.insert_range(R.Variables);
   walk(IR.Body, [&](const Stmt &S) {
     if (Totals.contains(S.Target) || (S.is(Stmt::Kind::Update) && rounds(S.Combine, S.Place->Ty)))
       Steps.insert(&S);

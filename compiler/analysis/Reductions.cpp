@@ -245,8 +245,7 @@ std::optional<Accumulation> matchStep(Builder &B, const Stmt &S) {
   return matchAccumulation(B, S.Value, Old);
 }
 
-/// A copy of a whole record spells the addresses of its members in a way of its own.
-static bool isSameValue(const Expr *A, const Expr *B) {
+bool isSameValue(const Expr *A, const Expr *B) {
   if (!A->is(Op::Load) || !B->is(Op::Load) || A->Ty != B->Ty)
     return same(A, B);
   auto [RootA, OffsetA] = splitConstantOffset(A->operand(0));
@@ -278,8 +277,7 @@ std::optional<KeyTest> matchSearchStep(Builder &B, const Stmt &S, Var *Key) {
   return Found;
 }
 
-/// Whether two places of one memory may overlap, as members of one record do not.
-static bool mayOverlap(const Expr *First, const Expr *Second) {
+bool mayOverlap(const Expr *First, const Expr *Second) {
   Polynomial Gap = Polynomial::exact(Second->operand(0)) - Polynomial::exact(First->operand(0));
   if (Gap.terms().size() != 1 || !Gap.terms()[0].Factors.empty())
     return true;

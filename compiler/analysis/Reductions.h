@@ -82,6 +82,13 @@ const Expr *identityOf(Builder &B, Combiner Combine, Type Ty);
 /// For those, Min and Max. Integers wrap.
 const Expr *combine(Builder &B, Combiner Combine, const Expr *L, const Expr *R);
 
+/// Like `same`, but a copy of a whole record spells the addresses of its members in a way of its
+/// own.
+bool isSameValue(const Expr *A, const Expr *B);
+
+/// Whether two places of one memory may overlap, as members of one record do not.
+bool mayOverlap(const Expr *First, const Expr *Second);
+
 /// Whether \p E has a part that is the same as \p Part.
 bool uses(const Expr *E, const Expr *Part);
 

@@ -88,11 +88,51 @@ void multiplyScaled(Builder &B, const Reduction &R, const Expr *Factor, Stmts &O
   Out.push_back(Stmt::assign(V, B.select(Fits, Plain, Fractions)));
 }
 
-const Expr *recoverProduct(Builder &B, const Reduction &R) {
+void multiplyComplex(Builder &B, const Reduction &R, const Expr *Real, const Expr *Imaginary,
+                     Stmts &Out) {
+  // The smaller part needs room below the larger.
+  constexpr double Limit = 0x1p32;
+  using Complex = std::array<const Expr *, 2>;
+  auto Times = [&](Complex X, Complex Y, Stmts &List) {
+    auto Term = [&](unsigned I, unsigned J) { return B.binary(Op::Mul, X[I], Y[J]); };
+    return Complex{hold(B, B.binary(Op::Sub, Term(0, 0), Term(1, 1)), "re", List),
+                   hold(B, B.binary(Op::Add, Term(0, 1), Term(1, 0)), "im", List)};
+  };
+  auto Size = [&](Complex Z) {
+    return B.binary(Op::Add, B.call(Intrinsic::Fabs, Z[0]), B.call(Intrinsic::Fabs, Z[1]));
+  };
+  Stmts Plain, Rescale;
+  auto Fraction = [&](Complex Z) {
+    const Expr *Larger =
+        B.call(Intrinsic::Fmax, {B.call(Intrinsic::Fabs, Z[0]), B.call(Intrinsic::Fabs, Z[1])});
+    const Expr *Exponent = hold(B, B.call(Intrinsic::FrexpExponent, Larger), "exponent", Rescale);
+    Rescale.push_back(Stmt::assign(
+        R.Scale, B.binary(Op::Add, B.read(R.Scale), B.convert(Exponent, R.Scale->Ty))));
+    const Expr *Down = B.wrapping(Op::Sub, B.constant(Type::I32, 0), Exponent);
+    for (const Expr *&Part : Z)
+      Part = hold(B, B.call(Intrinsic::Ldexp, {Part, Down}), "fraction", Rescale);
+    return Z;
+  };
+  Complex Old = {B.read(R.Variables[0]), B.read(R.Variables[1])};
+  Complex Factor = {hold(B, Real, "factor_re", Out), hold(B, Imaginary, "factor_im", Out)};
+  Complex Product = Times(Old, Factor, Out), OldFraction = Fraction(Old);
+  Complex Small = Times(OldFraction, Fraction(Factor), Rescale);
+  for (unsigned Part : {0, 1}) {
+    Plain.push_back(Stmt::assign(R.Variables[Part], Product[Part]));
+    Rescale.push_back(Stmt::assign(R.Variables[Part], Small[Part]));
+  }
+  const Expr *Sum = hold(B, Size(Product), "size", Out);
+  const Expr *InRange = B.logicalAnd(B.binary(Op::Gt, Sum, B.number(Sum->Ty, 1 / Limit)),
+                                     B.binary(Op::Lt, Sum, B.number(Sum->Ty, Limit)));
+  Out.push_back(Stmt::branch(B.logicalOr(InRange, B.binary(Op::Eq, Size(Old), uint64_t{0})),
+                             std::move(Plain), std::move(Rescale)));
+}
+
+const Expr *recoverProduct(Builder &B, const Reduction &R, Var *Part) {
   const Expr *Exponent = B.read(R.Scale);
   Exponent = B.call(Intrinsic::Min, {Exponent, B.number(Exponent->Ty, MaxExponent)});
   Exponent = B.call(Intrinsic::Max, {Exponent, B.number(Exponent->Ty, -MaxExponent)});
-  return B.call(Intrinsic::Ldexp, {B.read(R.Variables[0]), B.convert(Exponent, Type::I32)});
+  return B.call(Intrinsic::Ldexp, {B.read(Part), B.convert(Exponent, Type::I32)});
 }
 
 using TermHandler = function_ref<void(const Expr *Term, Stmts &Out)>;
@@ -137,7 +177,7 @@ void scaleReductions(LoopIR &IR) {
   Builder &B = IR.B;
   for (Reduction &R : IR.Reductions) {
     Var *V = R.Variables[0];
-    if (R.Is != Reduction::Kind::Fold || !rounds(R.Combine, V->Ty) ||
+    if (R.Is != Reduction::Kind::Fold || R.Scale || !rounds(R.Combine, V->Ty) ||
         IR.Floats.FastMath.allowReassoc())
       continue;
     if (R.Combine == Combiner::Add) {

@@ -27,8 +27,11 @@ Stmt addToShare(const LoopIR &IR, Stmt Update, Var *Share);
 
 /// Multiplies the product \p R by \p Factor. What its variable cannot hold goes to its Scale.
 void multiplyScaled(Builder &B, const Reduction &R, const Expr *Factor, Stmts &Out);
-/// The value of the product \p R, with its Scale.
-const Expr *recoverProduct(Builder &B, const Reduction &R);
+/// Likewise for a complex product.
+void multiplyComplex(Builder &B, const Reduction &R, const Expr *Real, const Expr *Imaginary,
+                     Stmts &Out);
+/// The value of the variable \p Part of the product \p R, with its Scale.
+const Expr *recoverProduct(Builder &B, const Reduction &R, Var *Part);
 
 struct SumGuard {
   Stmts Before, After;

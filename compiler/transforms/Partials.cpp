@@ -15,10 +15,16 @@ static bool startsFromNothing(const Reduction &R) {
   return R.Is == Reduction::Kind::Fold && !infoOf(R.Combine).IsIdempotent;
 }
 
+static bool isComplexProduct(const Reduction &R) {
+  return R.Is == Reduction::Kind::Fold && R.Variables.size() == 2;
+}
+
 void startPartial(Builder &B, const Reduction &R, Stmts &Out) {
   for (auto [V, Initial] : zip(R.Variables, R.Initials))
     Out.push_back(
         Stmt::assign(V, startsFromNothing(R) ? identityOf(B, R.Combine, V->Ty) : Initial));
+  if (isComplexProduct(R))
+    Out.back().Value = B.constant(R.Variables[1]->Ty, 0);
   for (Var *V : {R.ChangedAt, R.Scale})
     if (V)
       Out.push_back(Stmt::assign(V, B.constant(V->Ty, 0)));
@@ -28,9 +34,25 @@ static void fold(Builder &B, const Reduction &R, OtherPartial Other, Stmts &Out)
   Var *V = R.Variables[0];
   if (R.Scale)
     Out.push_back(Stmt::assign(R.Scale, B.binary(Op::Add, B.read(R.Scale), Other(R.Scale))));
+  if (isComplexProduct(R))
+    return multiplyComplex(B, R, Other(V), Other(R.Variables[1]), Out);
   if (R.Scale && R.Combine == Combiner::Mul)
     return multiplyScaled(B, R, Other(V), Out);
   Out.push_back(Stmt::assign(V, combine(B, R.Combine, B.read(V), Other(V))));
+}
+
+const Expr *beatsRecord(Builder &B, const Reduction &R, OtherPartial Other, const Expr *IfEqual) {
+  const Expr *Beats = IfEqual;
+  for (size_t Position = R.TieBreaks.size() + 1; Position-- > 0;) {
+    Var *Key = R.Variables[Position];
+    Op Better = isLess(Position ? R.TieBreaks[Position - 1] : R.Beats) ? Op::Lt : Op::Gt;
+    const Expr *Theirs = Other(Key), *Mine = B.read(Key);
+    if (Beats->is(Op::Const))
+      Beats = B.binary(Beats->Imm ? inverted(swapped(Better)) : Better, Theirs, Mine);
+    else
+      Beats = B.select(B.binary(Op::Eq, Theirs, Mine), Beats, B.binary(Better, Theirs, Mine));
+  }
+  return Beats;
 }
 
 /// Whether the other record is the one that the sequential loop would keep.
@@ -38,13 +60,9 @@ static const Expr *prefersOther(Builder &B, const Reduction &R, OtherPartial Oth
   const Expr *Mine = B.read(R.ChangedAt), *Theirs = Other(R.ChangedAt);
   if (R.Is == Reduction::Kind::Last)
     return B.binary(Op::Gt, Theirs, Mine);
-  const Expr *Key = B.read(R.Variables[0]), *OtherKey = Other(R.Variables[0]);
   bool KeepsFirst = R.Beats == Op::Lt || R.Beats == Op::Gt;
-  Op Better = isLess(R.Beats) ? Op::Lt : Op::Gt;
   // A record that never changed holds the initial key, at position 0.
-  return B.select(B.binary(Op::Eq, OtherKey, Key),
-                  B.binary(KeepsFirst ? Op::Lt : Op::Gt, Theirs, Mine),
-                  B.binary(Better, OtherKey, Key));
+  return beatsRecord(B, R, Other, B.binary(KeepsFirst ? Op::Lt : Op::Gt, Theirs, Mine));
 }
 
 /// Likewise, if the other comes later in the sequential order.
@@ -52,8 +70,8 @@ static const Expr *prefersLater(Builder &B, const Reduction &R, OtherPartial Oth
   const Expr *HasChanged = B.convert(Other(R.ChangedAt), Type::Bool);
   if (R.Is == Reduction::Kind::Last)
     return HasChanged;
-  Var *Key = R.Variables[0];
-  return B.logicalAnd(HasChanged, B.binary(R.Beats, Other(Key), B.read(Key)));
+  return B.logicalAnd(HasChanged,
+                      beatsRecord(B, R, Other, B.boolean(R.Beats == Op::Le || R.Beats == Op::Ge)));
 }
 
 void mergePartial(Builder &B, const Reduction &R, OtherPartial Other, MergeOrder Order,
@@ -74,12 +92,19 @@ static void includeInitial(Builder &B, const Reduction &R, Memory *Status, Stmts
   Var *V = R.Variables[0];
   const Expr *Initial = R.Initials[0];
   if (R.Scale && R.Combine == Combiner::Mul) {
-    multiplyScaled(B, R, Initial, Out);
-    Var *Mantissa = B.variable("mantissa", V->Ty);
-    Out.push_back(Stmt::assign(Mantissa, B.read(V)));
-    Out.push_back(Stmt::assign(V, recoverProduct(B, R)));
-    const Expr *Overflows = B.logicalAnd(B.call(Intrinsic::IsFinite, B.read(Mantissa)),
-                                         B.logicalNot(B.call(Intrinsic::IsFinite, B.read(V))));
+    isComplexProduct(R) ? multiplyComplex(B, R, Initial, R.Initials[1], Out)
+                        : multiplyScaled(B, R, Initial, Out);
+    const Expr *Overflows = B.boolean(false);
+    for (Var *Part : R.Variables) {
+      // The original loop has rules of its own for a complex infinity or NaN.
+      const Expr *WasFinite =
+          isComplexProduct(R) ? B.boolean(true)
+                              : B.call(Intrinsic::IsFinite, hold(B, B.read(Part), "mantissa", Out));
+      Out.push_back(Stmt::assign(Part, recoverProduct(B, R, Part)));
+      Overflows = B.logicalOr(
+          Overflows,
+          B.logicalAnd(WasFinite, B.logicalNot(B.call(Intrinsic::IsFinite, B.read(Part)))));
+    }
     const Expr *Stop = B.load(Type::U32, B.constant(Type::I64, 0), {}, Status);
     return Out.push_back(
         Stmt::branch(Overflows, {Stmt::store(Stop, B.constant(Type::U32, abi::ProductOverflows))}));

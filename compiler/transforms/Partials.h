@@ -11,6 +11,9 @@ void startPartial(Builder &B, const Reduction &R, Stmts &Out);
 
 /// Gives each variable of another partial result's state.
 using OtherPartial = llvm::function_ref<const Expr *(Var *)>;
+/// Whether the keys that \p Other gives beat those of the Search \p R, or else are equal and \p
+/// IfEqual holds.
+const Expr *beatsRecord(Builder &B, const Reduction &R, OtherPartial Other, const Expr *IfEqual);
 enum class MergeOrder : uint8_t {
   Any,        ///< Reduction::ChangedAt holds positions, which settle ties.
   Sequential, ///< The other one comes later, and its ChangedAt only says whether it has changed.

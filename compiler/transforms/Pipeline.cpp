@@ -47,6 +47,7 @@ static constexpr Pass<LoopIR> Passes[] = {
     {"privatize-arrays", privatizeArrays},
     // After the two above, each of which removes a kind of dependence.
     {"refuse-plain-dependences", refusePlainDependences},
+    {"group-bits", groupBits},
     {"check-private-memory", checkPrivateMemory},
     {"locate-match", locateMatch},
     {"join-inner-loops", joinInnerLoops},

@@ -128,7 +128,8 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
       if (!Count && Id >= Plan.CommonSetupSize)
         return UINT64_MAX;
       Refused |= !Count;
-      MarkedLoopIsEmpty |= Count == 0U && !Plan.Grid.empty() && Id == Plan.Grid[0];
+      // Its own count may have been worked out from an earlier one.
+      MarkedLoopIsEmpty |= Count == 0U && !Refused && !Plan.Grid.empty() && Id == Plan.Grid[0];
       return Count.value_or(0);
     }
     default:

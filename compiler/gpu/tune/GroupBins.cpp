@@ -25,7 +25,7 @@ bool keepBinsInGroup(const LoopIR &IR, Nest &N, Stmts &Before, Stmts &After, con
   for (const LoopAccess &A : accessesIn(N.Body, Formulas(B)))
     if (A.Writer && A.Writer->is(Stmt::Kind::Update) && infoOf(A.Writer->Combine).Operation &&
         A.Place->Mem->Address && sizeOf(A.Place->Ty) >= 4 &&
-        (!A.Offset || contains(A.Offset, mayRepeat)))
+        (!A.Offset || A.Offset->Invariant || contains(A.Offset, mayRepeat)))
       Scattered.insert({A.Place->Mem, *A.Writer});
   if (Scattered.empty() || Scattered.size() > 16)
     return false;

@@ -2,6 +2,7 @@
 #include "compiler/analysis/Reductions.h"
 #include "compiler/ir/Intrinsics.h"
 #include "compiler/transforms/parallelize/Parallelize.h"
+#include "compiler/transforms/parallelize/Records.h"
 #include "compiler/transforms/parallelize/SearchKeys.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -9,14 +10,6 @@
 using namespace llvm;
 
 namespace parloop {
-
-/// Whether \p E could fault if it were evaluated where the original loop skips it.
-static bool mayFault(const Expr *E) {
-  return contains(E, [](const Expr *Part) {
-    bool Divides = (Part->is(Op::Div) || Part->is(Op::Rem)) && !isFloat(Part->Ty);
-    return Part->is(Op::Load) || (Divides && !Part->operand(1)->is(Op::Const));
-  });
-}
 
 namespace {
 
@@ -36,8 +29,10 @@ public:
     walk(Body, [&](Stmt &S) { index(S); });
     for (const Cell &C : Cells)
       Initials[C.Variable] = C.Initial;
+    for (const Reduction &Known : IR.Reductions)
+      Claimed.insert_range(Known.Variables);
     for (const Cell &C : Cells)
-      if (Exposed.test(C.Variable->Id))
+      if (Exposed.test(C.Variable->Id) && !Claimed.contains(C.Variable))
         findSearch(C.Variable);
     for (const Cell &C : Cells)
       if (Outcome Refused = Claimed.contains(C.Variable) ? std::nullopt : classify(C))
@@ -283,6 +278,16 @@ private:
 
 } // namespace
 
-Outcome findReductions(LoopIR &IR) { return Classifier(IR).run(); }
+Outcome findReductions(LoopIR &IR) {
+  Stmts Original = IR.Body;
+  Outcome Refused = Classifier(IR).run();
+  if (!Refused || Refused->Why != Reason::CarriedVariable)
+    return Refused;
+  // Records are slow to look for, and most loops have none.
+  IR.Body = std::move(Original);
+  IR.Reductions.clear();
+  IR.Position = nullptr;
+  return findRecordReductions(IR) ? Classifier(IR).run() : Refused;
+}
 
 } // namespace parloop

@@ -2,6 +2,8 @@
 #include "compiler/analysis/Reductions.h"
 #include "compiler/transforms/nest/Survey.h"
 #include "compiler/transforms/parallelize/Parallelize.h"
+#include "compiler/transforms/parallelize/SinkLoads.h"
+#include "compiler/transforms/simplify/Simplify.h"
 
 #include <map>
 #include <numeric>
@@ -101,13 +103,104 @@ static bool isResultByRows(const LoopIR &IR, const Memory *Mem) {
   return IsDeep;
 }
 
+/// Removes the exits that compare a value with itself, as one for a failed exchange comes to.
+static void dropSureExchanges(Stmts &List) {
+  transform(List, [](Stmt S, Stmts &Out) {
+    if (!S.is(Stmt::Kind::If) || !S.Value->is(Op::Ne) || !S.Other.empty() ||
+        isFloat(S.Value->operand(0)->Ty) || !same(S.Value->operand(0), S.Value->operand(1)))
+      Out.push_back(std::move(S));
+  });
+}
+
 /// Adopts \p Body if, with updates, it does nothing else to \p Mem.
 static bool tryUpdates(LoopIR &IR, Stmts Body, const Memory *Mem) {
-  replaceByUpdates(IR, Body, Mem);
-  if (!onlyCommutes(Body, Mem))
+  auto Adopt = [&](Stmts Changed) {
+    replaceByUpdates(IR, Changed, Mem);
+    if (!onlyCommutes(Changed, Mem))
+      return false;
+    IR.Body = std::move(Changed);
+    return true;
+  };
+  if (Adopt(Body))
+    return true;
+  if (!sinkLoads(IR.B, Body, Mem))
     return false;
-  IR.Body = std::move(Body);
-  return true;
+  dropSureExchanges(Body);
+  removeDeadCode(Body, IR.liveOut(), IR.Label);
+  return Adopt(std::move(Body));
+}
+
+/// Tries updates on the places of \p Mem that \p Matches, as a base of their own. The launch keeps
+/// them apart from the others.
+static bool tryUpdatesOfPart(LoopIR &IR, const Memory *Mem,
+                             function_ref<bool(const Expr *)> Matches) {
+  Memory *Part = IR.B.memory(Mem->Name, Mem->Space);
+  Part->Address = Mem->Address;
+  Stmts Body = IR.Body;
+  rewriteExprs(IR.B, Body, [&](const Expr *E) {
+    return E->is(Op::Load) && E->Mem == Mem && Matches(E)
+               ? IR.B.load(E->Ty, E->operand(0), E->Access, Part)
+               : E;
+  });
+  return tryUpdates(IR, std::move(Body), Part);
+}
+
+static bool isAtomic(const Expr *Place) {
+  return Place->Access.IsAtomic && Place->Mem->holdsProgramData();
+}
+
+/// The first access to an atomic in \p List whose writer, or null for a read, \p Matches.
+static const Expr *findAtomic(ArrayRef<Stmt> List, function_ref<bool(const Stmt *)> Matches) {
+  const Expr *Found = nullptr;
+  walkAccesses(List, [&](const Expr *Place, const Stmt *Writer) {
+    if (!Found && isAtomic(Place) && Matches(Writer))
+      Found = Place;
+  });
+  return Found;
+}
+
+/// A loop that retries an exchange runs once, since one thread's exchange succeeds.
+static void unwrapRetries(Stmts &List) {
+  transform(List, [](Stmt S, Stmts &Out) {
+    auto Continues = [&](const Stmt &Inner) {
+      return Inner.is(Stmt::Kind::Continue) && Inner.Label == S.Label;
+    };
+    if (S.is(Stmt::Kind::Loop) && S.Value->isConst(1) && !findStmt(S, Continues) &&
+        (!fallsThrough(S.Body) || !fallsThrough(S.Other))) {
+      append(S.Body, std::move(S.Other));
+      S = Stmt::block(S.Label, std::move(S.Body));
+    }
+    Out.push_back(std::move(S));
+  });
+}
+
+/// The program's own atomics must become updates, whether or not iterations meet on them.
+static Outcome updateAtomics(LoopIR &IR) {
+  auto IsNoUpdate = [](const Stmt *By) { return !By || !By->is(Stmt::Kind::Update); };
+  auto Refuse = [](const Expr *Place) {
+    return Refusal{Reason::VolatileOrAtomic, "an atomic operation", Place->Access.Where};
+  };
+  if (!findAtomic(IR.Body, IsNoUpdate))
+    return std::nullopt;
+  unwrapRetries(IR.Body);
+  cleanUp(IR);
+  if (const Stmt *Waits = findStmt(IR.Body, [&](const Stmt &S) {
+        return S.isLoop() && findAtomic(S, IsNoUpdate) &&
+               !findAtomic(S, [](const Stmt *By) { return By; });
+      }))
+    return Refuse(findAtomic(*Waits, IsNoUpdate));
+  dropSureExchanges(IR.Body);
+  while (const Expr *First = findAtomic(IR.Body, IsNoUpdate))
+    if (!tryUpdatesOfPart(IR, First->Mem,
+                          [&](const Expr *E) { return isAtomic(E) && E->Ty == First->Ty; }) &&
+        !tryUpdatesOfPart(IR, First->Mem,
+                          [&](const Expr *E) { return isAtomic(E) && same(E, First); }))
+      return Refuse(First);
+  // What a GPU has done to an element must follow from its values before and after.
+  if (const Expr *Product =
+          findAtomic(IR.Body, [](const Stmt *By) { return By->Combine == Combiner::Mul; }))
+    return Refuse(Product);
+  return std::nullopt;
 }
 
 /// The places of each member, if these look like accesses to an array of records.
@@ -126,24 +219,19 @@ static std::map<int64_t, DenseSet<const Expr *>> byMember(ArrayRef<AccessShape> 
   return Members;
 }
 
-void findUpdates(LoopIR &IR) {
+Outcome findUpdates(LoopIR &IR) {
+  if (Outcome Refused = updateAtomics(IR))
+    return Refused;
   for (const auto &[Mem, Accesses] : describeAccesses(IR, traceLoop(IR))) {
     if (!mayMeet(Accesses, IR.loop().Value) || isResultByRows(IR, Mem) ||
         tryUpdates(IR, IR.Body, Mem))
       continue;
-    // Each member may be updated in its own way, as a base of its own. The launch keeps them apart.
+    // Each member may be updated in its own way.
     for (const auto &[Offset, Places] :
-         byMember(Accesses.size() <= 256 ? ArrayRef(Accesses) : ArrayRef<AccessShape>())) {
-      Memory *Member = IR.B.memory(Mem->Name, Mem->Space);
-      Member->Address = Mem->Address;
-      Stmts Body = IR.Body;
-      rewriteExprs(IR.B, Body, [&](const Expr *E) {
-        return Places.contains(E->Canonical) ? IR.B.load(E->Ty, E->operand(0), E->Access, Member)
-                                             : E;
-      });
-      tryUpdates(IR, std::move(Body), Member);
-    }
+         byMember(Accesses.size() <= 256 ? ArrayRef(Accesses) : ArrayRef<AccessShape>()))
+      tryUpdatesOfPart(IR, Mem, [&](const Expr *E) { return Places.contains(E->Canonical); });
   }
+  return std::nullopt;
 }
 
 Outcome refusePlainDependences(LoopIR &IR) {

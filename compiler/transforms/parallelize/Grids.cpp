@@ -2,6 +2,7 @@
 #include "compiler/transforms/parallelize/Grids.h"
 
 #include "compiler/analysis/Liveness.h"
+#include "compiler/transforms/parallelize/Bounds.h"
 #include "compiler/transforms/parallelize/Parallelize.h"
 #include "compiler/transforms/simplify/Simplify.h"
 
@@ -118,9 +119,14 @@ Outcome countIterations(LoopIR &IR) {
     if (!Part->empty() && Part->back().is(Stmt::Kind::Exit) && !findEscape(*Part))
       return Refusal{Reason::AlwaysExits, IR.Exits[Part->back().ExitIndex].Clause,
                      IR.Exits[Part->back().ExitIndex].Where};
+  if (!T.Loops[IR.Label].Count) {
+    Refusal Why = whyUncounted(Loop, T.Loops[IR.Label]);
+    std::optional<Trace> Recounted = workOutCount(IR);
+    if (!Recounted)
+      return Why;
+    T = std::move(*Recounted);
+  }
   LoopSummary &Summary = T.Loops[IR.Label];
-  if (!Summary.Count)
-    return whyUncounted(Loop, Summary);
 
   // What follows the loop is the decrement of a test such as `i-- > 0`.
   SetVector<Var *> Afterwards = assignedIn(ArrayRef(IR.Body).drop_front());

@@ -33,10 +33,16 @@ void privatizeArrays(LoopIR &IR);
 /// Makes `bins[f(i)] += x` and the like atomic, where iterations may meet on an element.
 ///
 /// Ensures: a memory with an Update has nothing but Updates, of one type and one combiner.
-void findUpdates(LoopIR &IR);
+/// Refuses: any other use of one of the program's own atomics.
+Outcome findUpdates(LoopIR &IR);
 
 /// Refuses a dependence that is plain from the source. The launch checks the rest.
 Outcome refusePlainDependences(LoopIR &IR);
+
+/// Makes one iteration of those that change bits of one word, as in `mask[i] = x[i] > 0` with a
+/// `std::vector<bool>`, so that no two threads share the word. Where each iteration changes a row
+/// of bits, it joins as many rows as fill whole words, and the launch checks that they do.
+void groupBits(LoopIR &IR);
 
 /// Makes further grid levels of inner loops that carry no variable. Whether their accesses allow it
 /// too is the launch's decision.

@@ -55,7 +55,7 @@ void forwardStores(Builder &B, Stmts &List, bool OfFloats) {
     forwardStores(B, S.Other, OfFloats);
     // The store might change its own address, if that is loaded.
     if (S.is(Stmt::Kind::Store) && (OfFloats || !isFloat(S.Value->Ty)) &&
-        !S.Place->operand(0)->HasLoad) {
+        !S.Place->operand(0)->HasLoad && !S.Place->Access.IsAtomic) {
       Forwarder Forward = {B, S.Place, B.variable(S.Place->Mem->Name + "_value", S.Value->Ty)};
       Forward.visit(Rest);
       if (Forward.Used)

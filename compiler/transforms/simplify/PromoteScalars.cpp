@@ -45,7 +45,7 @@ private:
 
 struct Candidate {
   const Expr *Place = nullptr;
-  bool Written = false, Mixed = false;
+  bool Written = false, Mixed = false, IsAtomic = false;
   const Expr *Variable = nullptr;
 };
 
@@ -80,6 +80,7 @@ void ScalarPromoter::run() {
     if (!C.Place || Retypes)
       C.Place = Place;
     C.Written |= Writer != nullptr;
+    C.IsAtomic |= Place->Access.IsAtomic;
   });
   DenseSet<const Expr *> Escaping;
   walkEscapingRoots(IR.Body, [&](const Expr *Root) { Escaping.insert(Root); });
@@ -89,7 +90,9 @@ void ScalarPromoter::run() {
     const Capture *Within = IR.captureAt(Address);
     bool IsCopy = Within && Within->ByValue;
     auto Earlier = Promoted.find(Where);
-    if (C.Mixed || Where.first->is(Op::Const) || (IsCopy && Escaping.contains(Where.first)) ||
+    // No other thread can reach a copy.
+    if (C.Mixed || (C.IsAtomic && !IsCopy) || Where.first->is(Op::Const) ||
+        (IsCopy && Escaping.contains(Where.first)) ||
         (Earlier != Promoted.end() && (Earlier->second || C.Written)))
       continue;
     bool IsElement = arrayOf(Address) != Address || (!IsCopy && isFloat(C.Place->Ty));
@@ -100,7 +103,8 @@ void ScalarPromoter::run() {
       continue;
     Promoted[Where] = C.Written;
     const Expr *Loaded = loadOnHost(IR.B, C.Place->Ty, Address);
-    bool Known = IsCopy && Within->KnownValue && Within->KnownValue->Ty == Loaded->Ty;
+    bool Known =
+        Within && Where.second == 0 && Within->KnownValue && Within->KnownValue->Ty == Loaded->Ty;
     C.Variable = Known ? Within->KnownValue : Loaded;
     if (!C.Written)
       continue;
