@@ -9,6 +9,8 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TimeProfiler.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -47,6 +49,27 @@ void guardOriginalLoops(PassBuilder &Builder) {
   });
 }
 
+/// For each variable, SROA visits all the blocks that follow its assignments, which in a long body
+/// takes quadratic time. This visits only those where it is live.
+static void promoteVariables(Function &F) {
+  constexpr size_t ManyBlocks = 300;
+  if (F.size() < ManyBlocks)
+    return;
+  SmallVector<AllocaInst *> Variables;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Own = dyn_cast<AllocaInst>(&I);
+        Own && !Own->getAllocatedType()->isArrayTy() && isAllocaPromotable(Own))
+      Variables.push_back(Own);
+  for (AllocaInst *Own : Variables) {
+    SmallVector<Instruction *> Uses;
+    for (User *Next : Own->users())
+      Uses.push_back(cast<Instruction>(Next));
+    SSAUpdater Values;
+    LoadAndStorePromoter(Uses, Values).run(Uses);
+    Own->eraseFromParent();
+  }
+}
+
 static void optimise(Module &Routines, TargetMachine &Machine) {
   TimeTraceScope Timing("optimise-cpu");
   PassContext Runner(Machine);
@@ -61,6 +84,7 @@ static void optimise(Module &Routines, TargetMachine &Machine) {
   for (Function &F : Routines) {
     if (F.isDeclaration())
       continue;
+    promoteVariables(F);
     Always.run(F, Runner.Functions);
     if (F.hasFnAttribute(PlainAttribute))
       continue;
