@@ -182,6 +182,29 @@ static void claimGridLevels(const LoopIR &IR, Nest &Whole) {
     Whole.Claims.push_back(std::move(*Apart));
 }
 
+/// Packing is repaid over many rows. So where a launch has one or two, as for a vector times a
+/// matrix, \p Panels runs as strips instead, which cut the nest in the same way.
+static void addFewRows(Tile &Panels, const Nest &N, const Stmts &Body) {
+  constexpr uint64_t FewRows = 2;
+  Builder &B = Panels.B;
+  const Expr *AreFew = B.binary(Op::Le, Panels.Rows.All.Level.Count, FewRows);
+  if (AreFew->isConst(0) || !Panels.Batch.Levels.empty() || Panels.Columns.Levels.size() != 1 ||
+      !Panels.C.IR.Reductions.empty())
+    return;
+  Tile Strips(Panels.C, Panels.VectorBits);
+  if (!formStrips(Strips, N.Levels, Body, /*MustGain=*/true) ||
+      !Strips.Columns.has(Panels.Columns.Levels[0].Index) ||
+      Strips.Columns.Most < Panels.Columns.Most)
+    return;
+  Panels.Body = {Stmt::branch(AreFew, std::move(Strips.Body), std::move(Panels.Body))};
+  Panels.require(Strips.Condition);
+  Panels.LaneLoops.insert_range(Strips.LaneLoops);
+  Panels.UsualTests.insert_range(Strips.UsualTests);
+  for (const auto &Own : Strips.Scratch)
+    Panels.Scratch.insert(Own);
+  Panels.ScratchBytes = std::max(Panels.ScratchBytes, Strips.ScratchBytes);
+}
+
 static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body) {
   std::optional<Tile> T;
   auto Fresh = [&]() -> Tile & { return T.emplace(C, R.VectorBits); };
@@ -192,6 +215,9 @@ static Form addStep(Context &C, NestRoutine &R, const Nest &N, const Stmts &Body
     Chosen = Form::Strips;
   else if (!formStrips(Fresh(), N.Levels, Body, /*MustGain=*/false) || !T->mayApply())
     formLoops(Fresh(), R, N.Levels, Body);
+
+  if (Chosen == Form::Panels)
+    addFewRows(*T, N, Body);
 
   Builder &B = C.B;
   boundCounters(B, R, N, Body);

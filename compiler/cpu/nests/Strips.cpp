@@ -22,6 +22,8 @@ static constexpr double VectorGain = 8, ScatteredTicks = 40;
 static constexpr double UsualTrips = 32;
 /// LLVM unrolls no more iterations than this, and then vectorises the loop around them.
 static constexpr double MaxUnrolledTrips = 9;
+/// It unrolls two loops of up to so many, and finds the vectors in what is left.
+static constexpr unsigned MaxUnrolledSide = 12;
 /// A branch with more work than this is worth skipping.
 static constexpr unsigned CostlyTicks = 100;
 static constexpr unsigned MinLanes = 8;
@@ -169,6 +171,9 @@ static const Nest::Level *chooseLevel(const Tile &T, ArrayRef<Nest::Level> Level
     Stmts Copy = Body;
     readOnce(Trial, Copy, L.Index);
     Estimate Guess(T.B, Copy, L.Index);
+    if (MustGain && L.Count->is(Op::Const) && L.Count->Imm <= MaxUnrolledSide &&
+        Guess.MostTrips <= MaxUnrolledSide && !Guess.Bends && !Guess.Skips)
+      continue;
     if (Guess.pays(MustGain) && (!Best || Guess.ticks() <= Least)) {
       Best = &L;
       Least = Guess.ticks();
