@@ -2,6 +2,7 @@
 #include "compiler/gpu/Program.h"
 #include "compiler/gpu/Windows.h"
 #include "compiler/gpu/tune/CutSums.h"
+#include "compiler/gpu/tune/Order.h"
 #include "compiler/gpu/tune/Reuse.h"
 #include "compiler/gpu/tune/Spread.h"
 #include "compiler/gpu/tune/Teams.h"
@@ -130,22 +131,13 @@ void offerTiles(Program &P) {
     offer(P, From, tileContraction(P.IR, From.Of, P.FloatSumsFeedAddresses, From.IsRare));
 }
 
-/// Puts the level with adjacent elements last. The launch knows the strides of grid levels itself.
+/// The launch knows the strides of grid levels, and shapes its groups to suit. But wide accesses
+/// and windows need the adjacent elements last.
 static void orderLevels(const LoopIR &IR, Nest &N) {
-  if (N.Levels.back().GridLevel)
-    return;
-  Survey Found(IR, N.Levels, N.Body);
-  DenseMap<const Var *, unsigned> Scores;
-  for (const Survey::Touch &T : Found.Touches)
-    for (const Nest::Level &L : N.Levels)
-      if (std::optional<int64_t> Stride = strideOf(IR.B, T.Offset, L.Index);
-          T.Place->Mem->holdsProgramData() && Stride && *Stride != 0 && std::abs(*Stride) < 64)
-        Scores[L.Index] +=
-            (1 + T.Writes + 4 * T.Around.size()) * (1 + (std::abs(*Stride) == sizeOf(T.Place->Ty)));
-  sort(N.Levels, [&](const Nest::Level &X, const Nest::Level &Y) {
-    return std::pair(Scores.lookup(X.Index), X.Index->Id) <
-           std::pair(Scores.lookup(Y.Index), Y.Index->Id);
-  });
+  // Ties and last values need each thread to meet its iterations in their order.
+  if (N.Levels.size() > 1 && !IR.Position)
+    sortByStrides(IR.B, Survey(IR, N.Levels, N.Body), N.Levels,
+                  /*Thorough=*/!N.Levels.back().GridLevel);
 }
 
 void offerTeams(Program &P) {

@@ -86,6 +86,12 @@ Stmts Batch::one(const Expr *At) const {
   return freshCopy(B, List, Results);
 }
 
+Stmts Batch::some(const Expr *First, const Expr *End) const {
+  Stmts List;
+  compute(List, First, B.binary(Op::Sub, End, First), B.constant(First->Ty, 1), Parts());
+  return List;
+}
+
 const Expr *Batch::placeAt(const LoopAccess &A, const Expr *Iteration) const {
   return B.rebuild(A.Place, B.substitute(A.Offset, Index, B.convert(Iteration, Index->Ty)));
 }
@@ -113,7 +119,7 @@ Stmts Batch::strided(const Expr *First, unsigned Width, const Expr *Stride) cons
   }
   if (!Gather.empty())
     appendUnrolled(B, List, Lane, Width, std::move(Gather));
-  compute(List, First, Width, Stride, Held);
+  compute(List, First, B.constant(First->Ty, Width), Stride, Held);
   return List;
 }
 
@@ -138,12 +144,12 @@ Stmts Batch::wide(const Expr *First, Packing How, const Expr *&Applies) const {
       Loaded[Place->Canonical] = Part;
     }
   }
-  compute(List, First, How.Width, B.constant(First->Ty, 1), Held);
+  compute(List, First, B.constant(First->Ty, How.Width), B.constant(First->Ty, 1), Held);
   append(List, std::move(Stores));
   return List;
 }
 
-void Batch::compute(Stmts &List, const Expr *First, unsigned Width, const Expr *Stride,
+void Batch::compute(Stmts &List, const Expr *First, const Expr *Count, const Expr *Stride,
                     const Parts &Held) const {
   Var *Lane = B.variable("u", First->Ty);
   const Expr *At = B.binary(Op::Add, First, B.binary(Op::Mul, B.read(Lane), Stride));
@@ -165,7 +171,9 @@ void Batch::compute(Stmts &List, const Expr *First, unsigned Width, const Expr *
   });
   Checks.propagateValues(B, Inner);
   removeDeadCode(Inner, Kept, 0);
-  appendUnrolled(B, List, Lane, Width, freshCopy(B, Inner, Kept));
+  appendCountedLoop(B, List, Lane, B.constant(Lane->Ty, 0), Count, B.constant(Lane->Ty, 1),
+                    freshCopy(B, Inner, Kept));
+  List.back().Unrolling = Count->is(Op::Const) ? Stmt::Unroll::Fully : Stmt::Unroll::Default;
   append(List, std::move(After));
 }
 

@@ -36,6 +36,8 @@ public:
 
   /// The iteration \p At alone.
   Stmts one(const Expr *At) const;
+  /// The iterations from \p First up to \p End, of which there is one at least, in a loop.
+  Stmts some(const Expr *First, const Expr *End) const;
   /// The iterations `First + u * Stride`.
   Stmts strided(const Expr *First, unsigned Width, const Expr *Stride) const;
   /// The iterations from \p First. Adds the alignment that they need to \p Applies.
@@ -51,7 +53,7 @@ private:
   Memory *partFor(const LoopAccess &A, unsigned Width) const;
   /// For an access, the private array that holds its element of each iteration.
   using Parts = llvm::DenseMap<const Expr *, Memory *>;
-  void compute(Stmts &List, const Expr *First, unsigned Width, const Expr *Stride,
+  void compute(Stmts &List, const Expr *First, const Expr *Count, const Expr *Stride,
                const Parts &Held) const;
 
   const LoopIR &IR;

@@ -68,7 +68,7 @@ static Sweep byThreads(Builder &B, const Nest::Level &L, const Side &S, Stmts &B
 }
 
 Stmts runBlock(const LoopIR &IR, const Nest &N, const Block &Shape, Stmts Whole,
-               const Expr *Assumes) {
+               const Expr *Assumes, Stmts Partial) {
   Builder &B = IR.B;
   const Expr *Fits = B.boolean(true);
   auto Require = [&](const Expr *Test) { Fits = B.logicalAnd(Fits, Test); };
@@ -80,15 +80,18 @@ Stmts runBlock(const LoopIR &IR, const Nest &N, const Block &Shape, Stmts Whole,
     Require(exists(B, L, B.binary(Op::Add, firstOf(B, S), uint64_t{S.Width - 1} * S.Stride)));
   }
   Require(Assumes);
-  if (Fits->is(Op::Const))
-    return Fits->Imm ? Whole : oneByOne(IR, N, Shape);
-  return {Stmt::branch(Fits, std::move(Whole), oneByOne(IR, N, Shape))};
+  if (Fits->isConst(1))
+    return Whole;
+  if (Partial.empty())
+    Partial = oneByOne(IR, N, Shape);
+  return Fits->isConst(0) ? Partial
+                          : Stmts{Stmt::branch(Fits, std::move(Whole), std::move(Partial))};
 }
 
 void spreadBlocks(const LoopIR &IR, const Nest &N, const Block &Shape, Stmts Whole,
-                  const Expr *Assumes, Variant &V) {
+                  const Expr *Assumes, Variant &V, Stmts Partial) {
   Builder &B = IR.B;
-  Stmts Body = runBlock(IR, N, Shape, std::move(Whole), Assumes);
+  Stmts Body = runBlock(IR, N, Shape, std::move(Whole), Assumes, std::move(Partial));
   bool IsOneLoop = !Assumes->is(Op::Const) && Shape.size() > 1;
   SmallVector<Sweep, 3> Sweeps;
   for (auto [L, S] : reverse(zip(N.Levels, Shape))) {

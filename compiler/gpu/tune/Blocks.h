@@ -18,12 +18,13 @@ using Block = llvm::SmallVector<Side, 3>;
 Block singleIteration(Builder &B, const Nest &N);
 
 /// \p Whole, for a block that lies inside the nest and meets \p Assumes. Any other goes one
-/// iteration at a time. The positions of sides with a Width of 1 must exist.
+/// iteration at a time, unless there is code for a \p Partial one. The positions of sides with a
+/// Width of 1 must exist.
 Stmts runBlock(const LoopIR &IR, const Nest &N, const Block &Shape, Stmts Whole,
-               const Expr *Assumes);
+               const Expr *Assumes, Stmts Partial = {});
 /// Has the threads of \p V run all the blocks in that way.
 void spreadBlocks(const LoopIR &IR, const Nest &N, const Block &Shape, Stmts Whole,
-                  const Expr *Assumes, Variant &V);
+                  const Expr *Assumes, Variant &V, Stmts Partial = {});
 
 /// Whether \p N checks a row or notes an exit, past which nothing may move.
 bool hasEffects(const Nest &N);

@@ -3,6 +3,7 @@
 #include "compiler/analysis/Liveness.h"
 #include "compiler/analysis/Reductions.h"
 #include "compiler/gpu/tune/Alignment.h"
+#include "compiler/gpu/tune/Order.h"
 #include "compiler/transforms/nest/Normalize.h"
 #include "compiler/transforms/nest/Survey.h"
 
@@ -159,8 +160,24 @@ static bool isPerfect(const Stmt &Outer) {
   });
 }
 
-DenseMap<unsigned, Stmt> mergeLoops(Builder &B, Nest &N) {
-  DenseMap<unsigned, Stmt> Innermost;
+/// Whether all that \p Body carries, or leaves among \p Results, is sums that a team may share.
+static bool onlySums(const LoopIR &IR, ArrayRef<Stmt> Body, ArrayRef<Var *> Results,
+                     bool KeepsFloatOrder) {
+  VarSet Carried = exposedIn(Body);
+  return all_of(assignedIn(Body), [&](Var *V) {
+    if (is_contained(IR.liveOut(), V))
+      return false;
+    return (!Carried.test(V->Id) && !is_contained(Results, V)) ||
+           (combinerOf(IR.B, Body, IR.B.read(V)) == Combiner::Add &&
+            mayReorder(IR, Combiner::Add, V->Ty) && !(KeepsFloatOrder && isFloat(V->Ty)));
+  });
+}
+
+DenseMap<unsigned, MergedLoop> mergeLoops(const LoopIR &IR, Nest &N, bool KeepsFloatOrder) {
+  Builder &B = IR.B;
+  DenseMap<unsigned, MergedLoop> Merged;
+  DenseMap<unsigned, SmallVector<Var *>> LoopResults =
+      findLoopResults(B, guardedBody(N), IR.liveOut());
   for (Stmt &S : N.Body) {
     if (!isPerfect(S) || findEscape(S.Body) ||
         findStmt(S, [](const Stmt &Inner) { return Inner.hasSideEffect() || Inner.isJump(); }))
@@ -177,18 +194,22 @@ DenseMap<unsigned, Stmt> mergeLoops(Builder &B, Nest &N) {
       append_range(Loops.Body, drop_end(Last.Body));
     }
     append_range(Loops.Body, Last.Body);
+    if (onlySums(IR, Loops.Body, LoopResults.lookup(S.Label), KeepsFloatOrder))
+      sortByStrides(B, Survey(IR, Loops.Levels, Loops.Body), Loops.Levels, /*Thorough=*/false);
+    Last.Target = Loops.Levels.back().Index;
     auto [All, Indices] = collapse(B, Loops.Levels);
     if (All.Count->is(Op::Const) && All.Count->Imm <= MaxWindowCount)
       continue;
     append(Indices, Loops.Body);
     N.Applies = Loops.Applies;
+    Merged[S.Label].Original = S;
     S.Target = All.Index;
     S.Value = All.Count;
     S.Body = std::move(Indices);
     Last.Body = std::move(Loops.Body);
-    Innermost[S.Label] = std::move(Last);
+    Merged[S.Label].Innermost = std::move(Last);
   }
-  return Innermost;
+  return Merged;
 }
 
 SharedLoops findSharedLoops(const LoopIR &IR, const Nest &N, bool KeepsFloatOrder) {

@@ -22,9 +22,15 @@ struct SharedLoops {
   std::vector<Claim> Claims;
 };
 
+struct MergedLoop {
+  /// The nest as it was, and its body in the loop that now moves fastest.
+  Stmt Original, Innermost;
+};
+
 /// Makes one For of each perfect nest of them that stores nothing, such as a sum over a plane, so
-/// that a team can share all of it. Returns the innermost of each such nest, by the new label.
-llvm::DenseMap<unsigned, Stmt> mergeLoops(Builder &B, Nest &N);
+/// that a team can share all of it. A plain sum goes through memory in order. Returns them by the
+/// new label.
+llvm::DenseMap<unsigned, MergedLoop> mergeLoops(const LoopIR &IR, Nest &N, bool KeepsFloatOrder);
 
 /// The outermost Fors whose iterations have the elements that they write to themselves, and carry
 /// nothing but reductions. With \p KeepsFloatOrder no sum of floats is one. Each is at the top of

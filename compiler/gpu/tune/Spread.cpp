@@ -53,7 +53,7 @@ static Variant batch(const LoopIR &IR, Nest N, const Architecture &Hardware, boo
     return {};
 
   Block Shape = singleIteration(B, N);
-  Stmts Whole;
+  Stmts Whole, Partial;
   if (How.Width > 1) {
     V.Techniques.push_back(formatv("{0} iterations a thread", How.Width));
     if (IsWide)
@@ -66,14 +66,23 @@ static Variant batch(const LoopIR &IR, Nest N, const Architecture &Hardware, boo
     const Expr *First = B.binary(Op::Sub, B.read(Shape[Level].Position), How.Phase);
     Whole = IsWide ? Iterations.wide(First, How, V.Applies)
                    : Iterations.strided(First, How.Width, B.constant(Type::U32, Stride));
-    rewriteExprs(B, Whole, [&](const Expr *E) {
-      for (auto [L, S] : zip(N.Levels, Shape))
-        if (E->reads(L.Index))
-          return B.convert(B.read(S.Position), Type::U64);
-      return E;
-    });
+    // A batch that is cut short must not make an update for each of its iterations.
+    if (const Nest::Level &L = N.Levels[Level];
+        Iterations.mergesUpdates() && Stride == 1 && How.Phase == 0) {
+      const Expr *Begin = hold(B, B.call(Intrinsic::Max, {First, L.First}), "begin", Partial);
+      const Expr *End = hold(
+          B, B.call(Intrinsic::Min, {B.binary(Op::Add, First, How.Width), L.End}), "end", Partial);
+      Partial.push_back(Stmt::branch(B.binary(Op::Lt, Begin, End), Iterations.some(Begin, End)));
+    }
+    for (Stmts *List : {&Whole, &Partial})
+      rewriteExprs(B, *List, [&](const Expr *E) {
+        for (auto [L, S] : zip(N.Levels, Shape))
+          if (E->reads(L.Index))
+            return B.convert(B.read(S.Position), Type::U64);
+        return E;
+      });
   }
-  spreadBlocks(IR, N, Shape, std::move(Whole), B.boolean(How.Width > 1), V);
+  spreadBlocks(IR, N, Shape, std::move(Whole), B.boolean(How.Width > 1), V, std::move(Partial));
   append(V.Body, std::move(After));
   return V;
 }

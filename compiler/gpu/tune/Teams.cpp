@@ -22,7 +22,7 @@ namespace {
 class TeamBuilder {
 public:
   TeamBuilder(const LoopIR &IR, const Nest &N, const SharedLoops &Shared,
-              const DenseMap<unsigned, Stmt> &Merged, bool WideLoads)
+              const DenseMap<unsigned, MergedLoop> &Merged, bool WideLoads)
       : IR(IR), B(IR.B), N(N), Shared(Shared.Loops), Merged(Merged), WideLoads(WideLoads),
         Results(IR.liveOut()), Active(N.Active ? N.Active : B.variable("active", Type::Bool)) {
     V.Applies = N.Applies;
@@ -50,7 +50,7 @@ private:
   }
 
   void measure(const Stmt &Loop, const Formulas &Known) {
-    const Stmt &Walker = Merged.contains(Loop.Label) ? Merged.at(Loop.Label) : Loop;
+    const Stmt &Walker = Merged.contains(Loop.Label) ? Merged.at(Loop.Label).Innermost : Loop;
     for (const LoopAccess &A : accessesIn(Walker.Body, Known))
       if (followsOwnRow(A, Walker.Target)) {
         AlongRows = true;
@@ -187,7 +187,11 @@ private:
     for (auto [Sum, Combine] : Sums)
       if (rounds(Combine, Sum->Ty))
         Floats.push_back(B.read(Sum));
-    SumGuard Guard = guardSums(IR, Loop, Floats);
+    // A merged loop stores nothing, so it is repeated, which must be in the order of the original.
+    std::optional<Stmt> Original;
+    if (Merged.contains(Loop.Label))
+      Original = Merged.at(Loop.Label).Original;
+    SumGuard Guard = guardSums(IR, Original ? *Original : Loop, Floats);
     for (Stmt &S : Guard.Before)
       emit(std::move(S), false);
     for (Var *Scaled : Guard.Scaled)
@@ -306,7 +310,7 @@ private:
   Builder &B;
   const Nest &N;
   const MapVector<const Stmt *, SharedLoop> &Shared;
-  const DenseMap<unsigned, Stmt> &Merged;
+  const DenseMap<unsigned, MergedLoop> &Merged;
   bool WideLoads, AlongRows = false;
   std::vector<Var *> Results;
   Var *Active, *Lane = B.variable("member", Type::U32), *Lanes = B.variable("members", Type::U32);
@@ -321,7 +325,7 @@ private:
 
 std::vector<Variant> formTeams(const LoopIR &IR, const Nest &Original, bool KeepsFloatOrder) {
   Nest N = Original;
-  DenseMap<unsigned, Stmt> Merged = mergeLoops(IR.B, N);
+  DenseMap<unsigned, MergedLoop> Merged = mergeLoops(IR, N, KeepsFloatOrder);
   SharedLoops Shared = findSharedLoops(IR, N, KeepsFloatOrder);
   if (Shared.Loops.empty())
     return {};
