@@ -24,7 +24,7 @@ Launch describeLaunch(const LoopIR &IR, ArrayRef<const clang::Expr *> Sources, a
   for (const Cell &C : IR.Cells)
     if (!C.DeadAfter)
       Written.insert(IR.captureAt(C.address()));
-  Launch L = {encodePlan(Plan), {}, std::move(Native), IR.Search.has_value()};
+  Launch L = {encodePlan(Plan), {}, {std::move(Native)}, IR.Search.has_value()};
   for (const auto &[C, Source] : llvm::zip(IR.Captures, Sources))
     if (Source && Used.contains(C.Slot))
       L.Values.push_back(
@@ -128,7 +128,7 @@ static QualType arrayOf(const ASTContext &Ctx, QualType Element, uint64_t Length
 }
 
 VarDecl *StubBuilder::slots(const Launch &L, DeclContext *Function) {
-  uint64_t Count = L.Native.Slot + 1;
+  uint64_t Count = L.Native.back().Slot + 1;
   for (const Launch::Value &V : L.Values)
     Count = std::max<uint64_t>(Count, V.Slot + 1 + V.CopiedBytes / 8);
   return variable(Function, "__parloop_slots", arrayOf(Ctx, Ctx.getSizeType(), Count));
@@ -173,13 +173,16 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext 
     Before.push_back(assign(
         Slot(V.Slot), cast(Source, Word, IsPointer ? CK_PointerToIntegral : CK_IntegralCast)));
   }
-  if (StringRef Symbol = L.Native.Symbol; !Symbol.empty()) {
+  for (const cpu::NativeLoop &Native : L.Native) {
+    StringRef Symbol = Native.Symbol;
+    if (Symbol.empty())
+      continue;
     VarDecl *Table = variable(Ctx.getTranslationUnitDecl(), Symbol, Ctx.CharTy.withConst());
     Table->setStorageClass(SC_Extern);
     Table->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Symbol));
     Table->addAttr(VisibilityAttr::CreateImplicit(Ctx, VisibilityAttr::Hidden));
     Before.push_back(
-        assign(Slot(L.Native.Slot), cast(addressOf(name(Table)), Word, CK_PointerToIntegral)));
+        assign(Slot(Native.Slot), cast(addressOf(name(Table)), Word, CK_PointerToIntegral)));
   }
   clang::Expr *Plan =
       StringLiteral::Create(Ctx, L.Plan, StringLiteralKind::Ordinary, false,
@@ -209,8 +212,8 @@ clang::Stmt *StubBuilder::unlessConstantEvaluated(const MarkedLoop &Marked, clan
   return branch(call(IsConstant, {}), false, Then);
 }
 
-Decl *StubBuilder::assembly(const Launch &L) {
-  StringRef Text = L.Native.Assembly;
+Decl *StubBuilder::assembly(const cpu::NativeLoop &Native) {
+  StringRef Text = Native.Assembly;
   auto *Literal =
       StringLiteral::Create(Ctx, Text, StringLiteralKind::Ordinary, false,
                             Ctx.getStringLiteralArrayType(Ctx.CharTy, Text.size()), Where);

@@ -18,7 +18,8 @@ struct Launch {
 
   std::string Plan;
   std::vector<Value> Values;
-  cpu::NativeLoop Native;
+  /// Of the loop, and then of its flat form. Their slots ascend.
+  std::vector<cpu::NativeLoop> Native;
   bool IsSearch = false;
 };
 
@@ -50,7 +51,7 @@ public:
   /// For a loop that has been refused: it only tells the runtime so.
   void keepSequential(const MarkedLoop &Marked);
   /// The loop's code for the CPU, for code generation to take.
-  clang::Decl *assembly(const Launch &L);
+  clang::Decl *assembly(const cpu::NativeLoop &Native);
 
 private:
   clang::Stmt *attempt(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);

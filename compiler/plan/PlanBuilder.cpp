@@ -373,9 +373,11 @@ abi::Plan PlanBuilder::finish() && {
   return std::move(Plan);
 }
 
-std::string encodePlan(abi::Plan &Plan) {
+std::string encodePlan(abi::Plan &Plan, abi::FlatForm *Flat) {
   abi::Encoder Encode;
   Encode(Plan);
+  if (Flat)
+    Encode(*Flat);
   XXH128_hash_t Hash = xxh3_128bits(arrayRefFromStringRef(Encode.bytes()));
   abi::Header Header = {.Size = static_cast<uint32_t>(Encode.bytes().size()),
                         .Id = {Hash.low64, Hash.high64}};

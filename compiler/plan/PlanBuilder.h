@@ -4,6 +4,7 @@
 #include "compiler/analysis/Accuracy.h"
 #include "compiler/analysis/Claim.h"
 #include "compiler/analysis/ParallelLoop.h"
+#include "parloop/abi/Rows.h"
 
 namespace parloop {
 
@@ -64,7 +65,7 @@ private:
 };
 
 /// The bytes to embed, header included.
-std::string encodePlan(abi::Plan &Plan);
+std::string encodePlan(abi::Plan &Plan, abi::FlatForm *Flat = nullptr);
 
 } // namespace parloop
 

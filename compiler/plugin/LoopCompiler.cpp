@@ -5,6 +5,7 @@
 #include "compiler/frontend/LaunchStub.h"
 #include "compiler/frontend/lower/Lower.h"
 #include "compiler/plan/PlanPrinter.h"
+#include "compiler/plugin/FlatForm.h"
 #include "compiler/plugin/Wording.h"
 
 #include "clang/AST/ASTConsumer.h"
@@ -19,6 +20,7 @@ namespace parloop {
 
 /// A longer access is called by the name of its array.
 static constexpr size_t MaxQuotation = 80;
+static constexpr const char *FlatHeading = " with flat rows";
 
 namespace {
 
@@ -71,11 +73,23 @@ public:
     // The loop around it has already said that it runs sequentially.
     Compiled.Plan.Quiet |= IsCovered;
     Compiled.Plan.RequireParallel &= !IsCovered;
-    if (Opts.Explain && !IsCovered)
-      report(DiagnosticsEngine::Remark, Marked.Where, wordExplanation(IR, Compiled));
+    std::optional<CompiledFlatForm> Flat = compileFlat(Marked, IR, Compiled, Heading);
+    if (Opts.Explain && !IsCovered) {
+      Message Explanation = wordExplanation(IR, Compiled);
+      if (Flat)
+        Explanation.Notes.push_back({{}, wordFlatForm(Flat->Form, Flat->Gpu)});
+      report(DiagnosticsEngine::Remark, Marked.Where, Explanation);
+    }
     if (!IsCovered)
-      print(Heading, Compiled);
-    return describeLaunch(IR, Captured, Compiled.Plan, std::move(Compiled.Native));
+      print(Heading, Compiled.Plan, Compiled.Gpu);
+    Launch Made = describeLaunch(IR, Captured, Compiled.Plan, std::move(Compiled.Native));
+    if (Flat) {
+      if (!IsCovered)
+        print(Heading + FlatHeading, Flat->Form.Plan, Flat->Gpu);
+      Made.Plan = encodePlan(Compiled.Plan, &Flat->Form);
+      Made.Native.push_back(std::move(Flat->Native));
+    }
+    return Made;
   }
 
   void refuse(SourceLocation Where, const Message &M) {
@@ -99,6 +113,27 @@ public:
   }
 
 private:
+  /// A pass cannot be undone, so the flat form starts from the source again.
+  std::optional<CompiledFlatForm> compileFlat(const MarkedLoop &Marked,
+                                              const LoopIR &Own, const CompiledLoop &Compiled,
+                                              const std::string &Heading) {
+    if (!mayHaveFlatForm(Compiled.Plan))
+      return std::nullopt;
+    LoopIR IR(Own.Name + "_flat", Own.Options);
+    PassRunner Runner(IR, Heading + FlatHeading, Opts.PrintAfter, llvm::outs());
+    std::vector<const clang::Expr *> Captured;
+    if (Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Locals[Marked.Function], Choices.find(Marked.Loop)->second, Captured)))
+      return std::nullopt;
+    std::optional<CompiledFlatForm> Flat =
+        compileFlatForm(IR, Compiled, Opts, Runner, [this](Site Where) { return quote(Where); });
+    if (Flat) {
+      Flat->Form.Plan.File = Compiled.Plan.File;
+      Flat->Form.Plan.Line = Compiled.Plan.Line;
+      Flat->Form.Plan.FastMath = Compiled.Plan.FastMath;
+    }
+    return Flat;
+  }
+
   Quotation quote(Site Where) const {
     if (!Where)
       return {};
@@ -119,12 +154,12 @@ private:
             .HostTriple = Clang.getTargetOpts().Triple};
   }
 
-  void print(StringRef Heading, const CompiledLoop &Compiled) const {
+  void print(StringRef Heading, const abi::Plan &Plan, const gpu::Report &Gpu) const {
     llvm::raw_ostream &Out = llvm::outs();
     if (const gpu::Form *Printed = Opts.Gpu.Printed)
-      Out << Printed->CommentMarker << " " << Heading << "\n" << Compiled.Gpu.Printed << "\n";
+      Out << Printed->CommentMarker << " " << Heading << "\n" << Gpu.Printed << "\n";
     if (Opts.PrintPlan)
-      printPlan(Out << "// " << Heading << "\n", Compiled.Plan);
+      printPlan(Out << "// " << Heading << "\n", Plan);
     Out.flush();
   }
 
@@ -175,8 +210,9 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
     Stubs.keepSequential(*Marked);
   for (const auto &[Marked, L] : Launches) {
     Stubs.rewrite(*Marked, L, Covering.lookup(Found.Parents.lookup(Marked->Loop)));
-    if (!L.Native.Assembly.empty())
-      Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Stubs.assembly(L)));
+    for (const cpu::NativeLoop &Native : L.Native)
+      if (!Native.Assembly.empty())
+        Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Stubs.assembly(Native)));
   }
 }
 

@@ -33,7 +33,7 @@ static void forwardStores(LoopIR &IR) {
   forwardStores(IR.B, IR.Body, /*OfFloats=*/!IR.Exits.empty());
 }
 
-static constexpr Pass<LoopIR> Passes[] = {
+static constexpr Pass<LoopIR> OverPointers[] = {
     {"expand-recursion", expandRecursion},
     {"simplify", simplifyLoop},
     {"limit-search", limitSearch},
@@ -41,6 +41,12 @@ static constexpr Pass<LoopIR> Passes[] = {
     {"remove-working-copies", removeWorkingCopies},
     // Before resolve-bases, which would take the initial value of a pointer variable for a base.
     {"find-reductions", findReductions},
+};
+
+/// Between the two lists, and only for the flat form.
+static constexpr StringLiteral FlattenPass = "flatten-rows";
+
+static constexpr Pass<LoopIR> Passes[] = {
     {"resolve-bases", resolveBases},
     {"forward-stores", forwardStores},
     {"find-updates", findUpdates},
@@ -59,8 +65,20 @@ static constexpr Pass<LoopIR> Passes[] = {
     {"number-accesses", numberAccessesAndExits},
 };
 
-Outcome parallelize(LoopIR &IR, PassRunner &Runner) { return Runner.run(Passes, IR); }
+Outcome parallelize(LoopIR &IR, PassRunner &Runner, FlatRows *Flat) {
+  Outcome Refused = Runner.run(OverPointers, IR);
+  if (Flat && !Refused) {
+    *Flat = flattenRows(IR);
+    Refused = Runner.finishLoop(FlattenPass, std::nullopt);
+  }
+  return Refused ? Refused : Runner.run(Passes, IR);
+}
 
-std::vector<StringRef> neutralPassNames() { return namesOf(Passes); }
+std::vector<StringRef> neutralPassNames() {
+  std::vector<StringRef> Names = namesOf(OverPointers);
+  Names.push_back(FlattenPass);
+  append_range(Names, namesOf(Passes));
+  return Names;
+}
 
 } // namespace parloop

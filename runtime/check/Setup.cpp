@@ -1,5 +1,6 @@
 // Evaluates the setup nodes of a plan.
 #include "parloop/abi/Integers.h"
+#include "parloop/abi/Rows.h"
 #include "runtime/check/Check.h"
 
 #include <bit>
@@ -110,7 +111,7 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
     case Op::Const:
       return N.Imm;
     case Op::Slot:
-      return Slots[N.Imm];
+      return N.Imm < abi::FirstRowSlot ? Slots[N.Imm] : Values[Id];
     case Op::SlotAddress:
       return reinterpret_cast<std::uintptr_t>(Slots + N.Imm);
     case Op::Load:

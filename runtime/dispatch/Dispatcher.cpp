@@ -43,9 +43,12 @@ Site &Dispatcher::findSite(const char *EncodedPlan) {
   std::array Id = std::to_array(abi::readHeader(EncodedPlan).Id);
   if (auto Known = Sites.find(Id); Known != Sites.end())
     return Known->second;
-  abi::Plan Plan = abi::decode(EncodedPlan);
+  std::optional<abi::FlatForm> Flat;
+  abi::Plan Plan = abi::decode(EncodedPlan, &Flat);
   LoopRecord &Record = Report.Records.loopAt(Plan.File, Plan.Line);
   Site &New = Sites.try_emplace(Id, std::move(Plan), Record).first->second;
+  if (Flat)
+    New.Marked.addFlatForm(std::move(*Flat));
   New.Device = Chosen.deviceFor(New.Marked.Plan.File, New.Marked.Plan.Line);
   New.Quick = addShortcut(EncodedPlan, New.Marked.Plan);
   return New;

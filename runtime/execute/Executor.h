@@ -63,6 +63,8 @@ struct Request {
 
   SetupValues Values;
   std::shared_ptr<Verdict> Checked;
+  /// Set if Marked is a flat form.
+  std::shared_ptr<const RowPlaces> Rows;
   /// The iterations to run. Only a GPU is ever given less than all.
   Iterations Part;
   /// The executor leaves the words of the status buffer here.

@@ -21,6 +21,12 @@ Loop::Loop(abi::Plan Decoded, LoopRecord &Record)
   Inputs.insert(Inputs.end(), Plan.Grid.begin(), Plan.Grid.end());
 }
 
+void Loop::addFlatForm(abi::FlatForm Form) {
+  Flat = std::make_unique<Loop>(std::move(Form.Plan), Record);
+  Tables = std::move(Form.Tables);
+  RowsMayMove = Form.RowsMayMove;
+}
+
 bool Loop::runsOn(abi::Target Where) const {
   return std::ranges::count(Plan.Strategies, Where, &abi::Strategy::Target) != 0;
 }

@@ -1,6 +1,7 @@
 #ifndef PARLOOP_RUNTIME_EXECUTE_LOOP_H
 #define PARLOOP_RUNTIME_EXECUTE_LOOP_H
 
+#include "parloop/abi/Rows.h"
 #include "runtime/check/Check.h"
 #include "runtime/profile/Profile.h"
 #include "runtime/support/RecentMap.h"
@@ -19,7 +20,7 @@ struct Verdict {
   Findings Found;
   /// Why the loop must run sequentially; empty if it may run, perhaps after an inspection.
   std::string Refusal = {};
-  std::unique_ptr<Memo> ForGpu = {}, ForAuto = {};
+  std::unique_ptr<Memo> ForGpu = {}, ForAuto = {}, ForRows = {};
 };
 
 /// The \p T in \p Slot, which is made from \p Arguments on first use.
@@ -43,6 +44,8 @@ class Loop {
 public:
   Loop(abi::Plan Decoded, LoopRecord &Record);
 
+  void addFlatForm(abi::FlatForm Form);
+
   Cause cause() const { return {Plan.File, Plan.Line, "launch"}; }
   std::shared_ptr<Verdict> check(const SetupValues &Values);
   /// Whether check() already has its answer.
@@ -56,6 +59,10 @@ public:
   const bool HasResults;
   LoopRecord &Record;
   std::unique_ptr<Memo> ForCpu;
+  /// As in abi::FlatForm. Flat is null if it has none.
+  std::unique_ptr<Loop> Flat;
+  std::vector<abi::RowTable> Tables;
+  bool RowsMayMove = false;
 
 private:
   bool isLatest(const SetupValues &Values) const;

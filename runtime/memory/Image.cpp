@@ -8,6 +8,8 @@ std::span<const Segment> Image::overlapping(ByteRange Host) const {
 }
 
 const Segment *Image::segmentOfBase(std::uint32_t Base) const {
+  if (auto Found = segmentsOverlapping(Joined, BaseHulls[Base]); !Found.empty())
+    return Found.data();
   std::span<const Segment> Found = BaseHulls[Base].empty() && hasPagedBase(Plan)
                                        ? std::span(Segments)
                                        : overlapping(BaseHulls[Base]);
@@ -16,6 +18,7 @@ const Segment *Image::segmentOfBase(std::uint32_t Base) const {
 
 void Image::arrange(const Reach &Needed) {
   Segments.clear();
+  Joined.clear();
   BaseHulls = hullsOfBases(Plan, Needed.Extents);
   std::vector<ByteRange> Hulls;
   if (hasPagedBase(Plan)) {
@@ -26,9 +29,22 @@ void Image::arrange(const Reach &Needed) {
     Data.pack(Pages);
     Hulls.assign(Pages.begin(), Pages.end());
   } else {
-    Hulls = mergeOverlapping(BaseHulls);
+    Hulls = BaseHulls;
+    if (Needed.Rows) {
+      std::erase_if(Hulls, [&](ByteRange Hull) { return findMoved(Needed.Rows->Moved, Hull); });
+      Hulls.insert(Hulls.end(), Needed.Rows->Entries.begin(), Needed.Rows->Entries.end());
+    }
+    Hulls = mergeOverlapping(std::move(Hulls));
     for (ByteRange Hull : Hulls)
       Data.place(Hull, alignmentOf(Plan));
+  }
+  if (Needed.Rows) {
+    for (const MovedRows &Table : Needed.Rows->Moved) {
+      Joined.push_back(Data.join(Table));
+      for (const MovedRows::Run &Next : Table.Runs)
+        Hulls.push_back(Next.Host);
+    }
+    std::ranges::sort(Hulls, {}, &ByteRange::Begin);
   }
   // Only now, since making room for one may move another.
   for (ByteRange Hull : Hulls)

@@ -53,6 +53,8 @@ private:
 
   std::vector<ByteRange> BaseHulls;
   std::vector<Segment> Segments; ///< Ascending.
+  /// One for the made-up addresses of each table whose rows move. Segments has its runs.
+  std::vector<Segment> Joined;
 
   Traffic Moved;
   /// The part of what it writes that only the device had before the launch.

@@ -100,7 +100,8 @@ void Placement::pack(Accelerator &Home, RangeSet Pages, Contents Kept) {
   const Block *Common = nullptr;
   if (std::ranges::all_of(Pages, [&](ByteRange Run) {
         std::span<const Segment> Old = overlapping(Run);
-        if (Old.size() != 1 || !Old[0].Store->Packed || !Old[0].Host.contains(Run))
+        if (Old.size() != 1 || !Old[0].Store->Packed || !Old[0].Host.contains(Run) ||
+            Old[0].Origin % HostPageSize != 0)
           return false;
         Common = Common ? Common : Old[0].Store.get();
         return Common == Old[0].Store.get();
@@ -125,6 +126,46 @@ void Placement::pack(Accelerator &Home, RangeSet Pages, Contents Kept) {
   for (ByteRange Run : Pages)
     New.push_back({Run, Store, Run.Begin - std::exchange(Offset, Offset + Run.size())});
   replace(Home, std::move(New), Kept);
+}
+
+/// Cuts in two each segment in which one of the ascending \p New begins or ends.
+void Placement::cutAt(const std::vector<Segment> &New) {
+  std::vector<Segment> Pieces;
+  for (Segment Rest : Segments) {
+    for (const Segment &Other : segmentsOverlapping(New, Rest.Host))
+      for (std::uint64_t Cut : {Other.Host.Begin, Other.Host.End})
+        if (Rest.Host.Begin < Cut && Cut < Rest.Host.End) {
+          Pieces.emplace_back(Rest).Host.End = Cut;
+          Rest.Host.Begin = Cut;
+        }
+    Pieces.push_back(std::move(Rest));
+  }
+  Segments = std::move(Pieces);
+}
+
+Segment Placement::join(Accelerator &Home, const MovedRows &Rows, Contents Kept) {
+  constexpr std::uint64_t Alignment = 16;
+  Segment Whole = {Rows.seen(), nullptr};
+  if (std::ranges::all_of(Rows.Runs, [&](const MovedRows::Run &Next) {
+        std::span<const Segment> Old = overlapping(Next.Host);
+        if (Old.size() != 1 || !Old[0].Host.contains(Next.Host))
+          return false;
+        if (!Whole.Store)
+          Whole = {Whole.Host, Old[0].Store, Old[0].Origin + Next.Shift};
+        return Old[0].Store == Whole.Store && Old[0].Origin + Next.Shift == Whole.Origin &&
+               Whole.Origin % Alignment == 0;
+      }))
+    return Whole;
+
+  ByteRange Room = alignOutwards(Whole.Host, Alignment);
+  Whole = {Whole.Host, allocate(Home, Room.size(), /*Packed=*/true), Room.Begin};
+  std::vector<Segment> New;
+  for (const MovedRows::Run &Next : Rows.Runs)
+    New.push_back({Next.Host, Whole.Store, Whole.Origin - Next.Shift});
+  std::ranges::sort(New, {}, [](const Segment &S) { return S.Host.Begin; });
+  cutAt(New);
+  replace(Home, std::move(New), Kept);
+  return Whole;
 }
 
 void Placement::prune(ByteRange Near, const RangeSet &Present) {

@@ -2,8 +2,8 @@
 #define PARLOOP_RUNTIME_MEMORY_PLACEMENT_H
 
 #include "runtime/device/Accelerator.h"
+#include "runtime/memory/MovedRows.h"
 #include "runtime/profile/Usage.h"
-#include "runtime/support/RangeSet.h"
 
 namespace parloop::runtime {
 
@@ -22,7 +22,7 @@ public:
   char *snapshot();
 
   const Lease Memory;
-  /// It holds runs of whole pages side by side, rather than one stretch of addresses.
+  /// It holds runs of pages or of rows side by side, rather than one stretch of addresses.
   const bool Packed;
   /// Every such write has covered whole aligned elements of this size.
   unsigned Granule = WidestGranule;
@@ -61,6 +61,9 @@ public:
   void place(Accelerator &Home, ByteRange Hull, std::uint64_t Alignment, Contents Kept);
   /// Puts all of \p Pages in one packed block.
   void pack(Accelerator &Home, RangeSet Pages, Contents Kept);
+  /// Puts the runs of \p Rows in one packed block, as their made-up addresses lie. Returns a
+  /// segment that has those addresses.
+  Segment join(Accelerator &Home, const MovedRows &Rows, Contents Kept);
   /// Drops the segments within reach of \p Near that hold nothing \p Present.
   void prune(ByteRange Near, const RangeSet &Present);
   void clear();
@@ -86,6 +89,7 @@ public:
 
 private:
   std::shared_ptr<Block> allocate(Accelerator &Home, std::uint64_t Size, bool Packed) const;
+  void cutAt(const std::vector<Segment> &New);
   void replace(Accelerator &Home, std::vector<Segment> New, Contents Kept);
 
   std::vector<Segment> Segments; ///< Ascending.

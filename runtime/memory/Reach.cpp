@@ -36,9 +36,21 @@ static Footprint withNeighbours(const abi::Plan &Plan, const Findings &Found, st
   return Joined;
 }
 
+/// The pages that lie wholly in \p Ranges.
+static RangeSet innerPages(const RangeSet &Ranges) {
+  std::vector<ByteRange> Pages;
+  for (ByteRange Range : Ranges)
+    Pages.push_back({(Range.Begin + HostPageSize - 1) & -HostPageSize, Range.End & -HostPageSize});
+  return RangeSet(std::move(Pages));
+}
+
 Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
-                const RangeSet &Present) {
+                const RangeSet &Present, const RowPlaces *Rows) {
   Reach Result;
+  Result.Rows = Rows;
+  auto OnHost = [Rows](RangeSet Seen) {
+    return Rows ? onHost(Rows->Moved, std::move(Seen)) : Seen;
+  };
   Result.Extents.resize(Plan.Accesses.size());
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     const Footprint &Alone = Found.Footprints[I];
@@ -50,13 +62,17 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
     Footprint Joined = HasGaps ? withNeighbours(Plan, Found, I) : Footprint();
     const Footprint &Print = HasGaps ? Joined : Alone;
     std::optional<RangeSet> Runs = Print.Exact ? coverRuns(Print) : std::nullopt;
-    if (Runs && !Found.MayExit && !Plan.Search)
-      Result.Certain |= Runs->alignedTo(HostPageSize);
+    bool IsCertain = Runs && !Found.MayExit && !Plan.Search;
+    RangeSet Cover = OnHost(Runs ? std::move(*Runs) : Print.Hull);
+    // A short gap between rows that move may end in a page that is never touched.
+    if (IsCertain)
+      Result.Certain |= Rows && findMoved(Rows->Moved, Print.Hull) ? innerPages(Cover)
+                                                                   : Cover.alignedTo(HostPageSize);
     // An atomic needs a snapshot, which shows what the kernel has added.
     if (std::optional<RangeSet> Written = Print.Exact && Writes ? listRuns(Print) : std::nullopt)
-      Result.Extents[I] = {Print.Hull, std::move(*Written), !Plan.Accesses[I].IsAtomic};
+      Result.Extents[I] = {Print.Hull, OnHost(std::move(*Written)), !Plan.Accesses[I].IsAtomic};
     else
-      Result.Extents[I] = {Print.Hull, Runs ? std::move(*Runs) : Print.Hull};
+      Result.Extents[I] = {Print.Hull, std::move(Cover)};
   }
 
   RangeSet Readable = Result.Certain;
@@ -114,6 +130,8 @@ Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) : Written(0), Certa
       Granule = std::min(Granule, A.Size);
   }
   Inexact -= Exact;
+  if (Needed.Rows)
+    Inputs |= Needed.Rows->Entries;
 }
 
 Traffic Traffic::within(const RangeSet &Part) const {

@@ -3,13 +3,13 @@
 #define PARLOOP_RUNTIME_MEMORY_REACH_H
 
 #include "runtime/check/Check.h"
-#include "runtime/support/RangeSet.h"
+#include "runtime/memory/MovedRows.h"
 
 namespace parloop::runtime {
 
 /// Where one access goes. A paged access has its window's pages instead.
 struct Extent {
-  ByteRange Hull;
+  ByteRange Hull; ///< Made-up addresses, for rows that move. The cover has the host's.
   /// The part of the hull that must cross the bus. All of it has been found readable, unless the
   /// access is an exact write.
   RangeSet Cover;
@@ -29,12 +29,13 @@ struct Reach {
   RangeSet Certain;
   /// Why some extent is open; empty if none is.
   std::string Doubt;
+  const RowPlaces *Rows = nullptr; ///< Of a flat form.
 };
 
 /// Takes from the footprints what is safe and worthwhile to copy. What is \p Present on the device
 /// needs no proof that it is readable.
 Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iterations,
-                const RangeSet &Present);
+                const RangeSet &Present, const RowPlaces *Rows = nullptr);
 
 /// A bit for each abi::AliasClass that a write may change, or that a read depends on.
 using Classes = std::uint8_t;

@@ -151,6 +151,11 @@ void Residency::pack(const RangeSet &Runs) {
   Layout.pack(*Home, Runs, {Present, Snapshotted});
 }
 
+Segment Residency::join(const MovedRows &Rows) {
+  Rearranged.push_back(Everywhere);
+  return Layout.join(*Home, Rows, {Present, Snapshotted});
+}
+
 void Residency::addPresent(const RangeSet &Ranges) {
   RangeSet New = Ranges - Present;
   Pages.mark(New, Intent::Write);

@@ -81,6 +81,7 @@ public:
   void endLaunch(const Cause &Reason);
   void place(ByteRange Hull, std::uint64_t Alignment);
   void pack(const RangeSet &Runs);
+  Segment join(const MovedRows &Rows);
   const Placement &layout() const { return Layout; }
   /// Makes \p Inputs present, and prepares \p Inexact for a kernel that may write any of its bytes.
   /// Throws Refusal if a part outside \p Certain is no longer readable.

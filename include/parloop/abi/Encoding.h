@@ -1,10 +1,11 @@
-// A plan as the bytes that are embedded in an object file.
+// A plan as the bytes that are embedded in an object file. Its flat form, if any, follows it.
 #ifndef PARLOOP_ABI_ENCODING_H
 #define PARLOOP_ABI_ENCODING_H
 
-#include "parloop/abi/Plan.h"
+#include "parloop/abi/Rows.h"
 
 #include <cstring>
+#include <optional>
 #include <type_traits>
 
 namespace parloop::abi {
@@ -43,6 +44,7 @@ class Decoder {
 public:
   explicit Decoder(const char *Bytes) : Next(Bytes) {}
   void operator()(auto &...Fields) { (get(Fields), ...); }
+  const char *position() const { return Next; }
 
 private:
   template <typename T> void get(T &Field) {
@@ -70,9 +72,12 @@ inline Header readHeader(const char *Encoded) {
 }
 
 /// Requires that the header has this Version.
-inline Plan decode(const char *Encoded) {
+inline Plan decode(const char *Encoded, std::optional<FlatForm> *Flat = nullptr) {
   Plan P;
-  Decoder(Encoded + sizeof(Header))(P);
+  Decoder Decode(Encoded + sizeof(Header));
+  Decode(P);
+  if (Flat && Decode.position() != Encoded + sizeof(Header) + readHeader(Encoded).Size)
+    Decode(Flat->emplace());
   return P;
 }
 

@@ -2,8 +2,10 @@
 #include "runtime/check/Reasons.h"
 #include "runtime/device/DeviceList.h"
 #include "runtime/execute/Assumptions.h"
+#include "runtime/execute/Flatten.h"
 #include "runtime/execute/cpu/Checks.h"
 #include "runtime/execute/cpu/Copies.h"
+#include "runtime/execute/cpu/RowCopies.h"
 #include "runtime/support/FloatState.h"
 
 #include <bit>
@@ -135,7 +137,10 @@ static bool updatesNeedCopies(const Job &Launch) {
 
 const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   Separation Known = {Launch.independentLevels(), [this](std::size_t A, std::size_t B) {
-                        return !Launch.mayOverlap(A, B) || Launch.commute(A, B);
+                        const std::vector<abi::Access> &All = Launch.Plan.Accesses;
+                        return !Launch.mayOverlap(A, B) || Launch.commute(A, B) ||
+                               (Launch.Rows &&
+                                Launch.Rows->areInterleaved(All[A].Base, All[B].Base));
                       }};
   bool NeedsCopies = updatesNeedCopies(Launch);
   auto IsAllowed = [&](const abi::Strategy &Next) {
@@ -447,8 +452,10 @@ std::optional<Race> CpuExecutor::findRace(const abi::Plan &Plan,
 }
 
 Outcome CpuExecutor::run(Request &Call) {
-  const abi::Plan &Plan = Call.Plan;
-  std::uint64_t Ticks = Call.ticks();
+  std::optional<Request> Flat = flatten(Call, abi::Target::Cpu, PrefersNests);
+  const Request &Form = Flat ? *Flat : Call;
+  const abi::Plan &Plan = Form.Plan;
+  std::uint64_t Ticks = Form.ticks();
   if (Call.IsDecisive && Plan.hasInspector() && Ticks >= 8 * ThreadTicks)
     warmUp();
   unsigned Sharers = sharersFor(std::max(Ticks, Call.MeasuredTicks));
@@ -456,8 +463,9 @@ Outcome CpuExecutor::run(Request &Call) {
   // can bear that, and would miss the threads once the compiler is done.
   if (unsigned Occupied = Cores.Occupied; Occupied != 0 && Sharers > 2 && Ticks < LongestTiled)
     Sharers = std::min(Sharers, std::max(Cores.threads(), Occupied + 2) - Occupied);
-  Job Launch(Plan, Call.Values, Call.found(), Call.Slots, Sharers == 1 ? Alone : Cores.pool(),
-             Scratch, memoIn<Experience>(Call.Marked.ForCpu));
+  Job Launch(Plan, Form.Values, Form.found(), Call.Slots, Sharers == 1 ? Alone : Cores.pool(),
+             Scratch, memoIn<Experience>(Form.Marked.ForCpu));
+  Launch.Rows = Form.Rows.get();
   Launch.Sharers = Sharers;
   Launch.Ticks = Ticks;
   Launch.MayDecline = Call.MayDecline;
@@ -489,8 +497,21 @@ Outcome CpuExecutor::run(Request &Call) {
     Call.Watcher = nullptr;
   Usage &Used = Call.Marked.Record.Used;
   double Start = Used.Timed ? now() : 0;
+  std::optional<RowCopies> Evened;
+  if (Launch.Rows && !Launch.Rows->Moved.empty()) {
+    try {
+      Evened.emplace(Launch, *Launch.Rows);
+    } catch (const Refusal &) {
+      stopFlattening(Call);
+      return run(Call);
+    }
+    if (Call.Watcher)
+      Call.Watcher->MayTakeOver = false;
+  }
   if (!runChecked(Launch, Call.Data.Withheld, Execute))
     Ran.Declined = true;
+  if (Evened && !Ran.Declined && !Ran.WasTakenOver)
+    Evened->store();
   Call.Marked.Record.Inspections += Launch.Inspections;
   Ran.CheckSeconds = Launch.ProbeSeconds;
   Ran.HasInvested = Launch.Invests;

@@ -36,12 +36,7 @@ void runOnCopies(Job &Launch, HeldResults &Withheld, const std::function<void()>
     copyReadablePages(C.Old.data(), Host);
     C.New = C.Memory.reserve(Host.size() + 2 * HostPageSize) + Host.Begin % HostPageSize;
     copyBytes(C.New, C.Old.data(), Host.size());
-    std::uint64_t Shift = addressOf(C.New) - Host.Begin;
-    for (std::size_t Base = 0; Base < Bases.size(); ++Base)
-      Bases[Base] += Host.overlaps(BaseHulls[Base]) ? Shift : 0;
-    for (std::size_t A = 0; A < Plan.Accesses.size(); ++A)
-      if (auto &Hull = Launch.Hulls[A]; Hull && Host.overlaps(BaseHulls[Plan.Accesses[A].Base]))
-        *Hull = {Hull->Begin + Shift, Hull->End + Shift};
+    Launch.moveBases(Bases, BaseHulls, Host, addressOf(C.New));
   }
   const std::uint64_t *Own = std::exchange(Launch.Common.Bases, Bases.data());
   Execute();

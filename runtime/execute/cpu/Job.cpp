@@ -36,6 +36,16 @@ IndependentLevels Job::independentLevels() const {
       [this](std::size_t A, std::size_t B) { return !mayOverlap(A, B); });
 }
 
+void Job::moveBases(std::span<std::uint64_t> Bases, std::span<const ByteRange> BaseHulls,
+                    ByteRange Old, std::uint64_t New) {
+  std::uint64_t Shift = New - Old.Begin;
+  for (std::size_t Base = 0; Base < Bases.size(); ++Base)
+    Bases[Base] += Old.overlaps(BaseHulls[Base]) ? Shift : 0;
+  for (std::size_t A = 0; A < Plan.Accesses.size(); ++A)
+    if (auto &Hull = Hulls[A]; Hull && Old.overlaps(BaseHulls[Plan.Accesses[A].Base]))
+      *Hull = {Hull->Begin + Shift, Hull->End + Shift};
+}
+
 bool Job::proveReadable(ByteRange Bytes) const {
   constexpr std::uint64_t Piece = 2 << 20;
   if (Bytes.empty() || Readable.contains(Bytes))

@@ -6,6 +6,7 @@
 #include "runtime/execute/Loop.h"
 #include "runtime/execute/cpu/Answers.h"
 #include "runtime/execute/cpu/Partition.h"
+#include "runtime/memory/MovedRows.h"
 #include "runtime/support/HostMemory.h"
 #include "runtime/support/ThreadPool.h"
 
@@ -51,6 +52,7 @@ struct Job {
   double SecondsForSpans = 0;
   /// The processor has the instructions of FindRanges.
   bool MayProbe = false;
+  const RowPlaces *Rows = nullptr; ///< As in Request.
   /// Has the arguments, the bases and the windows, which are usually open.
   abi::Task Common = {};
   /// By access: the bytes that it may touch, where that is known.
@@ -82,6 +84,9 @@ struct Job {
   ByteRange hullOf(std::size_t A) const { return Hulls[A].value_or(Everywhere); }
   bool mayOverlap(std::size_t A, std::size_t B) const { return hullOf(A).overlaps(hullOf(B)); }
   IndependentLevels independentLevels() const;
+  /// Points those of \p Bases whose hulls lie in \p Old, and their accesses, to a copy at \p New.
+  void moveBases(std::span<std::uint64_t> Bases, std::span<const ByteRange> BaseHulls,
+                 ByteRange Old, std::uint64_t New);
   /// Like isReadable, but it asks only once about any byte, and shares a long range among threads.
   bool proveReadable(ByteRange Bytes) const;
   /// Chunks for \p Workers threads to run a probe on, of at most about \p Longest iterations.

@@ -1,4 +1,5 @@
 #include "runtime/execute/gpu/GpuExecutor.h"
+#include "runtime/execute/Flatten.h"
 #include "runtime/execute/gpu/Split.h"
 #include "runtime/execute/gpu/Stream.h"
 
@@ -51,6 +52,8 @@ void GpuExecutor::build(const abi::Plan &Plan, const Choice &Wanted, Entry &Into
 }
 
 void GpuExecutor::buildInBackground(const Request &Like) {
+  if (std::optional<Request> Flat = lastFlattened(Like))
+    return buildInBackground(*Flat);
   const Loop &Marked = Like.Marked;
   Entry &Own = entryFor(Marked);
   if (isBuilt(Marked) || Own.Building || Devices.Exiting)
@@ -73,7 +76,8 @@ bool GpuExecutor::isBuilt(const Loop &Marked) {
   Own.Building = nullptr;
   if (Own.BuildTime.Seconds != 0)
     Marked.Record.Used.spend(Activity::Build, std::exchange(Own.BuildTime, {}));
-  return !Own.Code.Kernels.empty() || !Own.Code.Failure.empty();
+  return !Own.Code.Kernels.empty() || !Own.Code.Failure.empty() ||
+         (Marked.Flat && isBuilt(*Marked.Flat));
 }
 
 Outcome GpuExecutor::runWithRoom(Request &Call, Entry &Own) {
@@ -104,6 +108,8 @@ Outcome GpuExecutor::runWithRoom(Request &Call, Entry &Own) {
   }
   if (Call.Plan.hasAtomics())
     throw DeviceError{concat(Lack, ", and atomics cannot go in chunks"), /*OutOfMemory=*/true};
+  if (Call.Rows && !Call.Rows->Moved.empty())
+    throw DeviceError{Lack, /*OutOfMemory=*/true};
   // Chunks cannot be undone.
   Call.WantsInterruption = nullptr;
   try {
@@ -117,6 +123,27 @@ Outcome GpuExecutor::runWithRoom(Request &Call, Entry &Own) {
 }
 
 Outcome GpuExecutor::run(Request &Call) {
+  std::optional<Request> Flat = flatten(Call, abi::Target::Gpu, Options.Effort == Tuning::Always);
+  if (!Flat)
+    return runAsGiven(Call);
+  // The loop's own plan may manage where the flat form does not, and has the user's reasons.
+  Outcome Ran;
+  try {
+    Ran = runAsGiven(*Flat);
+  } catch (const Refusal &) {
+    return runAsGiven(Call);
+  } catch (const DeviceError &) {
+    return runAsGiven(Call);
+  }
+  Call.Status = std::move(Flat->Status);
+  try {
+    watchTables(Call);
+  } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): the next launch looks again.
+  }
+  return Ran;
+}
+
+Outcome GpuExecutor::runAsGiven(Request &Call) {
   Entry &Own = entryFor(Call.Marked);
   if (Own.Building) {
     Builder.withdraw(*Own.Building);

@@ -46,6 +46,7 @@ private:
   }
   Choice guessChoice(const Request &Like, const Program &Code) const;
   void build(const abi::Plan &Plan, const Choice &Wanted, Entry &Into);
+  Outcome runAsGiven(Request &Call);
   Outcome runWithRoom(Request &Call, Entry &Own);
 
   const DeviceList &Devices;

@@ -312,7 +312,9 @@ bool Launch::mustRepeat(Guard &Checks) {
 
 Outcome Launch::runAfresh() {
   resetPreparation();
-  Needed = findReach(Plan, Call.found(), totalIterations(Call), Data.present());
+  Needed = findReach(Plan, Call.found(), totalIterations(Call), Data.present(), Call.Rows.get());
+  if (Call.Rows && !Needed.Doubt.empty())
+    throw Refusal{Needed.Doubt};
   Guard Checks(Arguments, Needed, Code);
   for (double Wasted = 0;;) {
     if (Plan.hasAtomics())

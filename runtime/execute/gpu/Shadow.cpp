@@ -16,6 +16,8 @@ AreApart apartIn(const abi::Plan &Plan, const Reach &Needed) {
   // Two paged windows may be long lists, and many pairs of accesses share them.
   using Pairs = std::map<std::pair<std::uint32_t, std::uint32_t>, bool>;
   return [&Plan, &Needed, Known = Pairs()](std::size_t A, std::size_t B) mutable {
+    if (Needed.Rows && Needed.Rows->areInterleaved(Plan.Accesses[A].Base, Plan.Accesses[B].Base))
+      return true;
     if (isPaged(Plan, Plan.Accesses[B]))
       std::swap(A, B);
     if (!isPaged(Plan, Plan.Accesses[B]))

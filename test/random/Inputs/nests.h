@@ -26,11 +26,19 @@ DEFINE_NUMBERS(uint8_t)
 /// An empty dimension still has room for the subscript 0.
 static long room(long Size) { return Size > 0 ? Size : 1; }
 
-/// Pointers to the rows of \p Block, last first. Addresses vary, so they are not watched.
+/// Pointers to the rows of \p Block: in order, last first, in runs that have changed places, or in
+/// no order. Addresses vary, so they are not watched.
 [[gnu::noinline]] static void *rowsOf(void *Block, long Rows, long RowSize) {
   void **Table = (void **)malloc(Rows * sizeof(void *));
+  long Way = draw(0, 5), Turn = Way < 2 ? 0 : draw(0, Rows - 1);
   for (long I = 0; I < Rows; ++I)
-    Table[I] = (char *)Block + (Rows - 1 - I) * RowSize;
+    Table[I] = (char *)Block + ((Way % 2 ? Rows - 1 - I : I) + Turn) % Rows * RowSize;
+  for (long Swaps = Way < 4 ? 0 : Way == 4 ? 1 : Rows; Swaps > 0; --Swaps) {
+    long I = draw(0, Rows - 1), J = draw(0, Rows - 1);
+    void *Row = Table[I];
+    Table[I] = Table[J];
+    Table[J] = Row;
+  }
   return Table;
 }
 

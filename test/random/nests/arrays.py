@@ -81,7 +81,7 @@ class Arrays:
     def __init__(self, scene: Scene, hazard: str) -> None:
         self.scene, self.hazard = scene, hazard
         self.restrict = "__restrict " if not hazard and scene.chance(15) else ""
-        self.usual = scene.pick(["flat"] * 5 + ["strided", "nested", "nested", "rows", "fields"])
+        self.usual = scene.pick(["flat"] * 5 + ["nested", "rows"] * 2 + ["strided", "fields"])
         self.pitch = ""
         self.parts: list[str] = []  # The sizes of what must fit in a pitch.
 
@@ -132,7 +132,8 @@ class Arrays:
         return Array(self.scene, name, axes, lambda at: f"{name}[{']['.join(at)}]", False)
 
     def rows(self, kind: str, axes: Sequence[Axis]) -> Array:
-        block, size = self.numbers(kind, room(axes)), f"{room(axes[1:])} * sizeof({kind})"
+        length = f"({room(axes[1:])} + {self.scene.pick([0, 0, 0, 1, 4])})"
+        block, size = self.numbers(kind, f"{room(axes[:1])} * {length}"), f"{length} * sizeof({kind})"
         name = self.parameter(f"{kind} **{{}}", f"rowsOf({block}, {room(axes[:1])}, {size})")
 
         def place(at: Subscripts) -> str:
