@@ -45,16 +45,22 @@ public:
     Variant V;
     V.Name = "structs";
     V.Techniques = {"members exchanged through group memory"};
-    V.Applies = N.Applies;
+    V.Applies = Applies;
     V.Launch = {.Layout = abi::Layout::Tiles, .Shape = {Threads}, .Speedup = 1.5};
     V.Body = overAll(B, byGroups(B, Flat, First, 0, Threads, V), std::move(Body));
     return V;
   }
 
 private:
-  bool isScattered(const Cluster &C) const {
-    std::optional<int64_t> Stride = strideOf(B, C.Base, Shape.back().Position);
-    return Stride && std::abs(*Stride) > WideBytes;
+  /// Where the size of a record is a variable, the launch tells.
+  bool isScattered(const Cluster &C) {
+    if (std::optional<int64_t> Stride = strideOf(B, C.Base, Shape.back().Position))
+      return std::abs(*Stride) > WideBytes;
+    Polynomial Size = Polynomial::likely(C.Base).coefficientOf(B.read(Shape.back().Position));
+    if (Size.isZero() || Size.hasFactor([](const Expr *Factor) { return !Factor->Invariant; }))
+      return false;
+    Applies = B.logicalAnd(Applies, B.binary(Op::Gt, Size.toExpr(B, Type::U64), WideBytes));
+    return true;
   }
 
   /// Members of one type that follow each other make a run.
@@ -108,6 +114,7 @@ private:
   Builder &B;
   const Nest &N;
   Block Shape;
+  const Expr *Applies = N.Applies;
   const Expr *Member = workItem(B, Intrinsic::LocalId, 0);
   /// Whether a thread has left members for the group: in its own variable, and for all to see.
   Var *Staged = B.variable("staged", Type::U32);
