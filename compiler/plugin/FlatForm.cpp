@@ -40,7 +40,8 @@ static bool canStandIn(const abi::Plan &Flat, const abi::Plan &Own) {
   auto IsAlike = [](const abi::Output &A, const abi::Output &B) {
     return A.FromDevice == B.FromDevice && (!A.FromDevice || A.Source == B.Source);
   };
-  return none_of(Flat.Nodes, IsMissing) && Flat.Accuracy <= Own.Accuracy && Flat.StatusWords == Own.StatusWords &&
+  return none_of(Flat.Nodes, IsMissing) && Flat.Accuracy <= Own.Accuracy &&
+         Flat.StatusWords == Own.StatusWords &&
          std::ranges::equal(Flat.Outputs, Own.Outputs, IsAlike) &&
          std::ranges::equal(Flat.Carried, Own.Carried, IsAlike);
 }

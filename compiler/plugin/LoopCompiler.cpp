@@ -114,15 +114,16 @@ public:
 
 private:
   /// A pass cannot be undone, so the flat form starts from the source again.
-  std::optional<CompiledFlatForm> compileFlat(const MarkedLoop &Marked,
-                                              const LoopIR &Own, const CompiledLoop &Compiled,
+  std::optional<CompiledFlatForm> compileFlat(const MarkedLoop &Marked, const LoopIR &Own,
+                                              const CompiledLoop &Compiled,
                                               const std::string &Heading) {
     if (!mayHaveFlatForm(Compiled.Plan))
       return std::nullopt;
     LoopIR IR(Own.Name + "_flat", Own.Options);
     PassRunner Runner(IR, Heading + FlatHeading, Opts.PrintAfter, llvm::outs());
     std::vector<const clang::Expr *> Captured;
-    if (Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Locals[Marked.Function], Choices.find(Marked.Loop)->second, Captured)))
+    if (Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Locals[Marked.Function],
+                                                  Choices.find(Marked.Loop)->second, Captured)))
       return std::nullopt;
     std::optional<CompiledFlatForm> Flat =
         compileFlatForm(IR, Compiled, Opts, Runner, [this](Site Where) { return quote(Where); });

@@ -16,7 +16,8 @@ void stopFlattening(const Request &Call);
 /// After a GPU has run what flatten() gave: spares the next launch a look at the tables.
 void watchTables(const Request &Call);
 
-/// The flat form of the last launch like \p Call, if it was safe, with its values and findings alone.
+/// The flat form of the last launch like \p Call, if it was safe, with its values and findings
+/// alone.
 std::optional<Request> lastFlattened(const Request &Call);
 
 } // namespace parloop::runtime

@@ -211,8 +211,9 @@ static void rows_behind_pointers(void) {
 int main(void) {
   rows_behind_pointers();
   const int shapes[][3] = {{1, 1, 1},    {1, 70, 9},  {13, 33, 257}, {501, 19, 5},
-                           {25, 790, 30}, {40, 40, 0}, {40, 0, 5},    {270, 35, 520}};
-  for (int s = 0; s < 8; ++s) {
+                           {25, 790, 30}, {40, 40, 0}, {40, 0, 5},    {270, 35, 520},
+                           {2, 1100, 45}};
+  for (int s = 0; s < 9; ++s) {
     int m = shapes[s][0], n = shapes[s][1], depth = shapes[s][2];
     ARRAY(float, a, m * depth);
     ARRAY(float, b, depth * n);
