@@ -6,7 +6,7 @@ void smooth(int Height, int Width, int *Out, const int *In) {
   [[parallel]] for (int X = 1; X < Width - 1; ++X) // expect: parallel
     for (int Y = 1; Y < Height - 1; ++Y)
       Out[Y * Width + X] = In[(Y - 1) * Width + X] + 2 * In[(Y + 1) * Width + X] +
-                           3 * In[Y * Width + X - 1] + 4 * In[Y * Width + X + 1];
+                           3 * In[Y * Width + X - 1] + 4 * In[Y * Width + X];
 }
 
 void planeSums(int Planes, int Side, float *Sums, const float *In) {
