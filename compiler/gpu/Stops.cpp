@@ -14,6 +14,8 @@ static constexpr unsigned StepsBetweenPolls = 1024, MaxShortCount = 1 << 16;
 /// Where one thread runs many work-items in turn, the one that would raise the stop may never get
 /// its turn. So an iteration gives up after this many steps, which would take a GPU a minute.
 static constexpr unsigned Fuel = 1U << 31;
+/// A search must expect endless iterations, and loses little by trying fewer.
+static constexpr unsigned FuelOfSearch = 1U << 26;
 /// The inspector goes on after a miss, to find more. But it may be waiting for a store that missed.
 static constexpr unsigned FuelAfterMiss = 1U << 22;
 
@@ -104,7 +106,7 @@ private:
     const Expr *IsWatched =
         B.convert(B.convert(P.Buffers.input(RuntimeInput::IsWatched), Type::U32), Type::Bool);
     const Expr *Stop = B.call(Intrinsic::ReadStop, B.object(P.Buffers.status()));
-    const Expr *Limit = B.constant(Type::U32, Fuel);
+    const Expr *Limit = B.constant(Type::U32, P.IR.Search ? FuelOfSearch : Fuel);
     if (Inspects)
       Limit = B.select(B.convert(Stop, Type::Bool), B.constant(Type::U32, FuelAfterMiss), Limit);
     Stmts Look = {

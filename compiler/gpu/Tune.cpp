@@ -81,7 +81,10 @@ static void findCoincidences(Program &P) {
 }
 
 void normalizeNests(Program &P) {
-  if (P.IR.HasSpeculativeReduction || costOf(P.IR.Body).GpuInstructions > MaxTunedCost)
+  // No thread tests its own first match.
+  bool OnlySearches = P.IR.Search && P.IR.Search->Match && P.IR.Reductions.size() == 1;
+  if ((P.IR.HasSpeculativeReduction && !OnlySearches) ||
+      costOf(P.IR.Body).GpuInstructions > MaxTunedCost)
     return;
   Stmts Body = tunableBody(P);
   // What only follows an exit may have lost its values as dead code.

@@ -57,6 +57,9 @@ private:
     return static_cast<std::uint64_t>(Seconds / IterationSeconds) + 1;
   }
 
+  /// Than the first match.
+  bool hasOtherResults() const { return Plan.StatusWords > 2; }
+
   std::uint64_t nextLength() const;
   bool isNarrow(bool IsExit) const;
   void skip(std::uint64_t Count);
@@ -128,7 +131,10 @@ int Dispatcher::Search::finish(std::uint64_t Reach, std::uint64_t Limit) {
 
 /// One of the next \p Count iterations should end the search.
 int Dispatcher::Search::handOver(std::uint64_t Count) {
+  // Next time, the first stage should take in the match only if it would not have to be repeated.
   std::uint64_t Reach = std::bit_floor(State.Done);
+  if (Plan.Search.MatchWord != 0 && !hasOtherResults())
+    Reach = (State.Done | (std::max<std::uint64_t>(Reach / 8, 1) - 1)) + 1;
   State.Done += Count;
   ++State.Handovers;
   return finish(Reach, Count);
@@ -158,7 +164,7 @@ std::optional<int> Dispatcher::Search::noteMatch(Attempt &Call, std::uint64_t Be
   }
   Doubtful = 0;
   // Its other results include iterations after the match.
-  if (bool HasOthers = Plan.StatusWords > 2; HasOthers && Before != 0) {
+  if (hasOtherResults() && Before != 0) {
     BeforeMatch = Before;
     return std::nullopt;
   }

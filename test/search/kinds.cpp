@@ -68,6 +68,11 @@ static void byFlags(int Wanted) {
   [[parallel]] for (I = 0; I < N; ++I) if (At < 0 && Keys[I] == Wanted) At = I; // expect: parallel
   std::printf(" %d %d", At, I);
 
+  At = N;
+  [[parallel]] for (I = 0; I < N; ++I) // expect: parallel
+    At = At == N && Keys[I] == Wanted ? I : At;
+  std::printf(" %d", At);
+
   const int *Hit = nullptr;
   [[parallel]] for (int K = 0, Done = 0; K < N; ++K) { // expect: parallel
     if (Done)

@@ -315,6 +315,10 @@ ulong peek(__global ulong *word) {
 }
 
 uint read_stop(__global void *status) {
+#ifdef PARLOOP_PTX
+  // The thread that would raise the stop may be waiting for this one, to go on together.
+  __asm__ volatile("nanosleep.u32 0;");
+#endif
 #if defined(PARLOOP_PTX) || defined(__NV_CL_C_VERSION)
   return *(volatile __global uint *)status;
 #else

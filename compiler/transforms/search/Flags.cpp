@@ -129,6 +129,8 @@ static void exitAtChanges(LoopIR &IR, const Gate &G) {
 static SetVector<const Expr *> testsOf(const Stmt &Loop, const Var *V) {
   SetVector<const Expr *> Tests;
   bool HasOtherUse = findStmt(Loop, [&](const Stmt &S) {
+    if (S.Target == V && S.Value->is(Op::Select) && V->Ty != Type::Bool)
+      collectTests(S.Value->operand(0), V, Tests);
     return S.Target != V && ((S.Value && !collectTests(S.Value, V, Tests)) ||
                              (S.Place && !collectTests(S.Place, V, Tests)));
   });

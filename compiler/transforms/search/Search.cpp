@@ -175,19 +175,20 @@ void locateMatch(LoopIR &IR) {
   Stmt &Grid = IR.loop();
   Var *Match = IR.Search->Match = B.variable("first_match", Type::U32);
   Match->MayBeUninitialized = true;
-  const Expr *Lowest =
-      combine(B, Combiner::Min, B.read(Match), B.convert(B.read(Grid.Target), Type::U32));
+  // Only a minimum that every iteration takes can be vectorised.
+  Var *Own = B.variable("match", Type::U32);
+  const Expr *None = B.constant(Type::U32, abi::Search::NoMatch);
   unsigned Next = B.label();
   transform(Grid.Body, [&](Stmt S, Stmts &Out) {
     if (Ends(S))
-      append(Out, {Stmt::assign(Match, Lowest, S.Where), Stmt::jump(Stmt::Kind::Break, Next)});
+      append(Out, {Stmt::assign(Own, B.convert(B.read(Grid.Target), Type::U32), S.Where),
+                   Stmt::jump(Stmt::Kind::Break, Next)});
     else
       Out.push_back(std::move(S));
   });
-  Grid.Body = {Stmt::block(Next, std::move(Grid.Body))};
-  IR.Reductions.push_back({.Combine = Combiner::Min,
-                           .Variables = {Match},
-                           .Initials = {B.constant(Type::U32, abi::Search::NoMatch)}});
+  Grid.Body = {Stmt::assign(Own, None), Stmt::block(Next, std::move(Grid.Body)),
+               Stmt::assign(Match, combine(B, Combiner::Min, B.read(Match), B.read(Own)))};
+  IR.Reductions.push_back({.Combine = Combiner::Min, .Variables = {Match}, .Initials = {None}});
   IR.HasSpeculativeReduction = true;
   cleanUp(IR);
 }
