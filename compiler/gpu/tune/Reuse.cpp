@@ -145,6 +145,11 @@ std::optional<Variant> packRecords(const LoopIR &IR, const Nest &N, bool MustBeL
   Jammed One = jam(IR, N, Shape);
   if (hasLoop(One.Body) || Width > affordable(One))
     return std::nullopt;
+  // The loads of short loops have strides only now. Many in a row bear more of a distance.
+  for (const LoopAccess &A : accessesIn(One.Body, Formulas(B)))
+    if (A.Offset &&
+        strideOf(B, A.Offset, Shape.back().Position).value_or(0) > 4 * MaxPackedBytes / Width)
+      return std::nullopt;
 
   Shape.back().Width = Width;
   if (auto Store = find_if(Accesses, [](auto &A) { return A.Writer; }); Store != Accesses.end())
