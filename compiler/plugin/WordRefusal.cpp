@@ -1,5 +1,7 @@
 #include "compiler/plugin/Wording.h"
 
+#include "compiler/analysis/Idioms.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -102,6 +104,24 @@ static Template templateFor(Reason Why) {
   llvm_unreachable("a reason without words");
 }
 
+static const char *hintFor(Idiom Found) {
+  if (Found.Is == Idiom::Kind::Filter)
+    return "this is a filter: put the values in an array, give the output room for all, and call "
+           "'count = parloop::copy_if(values, output, test)' from <parloop/algorithms.hpp>";
+  if (Found.Is == Idiom::Kind::ExclusiveScan)
+    return Found.Combine == Combiner::Add
+               ? "this is a running total: put its terms in an array, and call "
+                 "'parloop::exclusive_scan(terms, totals, start)' from <parloop/algorithms.hpp>"
+               : "this is a scan: put its terms in an array, and call 'parloop::exclusive_scan("
+                 "terms, totals, start, operation)' from <parloop/algorithms.hpp>";
+  return Found.Combine == Combiner::Add
+             ? "this is a running total: put its terms in an array, with the start added to the "
+               "first, and call 'parloop::inclusive_scan(terms, totals)' from "
+               "<parloop/algorithms.hpp>"
+             : "this is a scan: put its terms in an array, and call 'parloop::inclusive_scan("
+               "terms, totals, operation, start)' from <parloop/algorithms.hpp>";
+}
+
 static void addConflict(Message &M, const LoopIR &IR, const Refusal &Why, Quoter Quote) {
   auto Iteration = [&](int64_t Later) -> std::string {
     if (Later == 0)
@@ -126,6 +146,8 @@ Message wordRefusal(const LoopIR &IR, const Refusal &Why, Quoter Quote) {
   Template Words = templateFor(Why.Why);
   if (Why.SecondWrites)
     Words.Hint = "let each iteration write only its own elements of '{0}'";
+  if (std::optional<Idiom> Found = findIdiom(IR, Why))
+    Words.Hint = hintFor(*Found);
   Message M = {"loop runs sequentially: " + Fill(Words.Cause.c_str()), {}};
   if (Why.Why == Reason::CarriedElement)
     addConflict(M, IR, Why, Quote);
