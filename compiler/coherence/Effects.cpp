@@ -187,7 +187,8 @@ Effects EffectAnalysis::ofCall(CallBase &Call) {
     return intrinsicEffects(*Builtin);
   auto *Named = dyn_cast<Function>(Call.getCalledOperand());
   if (Named && Named->isDeclaration()) {
-    if (is_contained({"parloop_launch", "parloop_run_kernel"}, Named->getName()))
+    if (is_contained({"parloop_launch", "parloop_run_kernel", "parloop_run_library"},
+                     Named->getName()))
       return {Action::Launch, {}};
     if (isMessage(Call))
       return {Action::Message, {}};

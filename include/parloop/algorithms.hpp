@@ -1,15 +1,19 @@
-// Common operations on contiguous ranges, as marked loops. They run wherever such loops do, and as
-// ordinary loops under another compiler.
+// Common operations on contiguous ranges. They run wherever marked loops do, which most of them
+// are, and as ordinary loops under another compiler.
 //
-// All the ranges of a call must have one size, or it throws std::invalid_argument. An output may be
-// one of the inputs.
+// Except in copy_if, all the ranges of a call must have one size, or it throws
+// std::invalid_argument. An output may be one of the inputs.
 #ifndef PARLOOP_ALGORITHMS_HPP
 #define PARLOOP_ALGORITHMS_HPP
 
+#include "abi/Library.h"
+
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <stdexcept>
 #include <string>
@@ -17,8 +21,10 @@
 
 #if __has_cpp_attribute(parallel)
 #define PARLOOP_PARALLEL [[parallel]]
+#define PARLOOP_HAS_RUNTIME true
 #else
 #define PARLOOP_PARALLEL
+#define PARLOOP_HAS_RUNTIME false
 #endif
 
 // NOLINTBEGIN(readability-identifier-naming): the standard library's conventions.
@@ -111,6 +117,220 @@ void zip(const char *name, const X &x, const Y &y, Out &out, Function f) {
   auto *output = std::data(out);
   PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) output[i] =
       static_cast<value_of<Out>>(f(left[i], right[i]));
+}
+
+using operation = abi::LibraryCall::Operation;
+
+/// The types that the runtime has kernels for.
+template <class T>
+constexpr bool is_number = (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> ||
+                           std::is_same_v<T, double>;
+
+/// Whether values of it may wait in a buffer.
+template <class T>
+constexpr bool is_plain = PARLOOP_HAS_RUNTIME && std::is_trivially_copyable_v<T> &&
+                          std::is_default_constructible_v<T> && std::is_copy_assignable_v<T>;
+
+/// Nothing initializes it, so what a device writes there never has to cross the bus.
+template <class T> struct buffer {
+  explicit buffer(std::size_t n) : data(new T[n]) {}
+  buffer(const buffer &) = delete;
+  ~buffer() { delete[] data; }
+
+  T *const data;
+};
+
+/// Whether the two are the same elements, or share no byte.
+template <class In, class Out>
+bool same_or_apart(const In *input, std::size_t inputs, const Out *output, std::size_t outputs) {
+  auto from = reinterpret_cast<std::uintptr_t>(input),
+       to = reinterpret_cast<std::uintptr_t>(output);
+  return (from == to && sizeof(In) == sizeof(Out)) || from + inputs * sizeof(In) <= to ||
+         to + outputs * sizeof(Out) <= from;
+}
+
+template <class In, class Out>
+abi::LibraryCall describe(operation does, const In *input, Out *output, std::size_t n,
+                          unsigned line) {
+  using number = abi::LibraryCall::Number;
+  number kind = std::is_floating_point_v<In> ? number::Float
+                : std::is_signed_v<In>       ? number::Signed
+                                             : number::Unsigned;
+  return {does, kind, sizeof(In), sizeof(Out), input, output, n, 0, nullptr, 0, __FILE__, line};
+}
+
+template <class In, class Out> void convert(const In *input, Out *output, std::size_t n) {
+  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) output[i] = static_cast<Out>(input[i]);
+}
+
+struct plus {
+  template <class A, class B> auto operator()(const A &a, const B &b) const { return a + b; }
+};
+
+/// In place of the value that a scan starts from.
+struct nothing {};
+
+/// A running total of numbers is as wide as any of its parts. Others are as in <numeric>.
+template <class In, class Out, class Initial> struct running {
+  using given = std::conditional_t<std::is_same_v<Initial, nothing>, In, Initial>;
+  using type =
+      typename std::conditional_t<std::is_arithmetic_v<In> && std::is_arithmetic_v<Out> &&
+                                      std::is_arithmetic_v<given>,
+                                  std::common_type<In, Out, given>, std::decay<given>>::type;
+};
+
+template <class Total, class Op, class Initial, class In>
+Total first_total(Op &op, const Initial &initial, const In &first) {
+  if constexpr (std::is_same_v<Initial, nothing>)
+    return static_cast<Total>(first);
+  else
+    return static_cast<Total>(op(initial, first));
+}
+
+template <bool exclusive, class Total, class In, class Out, class Op, class Initial>
+void scan_in_order(const In *input, Out *output, std::size_t n, Op op, const Initial &initial) {
+  Total total = first_total<Total>(op, initial, input[0]);
+  if constexpr (exclusive)
+    output[0] = static_cast<Out>(initial);
+  else
+    output[0] = static_cast<Out>(total);
+  for (std::size_t i = 1; i < n; ++i) {
+    // The last element adds to nothing that is stored.
+    Total next = exclusive && i + 1 == n ? total : static_cast<Total>(op(total, input[i]));
+    output[i] = static_cast<Out>(exclusive ? total : next);
+    total = std::move(next);
+  }
+}
+
+/// For any operation: combines each run of elements, scans the results, and goes through the runs
+/// again from those.
+template <bool exclusive, class Total, class In, class Out, class Op, class Initial>
+void scan_in_runs(const In *input, Out *output, std::size_t n, Op op, const Initial &initial) {
+  constexpr std::size_t length = 64;
+  std::size_t runs = (n - 1) / length;
+  buffer<Total> totals(runs);
+  Total *after = totals.data;
+  auto step = [&op, input, output](Total total, std::size_t i) {
+    Total next = static_cast<Total>(op(total, input[i]));
+    output[i] = static_cast<Out>(exclusive ? total : next);
+    return next;
+  };
+  if (runs != 0) {
+    PARLOOP_PARALLEL for (std::size_t run = 0; run < runs; ++run) {
+      Total total = static_cast<Total>(input[run * length]);
+      for (std::size_t k = 1; k < length; ++k)
+        total = static_cast<Total>(op(total, input[run * length + k]));
+      after[run] = total;
+    }
+    scan_in_runs<false, Total>(after, after, runs, op, initial);
+    PARLOOP_PARALLEL for (std::size_t run = 1; run < runs; ++run) {
+      Total total = after[run - 1];
+      for (std::size_t k = 0; k < length; ++k)
+        total = step(total, run * length + k);
+    }
+  }
+  // The first run and the last are apart, since their tests would slow the others down.
+  std::size_t ends = runs == 0 ? 1 : 2;
+  PARLOOP_PARALLEL for (std::size_t end = 0; end < ends; ++end) {
+    std::size_t first = end * runs * length;
+    Total total = {};
+    if (end != 0)
+      total = after[end * runs - 1];
+    else if constexpr (!std::is_same_v<Initial, nothing>)
+      total = initial;
+    for (std::size_t k = 0; k < length; ++k) {
+      if (std::is_same_v<Initial, nothing> && first + k == 0) {
+        total = static_cast<Total>(input[first + k]);
+        output[first + k] = static_cast<Out>(total);
+      } else if (first + k < n) {
+        total = step(total, first + k);
+      }
+    }
+  }
+}
+
+template <bool exclusive, class In, class Out, class Initial>
+void add_up(const In *input, Out *output, std::size_t n, Initial initial) {
+  if constexpr (!std::is_same_v<In, Out> &&
+                !(std::is_integral_v<In> && std::is_integral_v<Out> && sizeof(In) <= sizeof(Out))) {
+    convert(input, output, n);
+    add_up<exclusive, Out>(output, output, n, initial);
+  } else {
+    Out start = static_cast<Out>(-Out());
+    if constexpr (!std::is_same_v<Initial, nothing>)
+      start = static_cast<Out>(initial);
+    abi::LibraryCall call = exclusive
+                                ? describe(operation::ExclusiveSum, input, output, n, __LINE__)
+                                : describe(operation::InclusiveSum, input, output, n, __LINE__);
+    std::memcpy(&call.Initial, &start, sizeof start);
+    if (!parloop_run_library(&call))
+      scan_in_order<exclusive, Out>(input, output, n, plus(), start);
+  }
+}
+
+template <bool exclusive, class X, class Out, class Op, class Initial>
+void scan(const X &x, Out &out, Op op, Initial initial) {
+  using element = value_of<X>;
+  using result = value_of<Out>;
+  using total = typename running<element, result, Initial>::type;
+  std::size_t n = common_size(exclusive ? "exclusive_scan" : "inclusive_scan", x, out);
+  const element *input = std::data(x);
+  result *output = std::data(out);
+  if (n == 0)
+    return;
+  std::conditional_t<std::is_same_v<Initial, nothing>, nothing, total> start(std::move(initial));
+  // Integers wrap, so the low bits of a wider total are a sum of their own.
+  constexpr bool has_kernel =
+      (std::is_same_v<Op, plus> || std::is_same_v<Op, std::plus<>> ||
+       std::is_same_v<Op, std::plus<total>>) &&
+      std::is_arithmetic_v<element> && is_number<result> && !std::is_same_v<result, bool> &&
+      (std::is_same_v<total, result> || (std::is_integral_v<total> && std::is_integral_v<result>));
+  if constexpr (is_plain<total> && std::is_constructible_v<total, element>) {
+    if (same_or_apart(input, n, output, n)) {
+      if constexpr (has_kernel)
+        return add_up<exclusive>(input, output, n, start);
+      else
+        return scan_in_runs<exclusive, total>(input, output, n, op, start);
+    }
+  }
+  scan_in_order<exclusive, total>(input, output, n, op, start);
+}
+
+/// Copies the `kept` elements that have a bit in the mask.
+template <class In, class Out>
+void compact(const In *input, std::size_t n, const std::uint8_t *mask, Out *output,
+             std::size_t kept) {
+  if constexpr (PARLOOP_HAS_RUNTIME && std::is_same_v<In, Out> &&
+                std::is_trivially_copyable_v<In>) {
+    abi::LibraryCall call = describe(operation::Compact, input, output, n, __LINE__);
+    call.Mask = mask;
+    call.Kept = kept;
+    if (same_or_apart(input, n, output, kept) && parloop_run_library(&call))
+      return;
+  } else if constexpr (PARLOOP_HAS_RUNTIME && is_number<In> && is_number<Out>) {
+    buffer<In> chosen(kept);
+    compact(input, n, mask, chosen.data, kept);
+    return convert(chosen.data, output, kept);
+  }
+  for (std::size_t i = 0; i < n; ++i)
+    if (mask[i / 8] >> i % 8 & 1)
+      *output++ = static_cast<Out>(input[i]);
+}
+
+/// Orders all values of a type, so that every device gives the same bits.
+template <class T> bool sorts_before(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return a < b;
+  } else {
+    using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    auto key = [](T value) {
+      constexpr bits sign = ~(~bits() >> 1), nans = (bits(1) << (sizeof(T) == 4 ? 23 : 52)) - 1;
+      bits own;
+      std::memcpy(&own, &value, sizeof own);
+      return static_cast<bits>((own & sign ? ~own : own | sign) - nans);
+    };
+    return key(a) < key(b);
+  }
 }
 
 } // namespace detail
@@ -238,9 +458,75 @@ template <class X> detail::value_of<X> max(const X &x) {
   return most;
 }
 
+/// out[i] = x[0] op ... op x[i], after `initial` if that is given. The operation must be
+/// associative, since it is applied in any grouping, but need not commute.
+template <class X, class Out, class Op = detail::plus, class Initial = detail::nothing,
+          class = detail::value_of<X>, class = detail::value_of<Out>>
+void inclusive_scan(const X &x, Out &&out, Op op = {}, Initial initial = {}) {
+  detail::scan<false>(x, out, op, std::move(initial));
+}
+
+/// out[i] = initial op x[0] op ... op x[i - 1]. Likewise.
+template <class X, class Out, class Initial = detail::value_of<Out>, class Op = detail::plus,
+          class = detail::value_of<X>>
+void exclusive_scan(const X &x, Out &&out, Initial initial = {}, Op op = {}) {
+  detail::scan<true>(x, out, op, std::move(initial));
+}
+
+/// Copies the elements that pass the test to the start of `out`, in order, and returns how many.
+/// Throws std::invalid_argument if they do not fit.
+template <class X, class Out, class Test, class = detail::value_of<X>>
+std::size_t copy_if(const X &x, Out &&out, Test test) {
+  std::size_t n = std::size(x), bytes = (n + 7) / 8, kept = 0;
+  const auto *input = std::data(x);
+  detail::buffer<std::uint8_t> passed(bytes);
+  std::uint8_t *mask = passed.data;
+  PARLOOP_PARALLEL for (std::size_t byte = 0; byte < bytes; ++byte) {
+    unsigned bits = 0, count = 0;
+    for (std::size_t bit = 0; bit < 8; ++bit)
+      if (8 * byte + bit < n) {
+        unsigned passes = test(input[8 * byte + bit]) ? 1 : 0;
+        bits |= passes << bit;
+        count += passes;
+      }
+    mask[byte] = static_cast<std::uint8_t>(bits);
+    kept += count;
+  }
+  if (auto room = static_cast<std::size_t>(std::size(out)); kept > room)
+    throw std::invalid_argument("parloop::copy_if: " + std::to_string(kept) +
+                                " elements pass, but there is room for " + std::to_string(room));
+  if (kept != 0)
+    detail::compact(input, n, mask, std::data(out), kept);
+  return kept;
+}
+
+/// The index of the first element that passes the test, or the size of `x` if none does.
+template <class X, class Test, class = detail::value_of<X>>
+std::size_t find_if(const X &x, Test test) {
+  std::size_t n = std::size(x);
+  const auto *input = std::data(x);
+  PARLOOP_PARALLEL for (std::size_t i = 0; i < n; ++i) if (test(input[i])) return i;
+  return n;
+}
+
+/// In ascending order, with -0 before 0 and all NaNs last.
+template <class X, class T = detail::value_of<X>> void sort(X &&x) {
+  static_assert(detail::is_number<T>,
+                "parloop::sort takes integers of up to 64 bits, float or double");
+  std::size_t n = std::size(x);
+  T *data = std::data(x);
+  if constexpr (PARLOOP_HAS_RUNTIME) {
+    abi::LibraryCall call = detail::describe(detail::operation::Sort, data, data, n, __LINE__);
+    if (n < 2 || parloop_run_library(&call))
+      return;
+  }
+  std::sort(data, data + n, [](T a, T b) { return detail::sorts_before(a, b); });
+}
+
 } // namespace parloop
 // NOLINTEND(readability-identifier-naming)
 
 #undef PARLOOP_PARALLEL
+#undef PARLOOP_HAS_RUNTIME
 
 #endif

@@ -98,15 +98,11 @@ Demand AutoPolicy::describe(Attempt &Call) {
   return Wanted;
 }
 
-/// Gets the GPU ready for a loop that it might run later.
-void AutoPolicy::prepareGpu(const Attempt &Call, const Demand &Wanted, Why Reason) {
-  if (Reason != Why::GpuNotYetPaid && Reason != Why::GpuNotReady)
-    return;
-  if (Choices.wantsDriver(now() - LoadTime) || Devices.startedDriver())
+Why AutoPolicy::choose(History &Past, const Demand &Wanted, const GpuState &Gpu) {
+  Why Reason = Choices.choose(Past, Wanted, Gpu);
+  if (awaitsGpu(Reason) && (Choices.wantsDriver(now() - LoadTime) || Devices.startedDriver()))
     Devices.startInBackground();
-  // Loops that ran once, before the GPU was wanted, are probably setting up.
-  if (Devices.isStarted())
-    Devices.wantKernels(Call, Wanted.Bytes);
+  return Reason;
 }
 
 /// An abandoned kernel still tells its time, if it is seen to end.
@@ -395,8 +391,10 @@ bool AutoPolicy::run(Attempt &Call) {
 
   watchAbandoned();
   Demand Wanted = describe(Call);
-  Why Reason = Choices.choose(Where.Past, Wanted, Devices.stateFor(Call.Marked));
-  prepareGpu(Call, Wanted, Reason);
+  Why Reason = choose(Where.Past, Wanted, Devices.stateFor(Call.Marked));
+  // Loops that ran once, before the GPU was wanted, are probably setting up.
+  if (awaitsGpu(Reason) && Devices.isStarted())
+    Devices.wantKernels(Call, Wanted.Bytes);
   if (!isForGpu(Reason))
     return runOnHost(Call, Reason, &Wanted);
   Call.Reason = Reason;

@@ -19,6 +19,14 @@ public:
   /// throws Refusal if it must run.
   bool run(Attempt &Call);
 
+  // For work that is no loop's, but shares the loops' data.
+
+  /// It starts the driver if that is due.
+  Why choose(History &Past, const Demand &Wanted, const GpuState &Gpu);
+  void noteGpu(History &Past, const Demand &Wanted, double Seconds) {
+    Choices.noteGpu(Past, Wanted, Seconds, 0);
+  }
+
 private:
   class Migration;
   /// A launch that a GPU was too slow for, and is still running.
@@ -29,7 +37,6 @@ private:
   };
 
   Demand describe(Attempt &Call);
-  void prepareGpu(const Attempt &Call, const Demand &Wanted, Why Reason);
   void watchAbandoned();
   bool runOnGpu(Attempt &Call, Request &Work, const Demand &Wanted, double HostSeconds);
   bool runOnHost(Attempt &Call, Why Reason, const Demand *Wanted);

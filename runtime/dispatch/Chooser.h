@@ -40,6 +40,11 @@ constexpr bool isForGpu(Why Reason) {
   return Reason == Why::GpuIsFaster || Reason == Why::GpuHasPaid || Reason == Why::DataIsOnGpu;
 }
 
+/// Whether it might run on the GPU later.
+constexpr bool awaitsGpu(Why Reason) {
+  return Reason == Why::GpuNotYetPaid || Reason == Why::GpuNotReady;
+}
+
 /// One launch, as far as it is known beforehand.
 struct Demand {
   std::uint64_t Ticks = 0; ///< The compiler's guess at the original loop.

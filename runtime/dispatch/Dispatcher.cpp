@@ -55,12 +55,17 @@ Site &Dispatcher::findSite(const char *EncodedPlan) {
 }
 
 Accelerator &Dispatcher::namedDevice(const DeviceChoice &Wanted, Site &Where) {
-  bool IsUsual = &Wanted == &Where.Device;
+  if (&Wanted != &Where.Device)
+    return namedDevice(Wanted);
+  // A driver that is starting in the background must be waited for.
+  Devices.list();
+  return *(Where.Named ? Where.Named : Where.Named = &namedDevice(Wanted));
+}
+
+Accelerator &Dispatcher::namedDevice(const DeviceChoice &Wanted) {
   DeviceList &List = Devices.list();
-  if (IsUsual && Where.Named)
-    return *Where.Named;
   if (Accelerator *Found = List.find(*List.backendNamed(Wanted.Named), Wanted.Index))
-    return *(IsUsual ? Where.Named = Found : Found);
+    return *Found;
   throw FatalError{concat("parloop: error: PARLOOP_DEVICE asks for ", Wanted.Named, ":",
                           Wanted.Index.value_or(0), ", which is not there; the devices are:\n",
                           List.describe("  "))};

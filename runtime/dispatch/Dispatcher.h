@@ -25,6 +25,9 @@ public:
 
   /// Lets Shortcut::applies know of a loop that has not been launched yet. Needs no lock.
   void introduce(const char *EncodedPlan) const;
+  /// Throws FatalError if it is not there.
+  Accelerator &namedDevice(const DeviceChoice &Wanted);
+  AutoPolicy &policy() { return Auto; }
 
 private:
   class Search;

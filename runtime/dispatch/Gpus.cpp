@@ -95,13 +95,20 @@ void Gpus::wantKernels(const Request &Like, std::uint64_t Bytes) {
 }
 
 GpuState Gpus::stateFor(const Loop &Marked) {
+  if (!best())
+    return {};
+  GpuState Gpu = state();
+  Gpu.HasKernel = executorFor(*Best).isBuilt(Marked);
+  return Gpu;
+}
+
+GpuState Gpus::state() {
   if (!poll() || !Best)
     return {};
   std::uint64_t Unbuilt = 0;
   for (const auto &[Other, Bytes] : Wanted)
     Unbuilt += Bytes;
   return {.IsReady = (!Pinning || Pinning->hasEnded()) && !Best->isOccupied(),
-          .HasKernel = executorFor(*Best).isBuilt(Marked),
           .UnbuiltBytes = Unbuilt,
           .BusRate = Best->Copies.rate(),
           .CopySeconds = Best->Copies.seconds(),

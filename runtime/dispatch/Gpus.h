@@ -37,6 +37,10 @@ public:
   void wantKernels(const Request &Like, std::uint64_t Bytes);
   /// Whether it is known that there is no GPU to use.
   bool hasNone() { return Devices.IsInherited || (poll() && !Best); }
+  /// Null until it has started.
+  Accelerator *best() { return poll() ? Best : nullptr; }
+  Background &worker() { return Worker; }
+  GpuState state();
   GpuState stateFor(const Loop &Marked);
   /// Whether the best GPU is still running a kernel that has been abandoned.
   bool isOccupied() { return poll() && Best && Best->isOccupied(); }

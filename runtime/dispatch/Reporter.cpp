@@ -56,6 +56,17 @@ void Reporter::noteDetour(const Loop &Marked, std::string_view Instead,
 } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): as in noteRun.
 }
 
+void Reporter::noteDetour(LoopRecord &Record, std::string_view Problems) {
+  Record.noteFallback(Problems);
+  if (!std::exchange(Record.ToldNextDevice, true) && Chosen.Log != LogLevel::Off)
+    Print(concat(Record.Used.Place, ": warning: it runs on ", CpuLabel, " instead: ", Problems));
+}
+
+void Reporter::noteSequential(LoopRecord &Record, std::string_view Cause) {
+  ++Record.Runs[SequentialLabel];
+  log(Record, "sequential: ", Cause);
+}
+
 void Reporter::noteRefusal(const Loop &Marked, std::string_view Reason) {
   if (Marked.Plan.RequireParallel)
     throw FatalError{concat(Marked.Record.Used.Place, ": error: loop runs sequentially: ", Reason,

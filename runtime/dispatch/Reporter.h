@@ -26,6 +26,9 @@ public:
                std::optional<Copied> Before, std::optional<Why> Reason = {}) noexcept;
   /// It runs on \p Instead, and not where it should have.
   void noteDetour(const Loop &Marked, std::string_view Instead, std::string_view Problems) noexcept;
+  /// Likewise for a call of the library: it runs on the CPU's threads, or sequentially.
+  void noteDetour(LoopRecord &Record, std::string_view Problems);
+  void noteSequential(LoopRecord &Record, std::string_view Cause);
   /// It cannot run in parallel. Throws FatalError if it was compiled to require that.
   void noteRefusal(const Loop &Marked, std::string_view Reason);
   /// A stage of a search has run on \p Place until it met the exit \p Reason.

@@ -1,7 +1,7 @@
 #ifndef PARLOOP_RUNTIME_DISPATCH_RUNTIME_H
 #define PARLOOP_RUNTIME_DISPATCH_RUNTIME_H
 
-#include "runtime/dispatch/Dispatcher.h"
+#include "runtime/dispatch/Library.h"
 #include "runtime/drivers/Backends.h"
 
 namespace parloop::runtime {
@@ -12,7 +12,8 @@ struct Runtime {
                    Reporter::Printer Print = printLine)
       : Chosen(std::move(Given)), Cores(Chosen.Cpu), Report(Chosen, Backends, std::move(Print)),
         Devices(Chosen, Backends, Cores, Threads), Threads(Report.Records), Cpu(Cores),
-        Launches(Chosen, Cores, Devices, Cpu, Report) {}
+        Launches(Chosen, Cores, Devices, Cpu, Report),
+        Algorithms(Chosen, Cores, Devices, Threads, Cpu, Report, Launches) {}
   ~Runtime() { Devices.quiesce(); }
 
   /// With its figures for the devices brought up to date.
@@ -30,6 +31,7 @@ struct Runtime {
   Residencies Threads;
   cpu::CpuExecutor Cpu;
   Dispatcher Launches;
+  Library Algorithms;
 };
 
 } // namespace parloop::runtime

@@ -19,6 +19,8 @@ public:
   std::optional<Race> findRace(const abi::Plan &Plan, std::span<const std::uint64_t> Values,
                                const Findings &Found, const std::uint64_t *Slots);
 
+  /// How many threads so much work should have.
+  unsigned sharersFor(std::uint64_t Ticks);
   /// Starts all the threads.
   void warmUp() {
     Cores.pool().share(Cores.threads(), Cores.threads(), [](unsigned, std::uint64_t) {});
@@ -33,8 +35,6 @@ public:
 
 private:
   class Execution;
-
-  unsigned sharersFor(std::uint64_t Ticks);
 
   Processors &Cores;
   /// For launches too small to be worth finding out how many processors there are.
