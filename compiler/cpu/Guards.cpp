@@ -2,6 +2,8 @@
 
 #include "compiler/ir/Intrinsics.h"
 
+#include "parloop/abi/Windows.h"
+
 using namespace llvm;
 
 namespace parloop::cpu {
@@ -61,11 +63,19 @@ static Stmt compareExactly(Context &C, const SpanGroup &Group, const Cluster &Ow
   Builder &B = C.B;
   const Expr *Size =
       B.binary(Op::Add, Group.Extra, static_cast<uint64_t>(Own.End - Own.Lowest.Fixed));
+  const Expr *First = Group.offset(B, Own.Lowest, Group.Index);
   Stmts Report;
-  for (const Expr *Value :
-       {B.constant(Type::U64, Own.Base), Group.offset(B, Own.Lowest, Group.Index), Size})
+  for (const Expr *Value : {B.constant(Type::U64, Own.Base), First, Size})
     Report.push_back(Stmt::store(C.word(C.Missed, Type::U64, Report.size()), Value));
   Report.push_back(Stmt::stop(abi::MissedWindow));
+  bool IsPaged = Own.Lowest.Place->Mem->Space == Memory::Kind::Paged;
+  for (unsigned Row = IsPaged ? abi::NativeWindowRows - 1 : 0; Row != 0; --Row) {
+    uint64_t At = 2 * (Row * C.Bases.size() + Own.Base);
+    const Expr *Room =
+        subtractOrZero(B, C.word(C.Windows, Type::U64, At + 1), B.binary(Op::Sub, Size, 1));
+    const Expr *Within = B.binary(Op::Sub, First, C.word(C.Windows, Type::U64, At));
+    Report = {Stmt::branch(B.binary(Op::Ge, Within, Room), std::move(Report))};
+  }
   const Expr *Distance = B.binary(Op::Sub, Group.position(B, Group.Index), Own.Begin);
   const Expr *Count =
       Group.Extra->isConst(0) ? Own.Count : subtractOrZero(B, Own.Count, Group.Extra);

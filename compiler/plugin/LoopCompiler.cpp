@@ -203,8 +203,9 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
       Refused.push_back(&Marked);
   }
   if (!Launches.empty())
-    for (auto *AddPass : {cpu::guardOriginalLoops, resolveHiddenSymbols})
-      Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(AddPass);
+    Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(cpu::guardOriginalLoops);
+  // Even without a launch of its own, the file may have imported a stub.
+  Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(resolveHiddenSymbols);
   // Only now, since a loop may call a function that has another.
   StubBuilder Stubs(Clang.getASTContext());
   for (const MarkedLoop *Marked : Refused)

@@ -24,7 +24,15 @@ static int male(int X);
 static int female(int X) { return X ? X - male(female(X - 1)) : 1; }
 static int male(int X) { return X ? X - female(male(X - 1)) : 0; }
 
-static long triangle(int X) { return X ? X + triangle(X - 1) : 0; }
+static long triangle(int X) { return X ? (X + triangle(X - 1)) % 1009 : 0; }
+
+static unsigned ways(int X) {
+  if (X < 3)
+    return X;
+  if (X % 5 == 0)
+    return ways(X - 1);
+  return X % 7 == 0 ? 9 - ways(X - 2) : ways(X - 3) + 4 + ways(X / 2) - X;
+}
 
 static void place(int Size, int Row, int *Columns, int &Count) {
   if (Row == Size) {
@@ -121,6 +129,8 @@ int main() {
   report("tail");
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = female(I % 20); // expect: parallel
   report("mutual");
+  [[parallel]] for (int I = 0; I < N; ++I) Out[I] = ways(I % 50); // expect: parallel
+  report("sums");
   triangles(2);
   triangles(9); // Too deep.
 

@@ -100,6 +100,16 @@ int main() {
   for (int Bias = 2; const auto &Own : All)
     Own->Bias = Bias++;
   gather(All);
+#if __cpp_rtti
+  [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
+    const Source *Own = I % 7 ? All[I % All.size()].get() : nullptr;
+    const auto *Across = dynamic_cast<const Named *>(Own);
+    const auto *Down = dynamic_cast<const Right *>(Own);
+    Out[I] = Across ? Across->tag() : Down ? int(Down->Pad[I % 3]) : -1;
+    Out[I] += dynamic_cast<const Left &>(*All[1 + I % 2]).Own;
+  }
+  report("casts");
+#endif
   All.push_back(std::make_unique<Noisy>());
   gather(All);
   All.back() = std::make_unique<Counting>();

@@ -1,7 +1,9 @@
 #include "compiler/frontend/lower/CallTargets.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/CXXInheritance.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/RecordLayout.h"
 #include "clang/AST/VTableBuilder.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -118,6 +120,20 @@ std::vector<CallTarget> VisibleTargets::ofPointer(QualType T, const CXXRecordDec
   return Targets;
 }
 
+static bool isMadeHere(const CXXRecordDecl *Class) {
+  return llvm::any_of(Class->ctors(), [](const CXXConstructorDecl *C) { return C->isUsed(); });
+}
+
+SmallVector<const CXXRecordDecl *> VisibleTargets::derivedFrom(const CXXRecordDecl *Base) {
+  if (!virtualTables(Ctx))
+    return {};
+  search();
+  SmallVector<const CXXRecordDecl *> Derived(llvm::make_filter_range(
+      Classes, [&](const CXXRecordDecl *Other) { return isSameOrDerived(Other, Base); }));
+  moveToFront(Derived, isMadeHere);
+  return Derived;
+}
+
 /// Reads the tables as the call and the thunk would.
 static CallTarget targetAt(AddressPoint Point, const CXXMethodDecl *Method) {
   ItaniumVTableContext &Tables = *virtualTables(Method->getASTContext());
@@ -148,23 +164,14 @@ static CallTarget targetAt(AddressPoint Point, const CXXMethodDecl *Method) {
 
 std::vector<CallTarget> VisibleTargets::ofMethod(const CXXMethodDecl *Method,
                                                  const CXXRecordDecl *Class) {
-  if (!virtualTables(Ctx))
-    return {};
-  search();
-  SmallVector<const CXXRecordDecl *> Derived(llvm::make_filter_range(
-      Classes, [&](const CXXRecordDecl *Other) { return isSameOrDerived(Other, Class); }));
-  auto IsMadeHere = [](const CXXRecordDecl *Other) {
-    return llvm::any_of(Other->ctors(), [](const CXXConstructorDecl *C) { return C->isUsed(); });
-  };
-  moveToFront(Derived, IsMadeHere);
   std::vector<CallTarget> Targets;
-  for (const CXXRecordDecl *Complete : Derived)
+  for (const CXXRecordDecl *Complete : derivedFrom(Class))
     for (AddressPoint Point : pointsIn(Complete, Method->getParent())) {
       CallTarget New = targetAt(Point, Method);
       if (!New.Function || !New.Function->hasBody())
         continue;
       New.IsEmitted =
-          IsMadeHere(Complete) ||
+          isMadeHere(Complete) ||
           Ctx.GetGVALinkageForFunction(New.Function->getDefinition()) == GVA_StrongExternal;
       auto Same = llvm::find_if(Targets, [&](const CallTarget &Old) {
         return Old.Function == New.Function && Old.ThisOffset == New.ThisOffset &&
@@ -173,6 +180,39 @@ std::vector<CallTarget> VisibleTargets::ofMethod(const CXXMethodDecl *Method,
       Same == Targets.end() ? Targets.push_back(std::move(New)) : Same->Points.push_back(Point);
     }
   return Targets;
+}
+
+/// Where an object of \p Class has its \p Base, if that is public and there is only one.
+static std::optional<int64_t> offsetOfBase(const CXXRecordDecl *Class, const CXXRecordDecl *Base) {
+  if (declaresSameEntity(Class, Base))
+    return 0;
+  ASTContext &Ctx = Class->getASTContext();
+  CXXBasePaths Paths;
+  if (!Class->isDerivedFrom(Base, Paths) || Paths.isAmbiguous(Ctx.getCanonicalTagType(Base)) ||
+      Paths.front().Access != AS_public)
+    return std::nullopt;
+  CharUnits Offset;
+  for (const CXXBasePathElement &Step : Paths.front()) {
+    const CXXRecordDecl *Next = Step.Base->getType()->getAsCXXRecordDecl();
+    Offset = Step.Base->isVirtual()
+                 ? Ctx.getASTRecordLayout(Class).getVBaseClassOffset(Next)
+                 : Offset + Ctx.getASTRecordLayout(Step.Class).getBaseClassOffset(Next);
+  }
+  return Offset.getQuantity();
+}
+
+std::vector<std::pair<AddressPoint, std::optional<int64_t>>>
+VisibleTargets::ofCast(const CXXRecordDecl *From, const CXXRecordDecl *To) {
+  std::vector<std::pair<AddressPoint, std::optional<int64_t>>> Cases;
+  for (const CXXRecordDecl *Complete : derivedFrom(From)) {
+    std::optional<int64_t> Target = offsetOfBase(Complete, To ? To : Complete);
+    // Private and repeated bases have rules of their own, which are left to the original loop.
+    if (!offsetOfBase(Complete, From) || (!Target && isSameOrDerived(Complete, To)))
+      continue;
+    for (AddressPoint Point : pointsIn(Complete, From))
+      Cases.emplace_back(Point, Target ? std::optional(*Target - Point.InObject) : std::nullopt);
+  }
+  return Cases;
 }
 
 void TargetChoice::narrow(std::vector<CallTarget> &Targets) const {

@@ -55,9 +55,16 @@ public:
   std::vector<CallTarget> ofMethod(const clang::CXXMethodDecl *Method,
                                    const clang::CXXRecordDecl *Class);
 
+  /// For a `dynamic_cast` of a \p From to a \p To, or if that is null, to the complete object. Each
+  /// has what the cast adds to the address, unless it fails.
+  std::vector<std::pair<AddressPoint, std::optional<int64_t>>>
+  ofCast(const clang::CXXRecordDecl *From, const clang::CXXRecordDecl *To);
+
 private:
   class Finder;
   void search();
+  /// The classes of the complete objects that may contain a \p Base.
+  llvm::SmallVector<const clang::CXXRecordDecl *> derivedFrom(const clang::CXXRecordDecl *Base);
 
   clang::ASTContext &Ctx;
   bool IsSearched = false, HasMain = false;
@@ -73,6 +80,7 @@ public:
 
   /// Removes what has been ruled out.
   void narrow(std::vector<CallTarget> &Targets) const;
+  size_t mostTargets() const { return MostTargets; }
   /// Records that \p Code, at the call \p Where, runs \p Target as one of \p Count.
   void note(const CallTarget &Target, llvm::ArrayRef<Stmt> Code, Site Where, size_t Count);
   /// Rules out the targets that may be to blame, and returns whether to try again. If that has left

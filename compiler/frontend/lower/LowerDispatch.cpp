@@ -59,6 +59,33 @@ const Expr *Lowerer::virtualBase(const Expr *Object, const CXXRecordDecl *Class,
   return refuse(Reason::UnsupportedConstruct, "a virtual base class", Ctx.VoidPtrTy).Low;
 }
 
+const Expr *Lowerer::dynamicCast(const CastExpr *E, Place From) {
+  bool IsReference = E->isGLValue();
+  QualType To = IsReference ? E->getType() : E->getType()->getPointeeType();
+  auto Cases = Choice.Visible.ofCast(From.Ty->getAsCXXRecordDecl(), To->getAsCXXRecordDecl());
+  Cases.resize(std::min(Cases.size(), Choice.mostTargets()));
+  if (Cases.empty())
+    return refuse(Reason::UnsupportedConstruct, "this 'dynamic_cast'", Ctx.VoidPtrTy).Low;
+  const Expr *Object = hold(From.Address), *Null = B.constant(Type::Ptr, 0);
+  auto Cast = [&] {
+    const Expr *Table = loadRaw(Type::U64, virtualPointerAt(Ctx, Object));
+    const Expr *IsKnown = B.boolean(false), *Result = Null;
+    for (auto [Point, Offset] : Cases) {
+      const Expr *Matches = B.binary(Op::Eq, Table, addressAt(Point));
+      if (Offset || !IsReference)
+        IsKnown = hold(B.logicalOr(IsKnown, Matches));
+      if (Offset)
+        Result = hold(B.select(Matches, B.field(Object, *Offset, "", 0), Result));
+    }
+    exitIf(B.logicalNot(IsKnown), IsReference ? "a 'dynamic_cast' fails or meets an unknown class"
+                                              : "a 'dynamic_cast' meets an unknown class");
+    return Value{Result};
+  };
+  return choose(IsReference ? B.boolean(true) : B.convert(Object, Type::Bool), Ctx.VoidPtrTy, Cast,
+                [&] { return Value{Null}; })
+      .Low;
+}
+
 /// What a thunk does to a covariant result.
 Value Lowerer::adjustResult(Value Returned, const ReturnAdjustment &By) {
   if (By.isEmpty())

@@ -206,6 +206,8 @@ Place Lowerer::castPlace(const CastExpr *E) {
   case CK_UncheckedDerivedToBase:
   case CK_BaseToDerived:
     return convertClass(place(E->getSubExpr()), E, E->getType());
+  case CK_Dynamic:
+    return placeAt(dynamicCast(E, place(E->getSubExpr())), E->getType());
   default:
     unsupported(E);
     return unknownPlace(E->getType());

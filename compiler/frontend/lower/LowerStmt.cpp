@@ -3,6 +3,7 @@
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/StmtOpenMP.h"
+#include "clang/Basic/Builtins.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -312,6 +313,11 @@ void Lowerer::switchStatement(const SwitchStmt *S) {
       Runs.emplace_back(Entered, std::move(Run));
     First = Last + 1;
   }
+  // If the default cannot be reached, the last run needs no test.
+  const auto *Call = Default ? dyn_cast<CallExpr>(Default->Code[0]) : nullptr;
+  if (Call && Call->getBuiltinCallee() == Builtin::BI__builtin_unreachable && !Runs.empty() &&
+      llvm::all_of(Chain, [](const Stmt &Part) { return Part.Body.empty(); }))
+    Chain = Runs.pop_back_val().second;
   for (auto &[Entered, Run] : llvm::reverse(Runs)) {
     Stmt Link = Stmt::branch(Entered, std::move(Run), std::move(Chain));
     Chain.clear();

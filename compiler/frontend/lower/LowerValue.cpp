@@ -217,6 +217,7 @@ Value Lowerer::castValue(const CastExpr *E) {
     return {hold(B.select(Exists, Moved().Low, From.Address))};
   }
   case CK_Dynamic:
+    return {dynamicCast(E, pointee(Source))};
   case CK_AddressSpaceConversion:
     return unsupported(E);
   case CK_BitCast:

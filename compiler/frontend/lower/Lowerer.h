@@ -309,6 +309,7 @@ private:
   void setVirtualPointers(const clang::CXXRecordDecl *Class);
   const Expr *virtualBase(const Expr *Object, const clang::CXXRecordDecl *Class,
                           const clang::CXXRecordDecl *Base);
+  const Expr *dynamicCast(const clang::CastExpr *E, Place From);
   /// Adds the offset that the object's virtual table holds at \p InTable.
   const Expr *toVirtualBase(const Expr *Object, int64_t InTable);
 
@@ -331,6 +332,12 @@ private:
   std::optional<Value> mathFunction(llvm::StringRef Name, const clang::CallExpr *E);
   /// Under strict-fp, refuses one that may differ from the host's in its last bits.
   const Expr *libraryCall(Intrinsic Id, llvm::ArrayRef<const Expr *> Operands);
+
+  // LowerSort.cpp
+  /// Lowers \p E if it is libc++'s compiled sort.
+  bool sortsNumbers(const clang::CallExpr *E, const clang::FunctionDecl *Callee);
+  void exitIfUnordered(Place First, const Expr *Count);
+  void insertInOrder(Place First, const Expr *Position, const Expr *Gap);
 
   // LowerGlibc.cpp
   std::optional<Value> glibcFunction(llvm::StringRef Name, const clang::CallExpr *E);

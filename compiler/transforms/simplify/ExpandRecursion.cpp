@@ -1,7 +1,7 @@
 #include "compiler/transforms/simplify/ExpandRecursion.h"
 
 #include "compiler/analysis/Liveness.h"
-#include "compiler/transforms/simplify/Simplify.h"
+#include "compiler/transforms/simplify/RecursiveCalls.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -15,23 +15,7 @@ namespace parloop {
 /// A stack is as deep as fits in this many bytes, within these bounds.
 static constexpr uint64_t StackBytes = 8192, LeastDepth = 64, MostDepth = 1024;
 
-/// The offset of the access \p E in the object that \p Pointer points to, if it is fixed.
-static std::optional<int64_t> offsetIn(const Expr *E, const Var *Pointer) {
-  if (!E || !E->is(Op::Load))
-    return std::nullopt;
-  auto [Root, Offset] = splitConstantOffset(E->operand(0));
-  return Root->reads(Pointer) ? std::optional(Offset) : std::nullopt;
-}
-
 namespace {
-
-/// A statement, and the list that it is in.
-struct Cursor {
-  ArrayRef<Stmt> List;
-  size_t At = 0;
-
-  const Stmt &operator*() const { return List[At]; }
-};
 
 class LoopMaker {
 public:
@@ -41,14 +25,24 @@ public:
         Depth(B.load(Type::I32, B.read(R.Depth))), Resume(B.variable("resume", Type::I32)) {}
 
   Stmts run(Stmts Body) {
-    simplify(Body);
-    Stmts Out = hoistFixedArguments(Body);
+    simplifyBody(IR, R, Body);
+    Stmts Out = hoistFixedArguments(R, Body);
     findFrameObjects(Body);
-    SmallVector<Cursor> Path;
-    findTailCalls(Body, Path);
+    // An argument may point into an object, which the callee must then leave alone.
+    if (Objects.empty())
+      Tails = findTailCalls(B, R, Body);
+    peelBaseCase(IR, R, Body, Tails);
+    for (const Expr *Addend : Tails.values())
+      if (Addend && !Sum)
+        Sum = B.variable("sum", Addend->Ty);
     planStacks(Body);
     flatten(Body);
 
+    if (Sum) {
+      const Expr *Result = B.load(Sum->Ty, B.read(R.Result));
+      Out.push_back(Stmt::assign(Sum, B.constant(Sum->Ty, 0)));
+      Flat.push_back(Stmt::store(Result, B.wrapping(Op::Add, Result, B.read(Sum))));
+    }
     Stmts Leave = {Stmt::jump(Stmt::Kind::Break, R.Label)};
     // The calls of an earlier visit may be suspended, and have objects in use.
     if (IsNested && !Objects.empty())
@@ -72,57 +66,14 @@ public:
       if (E->is(Op::Object) && Steps.contains(E->Mem->Loop))
         E->Mem->Loop = Loop;
       uint64_t Size = E->is(Op::Object) ? Objects.lookup(E->Mem) : 0;
-      return Size ? B.index(E, B.binary(Op::Mul, B.convert(Depth, Type::I64), Size)) : E;
+      return Size ? topOf(E->Mem, Size) : E;
     });
     return Out;
   }
 
 private:
-  bool isCall(const Stmt &S) const { return S.is(Stmt::Kind::Call) && S.Label == R.Label; }
-
   bool suspends(const Stmt &S) const {
     return findStmt(S, [this](const Stmt &Inner) { return Saved.contains(&Inner); });
-  }
-
-  /// Only what is left of the body's objects after this needs a copy for each call.
-  void simplify(Stmts &Body) {
-    auto IsArgument = [this](const Expr *Load) {
-      return any_of(R.Parameters, [&](const Var *P) { return offsetIn(Load, P).has_value(); });
-    };
-    for (hash_code Before = 0; Before != fingerprint(Body);) {
-      Before = fingerprint(Body);
-      tidyControl(B, Body);
-      splitObjects(B, Body);
-      propagateValues(B, Body, IsArgument);
-      removeDeadCode(Body, {}, IR.Label);
-    }
-  }
-
-  /// Takes out the reads of the arguments that every call passes on, so that the loop can see where
-  /// they come from.
-  Stmts hoistFixedArguments(Stmts &Body) {
-    DenseMap<const Var *, unsigned> Assignments;
-    walk(Body, [&](const Stmt &S) { ++Assignments[S.Target]; });
-    Stmts Fixed;
-    for (const Var *Parameter : R.Parameters)
-      for (auto Read = Body.begin(); Read != Body.end();) {
-        std::optional<int64_t> Offset = offsetIn(Read->Value, Parameter);
-        const Var *V = Read->Target;
-        auto Passes = [&](const Stmt &S) { return offsetIn(S.Place, Parameter) == Offset; };
-        if (!Offset || !V || Assignments.lookup(V) != 1 ||
-            findStmt(Body, [&](const Stmt &S) { return Passes(S) && !S.Value->reads(V); })) {
-          ++Read;
-          continue;
-        }
-        Fixed.push_back(std::move(*Read));
-        Body.erase(Read);
-        transform(Body, [&](Stmt S, Stmts &Out) {
-          if (!Passes(S))
-            Out.push_back(std::move(S));
-        });
-        Read = Body.begin();
-      }
-    return Fixed;
   }
 
   void findFrameObjects(ArrayRef<Stmt> Body) {
@@ -132,46 +83,6 @@ private:
     for (Memory *Object : R.Objects)
       if (Left.contains(Object) && Object->Size)
         Objects[Object] = Object->Size;
-  }
-
-  /// Whether all that follows the end of \p Path is to return the result that is already there.
-  bool onlyReturns(SmallVector<Cursor> Path) const {
-    DenseMap<const Var *, std::optional<int64_t>> Holds;
-    auto SourceOf = [&](const Expr *E) {
-      return E->is(Op::Read) ? Holds.lookup(E->Variable) : offsetIn(E, R.Result);
-    };
-    for (;;) {
-      if (++Path.back().At == Path.back().List.size()) {
-        Path.pop_back();
-        if (Path.empty() || (*Path.back()).isLoop())
-          return Path.empty();
-        continue;
-      }
-      const Stmt &S = *Path.back();
-      if (S.is(Stmt::Kind::Assign) && SourceOf(S.Value)) {
-        std::optional<int64_t> Source = SourceOf(S.Value);
-        Holds[S.Target] = Source;
-      } else if (S.is(Stmt::Kind::Break)) {
-        while (Path.pop_back(), (*Path.back()).Label != S.Label) {
-        }
-      } else if (!S.is(Stmt::Kind::Store) || !SourceOf(S.Value) ||
-                 SourceOf(S.Value) != offsetIn(S.Place, R.Result)) {
-        return false;
-      }
-    }
-  }
-
-  /// Notes the other calls in Saved.
-  void findTailCalls(ArrayRef<Stmt> List, SmallVector<Cursor> &Path) {
-    for (Path.push_back({List}); Path.back().At < List.size(); ++Path.back().At) {
-      const Stmt &S = *Path.back();
-      // An argument may point into an object, which the callee must then leave alone.
-      if (isCall(S) && (!Objects.empty() || !onlyReturns(Path)))
-        Saved[&S];
-      findTailCalls(S.Body, Path);
-      findTailCalls(S.Other, Path);
-    }
-    Path.pop_back();
   }
 
   Memory *newStack(const Twine &Name, uint64_t ElementSize) {
@@ -186,10 +97,16 @@ private:
     DenseMap<const Stmt *, VarSet> Live = liveAfterCalls(Body);
     SetVector<Var *> Own = assignedIn(Body);
     std::map<std::pair<Type, unsigned>, Memory *> Shared;
+    if (Sum)
+      Own.insert(Sum);
+    walk(Body, [&](const Stmt &S) {
+      if (calls(S, R) && !Tails.contains(&S))
+        Saved[&S];
+    });
     for (auto &[Call, Values] : Saved) {
       std::map<Type, unsigned> Count;
       for (Var *V : Own) {
-        if (!Live[Call].test(V->Id))
+        if (V != Sum && !Live[Call].test(V->Id))
           continue;
         V->IsTemporary = false;
         Memory *&Stack = Shared[{V->Ty, V->Ty == Type::Ptr ? V->Id : Count[V->Ty]++}];
@@ -212,9 +129,14 @@ private:
     }
   }
 
+  // The mask changes nothing, but shows a device's compiler that no clamp is needed.
+  const Expr *topOf(Memory *Stack, uint64_t Size) {
+    const Expr *Level = B.convert(B.binary(Op::And, Depth, Limit - 1), Type::I64);
+    return B.index(B.object(Stack), B.binary(Op::Mul, Level, Size));
+  }
+
   const Expr *top(Type Ty, Memory *Stack) {
-    const Expr *Offset = B.binary(Op::Mul, B.convert(Depth, Type::I64), sizeOf(Ty));
-    return B.load(Ty, B.index(B.object(Stack), Offset), {R.Where});
+    return B.load(Ty, topOf(Stack, sizeOf(Ty)), {R.Where});
   }
 
   Stmt moveDepth(Op Direction) { return Stmt::store(Depth, B.binary(Direction, Depth, 1)); }
@@ -257,6 +179,8 @@ private:
       Flat.push_back(Stmt::store(top(V->Ty, Stack), B.read(V)));
     if (Callers)
       Flat.push_back(Stmt::store(top(Type::U8, Callers), B.constant(Type::U8, Number)));
+    if (Sum)
+      Flat.push_back(Stmt::assign(Sum, B.constant(Sum->Ty, 0)));
     descend(Flat);
     append(Flat, jumpToEntry(0));
     placeEntry(Number);
@@ -294,15 +218,21 @@ private:
 
   /// For statements that have no calls but tail calls.
   Stmts copyOf(ArrayRef<Stmt> List) {
-    Stmts Copy(List.begin(), List.end());
-    transform(Copy, [&](Stmt S, Stmts &Out) {
-      if (isCall(S))
-        return append(Out, jumpToEntry(0));
-      if (S.is(Stmt::Kind::Continue) && Steps.contains(S.Label))
-        S = Stmt::jump(Stmt::Kind::Break, Steps[S.Label]);
-      Out.push_back(std::move(S));
-    });
-    return Copy;
+    Stmts Out;
+    for (const Stmt &S : List) {
+      if (const Expr *Addend = Tails.lookup(&S))
+        Out.push_back(Stmt::assign(Sum, B.wrapping(Op::Add, B.read(Sum), Addend)));
+      if (calls(S, R)) {
+        append(Out, jumpToEntry(0));
+      } else if (S.is(Stmt::Kind::Continue) && Steps.contains(S.Label)) {
+        Out.push_back(Stmt::jump(Stmt::Kind::Break, Steps[S.Label]));
+      } else {
+        Stmt &Copy = Out.emplace_back(S);
+        Copy.Body = copyOf(S.Body);
+        Copy.Other = copyOf(S.Other);
+      }
+    }
+    return Out;
   }
 
   /// Appends \p List so that each call is at the top level, where a jump forwards can reach it.
@@ -310,7 +240,7 @@ private:
     for (const Stmt &S : List) {
       if (!suspends(S)) {
         append(Flat, copyOf(S));
-      } else if (isCall(S)) {
+      } else if (calls(S, R)) {
         flattenCall(S);
       } else if (S.is(Stmt::Kind::If)) {
         flattenBranch(S);
@@ -347,7 +277,10 @@ private:
   const Expr *Depth;
   /// Where the next pass of the loop starts: 0 for the top, then the calls, then the inner loops.
   Var *Resume;
-  /// By call: the variables to keep, and where.
+  TailCalls Tails;
+  /// What the tail calls so far have left to add to the result.
+  Var *Sum = nullptr;
+  /// By other call: the variables to keep, and where.
   MapVector<const Stmt *, SmallVector<std::pair<Var *, Memory *>>> Saved;
   /// The objects of which each call has its own, with the size of one.
   MapVector<Memory *, uint64_t> Objects;

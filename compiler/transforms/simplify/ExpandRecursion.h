@@ -19,8 +19,8 @@ namespace parloop {
 ///                              --depth; resume = 1;
 ///                            }
 ///
-/// A tail call pushes nothing, and neither is an argument pushed that every call passes on as it
-/// is. A call that finds the stack full exits.
+/// A tail call pushes nothing, even if an integer is added to its result, and neither is an
+/// argument pushed that every call passes on as it is. A call that finds the stack full exits.
 ///
 /// Ensures: no Call is left.
 void expandRecursion(LoopIR &IR);

@@ -79,6 +79,8 @@ bool runChecked(Job &Launch, HeldResults *Withheld, const Runner &Execute) {
     return true;
   if (Launch.MayDecline && Launch.Sharers == 1)
     return false;
+  if (reworksArray(Launch, Doubts) && trackByRuns(Launch, Execute))
+    return true;
   if (bool Passed = timeProbe(Launch); Passed || Launch.IsOutOfTime)
     return !Launch.IsOutOfTime && Execute(nullptr);
   if (Staged && !StagesFirst && Staged->run(Execute))

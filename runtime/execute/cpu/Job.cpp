@@ -1,4 +1,5 @@
 #include "runtime/execute/cpu/Job.h"
+#include "parloop/abi/Windows.h"
 #include "runtime/support/Errors.h"
 
 namespace parloop::runtime::cpu {
@@ -13,7 +14,7 @@ Job::Job(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Fin
          const std::uint64_t *Slots, ThreadPool &Threads, ScratchMemory &Scratch, Experience &Past)
     : Plan(Plan), Values(Values), Found(Found), Code(codeOf(Plan, Slots)), Threads(Threads),
       Scratch(Scratch), Past(Past), Hulls(Plan.Accesses.size()),
-      OpenWindows(Code.Track ? Plan.Bases.size() : 0) {
+      OpenWindows(Code.Track ? Plan.Bases.size() * abi::NativeWindowRows : 0) {
   Words.reserve(Plan.Native.Arguments.size() + Plan.Bases.size());
   for (abi::NodeId Id : Plan.Native.Arguments)
     Words.push_back(Values[Id]);

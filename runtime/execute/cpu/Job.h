@@ -20,8 +20,8 @@ inline constexpr ByteRange UserSpace = {0, 1ULL << 57};
 /// What the earlier launches of a loop have found out.
 struct Experience : Memo {
   Answers Distinct;
-  /// By base: the last window that had to be widened, if it is not open.
-  std::vector<abi::NativeWindow> Reached;
+  /// By base: the last windows that had to be widened, from its origin.
+  std::vector<std::vector<abi::NativeWindow>> Reached;
 };
 
 /// Such a strategy compares no reads with windows, and writes only in place.

@@ -32,6 +32,7 @@ template <typename T> static T *provide(std::atomic<T *> &Slot, std::size_t Byte
 namespace {
 
 struct Page {
+  /// When tracking by runs: a bit for each byte that is in a run, then one for each that is read.
   std::atomic<std::uint64_t *> Shadow;
   /// The page as the loop has left it so far, and then as it was.
   std::atomic<char *> Copies;
@@ -90,7 +91,8 @@ private:
 /// What is done about one access.
 struct Watch {
   unsigned Size = 0;
-  bool Writes = false, Claims = false;
+  std::uint32_t Base = 0;
+  bool Writes = false, Claims = false, IsBaseWritten = false;
   abi::ClaimRule Rule = {};
   /// Claims rest on its staying within this.
   ByteRange Likely = Everywhere;
@@ -116,12 +118,16 @@ private:
     Tracker &Owner;
     /// The pages that accesses have last been in, which they seldom leave.
     mutable std::pair<std::uint64_t, Page *> Recent[32] = {};
+    /// By base: the last iteration that has had a run in it, and that run.
+    mutable std::vector<std::pair<std::uint64_t, ByteRange>> Runs = {};
   };
 
   std::uint64_t visit(const Visitor &By, std::uint64_t Access, std::uint64_t Iteration,
                       std::uint64_t Address, std::uint64_t Bits);
   std::uint32_t enter(std::uint64_t Access, std::uint64_t Number, Page *&Found);
   bool claim(std::uint64_t *Words, const Watch &Own, std::uint64_t Iteration, std::uint64_t Bits);
+  bool mark(ByteRange Bytes, bool IsExclusive);
+  bool extend(ByteRange &Run, ByteRange Bytes);
 
   Job &Launch;
   const std::span<const Watch> Watches;
@@ -190,6 +196,36 @@ bool Tracker::claim(std::uint64_t *Words, const Watch &Own, std::uint64_t Iterat
   return true;
 }
 
+/// Returns false if \p Bytes meet a run, or if \p IsExclusive, any marks at all.
+bool Tracker::mark(ByteRange Bytes, bool IsExclusive) {
+  constexpr std::uint64_t Words = HostPageSize / 64;
+  std::uint64_t *Bits = nullptr;
+  for (std::uint64_t At = Bytes.Begin, End = 0; At < Bytes.End; At = End) {
+    if (!Bits || At % HostPageSize == 0) {
+      Page *In = Pages.find(At / HostPageSize);
+      if (Bits = In ? provide(In->Shadow, 2 * Words * sizeof *Bits) : nullptr; !Bits)
+        return false;
+    }
+    End = std::min(Bytes.End, At / 64 * 64 + 64);
+    std::uint64_t Mask = UINT64_MAX >> (64 - (End - At)) << At % 64;
+    std::atomic_ref Owned(Bits[At / 64 % Words]), Read(Bits[Words + At / 64 % Words]);
+    if (!IsExclusive && (Read & Mask) != Mask)
+      Read |= Mask;
+    if (IsExclusive ? (Owned.fetch_or(Mask) & Mask) != 0 || (Read & Mask) != 0
+                    : (Owned & Mask) != 0)
+      return false;
+  }
+  return true;
+}
+
+bool Tracker::extend(ByteRange &Run, ByteRange Bytes) {
+  constexpr std::uint64_t LongestRun = 256 << 20;
+  ByteRange Old = Run.empty() ? ByteRange{Bytes.Begin, Bytes.Begin} : Run;
+  Run = Run.hull(Bytes);
+  return Run == Old || (Run.size() <= LongestRun && !Delicate.overlaps(Run) &&
+                        mark({Run.Begin, Old.Begin}, true) && mark({Old.End, Run.End}, true));
+}
+
 std::uint64_t Tracker::visit(const Visitor &By, std::uint64_t Access, std::uint64_t Iteration,
                              std::uint64_t Address, std::uint64_t Bits) {
   const Watch &Own = Watches[Access];
@@ -216,14 +252,27 @@ std::uint64_t Tracker::visit(const Visitor &By, std::uint64_t Access, std::uint6
     if (Own.Writes && Unwatched.overlaps(Bytes))
       return Fail(WroteUnwatched);
   }
-  if (Own.Claims) {
+  bool InRun = Options.ByRuns && Own.Claims && Own.IsBaseWritten;
+  By.Missed->Size = 0;
+  if (InRun) {
+    auto &[Owner, Run] = By.Runs[Own.Base];
+    if (std::exchange(Owner, Iteration) != Iteration)
+      Run = {};
+    if (!extend(Run, Bytes))
+      return Fail(abi::FirstConflict + Access);
+    ByteRange Granted = Run.intersect({Address - Offset, Address - Offset + HostPageSize});
+    *By.Missed = {Own.Base, Granted.Begin, Granted.size()};
+  } else if (Own.Claims && Options.ByRuns) {
+    if (!mark(Bytes, /*IsExclusive=*/false))
+      return Fail(abi::FirstConflict + Access);
+  } else if (Own.Claims) {
     std::uint64_t *Shadow = provide(In->Shadow, sizeof *Shadow * (HostPageSize >> GranuleShift));
     if (!Shadow)
       return Fail(OutOfMemory);
     if (!claim(Shadow + (Offset >> GranuleShift), Own, Iteration, Bits))
       return Fail(abi::FirstConflict + Access);
   }
-  if (!Own.Writes) {
+  if (!Own.Writes && !InRun) {
     char *Copy = In->Copies.load(std::memory_order_acquire);
     return Copy ? addressOf(Copy + Offset) : Address;
   }
@@ -237,6 +286,9 @@ std::uint64_t Tracker::visit(const Visitor &By, std::uint64_t Access, std::uint6
 
 void Tracker::run(unsigned, std::uint64_t Chunk, abi::Routine Code, abi::Task Box) {
   Visitor Call = {Box, *this};
+  abi::Miss Granted;
+  Call.Runs.resize(Options.ByRuns ? Launch.Plan.Bases.size() : 0);
+  Call.Missed = &Granted;
   Call.Status = &Stop.Code;
   Call.Watched = Watched.data();
   Call.Visit = [](const abi::Task *Self, auto... Operands) {
@@ -272,12 +324,19 @@ static std::vector<Watch> watchesFor(Job &Launch, bool AllowsEqualStores, bool G
   for (const abi::Access &A : Launch.Plan.Accesses) {
     std::size_t Number = Watches.size();
     Watches.push_back({.Size = A.Size,
+                       .Base = A.Base,
                        .Writes = A.Kind != abi::AccessKind::Read,
                        .Rule = abi::claimRuleOf(A.Kind, A.Family, AllowsEqualStores)});
     if (Guesses && !Sure[Number])
       Launch.Hulls[Number] = Watches.back().Likely =
           Launch.LikelyHulls[Number].value_or(Everywhere);
   }
+  std::vector<bool> IsWritten(Launch.Plan.Bases.size());
+  for (const Watch &Own : Watches)
+    if (Own.Writes)
+      IsWritten[Own.Base] = true;
+  for (Watch &Own : Watches)
+    Own.IsBaseWritten = IsWritten[Own.Base];
   std::vector<Doubt> Doubts = listDoubts(Launch);
   Launch.Hulls = std::move(Sure);
   if (!Doubts.empty() && (Launch.count(0) > abi::MaxShadowOwners ||
@@ -291,20 +350,39 @@ static std::vector<Watch> watchesFor(Job &Launch, bool AllowsEqualStores, bool G
   return Watches;
 }
 
+/// A read goes straight to memory until some write lands in its hull.
+static std::vector<std::uint8_t> firstWatched(const Job &Launch, std::span<const Watch> Watches) {
+  std::vector<std::uint8_t> Watched(Watches.size());
+  for (std::size_t A = 0; A < Watches.size(); ++A)
+    Watched[A] = Watches[A].IsBaseWritten || !Watches[A].Cells.empty() || !isSafeToRead(Launch, A);
+  return Watched;
+}
+
+bool reworksArray(const Job &Launch, std::span<const Doubt> Doubts) {
+  const abi::Plan &Plan = Launch.Plan;
+  auto Misleads = [&](std::size_t A) {
+    const abi::NativeAccess &Own = Plan.Native.Accesses[A];
+    return Own.Follows == abi::Precedence::Anything && (Own.IsProbed || !Launch.Code.FindRanges);
+  };
+  return Launch.Code.Track && std::ranges::any_of(Doubts, [&](const Doubt &D) {
+           return Plan.Accesses[D.First].Base == Plan.Accesses[D.Second].Base &&
+                  (Misleads(D.First) || Misleads(D.Second));
+         });
+}
+
+bool trackByRuns(Job &Launch, const Runner &Execute) {
+  std::vector<Watch> Watches = watchesFor(Launch, false, /*Guesses=*/false);
+  std::vector<std::uint8_t> Watched = firstWatched(Launch, Watches);
+  ++Launch.Inspections;
+  Tracker Run(Launch, Watches, Watched, {.ByRuns = true});
+  return Execute(&Run);
+}
+
 std::optional<Race> track(Job &Launch, const Runner &Execute, TrackingOptions Options) {
   const abi::Plan &Plan = Launch.Plan;
   std::vector<Watch> Watches =
       watchesFor(Launch, Options.AllowsEqualStores, !Launch.LikelyHulls.empty());
-  std::vector<bool> IsWritten(Plan.Bases.size());
-  for (std::size_t A = 0; A < Watches.size(); ++A)
-    if (Watches[A].Writes)
-      IsWritten[Plan.Accesses[A].Base] = true;
-  // A read goes straight to memory until some write lands in its hull.
-  std::vector<std::uint8_t> Watched(Watches.size());
-  for (std::size_t A = 0; A < Watches.size(); ++A)
-    Watched[A] =
-        IsWritten[Plan.Accesses[A].Base] || !Watches[A].Cells.empty() || !isSafeToRead(Launch, A);
-
+  std::vector<std::uint8_t> Watched = firstWatched(Launch, Watches);
   for (;;) {
     ++Launch.Inspections;
     Tracker Run(Launch, Watches, Watched, Options);

@@ -20,17 +20,25 @@ public:
 
 private:
   std::uint64_t originOf(std::size_t Base) const { return Launch.Common.Bases[Base]; }
+  std::size_t mostFor(std::size_t Base) const;
   void guess(std::size_t Base);
   ByteRange gapAround(std::uint64_t Address) const;
-  void set(std::size_t Base, ByteRange Bytes);
+  /// Puts \p Bytes first among the windows of a base.
+  void add(std::size_t Base, ByteRange Bytes);
+  void publish(std::size_t Base);
+  /// \p Old with \p Wanted and some more, or nothing if that is not allowed.
+  ByteRange grow(ByteRange Old, ByteRange Wanted) const;
 
   Job &Launch;
   const RangeSet Forbidden;
   const bool MustProve;
-  std::vector<abi::NativeWindow> ByBase;
+  /// By base. Only a paged one has several, and an open one has none.
+  std::vector<std::vector<abi::NativeWindow>> Lists;
+  /// What the routines see: the first window of each base, then the second of each, and so on.
+  std::vector<abi::NativeWindow> Table;
   const abi::NativeWindow *const Open;
-  /// By base: whether a miss has already moved its window.
-  std::vector<bool> Moved;
+  /// By base: how many windows its misses have made.
+  std::vector<unsigned> Moves;
 };
 
 } // namespace parloop::runtime::cpu

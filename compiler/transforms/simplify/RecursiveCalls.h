@@ -1,0 +1,31 @@
+// Ways to make the calls in the body of a Recursion fewer and cheaper, before it becomes a loop.
+#ifndef PARLOOP_COMPILER_TRANSFORMS_SIMPLIFY_RECURSIVECALLS_H
+#define PARLOOP_COMPILER_TRANSFORMS_SIMPLIFY_RECURSIVECALLS_H
+
+#include "compiler/ir/LoopIR.h"
+
+namespace parloop {
+
+inline bool calls(const Stmt &S, const Recursion &R) {
+  return S.is(Stmt::Kind::Call) && S.Label == R.Label;
+}
+
+/// Turns the body's objects into variables, where it can.
+void simplifyBody(LoopIR &IR, const Recursion &R, Stmts &Body);
+
+/// Takes out, and returns, the reads of the arguments that every call passes on as they are. The
+/// loop can then see where they come from.
+Stmts hoistFixedArguments(const Recursion &R, Stmts &Body);
+
+/// The calls after which the body only returns their result. Each has null, or the integer that it
+/// adds to that.
+using TailCalls = llvm::DenseMap<const Stmt *, const Expr *>;
+TailCalls findTailCalls(Builder &B, const Recursion &R, llvm::ArrayRef<Stmt> Body);
+
+/// Repeats a short base case before each call that is not in \p Tails, so that the leaves of a tree
+/// need no call.
+void peelBaseCase(LoopIR &IR, const Recursion &R, Stmts &Body, const TailCalls &Tails);
+
+} // namespace parloop
+
+#endif
