@@ -58,8 +58,10 @@ public:
     }
     if (!Jumps.empty())
       Out.push_back(Stmt::assign(Resume, B.constant(Type::I32, 0)));
-    Out.push_back(Stmt::loop(R.Label, B.boolean(true), withJumps(), {}));
-    Out.back().Where = R.Where;
+    Stmt Whole = Stmt::loop(R.Label, B.boolean(true), withJumps(), {});
+    Whole.Where = R.Where;
+    clearAtEntries(Body, Whole, Out);
+    Out.push_back(std::move(Whole));
     if (IsNested && !Objects.empty())
       Out.push_back(moveDepth(Op::Sub));
     rewriteExprs(B, Out, [&](const Expr *E) {
@@ -251,6 +253,21 @@ private:
         placeLabel(S.Label);
       }
     }
+  }
+
+  /// The first pass starts at the top, but analyses do not see that. They would take what the other
+  /// entries read for something that an outer loop carries.
+  void clearAtEntries(ArrayRef<Stmt> Body, const Stmt &Whole, Stmts &Out) {
+    VarSet Exposed = exposedIn(Whole);
+    for (Var *V : assignedIn(Body))
+      if (Exposed.test(V->Id)) {
+        V->IsTemporary = false;
+        Out.push_back(Stmt::assign(V, B.constant(V->Ty, 0)));
+      }
+    walkAccesses(Body, [&](const Expr *Place, const Stmt *Writer) {
+      if (!Writer && splitConstantOffset(Place->operand(0)).first->reads(R.Result))
+        Out.push_back(Stmt::store(Place, B.constant(Place->Ty, 0)));
+    });
   }
 
   /// The flattened code, with the jumps to its entries at the start of the innermost block.
