@@ -1,6 +1,7 @@
 #include "compiler/ir/Builder.h"
 
 #include "compiler/ir/Intrinsics.h"
+#include "compiler/ir/LoopIR.h"
 
 #include "parloop/abi/Integers.h"
 
@@ -257,6 +258,12 @@ const Expr *Builder::binary(Op Code, const Expr *L, const Expr *R) {
   if (!isFloat(L->Ty)) {
     if (L->is(Op::Const) && R->is(Op::Const))
       return foldConstants(Code, L, R);
+    // Two fixed places in one private object, such as the ends of an array that is sorted.
+    if (L->Ty == Type::Ptr)
+      if (auto [Root, Offset] = splitConstantOffset(L);
+          Root->is(Op::Object) && Root == splitConstantOffset(R).first)
+        return foldConstants(Code, constant(Type::I64, Offset),
+                             constant(Type::I64, splitConstantOffset(R).second));
     if (const Expr *Folded = foldIdentity(Code, L, R))
       return Folded;
   }

@@ -31,7 +31,23 @@ public:
     // An argument may point into an object, which the callee must then leave alone.
     if (Objects.empty())
       Tails = findTailCalls(B, R, Body);
-    peelBaseCase(IR, R, Body, Tails);
+    Stmts BaseCase = findBaseCase(IR, R, Body);
+    SmallVector<Stmt *> Others;
+    walk(Body, [&](Stmt &S) {
+      if (calls(S, R) && !Tails.contains(&S))
+        Others.push_back(&S);
+    });
+    for (Stmt *S : Others)
+      *S = tryBaseCase(B, R, BaseCase, *S);
+    Stmt Whole = Stmt::block(B.label(), toLoop(Body));
+    Out.push_back(Others.empty() ? std::move(Whole)
+                                 : tryBaseCase(B, R, BaseCase, std::move(Whole)));
+    return Out;
+  }
+
+private:
+  Stmts toLoop(ArrayRef<Stmt> Body) {
+    Stmts Out;
     for (const Expr *Addend : Tails.values())
       if (Addend && !Sum)
         Sum = B.variable("sum", Addend->Ty);
@@ -73,7 +89,6 @@ public:
     return Out;
   }
 
-private:
   bool suspends(const Stmt &S) const {
     return findStmt(S, [this](const Stmt &Inner) { return Saved.contains(&Inner); });
   }

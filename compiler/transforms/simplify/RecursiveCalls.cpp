@@ -153,6 +153,10 @@ static Stmts cutAtCalls(const Recursion &R, ArrayRef<Stmt> List, bool CallsFollo
   Stmts Out;
   for (auto [Position, S] : enumerate(List)) {
     bool Later = CallsFollow || HasCall(List.drop_front(Position + 1));
+    if (S.isLoop() && HasCall(S) && !S.Value->is(Op::Const)) {
+      Out.push_back(Stmt::branch(S.Value, {Stmt::jump(Stmt::Kind::Break, Label)}));
+      continue;
+    }
     if ((S.isLoop() || S.hasSideEffect()) && (Later || HasCall(S))) {
       Out.push_back(Stmt::jump(Stmt::Kind::Break, Label));
       break;
@@ -164,30 +168,31 @@ static Stmts cutAtCalls(const Recursion &R, ArrayRef<Stmt> List, bool CallsFollo
   return Out;
 }
 
-/// \p List with variables and labels of its own.
-static Stmts renamed(Builder &B, Stmts List) {
+Stmt tryBaseCase(Builder &B, const Recursion &R, Stmts BaseCase, Stmt Otherwise) {
   DenseMap<const Var *, const Expr *> Variables;
   DenseMap<unsigned, unsigned> Labels;
-  for (const Var *V : assignedIn(List))
+  for (const Var *V : assignedIn(BaseCase))
     Variables[V] = B.read(B.variable(V->Name, V->Ty));
-  rewriteExprs(B, List, [&](const Expr *E) { return Variables.lookup_or(E->Variable, E); });
-  walk(List, [&](Stmt &S) {
+  rewriteExprs(B, BaseCase, [&](const Expr *E) { return Variables.lookup_or(E->Variable, E); });
+  walk(BaseCase, [&](Stmt &S) {
     if (S.Target)
       S.Target = Variables[S.Target]->Variable;
     if (S.is(Stmt::Kind::Block))
       Labels[S.Label] = B.label();
     S.Label = Labels.lookup_or(S.Label, S.Label);
   });
-  return List;
+  transform(BaseCase,
+            [&](Stmt S, Stmts &Out) { Out.push_back(calls(S, R) ? Otherwise : std::move(S)); });
+  return Stmt::block(B.label(), std::move(BaseCase));
 }
 
-void peelBaseCase(LoopIR &IR, const Recursion &R, Stmts &Body, const TailCalls &Tails) {
+Stmts findBaseCase(LoopIR &IR, const Recursion &R, ArrayRef<Stmt> Body) {
   Builder &B = IR.B;
   unsigned Calls = B.label(), Done = B.label();
   Stmts Tried = cutAtCalls(R, Body, /*CallsFollow=*/false, Calls);
   Tried.push_back(Stmt::jump(Stmt::Kind::Break, Done));
-  Stmts Peeled = {Stmt::block(
-      Done, {Stmt::block(Calls, std::move(Tried)), {.Is = Stmt::Kind::Call, .Label = R.Label}})};
+  Stmt Call = {.Is = Stmt::Kind::Call, .Label = R.Label};
+  Stmts Peeled = {Stmt::block(Done, {Stmt::block(Calls, std::move(Tried)), Call})};
   tidyControl(B, Peeled);
   removeDeadCode(Peeled, {}, IR.Label);
   unsigned Size = 0;
@@ -198,15 +203,7 @@ void peelBaseCase(LoopIR &IR, const Recursion &R, Stmts &Body, const TailCalls &
       UsesObjects |= E->is(Op::Object);
     });
   });
-  if (Size == 0 || Size > LongestBaseCase || UsesObjects || hasLoop(Peeled))
-    return;
-  SmallVector<Stmt *> Sites;
-  walk(Body, [&](Stmt &S) {
-    if (calls(S, R) && !Tails.contains(&S))
-      Sites.push_back(&S);
-  });
-  for (Stmt *S : Sites)
-    *S = Stmt::block(B.label(), renamed(B, Peeled));
+  return Size > LongestBaseCase || UsesObjects || hasLoop(Peeled) ? Stmts{Call} : Peeled;
 }
 
 } // namespace parloop

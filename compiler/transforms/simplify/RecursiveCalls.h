@@ -22,9 +22,12 @@ Stmts hoistFixedArguments(const Recursion &R, Stmts &Body);
 using TailCalls = llvm::DenseMap<const Stmt *, const Expr *>;
 TailCalls findTailCalls(Builder &B, const Recursion &R, llvm::ArrayRef<Stmt> Body);
 
-/// Repeats a short base case before each call that is not in \p Tails, so that the leaves of a tree
-/// need no call.
-void peelBaseCase(LoopIR &IR, const Recursion &R, Stmts &Body, const TailCalls &Tails);
+/// Code that does the work of a call if a short test shows that it needs no further one, and
+/// otherwise reaches its one Call. The leaves of a tree then cost little, and where the first call
+/// is sure to be a leaf, the rest is dead. It is just the Call if the body has no such test.
+Stmts findBaseCase(LoopIR &IR, const Recursion &R, llvm::ArrayRef<Stmt> Body);
+/// \p BaseCase with variables and labels of its own, and \p Otherwise in place of its Call.
+Stmt tryBaseCase(Builder &B, const Recursion &R, Stmts BaseCase, Stmt Otherwise);
 
 } // namespace parloop
 
