@@ -22,6 +22,7 @@ struct Experience : Memo {
   Answers Distinct;
   /// By base: the last windows that had to be widened, from its origin.
   std::vector<std::vector<abi::NativeWindow>> Reached;
+  std::uint64_t TrackedBytes = 0; ///< The memory that the tracker last needed.
 };
 
 /// Such a strategy compares no reads with windows, and writes only in place.

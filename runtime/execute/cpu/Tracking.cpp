@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 
 namespace parloop::runtime::cpu {
 
@@ -12,24 +13,54 @@ namespace parloop::runtime::cpu {
 static constexpr std::uint32_t OutOfMemory = 2U << 28, FirstUnreadable = 3U << 28,
                                WroteUnwatched = 4U << 28, LeftLikelyHull = 5U << 28;
 
-/// The block that \p Slot points to, which \p Fill prepares if it is new. Null if memory has run
-/// out.
-template <typename T> static T *provide(std::atomic<T *> &Slot, std::size_t Bytes, auto Fill) {
-  T *Seen = Slot.load(std::memory_order_acquire);
-  if (Seen) [[likely]]
-    return Seen;
-  T *New = static_cast<T *>(std::calloc(1, Bytes));
-  if (New && Fill(New) && Slot.compare_exchange_strong(Seen, New))
-    return New;
-  std::free(New);
-  return Seen;
-}
-
-template <typename T> static T *provide(std::atomic<T *> &Slot, std::size_t Bytes) {
-  return provide(Slot, Bytes, [](T *) { return true; });
-}
-
 namespace {
+
+/// Zeroed memory for one run. Fresh pages are slow to get, above all on many threads, so it takes
+/// from the scratch memory as much as the last run needed.
+class Blocks {
+public:
+  explicit Blocks(Job &Launch) : Launch(Launch) {
+    // Another launch may run while this one is paused, and must find other memory.
+    Memory.swap(Launch.Scratch);
+    Start = Memory.reserve(Launch.Past.TrackedBytes);
+  }
+  Blocks(const Blocks &) = delete;
+  ~Blocks() {
+    Launch.Past.TrackedBytes = Used;
+    Memory.trim();
+    Memory.swap(Launch.Scratch);
+  }
+
+  /// The block that \p Slot points to, which \p Fill prepares if it is new. Null if memory has run
+  /// out.
+  template <typename T> T *provide(std::atomic<T *> &Slot, std::size_t Bytes, auto Fill) {
+    T *Seen = Slot.load(std::memory_order_acquire);
+    if (Seen) [[likely]]
+      return Seen;
+    std::uint64_t At = Used.fetch_add(Bytes, std::memory_order_relaxed);
+    T *New = static_cast<T *>(At + Bytes <= Memory.size() ? std::memset(Start + At, 0, Bytes)
+                                                          : std::calloc(1, Bytes));
+    if (New && Fill(New) && Slot.compare_exchange_strong(Seen, New))
+      return New;
+    release(New);
+    return Seen;
+  }
+
+  template <typename T> T *provide(std::atomic<T *> &Slot, std::size_t Bytes) {
+    return provide(Slot, Bytes, [](T *) { return true; });
+  }
+
+  void release(void *Block) const {
+    if (addressOf(Block) - addressOf(Start) >= Memory.size())
+      std::free(Block);
+  }
+
+private:
+  Job &Launch;
+  ScratchMemory Memory;
+  char *Start = nullptr;
+  alignas(128) std::atomic<std::uint64_t> Used = 0;
+};
 
 struct Page {
   /// When tracking by runs: a bit for each byte that is in a run, then one for each that is read.
@@ -46,12 +77,12 @@ class PageMap {
 public:
   static constexpr unsigned LevelBits = 9, Levels = 5;
 
-  PageMap() = default;
+  explicit PageMap(Blocks &Memory) : Memory(Memory) {}
   PageMap(const PageMap &) = delete;
   ~PageMap() {
-    walk(Root, Levels, 0, /*Frees=*/true, [](std::uint64_t, Page &Own) {
-      std::free(Own.Shadow);
-      std::free(Own.Copies);
+    walk(Root, Levels, 0, /*Frees=*/true, [this](std::uint64_t, Page &Own) {
+      Memory.release(Own.Shadow);
+      Memory.release(Own.Copies);
     });
   }
 
@@ -59,12 +90,12 @@ public:
   Page *find(std::uint64_t Number) {
     Link *Slot = &Root;
     for (unsigned Level = Levels - 1; Level != 0; --Level) {
-      auto *Table = static_cast<Link *>(provide(*Slot, sizeof(Link) << LevelBits));
+      auto *Table = static_cast<Link *>(Memory.provide(*Slot, sizeof(Link) << LevelBits));
       if (!Table)
         return nullptr;
       Slot = Table + (Number >> (Level * LevelBits)) % (1 << LevelBits);
     }
-    auto *Pages = static_cast<Page *>(provide(*Slot, sizeof(Page) << LevelBits));
+    auto *Pages = static_cast<Page *>(Memory.provide(*Slot, sizeof(Page) << LevelBits));
     return Pages ? Pages + Number % (1 << LevelBits) : nullptr;
   }
 
@@ -74,17 +105,17 @@ public:
 private:
   using Link = std::atomic<void *>;
 
-  static void walk(void *Table, unsigned Depth, std::uint64_t Prefix, bool Frees,
-                   const auto &Visit) {
+  void walk(void *Table, unsigned Depth, std::uint64_t Prefix, bool Frees, const auto &Visit) {
     for (unsigned I = 0; Table && I < 1 << LevelBits; ++I)
       if (Depth == 1)
         Visit(Prefix << LevelBits | I, static_cast<Page *>(Table)[I]);
       else
         walk(static_cast<Link *>(Table)[I], Depth - 1, Prefix << LevelBits | I, Frees, Visit);
     if (Frees)
-      std::free(Table);
+      Memory.release(Table);
   }
 
+  Blocks &Memory;
   Link Root = nullptr;
 };
 
@@ -138,6 +169,7 @@ private:
   RangeSet Unwatched, Delicate;
   /// A shadow word has room for a value of 4 bytes.
   unsigned GranuleShift = 2, NarrowestWrite = 8;
+  Blocks Memory;
   PageMap Pages;
 };
 
@@ -145,7 +177,8 @@ private:
 
 Tracker::Tracker(Job &Launch, std::span<const Watch> Watches, std::span<const std::uint8_t> Watched,
                  TrackingOptions Options)
-    : Launch(Launch), Watches(Watches), Watched(Watched), Options(Options) {
+    : Launch(Launch), Watches(Watches), Watched(Watched), Options(Options), Memory(Launch),
+      Pages(Memory) {
   OwnCode = Launch.Code.Track;
   WantsOrder = true;
   for (std::size_t A = 0; A < Watches.size(); ++A) {
@@ -203,7 +236,7 @@ bool Tracker::mark(ByteRange Bytes, bool IsExclusive) {
   for (std::uint64_t At = Bytes.Begin, End = 0; At < Bytes.End; At = End) {
     if (!Bits || At % HostPageSize == 0) {
       Page *In = Pages.find(At / HostPageSize);
-      if (Bits = In ? provide(In->Shadow, 2 * Words * sizeof *Bits) : nullptr; !Bits)
+      if (Bits = In ? Memory.provide(In->Shadow, 2 * Words * sizeof *Bits) : nullptr; !Bits)
         return false;
     }
     End = std::min(Bytes.End, At / 64 * 64 + 64);
@@ -266,7 +299,8 @@ std::uint64_t Tracker::visit(const Visitor &By, std::uint64_t Access, std::uint6
     if (!mark(Bytes, /*IsExclusive=*/false))
       return Fail(abi::FirstConflict + Access);
   } else if (Own.Claims) {
-    std::uint64_t *Shadow = provide(In->Shadow, sizeof *Shadow * (HostPageSize >> GranuleShift));
+    std::uint64_t *Shadow =
+        Memory.provide(In->Shadow, sizeof *Shadow * (HostPageSize >> GranuleShift));
     if (!Shadow)
       return Fail(OutOfMemory);
     if (!claim(Shadow + (Offset >> GranuleShift), Own, Iteration, Bits))
@@ -276,7 +310,7 @@ std::uint64_t Tracker::visit(const Visitor &By, std::uint64_t Access, std::uint6
     char *Copy = In->Copies.load(std::memory_order_acquire);
     return Copy ? addressOf(Copy + Offset) : Address;
   }
-  char *Copy = provide(In->Copies, 2 * HostPageSize, [&](char *New) {
+  char *Copy = Memory.provide(In->Copies, 2 * HostPageSize, [&](char *New) {
     copyBytes(New, pointerTo(Address - Offset), HostPageSize);
     copyBytes(New + HostPageSize, New, HostPageSize);
     return true;
