@@ -36,7 +36,13 @@ typedef unsigned long ulong;
 #define HAS_WARPS
 #define UNROLL _Pragma("unroll")
 #define syncWarp() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
+#define readWord(Place) (*(Place))
+#define writeWord(Place, X) (*(Place) = (X))
 #else
+// Elsewhere plain accesses would count as a race.
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define readWord(Place) atom_add(Place, 0UL)
+#define writeWord(Place, X) atom_xchg(Place, X)
 // A warp is then any 32 threads in a row, and all warps must do the same.
 #define UNROLL
 #define syncWarp() syncGroup()
@@ -127,7 +133,7 @@ FUNCTION void publish(GLOBAL volatile ulong *Words, uint Tile, SUM Value, uint T
   Pun Own = {0};
   Own.Value = Value;
   for (int H = 0; H < HALVES; ++H)
-    Words[(Tile + 1UL) * HALVES + H] = (ulong)Tag << 32 | Own.Halves[H];
+    writeWord(Words + (Tile + 1UL) * HALVES + H, (ulong)Tag << 32 | Own.Halves[H]);
 }
 
 /// The sum of Initial and all earlier tiles. It adds them from left to right, so the bits do not
@@ -139,8 +145,8 @@ FUNCTION SUM sumOfEarlierTiles(GLOBAL volatile ulong *Words, uint Tile, SUM Init
     Other.Value = Initial;
     uint Tag = THREAD < Tile ? 0 : UP_TO_TILE;
     while (Tag == 0) {
-      ulong Low = Words[(ulong)(Tile - THREAD) * HALVES];
-      ulong High = HALVES == 2 ? Words[(ulong)(Tile - THREAD) * HALVES + 1] : Low;
+      ulong Low = readWord(Words + (ulong)(Tile - THREAD) * HALVES);
+      ulong High = HALVES == 2 ? readWord(Words + (ulong)(Tile - THREAD) * HALVES + 1) : Low;
       Other.Bits = High << 32 | (uint)Low;
       Tag = Low >> 32 == High >> 32 ? Low >> 32 : 0;
     }

@@ -151,7 +151,7 @@ FUNCTION uint lookBack(GLOBAL volatile ulong *Column, uint Tile, uint Pass) {
     ulong Seen[Batch];
     UNROLL
     for (uint K = 0; K < Batch; ++K)
-      Seen[K] = K < Tile ? Column[(ulong)(Tile - 1 - K) * GROUP] : 0;
+      Seen[K] = K < Tile ? readWord(Column + (ulong)(Tile - 1 - K) * GROUP) : 0;
     UNROLL
     for (uint K = 0; K < Batch; ++K) {
       uint Tag = Seen[K] >> 32;
@@ -186,7 +186,7 @@ KERNEL(RESIDENT) void sortByDigit(GLOBAL const uchar *Input, ulong InputOffset, 
   GLOBAL volatile ulong *Column = Words + (1 + PASSES) * GROUP + THREAD;
   uint Own = countDigits(Keys, ITEMS, Pass, &Work), Before = 0, Total;
   if (Tile != 0) {
-    Column[(ulong)Tile * GROUP] = (ulong)(2 * Pass + OF_TILE) << 32 | Own;
+    writeWord(Column + (ulong)Tile * GROUP, (ulong)(2 * Pass + OF_TILE) << 32 | Own);
   } else {
     Before = sumBelow(((GLOBAL uint *)(Words + (1 + Pass) * GROUP))[THREAD], &Total, &Work.Shared);
     syncGroup();
@@ -194,7 +194,7 @@ KERNEL(RESIDENT) void sortByDigit(GLOBAL const uchar *Input, ulong InputOffset, 
   uint Start = arrange(Keys, ITEMS, Pass, Own, &Work);
   if (Tile != 0)
     Before = lookBack(Column, Tile, Pass);
-  Column[(ulong)Tile * GROUP] = (ulong)(2 * Pass + UP_TO_TILE) << 32 | (Before + Own);
+  writeWord(Column + (ulong)Tile * GROUP, (ulong)(2 * Pass + UP_TO_TILE) << 32 | (Before + Own));
   Work.Shared.Values[THREAD] = Before - Start;
   syncGroup();
 
