@@ -8,14 +8,10 @@ parloop_need(PARLOOP_OPENCL_INCLUDEDIR "the OpenCL headers" opencl-headers)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      support/*.cpp check/*.cpp profile/*.cpp device/*.cpp drivers/*.cpp memory/*.cpp execute/*.cpp
      dispatch/*.cpp)
-file(GLOB kernels execute/library/kernels/*)
-set(programs ${PROJECT_BINARY_DIR}/generated/runtime/Programs.inc)
-add_custom_command(OUTPUT ${programs} DEPENDS ${kernels}
-                   COMMAND ${CMAKE_COMMAND} -DCLANG=${PARLOOP_CLANG} -DOUTPUT=${programs} -P
-                           ${CMAKE_CURRENT_SOURCE_DIR}/execute/library/kernels/Programs.cmake)
+include(execute/library/kernels/Programs.cmake)
 set_source_files_properties(execute/library/GpuLibrary.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
-add_library(parloop-runtime-core STATIC ${sources} ${programs})
+add_library(parloop-runtime-core STATIC ${sources})
 target_include_directories(parloop-runtime-core SYSTEM PRIVATE ${PARLOOP_OPENCL_INCLUDEDIR})
 target_link_libraries(parloop-runtime-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE nlohmann_json::nlohmann_json)

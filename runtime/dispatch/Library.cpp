@@ -130,7 +130,7 @@ bool Library::decide(Attempt &Call) {
   const DeviceChoice &Wanted = Call.By.Scoped ? *Call.By.Scoped : Call.Where.Device;
   if (Wanted.Sequential)
     return keepSequential(Call, "it has been asked for");
-  if (const char *Mode = Call.addsFloats() ? unusualFloatMode(/*FastMath=*/false) : nullptr)
+  if (const char *Mode = Call.addsFloats() ? unusualFloatMode(/*MayFlush=*/false) : nullptr)
     return keepSequential(Call, Mode);
   FloatStateGuard Floats;
   if (Wanted.isAuto())

@@ -83,8 +83,6 @@ private:
   std::uint64_t Doubtful = 0;
   /// If not 0, the match comes just after this many.
   std::uint64_t BeforeMatch = 0;
-  /// It is taken for an iteration past the match if a stage is refused for anything but an exit.
-  bool BlamesRange = true;
 };
 
 std::uint64_t Dispatcher::Search::nextLength() const {
@@ -147,14 +145,7 @@ std::optional<int> Dispatcher::Search::noteStop(Attempt &Call) {
   Where.WasRefused = false;
   BeforeMatch = 0;
   Doubtful = Call.iterations();
-  if (!isNarrow(IsExit))
-    return std::nullopt;
-  if (IsExit || State.Done != 0)
-    return handOver(Doubtful);
-  // Not even the first iterations can run here, so the range is not the cause.
-  BlamesRange = false;
-  Doubtful = 0;
-  return std::nullopt;
+  return isNarrow(IsExit) ? std::optional(handOver(Doubtful)) : std::nullopt;
 }
 
 std::optional<int> Dispatcher::Search::noteMatch(Attempt &Call, std::uint64_t Before) {
@@ -176,7 +167,8 @@ std::optional<int> Dispatcher::Search::noteMatch(Attempt &Call, std::uint64_t Be
 std::optional<int> Dispatcher::Search::runStage() {
   Attempt Call = stage(nextLength());
   Call.ShrinksForExits = State.Handovers < MostHandovers;
-  Call.ShrinksForAll = Call.ShrinksForExits && BlamesRange;
+  // Any other refusal is blamed on iterations past the match, until the original loop gets by them.
+  Call.ShrinksForAll = State.Handovers == 0;
   abi::LaunchResult Decided = Owner.decide(Call);
   bool IsVerified = Call.Check && !Call.Stop;
   std::optional<std::uint32_t> Match =

@@ -100,6 +100,21 @@ static void afterWriting(int Wanted) {
   std::printf("writes %d %u\n", I, digest());
 }
 
+/// The rows after the match have been freed, or were never there.
+static void inRows(int Wanted) {
+  std::vector<const int *> Rows(7000, reinterpret_cast<const int *>(64));
+  int Count = Wanted < 0 ? 7000 : Wanted / 700 + 1;
+  for (int Row = 0; Row < Count; ++Row)
+    Rows[Row] = &Keys[100 * Row];
+  int Row = 0;
+  [[parallel]] for (; Row < 7000; ++Row) // expect: parallel
+    for (int Column = 0; Column < 100; ++Column)
+      if (Rows[Row][Column] == Wanted)
+        goto found;
+found:
+  std::printf("row %d\n", Row);
+}
+
 static int stepsOf(unsigned long X) {
   int Steps = 0;
   for (; X != 1; ++Steps)
@@ -123,6 +138,7 @@ int main() {
     byFlags(Wanted);
     byCondition(Wanted);
     afterWriting(Wanted);
+    inRows(Wanted);
   }
   std::printf("steps %d %d\n", withoutBound(5), withoutBound(330));
 }

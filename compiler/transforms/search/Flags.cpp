@@ -47,8 +47,8 @@ struct Gate {
   const Expr *close(Builder &B, const Expr *E) const {
     if (E == Test)
       return B.boolean(Closed);
-    bool IsOpposite = isComparison(Test->Code) && E->is(inverted(Test->Code)) &&
-                      E->Operands == Test->Operands;
+    bool IsOpposite =
+        isComparison(Test->Code) && E->is(inverted(Test->Code)) && E->Operands == Test->Operands;
     return IsOpposite ? B.boolean(!Closed) : E;
   }
 };
@@ -157,8 +157,7 @@ bool exitAtFlag(LoopIR &IR) {
         if (Rest == Afterwards::Works)
           continue;
         SearchParts &Parts = IR.Search ? *IR.Search : IR.Search.emplace();
-        const Expr *IsClosed =
-            IR.B.substitute(Closed ? Test : IR.B.logicalNot(Test), V, C.Initial);
+        const Expr *IsClosed = IR.B.substitute(Closed ? Test : IR.B.logicalNot(Test), V, C.Initial);
         if (Rest == Afterwards::Idles && IsClosed->Invariant)
           Parts.IsIdle = Parts.IsIdle ? IR.B.logicalOr(Parts.IsIdle, IsClosed) : IsClosed;
         exitAtChanges(IR, G);

@@ -22,8 +22,8 @@ bool exitAtFlag(LoopIR &IR);
 /// Refuses: a search that was not lowered as one, with Reason::LeavesEarly.
 Outcome limitSearch(LoopIR &IR);
 
-/// Finds the first match as a minimum in place of an exit, so that the runtime need not bisect. That
-/// is for a search in which the later iterations write no array and are sure to end.
+/// Finds the first match as a minimum in place of an exit, so that the runtime need not bisect.
+/// That is for a search in which the later iterations write no array and are sure to end.
 ///
 /// Requires: memories are resolved, and only the marked loop is a grid level.
 void locateMatch(LoopIR &IR);

@@ -1,5 +1,5 @@
-# Writes OUTPUT, the rows of the table in GpuLibrary.cpp: each of the library's programs as OpenCL C,
-# and as the PTX that CLANG makes of it.
+# Writes Programs.inc, the rows of the table in GpuLibrary.cpp: each of the library's programs as
+# OpenCL C, and as the PTX that Clang makes of it.
 
 # The file, and the values of T, SUM, ITEMS and RESIDENT, the groups that a compute unit must hold.
 set(programs
@@ -9,6 +9,19 @@ set(programs
     Sort,uchar,uint,24,3 Sort,ushort,uint,24,3 Sort,uint,uint,24,3 Sort,ulong,uint,18,3)
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
+set(output ${PROJECT_BINARY_DIR}/generated/runtime/Programs.inc)
+file(GLOB inputs ${here}/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
+set(is_stale FALSE)
+foreach(input IN LISTS inputs)
+  if(${input} IS_NEWER_THAN ${output})
+    set(is_stale TRUE)
+  endif()
+endforeach()
+if(NOT is_stale)
+  return()
+endif()
+
 file(READ ${here}/Common.cl common)
 set(rows "")
 foreach(program IN LISTS programs)
@@ -17,12 +30,12 @@ foreach(program IN LISTS programs)
   file(READ ${here}/${name}.cl own)
   string(CONCAT source "#define T ${type}\n#define SUM ${sum}\n#define ITEMS ${items}\n"
          "#define RESIDENT ${resident}\n" "${common}" "${own}")
-  file(WRITE ${OUTPUT}.cu "${source}")
-  execute_process(COMMAND ${CLANG} -x cuda --cuda-device-only --cuda-gpu-arch=sm_70 -nocudainc -nocudalib
-                          --cuda-path=${here} --cuda-feature=+ptx70 -w -O3 -ffp-contract=off -fno-verbose-asm
-                          -S ${OUTPUT}.cu -o -
+  file(WRITE ${output}.cu "${source}")
+  execute_process(COMMAND ${PARLOOP_CLANG} -x cuda --cuda-device-only --cuda-gpu-arch=sm_70
+                          -nocudainc -nocudalib --cuda-path=${here} --cuda-feature=+ptx70 -w -O3
+                          -ffp-contract=off -fno-verbose-asm -S ${output}.cu -o -
                   OUTPUT_VARIABLE ptx COMMAND_ERROR_IS_FATAL ANY)
   string(APPEND rows "{\"${name}\", \"${type}\", ${items}, R\"cl(${source})cl\", R\"ptx(${ptx})ptx\"},\n")
 endforeach()
-file(REMOVE ${OUTPUT}.cu)
-file(WRITE ${OUTPUT} "${rows}")
+file(REMOVE ${output}.cu)
+file(WRITE ${output} "${rows}")
