@@ -493,8 +493,8 @@ std::optional<Lanes> VectorLowerer::x86Builtin(StringRef Name, const CallExpr *E
   return Nothing;
 }
 
-// Libraries keep the optimiser from a value with an empty `asm`, and from swapping the operands of
-// a minimum by spelling out its instruction.
+// Libraries keep the optimiser from a value with an empty `asm`, and spell out a minimum or a
+// multiply-add to fix the order of its operands.
 bool VectorLowerer::assembly(const GCCAsmStmt *S) {
   SmallVector<GCCAsmStmt::AsmStringPiece> Pieces;
   unsigned Offset = 0;
@@ -518,7 +518,7 @@ bool VectorLowerer::assembly(const GCCAsmStmt *S) {
     return S->isOutputPlusConstraint(0);
 
   SmallVector<StringRef> Parts;
-  if (!llvm::Regex("^v?(min|max)p([sd]) %, %(, %)?$").match(Text, &Parts) ||
+  if (!llvm::Regex("^v?(min|max|fmadd231)p([sd]) %, %(, %)?$").match(Text, &Parts) ||
       Operands.back() != Output ||
       (!S->isOutputPlusConstraint(0) &&
        llvm::is_contained(ArrayRef(Operands).take_front(2), Output)) ||
@@ -531,8 +531,11 @@ bool VectorLowerer::assembly(const GCCAsmStmt *S) {
     return false;
   // AT&T's syntax has the operands in reverse.
   Lanes Second = lanes(Operands[0]), First = lanes(Operands[1]);
+  bool Fuses = Parts[1] == "fmadd231";
+  Lanes Addend = Fuses ? lanes(Output) : Lanes();
   store(places(Output), held(makeLanes(First.size(), [&](unsigned I) {
-          return extreme(B, Parts[1], First[I], Second[I]);
+          return Fuses ? B.call(Intrinsic::Fma, {First[I], Second[I], Addend[I]})
+                       : extreme(B, Parts[1], First[I], Second[I]);
         })));
   return true;
 }
