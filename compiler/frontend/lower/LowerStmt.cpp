@@ -39,8 +39,14 @@ std::string exitClause(const clang::Stmt *S) {
   return StringRef(Name).contains("throw") ? "an exception is thrown" : "'" + Name + "' is called";
 }
 
+static bool hasLabel(const clang::Stmt *S) {
+  return S && (isa<LabelStmt, SwitchCase>(S) ||
+               (!isa<clang::Expr>(S) && llvm::any_of(S->children(), hasLabel)));
+}
+
 void Lowerer::statement(const clang::Stmt *S) {
-  if (!S)
+  // Templates often return early for a small size, ahead of much code for large ones.
+  if (!S || (!Out->empty() && Out->back().isJump() && !isa<DeclStmt>(S) && !hasLabel(S)))
     return;
   if (const auto *E = dyn_cast<clang::Expr>(S))
     return discard(E);

@@ -216,6 +216,11 @@ Value Lowerer::castValue(const CastExpr *E) {
       return choose(Exists, T, Moved, [&] { return Value{From.Address}; });
     return {hold(B.select(Exists, Moved().Low, From.Address))};
   }
+  case CK_PointerToBoolean:
+    // As in `assert(ok && "why")`.
+    if (isa<StringLiteral>(Source->IgnoreParenImpCasts()))
+      return {B.boolean(true)};
+    return convert({value(Source), Source->getType()}, T);
   case CK_Dynamic:
     return {dynamicCast(E, pointee(Source))};
   case CK_AddressSpaceConversion:

@@ -4,6 +4,7 @@
 #include "compiler/ir/Verifier.h"
 #include "compiler/transforms/search/Search.h"
 #include "compiler/transforms/simplify/ColdPaths.h"
+#include "compiler/transforms/simplify/PrivateAddresses.h"
 #include "compiler/transforms/simplify/PromoteScalars.h"
 
 #include "llvm/ADT/Hashing.h"
@@ -84,6 +85,7 @@ Outcome simplifyLoop(LoopIR &IR) {
     cleanUp(IR);
     hash_code Before = fingerprint(IR.Body);
     dropUnassignedCells(IR);
+    foldPrivateAddresses(IR.B, IR.Body);
     Promoter.run();
     if (fingerprint(IR.Body) == Before && !exitAtFlag(IR) && !exitOnColdPaths(IR))
       break;
