@@ -19,10 +19,18 @@ static const Expr *tripsOf(Context &C, const Stmt &Loop) {
   if (!Counts || C.T.isOpaque(Counts->Start) || C.T.isOpaque(Counts->Bound))
     return B.constant(Type::I64, GuessedTrips);
   Polynomial Span = Polynomial::likely(Counts->Bound) - Polynomial::likely(Counts->Start);
-  const Expr *Half = B.binary(Op::Div, B.convert(C.IR.loop().Value, Type::I64), 2);
-  // A bound that varies suggests a triangle, whose average row is half as long as the marked loop.
-  if (Span.hasFactor([](const Expr *Factor) { return !Factor->Invariant; }))
-    return Half;
+  // A bound that varies suggests a triangle, whose average row is half as long as the loop that it
+  // follows, or else as the marked loop.
+  if (Span.hasFactor([](const Expr *Factor) { return !Factor->Invariant; })) {
+    const Expr *Side = C.IR.loop().Value;
+    const Stmt *Followed = findStmt(C.IR.Body, [&](const Stmt &Outer) {
+      return Outer.isLoop() &&
+             !Span.coefficientOf(B.read(C.T.Loops.at(Outer.Label).Iteration)).isZero();
+    });
+    if (Followed && Followed != &Loop)
+      Side = tripsOf(C, *Followed);
+    return B.binary(Op::Div, B.convert(Side, Type::I64), 2);
+  }
   if (!Counts->Step->Invariant)
     return B.constant(Type::I64, GuessedTrips);
   const Expr *Step = B.convert(Counts->Step, integerType(sizeOf(Counts->Step->Ty), true));

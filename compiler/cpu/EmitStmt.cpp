@@ -83,8 +83,13 @@ static bool onlyStops(const Stmt &S) {
 
 void Emitter::branch(const Stmt &S) {
   Block *Then = block(), *Else = block(), *End = block();
+  // A new record is rare. Without a branch, each comparison would wait for the last.
+  bool IsRare = S.Other.empty() && any_of(C.IR.Reductions, [&](const Reduction &Kept) {
+                  return !Kept.TieBreaks.empty() && mentions(S, Kept.Variables[0]);
+                });
   IR.CreateCondBr(scalar(S.Value), Then, Else,
-                  onlyStops(S) ? MDBuilder(F.getContext()).createUnlikelyBranchWeights() : nullptr);
+                  IsRare || onlyStops(S) ? MDBuilder(F.getContext()).createUnlikelyBranchWeights()
+                                         : nullptr);
   IR.SetInsertPoint(Then);
   emit(S.Body);
   jump(End, Else);

@@ -118,6 +118,21 @@ static std::optional<Induction> asCounter(Builder &B, const Stmt &Grid, const Ex
 
 // A For computes its counters with wrapping arithmetic, which hides from LLVM that addresses are
 // consecutive. So they become variables of their own again.
+/// Whether \p Loop looks like code for SIMD vectors, whose lanes may alias anything. Joining those
+/// again is several times as fast as vectors across iterations, which would need gathers.
+static bool hasOwnVectors(const Stmt &Loop) {
+  unsigned Lanes = 0, Others = 0;
+  walkAccesses(Loop.Body, [&](const Expr *Place, const Stmt *) {
+    ++(isFloat(Place->Ty) && Place->Access.MayAlias ? Lanes : Others);
+  });
+  auto IsCostly = [](const Expr *E) {
+    return E->is(Op::Call) && infoOf(E->callee()).OnHost == IntrinsicInfo::HostForm::Vector;
+  };
+  return Lanes >= 4 && 2 * Lanes >= Others && !findStmt(Loop.Body, [&](const Stmt &S) {
+           return S.Value && contains(S.Value, IsCostly);
+         });
+}
+
 void rangeGrids(Context &C, Stmts &List, function_ref<bool(unsigned)> IsRanged) {
   Builder &B = C.B;
   transform(List, [&](Stmt S, Stmts &Out) {
@@ -145,6 +160,8 @@ void rangeGrids(Context &C, Stmts &List, function_ref<bool(unsigned)> IsRanged) 
     });
     Out.push_back(Stmt::loop(S.Label, B.binary(Op::Lt, Index, B.read(End)), std::move(S.Body),
                              std::move(Steps)));
+    if (hasOwnVectors(Out.back()))
+      Out.back().Unrolling = Stmt::Unroll::Never;
   });
 }
 

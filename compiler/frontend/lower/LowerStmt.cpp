@@ -45,9 +45,15 @@ static bool hasLabel(const clang::Stmt *S) {
 }
 
 void Lowerer::statement(const clang::Stmt *S) {
-  // Templates often return early for a small size, ahead of much code for large ones.
-  if (!S || (!Out->empty() && Out->back().isJump() && !isa<DeclStmt>(S) && !hasLabel(S)))
+  if (!S)
     return;
+  // Templates often return early for a small size, ahead of much code for large ones. Code after a
+  // label may still use a variable whose declaration is skipped.
+  if (!Out->empty() && Out->back().isJump() && !hasLabel(S)) {
+    if (isa<DeclStmt>(S))
+      nested([&] { statement(S); });
+    return;
+  }
   if (const auto *E = dyn_cast<clang::Expr>(S))
     return discard(E);
   Visit Visiting(*this, S);

@@ -263,6 +263,11 @@ void Step::appendSearch(const Reduction &R, Stmts &Out) {
   const Expr *IfEqual = B.boolean(R.Beats == Op::Le || R.Beats == Op::Ge);
   Try.push_back(Stmt::branch(
       beatsRecord(B, R, [&](Var *V) { return Winner[V]; }, IfEqual), std::move(Adopt)));
+  // One comparison turns most candidates away.
+  if (Keys.size() > 1)
+    Try.back() = Stmt::branch(
+        B.binary(isLess(R.Beats) ? Op::Le : Op::Ge, Keys[0].Candidate, B.read(Keys[0].Variable)),
+        {Try.back()});
   Guard->isConst(1) ? append(Out, std::move(Try))
                     : Out.push_back(Stmt::branch(Guard, std::move(Try)));
 }

@@ -43,10 +43,15 @@ static const Expr *withoutAddress(Builder &B, const Expr *E, uint64_t Modulus) {
 }
 
 static const Expr *foldTest(Builder &B, const Expr *E) {
+  if (E->is(Op::Rem) && E->operand(1)->isConst(1))
+    return B.constant(E->Ty, 0);
   if ((E->is(Op::And) || E->is(Op::Rem)) && E->operand(1)->is(Op::Const)) {
     const Expr *Offset = withoutAddress(B, E->operand(0), E->operand(1)->Imm + E->is(Op::And));
     return Offset ? B.binary(E->Code, Offset, E->operand(1)) : E;
   }
+  if (E->is(Op::Distance) && rootOf(E->operand(0))->is(Op::Object) &&
+      rootOf(E->operand(0)) == rootOf(E->operand(1)))
+    return B.binary(Op::Sub, offsetOf(B, E->operand(0)), offsetOf(B, E->operand(1)));
   if ((!E->is(Op::Eq) && !E->is(Op::Ne)) || E->operand(0)->Ty != Type::Ptr)
     return E;
   const Expr *First = rootOf(E->operand(0)), *Second = rootOf(E->operand(1));
@@ -102,9 +107,13 @@ private:
     const Expr *Root = rootOf(S.Place->operand(0));
     if (Root->Invariant || (Root->is(Op::Object) && Root != Where.first))
       return false;
-    auto [Base, Offset] = splitConstantOffset(S.Place->operand(0));
-    return Base != Where.first ||
-           (Offset < Where.second + 8 && Where.second < Offset + sizeOf(S.Place->Ty));
+    // A number goes at least to somewhere in its array.
+    const Expr *Address = S.Place->operand(0), *Array = arrayOf(Address);
+    bool Varies =
+        isFloat(S.Place->Ty) && Array->Extent && splitConstantOffset(Address).first != Root;
+    auto [Base, Offset] = splitConstantOffset(Varies ? Array : Address);
+    auto Size = static_cast<int64_t>(Varies ? Array->Extent : sizeOf(S.Place->Ty));
+    return Base != Where.first || (Offset < Where.second + 8 && Where.second < Offset + Size);
   }
 
   static void forget(const Stmt &Whole, Contents &Known) {

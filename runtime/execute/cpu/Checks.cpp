@@ -44,9 +44,9 @@ static bool mayReadTooMuch(const Job &Launch) {
 
 /// The range of an update decides how large its copies are.
 static bool wantsRanges(const Job &Launch) {
-  for (std::size_t A = 0; Launch.Sharers > 1 && A < Launch.Hulls.size(); ++A)
+  for (std::size_t A = 0; A < Launch.Hulls.size(); ++A)
     if (Launch.updates(A) && !Launch.Hulls[A])
-      return true;
+      return Launch.Sharers > 1 || Launch.updatesNeedCopies();
   return false;
 }
 

@@ -123,18 +123,6 @@ static bool nestsGainOnlyThreads(const abi::Plan &Plan) {
   });
 }
 
-/// Whether even a lone thread must not update in place without atomics: the program's other threads
-/// may be updating too, or a routine may take two bases that overlap to be apart.
-static bool updatesNeedCopies(const Job &Launch) {
-  const std::vector<abi::Access> &All = Launch.Plan.Accesses;
-  for (std::size_t A = 0; A < All.size(); ++A)
-    for (std::size_t B = 0; Launch.updates(A) && B <= A; ++B)
-      if (All[A].IsAtomic ||
-          (All[A].Base != All[B].Base && Launch.commute(A, B) && Launch.mayOverlap(A, B)))
-        return true;
-  return false;
-}
-
 const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   Separation Known = {Launch.independentLevels(), [this](std::size_t A, std::size_t B) {
                         const std::vector<abi::Access> &All = Launch.Plan.Accesses;
@@ -142,7 +130,7 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
                                (Launch.Rows &&
                                 Launch.Rows->areInterleaved(All[A].Base, All[B].Base));
                       }};
-  bool NeedsCopies = updatesNeedCopies(Launch);
+  bool NeedsCopies = Launch.updatesNeedCopies();
   auto IsAllowed = [&](const abi::Strategy &Next) {
     return Next.Target == abi::Target::Cpu &&
            Next.Assumes.Instructions <= Owner.Cores.Instructions &&
@@ -313,7 +301,7 @@ bool CpuExecutor::Execution::runSupervised(Supervisor &Watcher) {
       return true;
     mergeCopies(/*IsPrefix=*/InOrder);
     if (!Unmerged.empty() && !Private.emplace(Launch).exist()) {
-      if (updatesNeedCopies(Launch))
+      if (Launch.updatesNeedCopies())
         throw std::bad_alloc();
       Private.reset();
       Launch.Sharers = 1;

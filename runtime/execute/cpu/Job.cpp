@@ -32,6 +32,15 @@ Job::Job(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Fin
       Hulls[A] = Found.Footprints[A].Hull;
 }
 
+bool Job::updatesNeedCopies() const {
+  const std::vector<abi::Access> &All = Plan.Accesses;
+  for (std::size_t A = 0; A < All.size(); ++A)
+    for (std::size_t B = 0; updates(A) && B <= A; ++B)
+      if (All[A].IsAtomic || (All[A].Base != All[B].Base && commute(A, B) && mayOverlap(A, B)))
+        return true;
+  return false;
+}
+
 IndependentLevels Job::independentLevels() const {
   return Found.independentLevels(
       [this](std::size_t A, std::size_t B) { return !mayOverlap(A, B); });

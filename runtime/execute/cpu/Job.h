@@ -80,6 +80,9 @@ struct Job {
   bool commute(std::size_t A, std::size_t B) const {
     return updates(A) && updates(B) && Plan.Accesses[A].Family == Plan.Accesses[B].Family;
   }
+  /// Whether even a lone thread must not update in place without atomics: the program's other
+  /// threads may be updating too, or a routine may take two bases that overlap to be apart.
+  bool updatesNeedCopies() const;
   /// Where the base of an access points.
   std::uint64_t originOf(std::size_t A) const { return Common.Bases[Plan.Accesses[A].Base]; }
   ByteRange hullOf(std::size_t A) const { return Hulls[A].value_or(Everywhere); }
