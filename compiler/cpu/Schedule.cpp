@@ -118,17 +118,21 @@ static std::optional<Induction> asCounter(Builder &B, const Stmt &Grid, const Ex
 
 // A For computes its counters with wrapping arithmetic, which hides from LLVM that addresses are
 // consecutive. So they become variables of their own again.
-/// Whether \p Loop looks like code for SIMD vectors, whose lanes may alias anything. Joining those
-/// again is several times as fast as vectors across iterations, which would need gathers.
+/// Whether \p Loop looks like SIMD code, whose lanes may alias anything, for records so wide that
+/// vectors across iterations would need gathers. Joining its own lanes again is many times as fast.
 static bool hasOwnVectors(const Stmt &Loop) {
-  unsigned Lanes = 0, Others = 0;
+  constexpr size_t MostInterleaved = 8;
+  DenseMap<const Memory *, DenseSet<const Expr *>> Lanes;
+  bool IsWide = false;
   walkAccesses(Loop.Body, [&](const Expr *Place, const Stmt *) {
-    ++(isFloat(Place->Ty) && Place->Access.MayAlias ? Lanes : Others);
+    if (isFloat(Place->Ty) && Place->Access.MayAlias && Place->Mem->holdsProgramData() &&
+        Lanes[Place->Mem].insert(Place->Canonical).second)
+      IsWide |= Lanes[Place->Mem].size() > MostInterleaved;
   });
   auto IsCostly = [](const Expr *E) {
     return E->is(Op::Call) && infoOf(E->callee()).OnHost == IntrinsicInfo::HostForm::Vector;
   };
-  return Lanes >= 4 && 2 * Lanes >= Others && !findStmt(Loop.Body, [&](const Stmt &S) {
+  return IsWide && !findStmt(Loop.Body, [&](const Stmt &S) {
            return S.Value && contains(S.Value, IsCostly);
          });
 }

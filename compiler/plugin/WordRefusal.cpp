@@ -37,7 +37,7 @@ static Template templateFor(Reason Why) {
     return {"'{0}' is recursive", "it calls itself here", "write '{0}' with a loop"};
   case Reason::VolatileOrAtomic:
     return {"it makes {0}, whose order matters", "the access is here",
-            "use a plain variable; sums and counters need no atomics in a marked loop"};
+            "use a plain variable, or only add to the atomic and leave its old value unused"};
   case Reason::UnsupportedType:
     return {"devices have no type '{0}'", "it is used here",
             "use integers, 'float' or 'double' inside the loop"};

@@ -47,6 +47,7 @@ static constexpr Pass<LoopIR> OverPointers[] = {
 static constexpr StringLiteral FlattenPass = "flatten-rows";
 
 static constexpr Pass<LoopIR> Passes[] = {
+    {"confine-subscripts", confineSubscripts},
     {"resolve-bases", resolveBases},
     {"forward-stores", forwardStores},
     {"find-updates", findUpdates},

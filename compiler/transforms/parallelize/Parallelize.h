@@ -23,6 +23,14 @@ void removeWorkingCopies(LoopIR &IR);
 /// Refuses: any other variable that carries a value from one iteration to the next.
 Outcome findReductions(LoopIR &IR);
 
+/// Keeps a subscript that depends on data within its array, where that is a member of the
+/// iteration's own record, as in `x[i].values[pivot] = ...`. The launch check then proves that
+/// iterations are apart, without following their addresses. An exit covers one that is out of
+/// bounds.
+///
+/// Requires: memories are not resolved.
+void confineSubscripts(LoopIR &IR);
+
 /// Gives each iteration its own copy of an outside array that it writes before it reads. An exit
 /// covers the cases where that turns out to be untrue.
 ///

@@ -47,12 +47,35 @@ struct Forwarder {
 
 } // namespace
 
+/// After `if (e.next >= N) { refill(); e.next = 0; }`, keeps the cursor in a variable, so that the
+/// launch check sees its bound.
+static void forwardReset(Builder &B, Stmt &S, MutableArrayRef<Stmt> Rest, Stmts &Out) {
+  if (!S.is(Stmt::Kind::If) || !isComparison(S.Value->Code) || !S.Other.empty() || S.Body.empty())
+    return;
+  const Stmt &Reset = S.Body.back();
+  const Expr *Tested = S.Value->operand(0), *Fresh = Reset.Value;
+  if (Tested->is(Op::Convert))
+    Tested = Tested->operand(0);
+  if (!Reset.is(Stmt::Kind::Store) || !same(Reset.Place, Tested) || !Fresh->Invariant ||
+      !isInteger(Fresh->Ty) || Tested->operand(0)->HasLoad || Tested->Access.IsAtomic ||
+      any_of(assignedIn(S), [&](const Var *V) { return mentions(Tested, V); }))
+    return;
+  Forwarder Forward = {B, Tested, B.variable(Tested->Mem->Name + "_value", Tested->Ty)};
+  Forward.visit(Rest);
+  if (!Forward.Used)
+    return;
+  Out.push_back(Stmt::assign(Forward.Stored, Tested, S.Where));
+  S.Value = Forward.replace(S.Value);
+  S.Body.push_back(Stmt::assign(Forward.Stored, Fresh, S.Where));
+}
+
 void forwardStores(Builder &B, Stmts &List, bool OfFloats) {
   Stmts Out;
   for (MutableArrayRef<Stmt> Rest = List; !Rest.empty();) {
     Stmt &S = Rest.consume_front();
     forwardStores(B, S.Body, OfFloats);
     forwardStores(B, S.Other, OfFloats);
+    forwardReset(B, S, Rest, Out);
     // The store might change its own address, if that is loaded.
     if (S.is(Stmt::Kind::Store) && (OfFloats || !isFloat(S.Value->Ty)) &&
         !S.Place->operand(0)->HasLoad && !S.Place->Access.IsAtomic) {
