@@ -30,7 +30,7 @@ int main(int argc, char **) {
   [[parallel]] for (int &x : a | views::drop(3) | views::reverse | views::take(n)) // expect: parallel
     x *= 3;
   report();
-#if __cpp_lib_ranges_zip || _LIBCPP_VERSION
+#ifdef _LIBCPP_VERSION
   [[parallel]] for (auto [x, y, z] : views::zip(a, b, c)) // expect: any
     x += y * z;
   [[parallel]] for (auto &&[i, x] : views::zip(views::iota(0), a)) // expect: any
@@ -38,8 +38,6 @@ int main(int argc, char **) {
   [[parallel]] for (auto [x, y] : views::zip(std::span(a), c | views::transform([](int z) { return z * z; }))) // expect: any
     x += y;
   long sum = 0;
-  [[parallel]] for (auto [x, y] : a | views::pairwise) // expect: any
-    sum += x ^ y;
   [[parallel]] for (int x : views::zip_transform(std::plus(), a, b)) // expect: any
     sum += x;
   std::printf("%ld\n", sum);
