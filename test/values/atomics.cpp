@@ -15,6 +15,7 @@ static struct {
   std::atomic<double> weight;
   std::atomic<bool> found;
 } totals;
+static std::atomic<int> highest;
 static int plain, legacy[Bins];
 
 static void count() {
@@ -34,6 +35,8 @@ static void count() {
   [[parallel]] for (int i = 0; i < N; ++i) { // expect: parallel
     int old = std::atomic_ref(plain).load();
     while (!std::atomic_ref(plain).compare_exchange_weak(old, old + keys[i])) {
+    }
+    for (int top = highest; top < keys[i] && !highest.compare_exchange_weak(top, keys[i]);) {
     }
     __sync_fetch_and_add(&legacy[keys[i]], 2);
     __atomic_sub_fetch(&legacy[i % Bins], 1, __ATOMIC_RELAXED);
@@ -75,5 +78,5 @@ int main() {
   std::printf("%ld %ld %u %.1f %d %ld\n", sum, totals.count - turns, totals.seen.load(), totals.weight - turns,
               totals.found.load(), plain - turns);
   neighbours();
-  std::printf("%d %d\n", squares[0], squares[N - 1]);
+  std::printf("%d %d %d\n", highest.load(), squares[0], squares[N - 1]);
 }

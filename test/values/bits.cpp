@@ -21,6 +21,8 @@ static void fill(std::vector<bool> &mask, int from, int to) {
     count += mask[i];
     mask[i] = keys[i] % 3 != mask[i];
   }
+  [[parallel]] for (int i = to - 3; i >= from; --i) // expect: parallel
+    mask[i] = mask[i] && keys[i] > 9;
   std::printf("%ld\n", count);
   report(mask);
 }

@@ -8,6 +8,7 @@
 #include <complex>
 #include <cstdio>
 #include <tuple>
+#include <vector>
 
 enum { N = 20000 };
 static double cost[N];
@@ -52,7 +53,26 @@ static void searches() {
   std::printf("%ld %g %d\n", std::get<2>(least), top, at);
 }
 
-// Neither is an order.
+struct Sums {
+  double cost;
+  long count;
+  friend Sums operator+(Sums x, Sums y) { return {x.cost + y.cost, x.count + y.count}; }
+};
+
+static void bins() {
+  std::vector<Sums> sums(53);
+  [[parallel]] for (int i = 1; i < N; ++i) // expect: parallel
+    sums[rank[i]] = sums[rank[i]] + Sums{cost[i], i};
+  // The two may be one element.
+  [[parallel]] for (int i = 1; i < N; ++i) { // expect: sequential
+    long first = sums[rank[i]].count, second = sums[i % 7].count;
+    sums[rank[i]].count = first + 1;
+    sums[i % 7].count = second + 2;
+  }
+  std::printf("%g %ld\n", sums[3].cost, sums[3].count);
+}
+
+// None of these is an order or a product.
 static void neighbours() {
   int x = 50, y = 50;
   [[parallel]] for (int i = 1; i < N; ++i) // expect: sequential
@@ -85,6 +105,7 @@ int main() {
   for (int i = 0; i < N; ++i)
     cost[i] = (i * 7919L + 5) % 101, rank[i] = (i * 104729L + 3) % 53;
   searches();
+  bins();
   cost[202] = cost[0] = NAN;
   searches();
   cost[0] = 1;

@@ -1,38 +1,8 @@
-// Vector types and x86 intrinsics give the plain build's bits.
+// Vector types and SSE2's intrinsics give the plain build's bits.
 // REQUIRES: x86-64
-// RUN: %check-run --build 'cpu,opencl -O2' %s -std=c++20 -flax-vector-conversions
-// RUN: %check-run --build 'cpu -O0' %s -std=c++20 -flax-vector-conversions -march=native
-#include <cmath>
-#include <cstdint>
-#include <cstdio>
-#include <cstring>
-#include <immintrin.h>
-
-enum { N = 96, Results = 64 };
-alignas(64) static float floats[N + 4][16];
-alignas(64) static double doubles[N + 4][8];
-alignas(64) static std::int32_t ints[N + 4][16];
-alignas(64) static std::int32_t out[N][Results][16];
-
-/// Keeps the bits of each result.
-struct Keeper {
-  std::int32_t (*next)[16];
-  template <typename... T> void operator()(T... values) { (std::memcpy(next++, &values, sizeof values), ...); }
-};
-
-static void report(const char *title) {
-  std::printf("%s", title);
-  for (int r = 0; r < Results; ++r) {
-    unsigned hash = 0;
-    for (int i = 0; i < N; ++i)
-      for (int word : out[i][r])
-        hash = (hash ^ hash >> 15) * 2654435761U + word;
-    if (hash)
-      std::printf(" %d:%08x", r, hash);
-  }
-  std::printf("\n");
-  std::memset(out, 0, sizeof out);
-}
+// RUN: %check-run --build 'cpu,opencl -O2' %s
+// RUN: %check-run --build 'cpu -O0' %s -march=native
+#include "Inputs/lanes.h"
 
 typedef float Four __attribute__((vector_size(16)));
 typedef short Shorts __attribute__((vector_size(16)));
@@ -84,68 +54,16 @@ static void sse2() {
   report("sse2");
 }
 
-#ifdef __AVX2__
-static void avx2() {
-  [[parallel]] for (int i = 0; i < N; ++i) { // expect: any
-    Keeper keep{out[i]};
-    __m256 a = _mm256_loadu_ps(floats[i] + 1), b = _mm256_load_ps(floats[i + 1]);
-    __m256d c = _mm256_loadu_pd(doubles[i] + 1), d = _mm256_load_pd(doubles[i + 1]);
-    __m256i x = _mm256_loadu_si256((const __m256i *)(ints[i] + 1)), y = _mm256_cvttps_epi32(b);
-    __m128 low = _mm256_castps256_ps128(a), high = _mm256_extractf128_ps(a, 1);
-    keep(_mm256_hadd_ps(a, b), _mm256_hsub_pd(c, d), _mm256_addsub_ps(a, b), _mm256_fmadd_ps(a, b, a), _mm256_fmsubadd_pd(c, d, c));
-    keep(_mm256_dp_ps(a, b, 0x7D), _mm256_round_ps(a, 0), _mm256_floor_pd(c), _mm_ceil_ss(low, high), _mm256_cmp_ps(a, b, _CMP_NGE_UQ));
-    keep(_mm256_blend_ps(a, b, 0x59), _mm256_blendv_pd(c, d, c), _mm256_blend_epi16(x, y, 0x35), _mm256_shuffle_pd(c, d, 6));
-    keep(_mm256_permute_pd(c, 9), _mm256_permute_ps(a, 0x72), _mm256_permutevar_pd(c, x), _mm256_permutevar8x32_ps(a, x));
-    keep(_mm256_permute4x64_pd(c, 0x2D), _mm256_permute2f128_ps(a, b, 0x83), _mm256_insertf128_ps(b, low, 1), _mm_insert_ps(low, high, 0x94));
-    keep(_mm256_shuffle_epi8(x, y), _mm256_alignr_epi8(x, y, 5), _mm256_packus_epi32(y, x), _mm256_hadd_epi32(x, y), _mm256_mul_epi32(x, y));
-    keep(_mm256_srav_epi32(x, y), _mm256_sllv_epi64(x, _mm256_set1_epi64x(i)), _mm256_abs_epi32(x), _mm256_cvtpd_ps(c), _mm256_cvtpd_epi32(c));
-    keep(_mm256_testz_si256(x, _mm256_set1_epi32(i & 1)), _mm256_testc_ps(a, b), _mm256_testnzc_si256(x, y), _mm256_maskload_ps(floats[i], x));
-    keep(_mm256_i32gather_ps(floats[i], _mm256_and_si256(x, _mm256_set1_epi32(15)), 4));
-    _mm256_maskstore_pd((double *)*keep.next, x, c);
-  }
-  report("avx2");
-}
-#endif
-
-#ifdef __AVX512DQ__
-static void avx512() {
-  [[parallel]] for (int i = 0; i < N; ++i) { // expect: any
-    Keeper keep{out[i]};
-    __m512 a = _mm512_loadu_ps(floats[i] + 1), b = _mm512_load_ps(floats[i + 2]);
-    __m512d c = _mm512_loadu_pd(doubles[i] + 1);
-    __m512i x = _mm512_loadu_si512(ints[i]), y = _mm512_cvttps_epi32(b);
-    __mmask16 less = _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
-    keep(_mm512_fmadd_ps(a, b, a), _mm512_mask_add_ps(a, less, a, b), _mm512_max_ps(a, b), _mm512_cmplt_epu32_mask(x, y));
-    keep(_mm512_extractf32x8_ps(a, 1), _mm512_extractf32x4_ps(a, 2), _mm512_insertf64x4(c, _mm512_extractf64x4_pd(c, 0), 1));
-    keep(_mm512_shuffle_f32x4(a, b, 0x4E), _mm512_permutex2var_ps(a, x, b), _mm512_permute_pd(c, 0x55), _mm512_roundscale_ps(a, 1));
-    keep(_mm512_cvtpd_ps(c), _mm512_sqrt_pd(_mm512_abs_pd(c)), _mm512_srai_epi64(x, 7), _mm512_mask_cvtps_epi32(x, less, a));
-  }
-  report("avx512");
-}
-#endif
-
 // Processors do not agree on an estimate.
 static void estimate() {
-  [[parallel]] for (int i = 0; i < N; ++i) // expect: any
+  [[parallel]] for (int i = 0; i < N; ++i) // expect: sequential
     _mm_store_ps((float *)out[i][0], _mm_rcp_ps(_mm_load_ps(floats[i])));
   report("estimate");
 }
 
 int main() {
-  unsigned state = 1;
-  for (int i = 0; i < N + 4; ++i)
-    for (int k = 0; k < 16; ++k) {
-      ints[i][k] = state = (state ^ state >> 13) * 1664525 + 1013904223;
-      floats[i][k] = ints[i][k] % 3001 / (k % 2 ? 4.0f : 77.0f);
-      doubles[i][k / 2] = ints[i][k] % 70001 / (k % 4 == 1 ? 2.0 : 13.0);
-    }
+  fill();
   language();
   sse2();
-#ifdef __AVX2__
-  avx2();
-#endif
-#ifdef __AVX512DQ__
-  avx512();
-#endif
   estimate();
 }

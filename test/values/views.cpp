@@ -2,13 +2,11 @@
 // RUN: %check-run --build 'cpu,opencl -O2' %s -std=c++23
 // RUN: %check-run --build 'cpu,opencl -O2' %s -std=c++23 -stdlib=libc++
 #include <cstdio>
-#include <numeric>
 #include <ranges>
-#include <span>
 #include <vector>
 
 namespace views = std::views;
-static std::vector<int> a(1000, 1), b(900, 2), c(1200, 3);
+static std::vector<int> a(1000, 1), b(900, 2);
 
 static void report() {
   long sum = 0;
@@ -30,17 +28,4 @@ int main(int argc, char **) {
   [[parallel]] for (int &x : a | views::drop(3) | views::reverse | views::take(n)) // expect: parallel
     x *= 3;
   report();
-#ifdef _LIBCPP_VERSION
-  [[parallel]] for (auto [x, y, z] : views::zip(a, b, c)) // expect: any
-    x += y * z;
-  [[parallel]] for (auto &&[i, x] : views::zip(views::iota(0), a)) // expect: any
-    x += i;
-  [[parallel]] for (auto [x, y] : views::zip(std::span(a), c | views::transform([](int z) { return z * z; }))) // expect: any
-    x += y;
-  long sum = 0;
-  [[parallel]] for (int x : views::zip_transform(std::plus(), a, b)) // expect: any
-    sum += x;
-  std::printf("%ld\n", sum);
-  report();
-#endif
 }

@@ -160,8 +160,25 @@ static const Expr *findAtomic(ArrayRef<Stmt> List, function_ref<bool(const Stmt 
 }
 
 /// A loop that retries an exchange runs once, since one thread's exchange succeeds.
-static void unwrapRetries(Stmts &List) {
-  transform(List, [](Stmt S, Stmts &Out) {
+static void unwrapRetries(LoopIR &IR) {
+  // `old < x && !exchange(old, x)` is then false on both sides of its branch.
+  transform(IR.Body, [](Stmt S, Stmts &Out) {
+    auto EndsInConstant = [](const Stmts &Side) {
+      return !Side.empty() && Side.back().is(Stmt::Kind::Assign) &&
+             Side.back().Value->is(Op::Const);
+    };
+    Stmts Common;
+    if (S.is(Stmt::Kind::If) && EndsInConstant(S.Body) && EndsInConstant(S.Other) &&
+        S.Body.back().Target == S.Other.back().Target &&
+        S.Body.back().Value == S.Other.back().Value) {
+      Common = {S.Body.back()};
+      S.Body.pop_back(), S.Other.pop_back();
+    }
+    Out.push_back(std::move(S));
+    append(Out, std::move(Common));
+  });
+  cleanUp(IR);
+  transform(IR.Body, [](Stmt S, Stmts &Out) {
     auto Continues = [&](const Stmt &Inner) {
       return Inner.is(Stmt::Kind::Continue) && Inner.Label == S.Label;
     };
@@ -182,7 +199,7 @@ static Outcome updateAtomics(LoopIR &IR) {
   };
   if (!findAtomic(IR.Body, IsNoUpdate))
     return std::nullopt;
-  unwrapRetries(IR.Body);
+  unwrapRetries(IR);
   cleanUp(IR);
   if (const Stmt *Waits = findStmt(IR.Body, [&](const Stmt &S) {
         return S.isLoop() && findAtomic(S, IsNoUpdate) &&

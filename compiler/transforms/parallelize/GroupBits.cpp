@@ -117,7 +117,7 @@ void groupBits(LoopIR &IR) {
     return;
   if (Bit.hasFactor(
           [&](const Expr *Factor) { return Factor != Iteration && !Factor->Invariant; }) ||
-      Stride.asInteger() != 1) {
+      (Stride.asInteger() != 1 && Stride.asInteger() != -1)) {
     if (IsUpdated)
       return;
     // So many rows fill whole words.
@@ -134,16 +134,18 @@ void groupBits(LoopIR &IR) {
   const Expr *Last = B.convert(In(Leader->Bit, Span), Type::I64);
   if (!First->Invariant || !Last->Invariant)
     return;
-  const Expr *Ascends = B.logicalAnd(
-      B.logicalAnd(B.binary(Op::Ge, First, uint64_t{0}), B.binary(Op::Ge, Last, First)),
-      B.binary(Op::Eq, B.wrapping(Op::Sub, B.convert(Last, Type::U64), First), Span));
+  bool Descends = Stride.asInteger() == -1;
+  const Expr *Low = Descends ? Last : First, *High = Descends ? First : Last;
+  const Expr *IsSteady =
+      B.logicalAnd(B.logicalAnd(B.binary(Op::Ge, Low, uint64_t{0}), B.binary(Op::Ge, High, Low)),
+                   B.binary(Op::Eq, B.wrapping(Op::Sub, B.convert(High, Type::U64), Low), Span));
+  const Expr *Skipped = B.binary(Op::Xor, B.convert(First, Type::U64), Descends ? ~0ULL : 0);
   const Expr *Word =
-      stripMine(IR, PerWord,
-                Named("lead", B.binary(Op::And, B.convert(First, Type::U64), Leader->PerWord - 1)));
-  if (!Ascends->isConst(1))
+      stripMine(IR, PerWord, Named("lead", B.binary(Op::And, Skipped, Leader->PerWord - 1)));
+  if (!IsSteady->isConst(1))
     IR.loop().Body.insert(
         IR.loop().Body.begin(),
-        Stmt::branch(Named("wraps", B.logicalNot(Ascends)),
+        Stmt::branch(Named("wraps", B.logicalNot(IsSteady)),
                      {IR.exit("the number of a bit is negative or wraps around", {})}));
   DenseMap<const Memory *, const Expr *> Owned;
   for (auto [Mem, Offset] : Offsets)
@@ -152,7 +154,7 @@ void groupBits(LoopIR &IR) {
       Owned[Mem] = B.binary(
           Op::Add,
           Named("first_word", In(Polynomial::exact(Own->Offset).toExpr(B, Type::I64), Zero)),
-          B.binary(Op::Mul, B.convert(Word, Type::I64), Own->Size));
+          B.binary(Op::Mul, B.convert(Word, Type::I64), Descends ? -Own->Size : Own->Size));
   rewriteExprs(B, IR.Body, [&](const Expr *E) {
     return E->is(Op::Load) && Owned.contains(E->Mem) ? B.rebuild(E, Owned[E->Mem]) : E;
   });

@@ -8,7 +8,7 @@ using namespace llvm;
 
 namespace parloop {
 
-static constexpr unsigned MaxSunkSize = 200, MaxSunkValues = 64;
+static constexpr unsigned MaxSunkSize = 200, MaxIndexSize = 24, MaxSunkValues = 64;
 
 namespace {
 
@@ -36,21 +36,36 @@ struct Sinker {
     });
   }
 
-  void visit(Stmts &List, Values Known) {
+  /// \p Indices has the small integers, so that two spellings of one subscript become the same.
+  void visit(Stmts &List, Values Known, Values Indices) {
+    auto Spell = [&](const Expr *E) {
+      const Expr *Index = Indices.lookup(E->Variable);
+      return Index ? Index : E;
+    };
     auto Sink = [&](const Expr *E) {
+      if (E->is(Op::Load) && E->Mem == Mem)
+        return B.rebuild(E, B.rewrite(E->operand(0), Spell));
       const Expr *Sunk = Known.lookup(E->Variable);
       Changed |= Sunk != nullptr;
       return Sunk ? Sunk : E;
     };
     auto LoadsMem = [this](const Expr *E) { return E->is(Op::Load) && E->Mem == Mem; };
     for (Stmt &S : List) {
+      auto Forget = [&] { forgetWhatChanges(S, Known), forgetWhatChanges(S, Indices); };
       if (S.isLoop())
-        forgetWhatChanges(S, Known);
-      if (S.Value && !Known.empty())
+        Forget();
+      if (S.Value)
         S.Value = B.rewrite(S.Value, Sink);
-      visit(S.Body, Known);
-      visit(S.Other, Known);
-      forgetWhatChanges(S, Known);
+      if (S.Place)
+        S.Place = Sink(S.Place);
+      visit(S.Body, Known, Indices);
+      visit(S.Other, Known, Indices);
+      const Expr *Index =
+          S.is(Stmt::Kind::Assign) && isInteger(S.Target->Ty) ? B.rewrite(S.Value, Spell) : nullptr;
+      Forget();
+      if (Index && Index->Size <= MaxIndexSize && Indices.size() < MaxSunkValues &&
+          !contains(Index, LoadsMem) && !mentions(Index, S.Target))
+        Indices[S.Target] = Index;
       if (S.is(Stmt::Kind::Assign) && S.Value->Size <= MaxSunkSize &&
           Known.size() < MaxSunkValues && contains(S.Value, LoadsMem) &&
           !mentions(S.Value, S.Target))
@@ -63,7 +78,7 @@ struct Sinker {
 
 bool sinkLoads(Builder &B, Stmts &List, const Memory *Mem) {
   Sinker Pass = {B, Mem};
-  Pass.visit(List, {});
+  Pass.visit(List, {}, {});
   return Pass.Changed;
 }
 
