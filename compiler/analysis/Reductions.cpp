@@ -278,7 +278,8 @@ std::optional<KeyTest> matchSearchStep(Builder &B, const Stmt &S, Var *Key) {
 }
 
 bool mayOverlap(const Expr *First, const Expr *Second) {
-  Polynomial Gap = Polynomial::exact(Second->operand(0)) - Polynomial::exact(First->operand(0));
+  Polynomial Gap = Polynomial::exact(Second->operand(0)->Canonical) -
+                   Polynomial::exact(First->operand(0)->Canonical);
   if (Gap.terms().size() != 1 || !Gap.terms()[0].Factors.empty())
     return true;
   int64_t Bytes = Gap.terms()[0].Coefficient;

@@ -449,6 +449,35 @@ private:
 
 } // namespace
 
-bool findRecordReductions(LoopIR &IR) { return Finder(IR).run(); }
+/// Reads the target of \p Copy in place of its source, for as long as they are equal.
+static void readTarget(Builder &B, const Stmt &Copy, MutableArrayRef<Stmt> List) {
+  for (Stmt &S : List) {
+    bool Changes = findStmt(S, [&](const Stmt &Inner) {
+      return Inner.Target == Copy.Target || Inner.Target == Copy.Value->Variable;
+    });
+    if (Changes && S.isLoop())
+      return;
+    if (S.Value)
+      S.Value = B.substitute(S.Value, Copy.Value->Variable, B.read(Copy.Target));
+    readTarget(B, Copy, S.Body);
+    readTarget(B, Copy, S.Other);
+    if (Changes)
+      return;
+  }
+}
+
+bool findRecordReductions(LoopIR &IR) {
+  // One step may have been made to start from the temporaries of the last.
+  VarSet Carried = exposedIn(IR.loop().Body);
+  walk(IR.Body, [&](Stmt &Outer) {
+    for (MutableArrayRef<Stmt> Rest : {MutableArrayRef(Outer.Body), MutableArrayRef(Outer.Other)})
+      while (!Rest.empty())
+        if (const Stmt &S = Rest.consume_front();
+            S.is(Stmt::Kind::Assign) && Carried.test(S.Target->Id) && S.Value->is(Op::Read) &&
+            !S.Value->Invariant && !S.Value->Variable->IsUser)
+          readTarget(IR.B, S, Rest);
+  });
+  return Finder(IR).run();
+}
 
 } // namespace parloop
