@@ -51,6 +51,7 @@ static constexpr Family Families[] = {
     {Action::None, "", "parloop_not_launched parloop_last_device parloop_pop_device"},
     {Action::None, "", "parloop_host_handler_installed"},
     {Action::None, "-p", "parloop_original_ran"},
+    {Action::None, "pppp", "parloop_share"}, // It takes all data back before it runs any.
     {Action::None, "p", "parloop_read_counters"},
     {Action::None, "s", "parloop_push_device"},
 

@@ -1,4 +1,3 @@
-// The nodes are made by hand: Sema has finished, and would only add diagnostics about our code.
 #include "compiler/frontend/LaunchStub.h"
 
 #include "compiler/frontend/HiddenSymbols.h"
@@ -8,7 +7,6 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/Builtins.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace clang;
 
@@ -32,122 +30,11 @@ Launch describeLaunch(const LoopIR &IR, ArrayRef<const clang::Expr *> Sources, a
   return L;
 }
 
-FunctionDecl *StubBuilder::declare(StringRef Name, QualType Result, ArrayRef<QualType> Parameters,
-                                   unsigned Builtin) {
-  FunctionDecl *&F = Functions[Name];
-  if (F)
-    return F;
-  QualType T = Ctx.getFunctionType(Result, Parameters, {});
-  F = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), {}, {}, &Ctx.Idents.get(Name), T,
-                           nullptr, SC_Extern);
-  F->setParams(llvm::map_to_vector(Parameters, [&](QualType Parameter) {
-    return ParmVarDecl::Create(Ctx, F, {}, {}, nullptr, Parameter, nullptr, SC_None, nullptr);
-  }));
-  F->setImplicit();
-  F->addAttr(NoThrowAttr::CreateImplicit(Ctx));
-  if (Builtin)
-    F->addAttr(BuiltinAttr::CreateImplicit(Ctx, Builtin));
-  else
-    F->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Name));
-  return F;
-}
-
-VarDecl *StubBuilder::variable(DeclContext *Function, StringRef Name, QualType T) {
-  VarDecl *V = VarDecl::Create(Ctx, Function, Where, Where, &Ctx.Idents.get(Name), T,
-                               Ctx.getTrivialTypeSourceInfo(T), SC_None);
-  V->setImplicit();
-  V->setIsUsed();
-  V->addAttr(NoDebugAttr::CreateImplicit(Ctx));
-  return V;
-}
-
-clang::Stmt *StubBuilder::declaration(VarDecl *V) {
-  return new (Ctx) DeclStmt(DeclGroupRef(V), Where, Where);
-}
-
-clang::Expr *StubBuilder::name(ValueDecl *D) {
-  return DeclRefExpr::Create(Ctx, {}, {}, D, false, Where, D->getType(), VK_LValue);
-}
-
-clang::Expr *StubBuilder::valueOf(VarDecl *V) {
-  return cast(name(V), V->getType(), CK_LValueToRValue);
-}
-
-clang::Expr *StubBuilder::cast(clang::Expr *E, QualType To, CastKind Kind) {
-  return ImplicitCastExpr::Create(Ctx, To, Kind, E, nullptr, VK_PRValue, {});
-}
-
-clang::Expr *StubBuilder::integer(uint64_t Value, QualType T) {
-  return IntegerLiteral::Create(Ctx, llvm::APInt(Ctx.getIntWidth(T), Value), T, Where);
-}
-
-clang::Expr *StubBuilder::addressOf(clang::Expr *E) {
-  clang::Expr *Pointer = UnaryOperator::Create(Ctx, E, UO_AddrOf, Ctx.getPointerType(E->getType()),
-                                               VK_PRValue, OK_Ordinary, Where, false, {});
-  return cast(Pointer, Ctx.VoidPtrTy, CK_BitCast);
-}
-
-clang::Expr *StubBuilder::call(FunctionDecl *Callee, ArrayRef<clang::Expr *> Arguments) {
-  clang::Expr *Pointer =
-      cast(name(Callee), Ctx.getPointerType(Callee->getType()), CK_FunctionToPointerDecay);
-  return CallExpr::Create(Ctx, Pointer, Arguments, Callee->getReturnType(), VK_PRValue, Where, {});
-}
-
-clang::Expr *StubBuilder::assign(clang::Expr *Target, clang::Expr *Value) {
-  return BinaryOperator::Create(Ctx, Target, Value, BO_Assign, Target->getType(),
-                                Ctx.getLangOpts().CPlusPlus ? VK_LValue : VK_PRValue, OK_Ordinary,
-                                Where, {});
-}
-
-clang::Expr *StubBuilder::compare(clang::Expr *Left, BinaryOperatorKind Code, clang::Expr *Right) {
-  return BinaryOperator::Create(Ctx, Left, Right, Code, Ctx.BoolTy, VK_PRValue, OK_Ordinary, Where,
-                                {});
-}
-
-clang::Expr *StubBuilder::decrement(clang::Expr *Target) {
-  return UnaryOperator::Create(Ctx, Target, UO_PostDec, Target->getType(), VK_PRValue, OK_Ordinary,
-                               Where, false, {});
-}
-
-clang::Stmt *StubBuilder::block(ArrayRef<clang::Stmt *> List) {
-  return CompoundStmt::Create(Ctx, List, {}, Where, Where);
-}
-
-clang::Stmt *StubBuilder::branch(clang::Expr *Condition, bool When, clang::Stmt *Then) {
-  Condition = cast(Condition, Ctx.BoolTy, CK_IntegralToBoolean);
-  if (!When)
-    Condition = UnaryOperator::Create(Ctx, Condition, UO_LNot, Ctx.BoolTy, VK_PRValue, OK_Ordinary,
-                                      Where, false, {});
-  return IfStmt::Create(Ctx, Where, IfStatementKind::Ordinary, nullptr, nullptr, Condition, Where,
-                        Where, Then);
-}
-
-static QualType arrayOf(const ASTContext &Ctx, QualType Element, uint64_t Length) {
-  return Ctx.getConstantArrayType(Element, llvm::APInt(64, Length), nullptr,
-                                  ArraySizeModifier::Normal, 0);
-}
-
 VarDecl *StubBuilder::slots(const Launch &L, DeclContext *Function) {
-  uint64_t Count = L.Native.back().Slot + 1;
+  uint64_t Count = L.Native.empty() ? 1 : L.Native.back().Slot + 1;
   for (const Launch::Value &V : L.Values)
     Count = std::max<uint64_t>(Count, V.Slot + 1 + V.CopiedBytes / 8);
-  return variable(Function, "__parloop_slots", arrayOf(Ctx, Ctx.getSizeType(), Count));
-}
-
-clang::Expr *StubBuilder::slot(VarDecl *Slots, unsigned Number) {
-  QualType Word = Ctx.getSizeType();
-  clang::Expr *First = cast(name(Slots), Ctx.getPointerType(Word), CK_ArrayToPointerDecay);
-  return new (Ctx)
-      ArraySubscriptExpr(First, integer(Number, Word), Word, VK_LValue, OK_Ordinary, Where);
-}
-
-clang::Expr *StubBuilder::copy(const clang::Expr *To, const clang::Expr *From, uint64_t Bytes) {
-  FunctionDecl *Memcpy =
-      declare("__builtin_memcpy", Ctx.VoidPtrTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy, Ctx.getSizeType()},
-              Builtin::BI__builtin_memcpy);
-  return call(Memcpy,
-              {addressOf(const_cast<clang::Expr *>(To)), addressOf(const_cast<clang::Expr *>(From)),
-               integer(Bytes, Ctx.getSizeType())});
+  return variable(Function, "__parloop_slots", arrayOf(Ctx.getSizeType(), Count));
 }
 
 clang::Expr *StubBuilder::isLaunched(VarDecl *Result) {
@@ -156,6 +43,8 @@ clang::Expr *StubBuilder::isLaunched(VarDecl *Result) {
 }
 
 clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext *Function) {
+  if (L.Plan.empty())
+    return L.OnHost(Result);
   QualType Word = Ctx.getSizeType();
   VarDecl *Slots = slots(L, Function);
   auto Slot = [&](unsigned Number) { return slot(Slots, Number); };
@@ -184,12 +73,12 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext 
     Before.push_back(
         assign(Slot(Native.Slot), cast(addressOf(name(Table)), Word, CK_PointerToIntegral)));
   }
-  clang::Expr *Plan =
-      StringLiteral::Create(Ctx, L.Plan, StringLiteralKind::Ordinary, false,
-                            arrayOf(Ctx, Ctx.CharTy.withConst(), L.Plan.size() + 1), Where);
   FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
-  Before.push_back(assign(name(Result), call(Runtime, {addressOf(Plan), addressOf(Slot(0))})));
+  Before.push_back(assign(name(Result), call(Runtime, {text(L.Plan), addressOf(Slot(0))})));
   Before.push_back(L.IsSearch ? block(After) : branch(isLaunched(Result), true, block(After)));
+  if (L.OnHost)
+    Before.push_back(branch(compare(valueOf(Result), BO_EQ, integer(abi::LeftToHost, Ctx.IntTy)),
+                            true, L.OnHost(Result)));
   return block(Before);
 }
 
@@ -259,7 +148,7 @@ LoopParts StubBuilder::limited(const MarkedLoop &Marked, clang::Expr *Limit) {
 clang::Stmt *StubBuilder::search(const MarkedLoop &Marked, Launch L, const clang::Stmt *Outer) {
   QualType Word = Ctx.getSizeType();
   constexpr unsigned Words = sizeof(abi::SearchState) / 8;
-  VarDecl *State = variable(Marked.Function, "__parloop_search", arrayOf(Ctx, Word, Words));
+  VarDecl *State = variable(Marked.Function, "__parloop_search", arrayOf(Word, Words));
   SmallVector<clang::Expr *> First(Words, integer(0, Word));
   First[0] = integer(abi::SearchState().Limit, Word);
   auto *Values = new (Ctx) InitListExpr(Ctx, Where, First, Where);

@@ -2,6 +2,7 @@
 #define PARLOOP_COMPILER_FRONTEND_LAUNCHSTUB_H
 
 #include "compiler/cpu/Pipeline.h"
+#include "compiler/frontend/NodeBuilder.h"
 #include "compiler/frontend/lower/MarkedLoop.h"
 #include "compiler/ir/LoopIR.h"
 
@@ -21,6 +22,9 @@ struct Launch {
   /// Of the loop, and then of its flat form. Their slots ascend.
   std::vector<cpu::NativeLoop> Native;
   bool IsSearch = false;
+  /// Makes the call of the host compiler's own routine, which sets \p Result. It is tried if there
+  /// is no plan, or if the launch leaves the loop to it.
+  std::function<clang::Stmt *(clang::VarDecl *Result)> OnHost = nullptr;
 };
 
 /// Keeps only the captures that \p Plan uses.
@@ -42,9 +46,9 @@ Launch describeLaunch(const LoopIR &IR, llvm::ArrayRef<const clang::Expr *> Sour
 ///     launch(plan, slots with state);
 ///     for (; state.Limit-- != 0 && Condition; Step) Body
 ///   } while (state.Limit == NoLimit);
-class StubBuilder {
+class StubBuilder : NodeBuilder {
 public:
-  explicit StubBuilder(clang::ASTContext &Ctx) : Ctx(Ctx) {}
+  explicit StubBuilder(clang::ASTContext &Ctx) : NodeBuilder(Ctx) {}
 
   /// \p Outer is the nearest loop around it that has been rewritten, if any.
   void rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer);
@@ -65,32 +69,11 @@ private:
   LoopParts limited(const MarkedLoop &Marked, clang::Expr *Limit);
   clang::Stmt *unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then);
   clang::VarDecl *slots(const Launch &L, clang::DeclContext *Function);
-  clang::Expr *slot(clang::VarDecl *Slots, unsigned Number);
-  clang::Expr *copy(const clang::Expr *To, const clang::Expr *From, uint64_t Bytes);
   clang::Expr *isLaunched(clang::VarDecl *Result);
   clang::Stmt *withoutInit(clang::Stmt *Loop, const LoopParts &Parts);
 
-  clang::FunctionDecl *declare(llvm::StringRef Name, clang::QualType Result,
-                               llvm::ArrayRef<clang::QualType> Parameters, unsigned Builtin = 0);
-  clang::VarDecl *variable(clang::DeclContext *Function, llvm::StringRef Name, clang::QualType T);
-  clang::Stmt *declaration(clang::VarDecl *V);
-  clang::Expr *name(clang::ValueDecl *D);
-  clang::Expr *valueOf(clang::VarDecl *V);
-  clang::Expr *cast(clang::Expr *E, clang::QualType To, clang::CastKind Kind);
-  clang::Expr *integer(uint64_t Value, clang::QualType T);
-  clang::Expr *addressOf(clang::Expr *E);
-  clang::Expr *call(clang::FunctionDecl *Callee, llvm::ArrayRef<clang::Expr *> Arguments);
-  clang::Expr *assign(clang::Expr *Target, clang::Expr *Value);
-  clang::Expr *compare(clang::Expr *Left, clang::BinaryOperatorKind Code, clang::Expr *Right);
-  clang::Expr *decrement(clang::Expr *Target);
-  clang::Stmt *block(llvm::ArrayRef<clang::Stmt *> List);
-  clang::Stmt *branch(clang::Expr *Condition, bool When, clang::Stmt *Then);
-
-  clang::ASTContext &Ctx;
-  clang::SourceLocation Where;
   /// By loop: the variable with the result of its launch.
   llvm::DenseMap<const clang::Stmt *, clang::VarDecl *> Results;
-  llvm::StringMap<clang::FunctionDecl *> Functions;
 };
 
 } // namespace parloop

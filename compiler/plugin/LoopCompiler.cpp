@@ -3,6 +3,7 @@
 #include "compiler/cpu/Backend.h"
 #include "compiler/frontend/HiddenSymbols.h"
 #include "compiler/frontend/LaunchStub.h"
+#include "compiler/frontend/host/Outline.h"
 #include "compiler/frontend/lower/Lower.h"
 #include "compiler/plan/PlanPrinter.h"
 #include "compiler/plugin/FlatForm.h"
@@ -21,6 +22,17 @@ namespace parloop {
 /// A longer access is called by the name of its array.
 static constexpr size_t MaxQuotation = 80;
 static constexpr const char *FlatHeading = " with flat rows";
+
+/// Whether a loop that the devices have refused is worth a second look. With the promise, the host
+/// also counts through containers that have no random access.
+static bool hostMayRun(Reason Why, bool IsPromised) {
+  using enum Reason;
+  if (Why == NotCounted || Why == ChangingBound || Why == SharedElement)
+    return IsPromised;
+  return !llvm::is_contained({AlwaysExits, LeavesEarly, IrregularStep, CarriedVariable,
+                              CarriedElement, StrictOrder, KernelDoesNotBuild},
+                             Why);
+}
 
 namespace {
 
@@ -61,11 +73,13 @@ public:
       return compile(Marked, IsCovered, /*IsSearch=*/true);
     if (Refused && Targets.learnFrom(*Refused))
       return compile(Marked, IsCovered, IsSearch);
-    if (Refused) {
-      if (!IsCovered)
-        refuse(Marked.Where, wordRefusal(IR, *Refused, Quote));
-      return std::nullopt;
-    }
+    abi::HostLoop OnHost;
+    OnHost.File = File.str();
+    OnHost.Line = Place.getLine();
+    OnHost.RequireParallel = Opts.RequireParallel && !IsCovered;
+    OnHost.Quiet = Opts.Quiet || IsCovered;
+    if (Refused)
+      return compileForHost(Marked, IR, *Refused, IsCovered, OnHost);
 
     Compiled.Plan.File = File.str();
     Compiled.Plan.FastMath = Clang.getLangOpts().UnsafeFPMath;
@@ -73,6 +87,12 @@ public:
     // The loop around it has already said that it runs sequentially.
     Compiled.Plan.Quiet |= IsCovered;
     Compiled.Plan.RequireParallel &= !IsCovered;
+    // With the promise, the cores can still run a launch that gives up. An exception is left to the
+    // original loop, which runs nothing after it.
+    std::optional<host::HostBody> Body;
+    if (Marked.Promised && !IsSearch && !Compiled.Plan.Exits.empty() && canOutline())
+      Body = host::analyzeBody(Marked, *Variables, Own);
+    Compiled.Plan.HasHostRoutine = Body && !Body->Refused && !Body->MayBeCaught;
     std::optional<CompiledFlatForm> Flat = compileFlat(Marked, IR, Compiled, Heading);
     if (Opts.Explain && !IsCovered) {
       Message Explanation = wordExplanation(IR, Compiled);
@@ -89,6 +109,8 @@ public:
       Made.Plan = encodePlan(Compiled.Plan, &Flat->Form);
       Made.Native.push_back(std::move(Flat->Native));
     }
+    if (Compiled.Plan.HasHostRoutine)
+      Made.OnHost = host::outline(Clang, Marked, *Variables, *Body, OnHost);
     return Made;
   }
 
@@ -133,6 +155,40 @@ private:
       Flat->Form.Plan.FastMath = Compiled.Plan.FastMath;
     }
     return Flat;
+  }
+
+  /// A module's interface keeps its stubs for other files, which would lack the routine.
+  bool canOutline() const {
+    return Opts.EmbedsCpu && !Clang.getASTContext().getCurrentNamedModule();
+  }
+
+  /// For a loop that no device can run.
+  std::optional<Launch> compileForHost(const MarkedLoop &Marked, const LoopIR &IR,
+                                       const Refusal &Why, bool IsCovered,
+                                       abi::HostLoop Description) {
+    auto Quote = [this](Site Where) { return quote(Where); };
+    Message Refused = wordRefusal(IR, Why, Quote);
+    if (canOutline() && hostMayRun(Why.Why, Marked.Promised)) {
+      LocalVariables &Variables = *Locals[Marked.Function];
+      host::HostBody Body = host::analyzeBody(Marked, Variables, IR.Options);
+      // Without the promise, the marks inside it may well get a GPU.
+      if (!Body.Refused && (Marked.Promised || (!Body.Unchecked && !Body.Seen.HasMarks))) {
+        Description.Cause = causeIn(Refused);
+        if (Opts.Explain && !IsCovered)
+          report(DiagnosticsEngine::Remark, Marked.Where,
+                 wordHostLoop(Body, Marked.Promised, Refused));
+        Launch L;
+        L.OnHost = host::outline(Clang, Marked, Variables, Body, std::move(Description));
+        return L;
+      }
+      if (Body.Refused && Marked.Promised)
+        Refused = wordHostRefusal(IR, Body, Quote);
+      else if (!Body.Refused && Body.Unchecked && Body.Seen.Turns.empty())
+        offerPromise(Refused, Body);
+    }
+    if (!IsCovered)
+      refuse(Marked.Where, Refused);
+    return std::nullopt;
   }
 
   Quotation quote(Site Where) const {

@@ -46,6 +46,8 @@ struct Site {
   /// The last launch that was tried could not run in parallel. The marks inside the loop then apply
   /// also to those that `auto` does not try.
   bool WasRefused = false;
+  /// That was for something that the host compiler's code does not mind.
+  bool WasLeftToHost = false;
   /// For the launches that a GPU has refused, with the last reason.
   Backoff AfterGpu{2, 1024};
   std::string LastRefusal;

@@ -114,7 +114,12 @@ abi::LaunchResult Dispatcher::refuse(Attempt &Call, std::string_view Reason) {
   }
   if (Call.Check)
     std::exchange(Call.Check, nullptr)->failIfRaced();
-  Report.noteRefusal(Call.Marked, Reason);
+  Call.Where.WasLeftToHost = Call.Plan.HasHostRoutine && !Chosen.Verify &&
+                             std::ranges::count(Call.Plan.Exits, Reason) != 0;
+  if (Call.Where.WasLeftToHost)
+    Report.noteDetour(Call.Marked, CpuLabel, Reason);
+  else
+    Report.noteRefusal(Call.Marked, Reason);
   return abi::Refused;
 }
 
@@ -174,6 +179,8 @@ int Dispatcher::launch(const char *EncodedPlan, std::uint64_t *Slots, Caller &By
 
 int Dispatcher::conclude(Attempt &Call, abi::LaunchResult Result) {
   settle(Call.Data, Call.CallerIsChecked, Call.Marked.cause());
+  if (Result == abi::Refused && Call.Where.WasLeftToHost)
+    return abi::LeftToHost;
   bool IsProfiled = Result != abi::Launched && Report.Records.Timed && Call.iterations() != 0;
   if (!Call.Check && !Call.TimesOriginal && !IsProfiled)
     return Result;

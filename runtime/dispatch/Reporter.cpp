@@ -12,8 +12,8 @@ Reporter::Reporter(const Settings &Chosen, std::span<const Backend> Backends, Pr
   Records.Places.insert(Records.Places.end(), {CpuLabel, SequentialLabel});
 }
 
-void Reporter::warn(const Loop &Marked, std::string_view Message) {
-  if (Chosen.Log != LogLevel::Off && !Marked.Plan.Quiet)
+void Reporter::warn(Subject Marked, std::string_view Message) {
+  if (Chosen.Log != LogLevel::Off && !Marked.Quiet)
     Print(concat(Marked.Record.Used.Place, ": warning: ", Message));
 }
 
@@ -48,7 +48,7 @@ void Reporter::noteRun(LoopRecord &Record, std::string_view Place, const Outcome
 } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch)
 }
 
-void Reporter::noteDetour(const Loop &Marked, std::string_view Instead,
+void Reporter::noteDetour(Subject Marked, std::string_view Instead,
                           std::string_view Problems) noexcept try {
   Marked.Record.noteFallback(Problems);
   if (!std::exchange(Marked.Record.ToldNextDevice, true))
@@ -67,8 +67,8 @@ void Reporter::noteSequential(LoopRecord &Record, std::string_view Cause) {
   log(Record, "sequential: ", Cause);
 }
 
-void Reporter::noteRefusal(const Loop &Marked, std::string_view Reason) {
-  if (Marked.Plan.RequireParallel)
+void Reporter::noteRefusal(Subject Marked, std::string_view Reason) {
+  if (Marked.RequireParallel)
     throw FatalError{concat(Marked.Record.Used.Place, ": error: loop runs sequentially: ", Reason,
                             " [require-parallel]")};
   ++Marked.Record.Runs[SequentialLabel];
@@ -78,17 +78,17 @@ void Reporter::noteRefusal(const Loop &Marked, std::string_view Reason) {
   log(Marked.Record, "sequential: ", Reason);
 }
 
-void Reporter::noteStop(const Loop &Marked, std::string_view Place, std::string_view Reason) {
+void Reporter::noteStop(Subject Marked, std::string_view Place, std::string_view Reason) {
   ++Marked.Record.Runs[Place];
   log(Marked.Record, Place, ", until ", Reason);
 }
 
-void Reporter::noteSequential(const Loop &Marked, std::string_view Asker) {
+void Reporter::noteSequential(Subject Marked, std::string_view Asker) {
   ++Marked.Record.Runs[SequentialLabel];
   log(Marked.Record, "sequential: ", Asker, " asks for it");
 }
 
-void Reporter::noteOriginal(const Loop &Marked, Why Reason) {
+void Reporter::noteOriginal(Subject Marked, Why Reason) {
   ++Marked.Record.Runs[SequentialLabel];
   if (Records.Timed)
     ++Marked.Record.Choices[describe(Reason)];

@@ -1,6 +1,7 @@
 #ifndef PARLOOP_RUNTIME_DISPATCH_RUNTIME_H
 #define PARLOOP_RUNTIME_DISPATCH_RUNTIME_H
 
+#include "runtime/dispatch/HostSite.h"
 #include "runtime/dispatch/Library.h"
 #include "runtime/drivers/Backends.h"
 
@@ -32,6 +33,7 @@ struct Runtime {
   cpu::CpuExecutor Cpu;
   Dispatcher Launches;
   Library Algorithms;
+  std::list<HostSite> HostSites;
 };
 
 } // namespace parloop::runtime

@@ -3,8 +3,7 @@
 #include "runtime/dispatch/Runtime.h"
 #include "runtime/entry/Process.h"
 #include "runtime/entry/RuntimeLock.h"
-
-#include <cstdio>
+#include "runtime/execute/host/HostRun.h"
 
 using namespace parloop;
 using namespace parloop::runtime;
@@ -19,14 +18,6 @@ static int launchLocked(const char *Plan, std::uint64_t *Slots, bool CallerIsChe
   return Result;
 }
 
-/// Leaves a launch to the original loop, without taking the lock.
-static int passOver() {
-  ThreadLastPlace = SequentialLabel;
-  if (ThreadUnrecorded++ == 0 && !ThreadData)
-    watchThreadEnd();
-  return abi::RunOriginal;
-}
-
 /// Whether a loop that has never been launched is too short to wait for another thread's.
 [[gnu::noinline]] static bool isTooShortToWait(const char *Plan, std::uint64_t *Slots) {
   Runtime *Current = currentRuntime();
@@ -37,8 +28,6 @@ static int passOver() {
   errno = Errno;
   return Shortcut::applies(Plan, Slots, /*Busy=*/true);
 }
-
-static bool mayPassOver() { return !parloop_filter && !ThreadScope; }
 
 [[gnu::noinline]] static int launchOrStop(const char *Plan, std::uint64_t *Slots,
                                           bool CallerIsChecked, RuntimeLock::Deferred &Later) {
@@ -53,12 +42,7 @@ static bool mayPassOver() { return !parloop_filter && !ThreadScope; }
     Later.deliver();
     stop(Error);
   } catch (const std::bad_alloc &) {
-    int Errno = errno;
-    if (parloop_filter)
-      withLock([](Residency &Data) { Data.barrier({}); });
-    std::fputs("parloop: warning: a loop runs sequentially: the host is out of memory\n", stderr);
-    errno = Errno;
-    return passOver();
+    return passOverForLackOfMemory();
   }
 }
 
@@ -70,8 +54,10 @@ static bool mayPassOver() { return !parloop_filter && !ThreadScope; }
   return Result;
 }
 
+/// Or else the cores are all busy with a loop around this one.
 static bool isTooShort(const char *Plan, std::uint64_t *Slots) {
-  return mayPassOver() && Shortcut::applies(Plan, Slots, RuntimeLock::isBusy());
+  return (mayPassOver() && Shortcut::applies(Plan, Slots, RuntimeLock::isBusy())) ||
+         HostRun::isInside();
 }
 
 int parloop_launch(const char *Plan, std::uint64_t *Slots) {

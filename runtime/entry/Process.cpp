@@ -31,6 +31,15 @@ Runtime *currentRuntime() { return Instance.load(std::memory_order_acquire); }
 std::uint64_t unrecordedRuns() { return Unrecorded; }
 void watchThreadEnd() { pthread_setspecific(ThreadKey, &ThreadKey); }
 
+int passOverForLackOfMemory() {
+  int Errno = errno;
+  if (parloop_filter)
+    withLock([](Residency &Data) { Data.barrier({}); });
+  std::fputs("parloop: warning: a loop runs sequentially: the host is out of memory\n", stderr);
+  errno = Errno;
+  return passOver();
+}
+
 void stop(const FatalError &Error) {
   static std::atomic<bool> Stopping;
   printLine(Error.Message);

@@ -2,6 +2,8 @@
 #ifndef PARLOOP_RUNTIME_ENTRY_PROCESS_H
 #define PARLOOP_RUNTIME_ENTRY_PROCESS_H
 
+#include "parloop/abi/Launch.h"
+#include "runtime/device/DeviceList.h"
 #include "runtime/dispatch/Settings.h"
 #include "runtime/memory/Residency.h"
 
@@ -44,6 +46,17 @@ void watchThreadEnd();
 extern __thread std::uint64_t ThreadUnrecorded [[gnu::tls_model("initial-exec")]];
 /// Those of all threads, which are in no LoopRecord. Requires the lock.
 std::uint64_t unrecordedRuns();
+
+/// Whether nothing keeps this thread from leaving a launch to the original loop without the lock.
+inline bool mayPassOver() { return !parloop_filter && !ThreadScope; }
+/// Does so, and returns what the stub is to be told.
+inline int passOver() {
+  ThreadLastPlace = SequentialLabel;
+  if (ThreadUnrecorded++ == 0)
+    watchThreadEnd();
+  return abi::RunOriginal;
+}
+int passOverForLackOfMemory();
 
 } // namespace parloop::runtime
 

@@ -36,7 +36,7 @@ public:
   unsigned usable();
   /// The most threads that a launch gets.
   unsigned threads() { return Chosen.Threads != 0 ? Chosen.Threads : usable(); }
-  /// Launches and copies share it, and never use it at the same time.
+  /// Launches and copies share it.
   ThreadPool &pool();
   /// Counting the caller.
   unsigned startedThreads() const { return Pool ? Pool->started() : 1; }

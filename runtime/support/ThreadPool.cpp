@@ -104,7 +104,7 @@ void ThreadPool::grow(unsigned Threads) {
     Member &New = Members[Started];
     New.Owner = this;
     if (!startThread(New.Thread, Main, &New, Allowed)) {
-      Size = Started;
+      Size = Started.load();
       break;
     }
   }
@@ -154,7 +154,7 @@ void ThreadPool::serve(unsigned Thread) {
 
 void ThreadPool::share(unsigned Threads, std::uint64_t Chunks, void *Erased, Caller Each) {
   Threads = std::min<std::uint64_t>({Threads, Size, Chunks});
-  if (Threads <= 1) {
+  if (Threads <= 1 || IsBusy.exchange(true, std::memory_order_acquire)) {
     for (std::uint64_t Chunk = 0; Chunk < Chunks; ++Chunk)
       Each(Erased, 0, Chunk);
     return;
@@ -186,6 +186,7 @@ void ThreadPool::share(unsigned Threads, std::uint64_t Chunks, void *Erased, Cal
       sleepWhile(Other.Is, Working, Other.IsAwaited);
   }
   annotate(__tsan_acquire, &Sharers);
+  IsBusy.store(false, std::memory_order_release);
 }
 
 } // namespace parloop::runtime

@@ -21,7 +21,8 @@ public:
   ~ThreadPool();
 
   /// Calls `Work(Thread, Chunk)`, which must not throw, once for each chunk. The caller is thread
-  /// 0, and the others are below \p Threads; they are started on first need.
+  /// 0, and the others are below \p Threads; they are started on first need. While the pool is busy
+  /// with another call, the caller does all the work.
   template <typename Function> void share(unsigned Threads, std::uint64_t Chunks, Function Work) {
     share(Threads, Chunks, &Work, [](void *Erased, unsigned Thread, std::uint64_t Chunk) {
       (*static_cast<Function *>(Erased))(Thread, Chunk);
@@ -43,11 +44,12 @@ private:
   void wakeFollowers(unsigned Thread);
   void takeChunks(unsigned Thread);
 
-  unsigned Size;
+  std::atomic<unsigned> Size;
   const bool Spins;
   const cpu_set_t *const Allowed;
   std::unique_ptr<Member[]> Members;
   std::atomic<unsigned> Started = 1;
+  std::atomic<bool> IsBusy = false;
   // The current job.
   void *Work = nullptr;
   Caller Call = nullptr;

@@ -2,21 +2,31 @@
 #include "runtime/support/Signals.h"
 #include "runtime/support/Text.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <future>
 #include <optional>
 #include <ranges>
 #include <set>
+#include <sys/resource.h>
 #include <vector>
 
 namespace parloop::runtime {
+
+/// A thread may run the program's own code, which expects the stack that its main thread has.
+static std::size_t stackSize() {
+  constexpr rlim_t Most = 256 << 20;
+  rlimit Limit = {};
+  getrlimit(RLIMIT_STACK, &Limit);
+  return std::clamp<rlim_t>(Limit.rlim_cur, LargeStack, Most);
+}
 
 bool startThread(pthread_t &Thread, void *(*Main)(void *), void *Data, const cpu_set_t *Allowed) {
   SignalBlocker Blocker;
   pthread_attr_t Attributes;
   pthread_attr_init(&Attributes);
-  pthread_attr_setstacksize(&Attributes, LargeStack);
+  pthread_attr_setstacksize(&Attributes, stackSize());
   if (Allowed)
     pthread_attr_setaffinity_np(&Attributes, sizeof *Allowed, Allowed);
   // The attributes may ask for more than a container or the thread-local data leaves.

@@ -1,7 +1,7 @@
 // Under strict-fp, a loop stays sequential if a device could change a bit of its results.
-// RUN: %cc --strict-fp --print-kernel -fsyntax-only -Xclang -verify -Xclang -verify-ignore-unexpected=note %s \
+// RUN: %cc --targets=opencl --strict-fp --print-kernel -fsyntax-only -Xclang -verify -Xclang -verify-ignore-unexpected=note %s \
 // RUN:   | FileCheck %s --implicit-check-not=fma
-// RUN: %cc --strict-fp -mfma -ffp-contract=fast -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=FUSING
+// RUN: %cc --targets=opencl --strict-fp -mfma -ffp-contract=fast -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=FUSING
 #include <math.h>
 
 float loops(float *A, int N) {

@@ -1,5 +1,5 @@
 // Each obstacle is named, unless it lies on the way to an exit.
-// RUN: %cxx -fsyntax-only -Xclang -verify -Xclang -verify-ignore-unexpected=note %s
+// RUN: %cxx --targets=opencl -fsyntax-only -Xclang -verify -Xclang -verify-ignore-unexpected=note %s
 #include <cstdio>
 #include <cstdlib>
 

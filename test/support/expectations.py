@@ -1,6 +1,7 @@
 """What the comments in a test program ask for, and whether a run met it.
 
 // expect: parallel    the loop on this line runs on the device at least once
+// expect: threads     it runs there or on `cpu`
 // expect: sequential  it never does, and the user is told
 // expect: any         either, but the user is told if it stays sequential
 // tolerance: X        relative tolerance for printed floats; all else must match exactly
@@ -18,7 +19,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-VERDICTS = ("parallel", "sequential", "any")
+VERDICTS = ("parallel", "threads", "sequential", "any")
 MARKER = re.compile(r"// (expect|tolerance|transfer-limit|oclgrind|profile): *(\S+)")
 FLOAT = re.compile(r"((?<![\w.])-?\d+\.\d*(?:e[-+]?\d+)?)")
 
@@ -98,6 +99,8 @@ class Expectations:
             told = re.search(rf"{re.escape(where)}.*runs sequentially", messages)
             if verdict == "parallel" and not runs[kind]:
                 yield f"{where} never ran on {kind}"
+            elif verdict == "threads" and not (runs[kind] or runs["cpu"]):
+                yield f"{where} never ran in parallel"
             elif verdict == "sequential" and runs.total() > fell_back:
                 yield f"{where} ran in parallel"
             elif self.transfer_limit is not None and fell_back:

@@ -13,9 +13,11 @@ enum LaunchResult : int {
   Launched = 1,
   /// Like RunOriginal, but the loop could not run in parallel, so the marks inside it apply.
   Refused = -1,
+  /// No byte has changed, and the caller should try parloop_share. See Plan::HasHostRoutine.
+  LeftToHost = 2,
   /// This and all above it are like RunOriginal, and their negatives are like Refused. The stub
   /// passes any result other than 0 and 1 to parloop_original_ran afterwards.
-  FirstTicket = 2,
+  FirstTicket = 3,
 };
 
 /// The first slots of a search, which its stub keeps between calls. A call may run some iterations,

@@ -236,6 +236,8 @@ struct Plan {
   bool Quiet = false;
   /// The user promises that iterations of the marked loop do not conflict.
   bool Promised = false;
+  /// The stub also has the loop as in HostLoop.h, which needs none of the exits.
+  bool HasHostRoutine = false;
   /// The user has allowed denormals to be flushed, so it does not matter whether the host does.
   bool FastMath = false;
   bool UsesDouble = false;
@@ -307,9 +309,9 @@ struct Plan {
   }
 
   void fields(auto &&Visit) {
-    Visit(File, Line, RequireParallel, Quiet, Promised, FastMath, UsesDouble, UsesFloat,
-          DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, CommonSetupSize, Cells,
-          Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, Search, StatusWords,
+    Visit(File, Line, RequireParallel, Quiet, Promised, HasHostRoutine, FastMath, UsesDouble,
+          UsesFloat, DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, CommonSetupSize,
+          Cells, Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, Search, StatusWords,
           ReordersFloats, HasProduct, SharedSums, IsResumable, Carried, Images, Kernels, Scratch,
           WindowCount, Inspectors, Strategies, Parts, Native);
   }

@@ -1,0 +1,558 @@
+#include "compiler/frontend/host/HostBody.h"
+
+#include "compiler/frontend/host/Library.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/RecordLayout.h"
+
+using namespace clang;
+
+namespace parloop::host {
+
+/// Of what each chunk gets a copy of.
+static constexpr int64_t MaxCopiedBytes = 16 << 20, MaxReducedBytes = 64 << 10;
+
+std::optional<uint64_t> offsetOf(const ValueDecl *Field, QualType Record) {
+  const ASTContext &Ctx = Field->getASTContext();
+  const RecordDecl *Class = Record.isNull() ? nullptr : Record->getAsRecordDecl();
+  if (!Class || cast<FieldDecl>(Field)->isBitField())
+    return std::nullopt;
+  if (declaresSameEntity(Class, cast<FieldDecl>(Field)->getParent()))
+    return Ctx.getFieldOffset(Field) / 8;
+  if (const auto *Derived = dyn_cast<CXXRecordDecl>(Class))
+    for (const CXXBaseSpecifier &Base : Derived->bases())
+      if (std::optional<uint64_t> Inner = offsetOf(Field, Base.getType()); Inner && !Base.isVirtual())
+        return *Inner + Ctx.getASTRecordLayout(Class)
+                            .getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+                            .getQuantity();
+  return std::nullopt;
+}
+
+bool hasElementsInside(QualType T) {
+  return T->isArrayType() ||
+         (libraryTypeOf(T) == LibraryType::Sequence && T->getAsRecordDecl()->getName() == "array");
+}
+
+static bool isComputable(const Number &N, const MarkedLoop &Marked, const Effects &Seen) {
+  return N.IsExact && llvm::all_of(N.Terms, [&](const auto &Term) {
+           return llvm::all_of(Term.first, [&](unsigned Id) {
+             const std::optional<Place> &Source = Seen.Symbols[Id].Source;
+             // Nothing says that a pointer on the way to it is valid.
+             return Id == Number::Iteration ||
+                    (Source && isAddressable(*Source, Marked, Seen) &&
+                     llvm::all_of(llvm::drop_begin(Source->Steps),
+                                  [](const Step &S) { return S.Is == Step::Member; }));
+           });
+         });
+}
+
+bool isAddressable(const Place &At, const MarkedLoop &Marked, const Effects &Seen) {
+  const auto *V = dyn_cast_or_null<VarDecl>(At.root().Declaration);
+  bool IsNameable = At.root().Spelling || Seen.Named.contains(At.root().Declaration) ||
+                    (V ? !V->isLocalVarDeclOrParm() || (V->getDeclContext() == Marked.Function &&
+                                                        V->hasLocalStorage())
+                       : !At.root().Declaration && !isLambdaCallOperator(Marked.Function));
+  if (!At.isOutside() || !IsNameable || At.root().Ty.isNull())
+    return false;
+  for (const auto &[Before, Next] : llvm::zip(At.Steps, llvm::drop_begin(At.Steps))) {
+    if (Next.Ty.isNull() || Next.Ty->isIncompleteType() || !Next.Ty->isConstantSizeType())
+      return false;
+    bool IsKnown = Next.Is == Step::Member
+                       ? offsetOf(Next.Declaration, Before.Ty).has_value()
+                       : Next.hasIndex() && isComputable(Next.Index, Marked, Seen) &&
+                             (hasElementsInside(Before.Ty) || Before.Ty->isPointerType() ||
+                              Before.Ty->isReferenceType() || startsWithPointer(Before.Ty, false));
+    if (!IsKnown)
+      return false;
+  }
+  return true;
+}
+
+namespace {
+
+using Accesses = SmallVector<const Access *>;
+
+class Sorter {
+public:
+  Sorter(const MarkedLoop &Marked, LocalVariables &Locals, const LoopOptions &Options, HostBody &Body)
+      : Marked(Marked), Locals(Locals), Options(Options), Body(Body), Seen(Body.Seen),
+        Ctx(Marked.Function->getASTContext()) {
+    LoopParts Parts(Marked.Loop);
+    for (const Stmt *Part : std::array<const Stmt *, 4>{Parts.Condition, Parts.Step, Parts.Element,
+                                                        Parts.Body})
+      LoopUses.add(Part);
+  }
+
+  void run();
+
+private:
+  void addCounters();
+  void sortOut(const Access &Write);
+  std::optional<Variable> prepare(Variable::Role Is, const Place &At, const Accesses &Uses) const;
+  bool add(std::optional<Variable> V, const Accesses &Uses);
+  bool addTemporary(const Place &At, const Accesses &Uses);
+  bool addScratch(const Place &At, const Accesses &Uses);
+  bool addReduction(const Place &At, Accesses Uses);
+  bool makeAtomic(const Accesses &Uses);
+  bool mayTrust(const Access &Write, const Accesses &Uses) const;
+  void checkCompanions();
+  void checkTest();
+  void checkNeighbours(const Accesses &Data);
+  void checkLeaving(const Accesses &Data);
+  Accesses overlapping(const Place &At) const;
+  bool isDead(const Place &At) const;
+  int64_t sizeOf(QualType T) const;
+  void doubt(const Twine &Clause, Site Where) {
+    Body.Unchecked = Body.Unchecked.value_or(Doubt{Clause.str(), Where});
+  }
+  void refuse(Reason Why, const Access &Write, const Access *Other = nullptr);
+
+  const MarkedLoop &Marked;
+  LocalVariables &Locals;
+  VariableUses LoopUses;
+  const LoopOptions &Options;
+  HostBody &Body;
+  Effects &Seen;
+  const ASTContext &Ctx;
+  /// The accesses that go to a chunk's own variables, and the writes that have been looked at.
+  llvm::DenseSet<const Access *> Private, Sorted;
+};
+
+} // namespace
+
+static Site siteOf(const Access &A) { return A.Where ? toSite(A.Where->getSourceRange()) : Site(); }
+
+void Sorter::refuse(Reason Why, const Access &Write, const Access *Other) {
+  if (!Body.Refused)
+    Body.Refused = Refusal{Why, Write.At.name(), siteOf(Write), Other ? siteOf(*Other) : Site()};
+}
+
+/// Or -1, if it is not a constant.
+int64_t Sorter::sizeOf(QualType T) const {
+  return T.isNull() || T->isIncompleteType() || !T->isConstantSizeType()
+             ? -1
+             : Ctx.getTypeSizeInChars(T).getQuantity();
+}
+
+Accesses Sorter::overlapping(const Place &At) const {
+  Accesses Found;
+  for (const Access &A : Seen.Accesses)
+    if (overlap(A.At, At))
+      Found.push_back(&A);
+  return Found;
+}
+
+bool Sorter::isDead(const Place &At) const {
+  const auto *V = dyn_cast_or_null<VarDecl>(At.root().Declaration);
+  if (!V || At.Steps.size() != 1 || At.root().Is != Step::Named || !V->hasLocalStorage() ||
+      V->getDeclContext() != Marked.Function)
+    return false;
+  if (V->getType()->isScalarType() && Locals.uses().escaping(V) == LoopUses.escaping(V) &&
+      !Locals.isReadAfter(Marked.Loop, V))
+    return true;
+  const auto *Made = dyn_cast_or_null<CXXConstructExpr>(V->getInit());
+  return Locals.uses().all(V) == LoopUses.all(V) && !isa<ParmVarDecl>(V) &&
+         (!V->hasInit() || (Made && Made->getConstructor()->isTrivial() && !Made->getNumArgs() &&
+                            !Made->requiresZeroInitialization()));
+}
+
+/// Fails unless the loop itself names the place wherever it is used, and the stub can find it.
+std::optional<Variable> Sorter::prepare(Variable::Role Is, const Place &At,
+                                        const Accesses &Uses) const {
+  Variable V = {Is, At};
+  for (const Access *A : Uses) {
+    if (A->At.Steps.size() < At.Steps.size() || !A->At.Steps[At.Steps.size() - 1].Spelling)
+      return std::nullopt;
+    V.Spellings.insert(A->At.Steps[At.Steps.size() - 1].Spelling);
+  }
+  // A pointer that the loop may never follow may be null.
+  bool IsSafe = llvm::none_of(At.Steps, [](const Step &S) { return S.hasIndex(); }) ||
+                !llvm::all_of(Uses, [](const Access *A) { return A->IsConditional; }) ||
+                (At.Steps.size() == 2 && Is == Variable::Reduction && Uses[0]->Part &&
+                 Uses[0]->Part->Is != Update::Extreme);
+  if (!IsSafe || !isAddressable(At, Marked, Seen) || At.type().isVolatileQualified())
+    return std::nullopt;
+  return V;
+}
+
+bool Sorter::add(std::optional<Variable> V, const Accesses &Uses) {
+  if (!V)
+    return false;
+  Private.insert_range(Uses);
+  Body.Variables.push_back(std::move(*V));
+  return true;
+}
+
+void Sorter::addCounters() {
+  bool IsCounted = false;
+  for (const Counter &C : Seen.Counters) {
+    Accesses Uses = overlapping(C.At);
+    // `count++` needs no stepping through the loop.
+    if (llvm::all_of(Uses, [](const Access *A) { return A->Part && A->Does == Access::Modify; }))
+      continue;
+    std::optional<Variable> V = prepare(Variable::Counter, C.At, Uses);
+    QualType T = C.At.type();
+if (!V || !(T.isTriviallyCopyableType(Ctx) || (isPointerLike(T) && !T.isDestructedType())))
+      continue;
+    V->Changes.insert_range(C.Steps);
+    bool IsTested = llvm::any_of(Uses, [](const Access *A) { return A->IsInTest; });
+    if (!IsTested && sizeOf(C.At.type()) < 4)
+      doubt("'" + C.At.name() + "' may wrap around", siteOf(*Uses[0]));
+    IsCounted |= IsTested;
+    add(V, Uses);
+  }
+  if (!IsCounted)
+    Body.Refused = Refusal{Reason::NotCounted};
+}
+
+bool Sorter::addTemporary(const Place &At, const Accesses &Uses) {
+  std::optional<Variable> V = prepare(Variable::Temporary, At, Uses);
+  if (!V || llvm::any_of(Uses, [](const Access *A) { return A->IsExposed; }))
+    return false;
+  bool IsAlwaysSet = isCovered(At, Seen.AlwaysSet);
+  if (!At.type().isTriviallyCopyableType(Ctx)) {
+    V->Is = Variable::Container;
+    return IsAlwaysSet && isSelfContained(At.type()) && emptyConstructorOf(At.type()) &&
+           add(V, Uses);
+  }
+  V->IsDead = isDead(At);
+  bool AreAllSeen = llvm::all_of(Uses, [&](const Access *A) {
+    return A->Does != Access::Overwrite || (A->Via && A->At.Steps.size() == At.Steps.size());
+  });
+  for (const Access *A : Uses) {
+    if (AreAllSeen && !V->IsDead && A->Does == Access::Overwrite)
+      V->Changes.insert(A->Via);
+    if (A->IsCompanion && A->Part)
+      V->How = A->Part;
+  }
+  if (V->How && llvm::all_of(Uses, [](const Access *A) { return A->IsCompanion; }))
+    V->Is = Variable::Companion;
+  int64_t Size = sizeOf(At.type());
+  return (AreAllSeen || IsAlwaysSet || V->IsDead) && Size >= 0 && Size <= MaxCopiedBytes &&
+         add(V, Uses);
+}
+
+/// Under the promise, what each iteration writes before it reads must be all that it reads.
+bool Sorter::addScratch(const Place &At, const Accesses &Uses) {
+  std::optional<Variable> V = prepare(Variable::Temporary, At, Uses);
+  if (!V)
+    return false;
+  const Access *First = *llvm::find_if(Uses, [&](const Access *A) {
+    return A->At.last().Is != Step::Header || A == Uses.back();
+  });
+  bool IsArray = hasElementsInside(At.type());
+  V->IsDead = isDead(At) && !At.type()->isScalarType();
+  bool IsFilled = First->Does == Access::Overwrite && First->At.Steps.size() > At.Steps.size() &&
+                  First->At.Steps[At.Steps.size()].Is == Step::Element &&
+                  llvm::any_of(Uses, [](const Access *A) { return A->Does != Access::Overwrite; });
+  // A function that is given a variable without a value can only be meant to fill it.
+  bool IsFilledByCall = isDead(At) && First->Does != Access::Read && !First->Part &&
+                        (V->IsDead || First->Does == Access::Lend);
+  if (!IsFilled && !IsFilledByCall)
+    return false;
+  bool HasElements = !IsArray && libraryTypeOf(At.type()) == LibraryType::Sequence;
+  if (HasElements) {
+    V->Is = Variable::Elements;
+    return startsWithPointer(At.type(), /*WithEnd=*/true) &&
+           elementTypeOf(At.type()).isTriviallyCopyableType(Ctx) &&
+           llvm::all_of(Uses, [&](const Access *A) {
+             return A->Does == Access::Read || A->At.Steps.size() > At.Steps.size();
+           }) &&
+           add(V, Uses);
+  }
+  int64_t Size = sizeOf(At.type());
+  return At.type().isTriviallyCopyableType(Ctx) &&
+         (Size < 0 ? V->IsDead && At.type()->isVariableArrayType() : Size <= MaxCopiedBytes) &&
+         add(V, Uses);
+}
+
+static bool areAlike(const Accesses &Uses) {
+  return llvm::all_of(Uses, [&](const Access *A) {
+    return A->Part && !A->IsCompanion && A->Part->isLike(*Uses[0]->Part) &&
+           A->At.Steps.size() == Uses[0]->At.Steps.size();
+  });
+}
+
+bool Sorter::addReduction(const Place &At, Accesses Uses) {
+  Accesses Updates(llvm::make_filter_range(
+      Uses, [](const Access *A) { return A->At.last().Is != Step::Header; }));
+  if (Updates.empty() || !areAlike(Updates))
+    return false;
+  const Update *How = Updates[0]->Part;
+  const Place &Target = Updates[0]->At;
+  std::optional<Variable> V = prepare(Variable::Reduction, At, Uses);
+  bool IsWhole = Target.Steps.size() == At.Steps.size();
+  for (size_t Index = At.Steps.size(); Index < Target.Steps.size(); ++Index)
+    if (Target.Steps[Index].Is != Step::Element || !hasElementsInside(Target.Steps[Index - 1].Ty))
+      return false;
+  int64_t Size = sizeOf(At.type());
+  if (!V || Size < 0 || Size > MaxReducedBytes || (!IsWhole && How->Is == Update::Extreme))
+    return false;
+  V->How = How;
+  V->Element = Target.type();
+  for (const Access *A : Updates) {
+    if (How->Is != Update::Extreme)
+      break;
+    // The chunk notes that it has assigned it, which a function would not.
+    if (!Seen.OwnUpdates.contains(A->Part))
+      return false;
+    V->Changes.insert(A->Part->Store);
+  }
+  if (V->rounds() && Options.StrictFP)
+    refuse(Reason::StrictOrder, *Updates[0]);
+  if (V->rounds() && How->Is == Update::Product)
+    doubt("the product '" + At.name() + "' might overflow in another order", siteOf(*Updates[0]));
+  return add(V, Uses);
+}
+
+bool Sorter::makeAtomic(const Accesses &Uses) {
+  Accesses Updates(llvm::make_filter_range(
+      Uses, [](const Access *A) { return A->At.last().Is != Step::Header; }));
+  if (Updates.empty() || !areAlike(Updates) || !llvm::all_of(Updates, [&](const Access *A) {
+        QualType T = A->At.type();
+        return A->Via && A->Does == Access::Modify && A->Via->getObjectKind() == OK_Ordinary &&
+               isa<CompoundAssignOperator, UnaryOperator>(A->Part->Store) && T->isRealType() &&
+               !T->isBooleanType() && sizeOf(T) <= 8;
+      }))
+    return false;
+  if (Updates[0]->At.type()->isFloatingType() && Options.StrictFP)
+    refuse(Reason::StrictOrder, *Updates[0]);
+  for (const Access *A : Updates)
+    Body.Atomic.insert(A->Via);
+  Sorted.insert_range(Updates);
+  return true;
+}
+
+/// Whether the promise may well be true of a write that does not seem to move with the iteration.
+bool Sorter::mayTrust(const Access &Write, const Accesses &Uses) const {
+  // Each thread has its own, which a function keeps to save allocating it.
+  const auto *V = dyn_cast_or_null<VarDecl>(Write.At.root().Declaration);
+  if (V && V->getTLSKind() != VarDecl::TLS_None && !Write.At.root().Spelling)
+    return V->getType()->isArrayType() || libraryTypeOf(V->getType()) == LibraryType::Sequence;
+  // `if (i == 0) a[0] = ...; else a[i] = ...`
+  if (Write.Does != Access::Lend)
+    return Write.At.isFixed() && Write.IsConditional && llvm::any_of(Uses, [](const Access *A) {
+             return A->Does != Access::Read && A->At.variation() == Variation::Counter;
+           });
+  // `update(mesh, i)` presumably changes its own part, unless the loop then looks for the result in
+  // the same place each time.
+  bool IsVariable = Write.At.root().Is == Step::Named &&
+                    llvm::none_of(Write.At.Steps, [](const Step &S) { return S.Is == Step::Pointee; });
+  if (Write.At.type().isNull() || (!IsVariable && Write.At.type()->isRecordType()))
+    return true;
+  return Write.CallVaries && !(Write.At.type()->isScalarType() && !Write.At.last().hasIndex()) &&
+         llvm::none_of(Uses, [&](const Access *A) {
+           return A > &Write && !A->IsOpaque && A->At.variation() <= Variation::Inner &&
+                  A->At.last().Is != Step::Header;
+         });
+}
+
+void Sorter::sortOut(const Access &Write) {
+  // The least that holds all the accesses which may meet this one.
+  Place At = Write.At.prefix(Write.At.fixedLength());
+  bool IsUpdate = Write.Part && !Write.IsCompanion;
+  auto UsesOf = [&](const Place &Whole) {
+    Accesses Uses;
+    for (const Access &A : Seen.Accesses)
+      if (overlap(A.At, Write.At) || overlap(A.At, Whole))
+        Uses.push_back(&A);
+    // A function that is given the object around a sum is promised not to use that.
+    if (IsUpdate)
+      llvm::erase_if(Uses, [&](const Access *A) {
+        return A->IsOpaque && A->At.Steps.size() < Write.At.fixedLength();
+      });
+    return Uses;
+  };
+  Accesses Uses = UsesOf(At);
+  for (size_t Length = 0; Length != At.Steps.size(); Uses = UsesOf(At)) {
+    Length = At.Steps.size();
+    for (const Access *A : Uses)
+      At = At.prefix(std::ranges::mismatch(At.Steps, A->At.Steps, isSameStep).in1 - At.Steps.begin());
+  }
+  // What a pointer leads to is no part of the pointer, and its size is unknown.
+  bool IsWhole = llvm::none_of(llvm::drop_begin(Write.At.Steps, At.Steps.size()),
+                               [](const Step &S) { return S.Is == Step::Pointee; });
+  if (!IsWhole)
+    llvm::erase_if(Uses, [&](const Access *A) { return !overlap(A->At, Write.At.anywhere()); });
+  bool HasOwnElements = llvm::any_of(Uses, [](const Access *A) {
+    return A->At.variation() == Variation::Counter;
+  });
+  if (Write.At.variation() == Variation::Data) {
+    if (!HasOwnElements && !(IsWhole && addReduction(At, Uses)))
+      makeAtomic(Uses);
+    return;
+  }
+  if (IsWhole && !HasOwnElements &&
+      (addTemporary(At, Uses) || addReduction(At, Uses)))
+    return;
+  if (makeAtomic(Uses))
+    return;
+  if ((IsWhole && !HasOwnElements && addScratch(At, Uses)) || mayTrust(Write, Uses))
+    return doubt("every iteration may write the same part of '" + At.name() + "'", siteOf(Write));
+  auto Reader = llvm::find_if(Uses, [](const Access *A) { return A->IsExposed; });
+  refuse(Write.At.last().hasIndex() && Write.Does == Access::Overwrite ? Reason::SharedElement
+                                                                       : Reason::CarriedVariable,
+         Write, Reader == Uses.end() ? nullptr : *Reader);
+}
+
+/// Whatever else `if (x < low)` does happens for other candidates in a chunk than in the whole loop.
+void Sorter::checkCompanions() {
+  auto LeaderOf = [&](const Update *Part) -> const Variable * {
+    for (const Variable &V : Body.Variables)
+      if (V.Is == Variable::Reduction && V.Changes.contains(Part->Store))
+        return &V;
+    return nullptr;
+  };
+  for (Variable &V : Body.Variables)
+    if (V.Is == Variable::Companion && !LeaderOf(V.How))
+      V.Is = Variable::Temporary;
+  for (const Access &Key : Seen.Accesses) {
+    const Variable *Leader = Key.Part && !Key.IsCompanion ? LeaderOf(Key.Part) : nullptr;
+    if (!Leader)
+      continue;
+    // Each assignment of the key must bring the same companions along.
+    size_t Kept = llvm::count_if(Body.Variables, [&](const Variable &V) {
+      return V.Is == Variable::Companion && LeaderOf(V.How) == Leader;
+    });
+    size_t Own = llvm::count_if(Body.Variables, [&](const Variable &V) {
+      return V.Is == Variable::Companion && LeaderOf(V.How) == Leader &&
+             llvm::any_of(Key.Part->Companions,
+                          [&](const Expr *Name) { return V.Spellings.contains(Name); });
+    });
+    if (Own != Kept || Own != Key.Part->Companions.size())
+      refuse(Reason::CarriedVariable, Key, &Key);
+  }
+}
+
+/// The iterations are counted before any of them runs.
+void Sorter::checkTest() {
+  for (const Access &Tested : Seen.Accesses) {
+    if (!Tested.IsInTest)
+      continue;
+    bool IsCounter = llvm::any_of(Body.Variables, [&](const Variable &V) {
+      return V.Is == Variable::Counter && overlap(V.At, Tested.At);
+    });
+    Body.TestChangesCounter |= IsCounter && Tested.Does != Access::Read;
+    if (IsCounter || Tested.Does == Access::Lend)
+      continue;
+    if (!Tested.At.isFixed() && !Body.Refused)
+      Body.Refused = Refusal{Reason::NotCounted};
+    for (const Access *A : overlapping(Tested.At))
+      if (A->Does != Access::Read && A->Does != Access::Lend)
+        refuse(Reason::ChangingBound, Tested);
+  }
+}
+
+/// How many iterations after \p A is reached \p B is the same place, or 0 if that is not plain.
+static int64_t distanceOf(const Place &A, const Place &B) {
+  constexpr int64_t Furthest = 16;
+  auto [Left, Right] = std::ranges::mismatch(A.Steps, B.Steps, isSameStep);
+  if (Left == A.Steps.end() || Right == B.Steps.end() || !Left->hasIndex() || Left->Is != Right->Is)
+    return 0;
+  Number Stride = Left->Index.coefficientOf(Number::Iteration), Gap = Left->Index - Right->Index;
+  auto [RestOfA, RestOfB] =
+      std::ranges::mismatch(Left + 1, A.Steps.end(), Right + 1, B.Steps.end(), isSameStep);
+  if (!Gap.IsExact || Stride.Terms.empty() || (RestOfA != A.Steps.end() && RestOfB != B.Steps.end()))
+    return 0;
+  for (int64_t Distance = -Furthest; Distance <= Furthest; ++Distance)
+    if (Gap.Terms == (Stride * Number::constant(Distance)).Terms)
+      return Distance;
+  return 0;
+}
+
+/// No promise holds for `a[i] = f(a[i - 1])`.
+void Sorter::checkNeighbours(const Accesses &Data) {
+  for (const Access *Write : Data) {
+    if (Write->Does == Access::Read || Write->IsOpaque || Write->IsConditional)
+      continue;
+    for (const Access *Other : Data)
+      if (int64_t Distance = distanceOf(Write->At, Other->At); Distance && !Body.Refused)
+        Body.Refused = Refusal{Reason::CarriedElement, Write->At.name(), siteOf(*Write),
+                               siteOf(*Other),         Distance,         Other->Does != Access::Read};
+  }
+}
+
+static bool hasTry(const Stmt *S) {
+  return S && (isa<CXXTryStmt>(S) || llvm::any_of(S->children(), hasTry));
+}
+
+/// Iterations after one that throws or exits may have run, and must then be undone.
+void Sorter::checkLeaving(const Accesses &Data) {
+  const FunctionDecl *F = Marked.Function;
+  const auto *Prototype = F->getType()->getAs<FunctionProtoType>();
+  bool IsFatal = !Ctx.getLangOpts().CXXExceptions ||
+                 ((F->isMain() || (Prototype && Prototype->isNothrow())) && !hasTry(F->getBody()));
+  Body.MayBeCaught = Seen.Throws && !IsFatal;
+  if (!Body.MayBeCaught && !Seen.Exits)
+    return;
+  bool CanUndo = !(Seen.Throws && Seen.Exits) && Body.Atomic.empty() &&
+                 llvm::none_of(Body.Variables, [](auto &V) { return V.Is == Variable::Container; });
+  for (const Access *A : Data)
+    if (A->Does != Access::Read) {
+      CanUndo &= A->Via && A->Via->getObjectKind() == OK_Ordinary && A->Via->isLValue() &&
+                 A->Via->getType().isTriviallyCopyableType(Ctx) && sizeOf(A->Via->getType()) > 0 &&
+                 libraryTypeOf(A->Via->getType()) != LibraryType::View;
+      Body.Saved.insert(A->Via);
+    }
+  if (!CanUndo)
+    doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
+              ", and what later iterations have done by then could not be undone",
+          Seen.Throws ? toSite(Seen.Throws->getSourceRange()) : Site());
+  if (!CanUndo || Marked.Promised)
+    Body.Saved.clear();
+}
+
+void Sorter::run() {
+  addCounters();
+  for (const Access &A : Seen.Accesses) {
+    const auto *V = dyn_cast_or_null<VarDecl>(A.At.root().Declaration);
+    // Another thread would have another copy than the one that the program has set.
+    if (V && V->getTLSKind() != VarDecl::TLS_None && !A.At.root().Spelling) {
+      Accesses Uses = overlapping(A.At.prefix(1));
+      if (llvm::all_of(Uses, [](const Access *Own) { return Own->Does == Access::Read; }) &&
+          !V->getType().isConstQualified() && !Body.Refused) {
+Body.Refused = Refusal{Reason::UnsupportedConstruct, "it reads '" + A.At.name() + "', of which each thread has its own", siteOf(A)};
+Seen.Hint = "read it before the loop, and pass the value on";
+}
+      doubt("each thread has its own '" + A.At.name() + "'", siteOf(A));
+    }
+    if (!Body.Refused && A.Does != Access::Read && A.At.variation() != Variation::Counter &&
+        !Private.contains(&A) && !Sorted.contains(&A))
+      sortOut(A);
+  }
+  checkCompanions();
+  checkTest();
+  if (Body.Refused)
+    return;
+  Accesses Data;
+  for (const Access &A : Seen.Accesses)
+    if (!Private.contains(&A))
+      Data.push_back(&A);
+  checkNeighbours(Data);
+  checkLeaving(Data);
+  if (!Marked.Promised && !Body.Unchecked)
+    checkIndependence(Marked, Locals, Data, Options.StrictAliasing, Body);
+}
+
+bool Variable::rounds() const {
+  return Is == Reduction && (How->Is == Update::Sum || How->Is == Update::Product) &&
+         !Element->isIntegerType();
+}
+
+HostBody analyzeBody(const MarkedLoop &Marked, LocalVariables &Locals, const LoopOptions &Options) {
+  HostBody Body;
+  Body.Seen = findEffects(Marked);
+  Body.Refused = Body.Seen.Refused;
+  Body.Unchecked = Body.Seen.FirstDoubt;
+  if (!Body.Refused)
+    Sorter(Marked, Locals, Options, Body).run();
+  // A thread that holds a lock must not wait for its turn.
+  if (Body.Seen.Synchronizes)
+    Body.Seen.Turns.remove_if([](const auto &Turn) { return !Turn.second; });
+  return Body;
+}
+
+} // namespace parloop::host

@@ -1,0 +1,360 @@
+#include "compiler/frontend/host/Walker.h"
+
+#include "clang/AST/DeclTemplate.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+
+namespace parloop::host {
+
+static Variation variationOf(const auto &Arguments) {
+  Variation Most = Variation::Inner;
+  for (const auto &A : Arguments)
+    Most = std::max({Most, A.Given.variation(), A.At ? A.At->variation() : Variation::None});
+  return derivedFrom(Most);
+}
+
+Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Arguments) {
+  if (Kind == CFunction::HasState)
+    refuse(Reason::CarriedVariable, "its iterations depend on each other through the state of '" + Name + "'",
+"call it in a loop of its own, or use a function with explicit state that each iteration sets up for itself");
+  if (Kind == CFunction::Prints) {
+    doubt("it calls '" + Name + "'");
+    takeTurn(/*IsFinal=*/false);
+  }
+  Found.IsLight &= Kind == CFunction::Reads || Kind == CFunction::SetsScalars;
+  Value Result = {Number::inexact(variationOf(Arguments))};
+  for (const Argument &A : Arguments) {
+    if (!A.Given.Target)
+      continue;
+    const Place &At = *A.Given.Target;
+    QualType T = elementTypeOf(A.Source->getType());
+    bool IsFirst = &A == Arguments.data(), IsConst = T.isNull() || T.isConstQualified();
+    Result.Target = Result.Target.value_or(At.anywhere());
+    if (IsFirst && (Kind == CFunction::SetsText || Kind == CFunction::SetsBytes)) {
+      // A whole array, or a whole object, has nothing left of its old value.
+      bool IsArray = At.last().Is == Step::Element && At.last().Index.asConstant() == 0 &&
+                     At.Steps.end()[-2].Ty->isConstantArrayType();
+      Place Whole = IsArray ? At.prefix(At.Steps.size() - 1) : At;
+      bool IsAll = Kind == CFunction::SetsText
+                       ? IsArray
+                       : !Whole.type().isNull() && !Whole.type()->isIncompleteType() &&
+                             Whole.type()->isConstantSizeType() &&
+                             Arguments.back().Given.N.asConstant() ==
+                                 Ctx.getTypeSizeInChars(Whole.type()).getQuantity();
+      for (const Argument &Source : Arguments.drop_front())
+        if (Source.Given.Target)
+          record(Source.Given.Target->anywhere(), Access::Read, nullptr);
+      change(IsAll ? Whole : At.anywhere(), nullptr, IsAll || At.last().hasIndex() ? Access::Overwrite : Access::Modify);
+      break;
+    }
+    if (Kind == CFunction::SetsScalars && !IsConst)
+      change(At, nullptr, Access::Overwrite);
+    else if ((Kind == CFunction::Changes || Kind == CFunction::Allocates) && !IsConst)
+      change(At.anywhere(), nullptr, Access::Modify);
+    else
+      record(At.anywhere(), Access::Read, nullptr);
+  }
+  if (Kind == CFunction::Allocates)
+    Result.Target = fresh(Ctx.VoidTy).then({Step::Element, Ctx.VoidTy});
+  // The tables of <ctype.h> are only read, and each thread has its own `errno`.
+  if (Name == "__errno_location" || Name.starts_with("__ctype_")) {
+    Result.Target = fresh(Ctx.VoidTy);
+    Now.Stored[Result.Target->key()] = {*Result.Target,
+                                        {.Target = fresh(Ctx.VoidTy).then({Step::Element})}};
+  }
+  return Result;
+}
+
+/// The operators with which an iterator acts as a pointer.
+std::optional<Value> Walker::viewOperation(const FunctionDecl *Callee,
+                                           ArrayRef<Argument> Operands) {
+  if (Operands.empty() || !Operands[0].At || !isPointerLike(Operands[0].At->type()))
+    return std::nullopt;
+  const Argument &View = Operands[0];
+  Value Position = peek(*View.At);
+  Value Amount = Operands.size() == 2 ? Operands[1].Given : Value{Number::constant(0)};
+  OverloadedOperatorKind Operator = Callee->getOverloadedOperator();
+  if (libraryTypeOf(View.At->type()) == LibraryType::Bit) {
+    if (isa<CXXConversionDecl>(Callee))
+      return Value{load(pointee(Position, {}), nullptr).N};
+    change(pointee(Position, {}), nullptr, Access::Modify);
+    return Value{.Target = View.At};
+  }
+  BinaryOperatorKind Code =
+      llvm::is_contained({OO_Minus, OO_MinusEqual, OO_MinusMinus}, Operator) ? BO_Sub : BO_Add;
+  switch (Operator) {
+  case OO_PlusPlus:
+  case OO_MinusMinus:
+    Amount = {Number::constant(1)};
+    [[fallthrough]];
+  case OO_PlusEqual:
+  case OO_MinusEqual:
+    store(*View.At, arithmetic(Code, Position, Amount, Ctx.LongTy), View.Source, Access::Modify);
+    return Callee->getReturnType()->isReferenceType() ? Value{.Target = View.At} : Position;
+  case OO_Star:
+  case OO_Arrow:
+  case OO_Subscript:
+  case OO_Plus:
+  case OO_Minus:
+    for (const Argument &Own : Operands)
+      if (Own.At)
+        record(*Own.At, Access::Read, Own.Source);
+    return arithmetic(Code, Position, Amount, Ctx.LongTy);
+  default:
+    // The text of a string's view is compared too.
+    if (Operator == OO_None || !Callee->getReturnType()->isBooleanType() ||
+        View.At->type()->getAsRecordDecl() == nullptr ||
+        View.At->type()->getAsRecordDecl()->getName() == "basic_string_view")
+      return std::nullopt;
+    for (const Argument &Own : Operands)
+      if (Own.At)
+        record(*Own.At, Access::Read, Own.Source);
+    return Value{Number::inexact(variationOf(Operands))};
+  }
+}
+
+/// What a method does to its own object. Returns the element or the object that it may give.
+Value Walker::useObject(const CXXMethodDecl *Method, const Argument &Object,
+                        ArrayRef<Argument> Arguments) {
+  const Place &At = *Object.At;
+  QualType T = At.type().isNull() ? Ctx.getCanonicalTagType(Method->getParent()) : At.type();
+  std::string Name = Method->getNameAsString();
+  LibraryType Kind = libraryTypeOf(Ctx.getCanonicalTagType(Method->getParent()));
+  if (LibraryType Own = libraryTypeOf(T); Own != LibraryType::None)
+    Kind = Own;
+  Value Result = {Number::inexact(std::max(variationOf(Arguments), derivedFrom(At.variation())))};
+  if (Kind == LibraryType::View) {
+    Result.Target = pointee(load(At, Object.Source), {});
+    if (!isOneOf(Name, "size empty length begin data front get end use_count"))
+      record(*(Result.Target = Result.Target->anywhere(Result.N.Varies)), Access::Read, nullptr);
+    else if (Name == "end")
+      Result.Target = Result.Target->anywhere();
+    if (!isAccessor(Method))
+      change(At, Object.Source, Access::Modify);
+    return Result;
+  }
+
+  QualType Returned = Method->getReturnType(), Element = Returned.getNonReferenceType();
+  if (!Returned->isReferenceType())
+    Element = elementTypeOf(Returned);
+  Number Index = Result.N;
+  if (Kind == LibraryType::Sequence && isOneOf(Name, "operator[] at") && Arguments.size() == 1 &&
+      Arguments[0].Source->getType()->isIntegerType())
+    Index = Arguments[0].Given.N;
+  else if (isOneOf(Name, "begin cbegin data c_str front get operator* operator->"))
+    Index = Number::constant(0);
+  Result.Target = At.then({.Is = Step::Element, .Ty = Element, .Index = Index});
+  Place Header = At.then({Step::Header, Ctx.CharTy});
+  if (!isAccessor(Method)) {
+    bool Replaces = isOneOf(Name, "operator= clear assign") ||
+                    (Name == "seed" && T->getAsRecordDecl()->getName().ends_with("_engine"));
+    change(At, Object.Source, Replaces ? Access::Overwrite : Access::Modify);
+    if (Returned->isReferenceType() && Element->getAsRecordDecl() == Method->getParent())
+      Result.Target = At;
+  } else if (libraryTypeOf(Returned) == LibraryType::Bit ||
+             (Element == Ctx.BoolTy && !Returned->isReferenceType())) {
+    // Neighbours share a word.
+    Result.Target = Header;
+  } else if (isOneOf(Name, "size length empty capacity")) {
+    record(Header, Access::Read, nullptr);
+    if (Place Count = At.then({Step::Header, Ctx.getSizeType()}); Name != "empty")
+      Result.N = peek(Count).N;
+    if (Name == "capacity")
+      Result.N = Number::inexact(derivedFrom(At.variation()));
+  } else {
+    bool OnlyLeads = (Returned->isReferenceType() || isPointerLike(Returned)) &&
+                     (Kind == LibraryType::Sequence || Arguments.empty());
+    record(OnlyLeads ? Header : At, Access::Read, Object.Source);
+  }
+  return Result;
+}
+
+/// Whether the parameter takes anything as it comes, and so says nothing of what is done to it.
+static bool isForwarding(const FunctionDecl *Callee) {
+  const FunctionTemplateDecl *Pattern = Callee->getPrimaryTemplate();
+  return Pattern && llvm::any_of(Pattern->getTemplatedDecl()->parameters(), [](const auto *P) {
+           QualType T = P->getType().getNonPackExpansionType();
+           return T->isRValueReferenceType() && T->getPointeeType()->isTemplateTypeParmType();
+         });
+}
+
+std::optional<Place> Walker::useArguments(const FunctionDecl *Callee, StringRef Name,
+                                          ArrayRef<Argument> Arguments) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+  bool IsMember = Method && Name == Callee->getNameAsString();
+  Writes Written = IsMember ? Writes::None : writesOfAlgorithm(Name);
+  const Argument *LastRange = nullptr;
+  for (const Argument &A : Arguments)
+    LastRange = A.Given.Target ? &A : LastRange;
+  std::optional<Place> Range;
+  for (const Argument &A : Arguments) {
+    QualType T = A.Source->getType();
+    LibraryType Kind = libraryTypeOf(T);
+    if (Kind == LibraryType::Synchronizer) {
+      Found.Synchronizes = true;
+      doubt("it makes an atomic access or takes a lock");
+      continue;
+    }
+    if (Kind == LibraryType::Stream && A.At && A.At->isOutside() && A.At->isFixed()) {
+      doubt("it uses a stream");
+      takeTurn(/*IsFinal=*/false);
+      continue;
+    }
+    if (A.Given.Target && isPointerLike(T)) {
+      QualType Element = elementTypeOf(T);
+      Place Elements = A.Given.Target->anywhere();
+      // As in `text.copy(buffer, n)`.
+bool IsOutput = IsMember && !Callee->getPrimaryTemplate() && T->isPointerType() && A.Source->isPRValue();
+bool IsConst = (Written == Writes::None && !IsOutput) || (Written == Writes::Last && &A != LastRange) ||
+                     (!Element.isNull() && Element.isConstQualified());
+      if (IsConst)
+        record(Elements, Access::Read, nullptr);
+      else
+        change(Elements, nullptr, Written == Writes::Last || isOneOf(Name, "fill fill_n iota generate") ? Access::Overwrite : Access::Modify);
+      Range = Range.value_or(Elements);
+      T = Elements.type().isNull() ? Ctx.CharTy : Elements.type();
+    }
+    if (!isSelfContained(T) && (Kind != LibraryType::Stream || !A.At))
+      doubt("it gives '" + Name + "' a '" + T.getAsString(Ctx.getPrintingPolicy()) +
+            "', which may lead to any memory");
+    if (!A.At || !A.Source->isGLValue())
+      continue;
+    bool IsKept = A.Source->getType().isConstQualified() || A.Source->getType()->isFunctionType() ||
+                  (A.Source->isLValue() && Written == Writes::None && !Name.starts_with("operator>>") &&
+(isForwarding(Callee) || (!IsMember && !Name.starts_with("operator"))));
+    const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+    if (IsKept || (Class && Class->isLambda()) ||
+        (A.Source->isXValue() && T.isTriviallyCopyableType(Ctx)))
+      record(*A.At, Access::Read, A.Source);
+    else
+      change(*A.At, A.Source, Access::Modify);
+    if (!Range && (Kind == LibraryType::Sequence || Kind == LibraryType::Owner || T->isArrayType()))
+      Range = A.At->then({Step::Element, elementTypeOf(T)}).anywhere();
+  }
+  return Range;
+}
+
+/// The library's own accesses are already recorded, so a callback's matter only where they go to
+/// other memory, or write.
+void Walker::callBack(const FunctionDecl *Callee, ArrayRef<Argument> Arguments,
+                      const std::optional<Place> &Range) {
+  for (const FunctionDecl *Own : Library.of(Callee)) {
+    const FunctionDecl *Definition = nullptr;
+    if (!Own->hasBody(Definition) || Depth > MaxNesting * 5) {
+      doubt("it calls '" + Own->getNameAsString() + "'");
+      continue;
+    }
+    const auto *Method = dyn_cast<CXXMethodDecl>(Own);
+    Place This = {{Step{Step::Private}}};
+    for (const Argument &A : Arguments)
+      if (Method && Method->getParent()->isLambda() && A.Source &&
+          A.Source->getType()->getAsCXXRecordDecl() == Method->getParent())
+        This = bare(A.Source)->isGLValue() ? place(bare(A.Source)) : *A.At;
+    std::vector<Argument> Given;
+    for (const ParmVarDecl *Parameter : Definition->parameters()) {
+      QualType T = Parameter->getType().getNonReferenceType();
+      bool IsElement = Range && !Range->type().isNull() && Parameter->getType()->isReferenceType() &&
+                       Ctx.hasSameUnqualifiedType(T, Range->type());
+      Place At = IsElement ? *Range : fresh(T);
+      Given.push_back({nullptr, At, Parameter->getType()->isReferenceType()
+                                        ? Value{.Target = At}
+                                        : initialValue(At)});
+    }
+    // The second call sees what the first has left.
+    for (int Pass = 0; Pass < 1 + (Method && Method->getParent()->isLambda()); ++Pass)
+      branch([&] { follow(Definition, This, Given); });
+  }
+}
+
+Value Walker::libraryCall(const Expr *E, const FunctionDecl *Callee,
+                          const std::optional<Argument> &Object, ArrayRef<Argument> Arguments) {
+  std::string Name = Callee->getNameAsString();
+  const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+  bool Constructs = isa<CXXConstructorDecl>(Callee);
+  if (Arguments.size() == 1 && !Method && Arguments[0].At &&
+      isOneOf(Name, "move forward addressof __addressof as_const move_if_noexcept"))
+    return {.Target = Arguments[0].At};
+  if (const FunctionDecl *Definition = nullptr;
+      !Method && isOneOf(Name, "begin end cbegin cend data size ssize empty") &&
+      Callee->hasBody(Definition))
+    return follow(Definition, {}, Arguments);
+  std::vector<Argument> Operands = Arguments.vec();
+  if (Object && !Constructs)
+    Operands.insert(Operands.begin(), *Object);
+  if (Callee->isOverloadedOperator() ||
+      (Object && libraryTypeOf(Object->At->type()) == LibraryType::Bit && !Constructs))
+    if (std::optional<Value> Known = viewOperation(Callee, Operands))
+      return *Known;
+  LibraryType Kind = Method ? libraryTypeOf(Ctx.getCanonicalTagType(Method->getParent()))
+                            : LibraryType::None;
+  if (Constructs && Kind == LibraryType::View && !Arguments.empty()) {
+    const Argument &First = Arguments[0];
+    if (First.At)
+      record(First.Given.Target ? *First.At : First.At->then({Step::Header, Ctx.CharTy}),
+             Access::Read, First.Source);
+    if (First.Given.Target || !First.At)
+      return First.Given;
+    return {.Target = First.At->then({Step::Element, elementTypeOf(First.At->type())})};
+  }
+  if (Handlers == 0 && !Found.Throws && mayThrow(Callee, Name))
+    Found.Throws = Here;
+
+  // The algorithms of `std::ranges` are objects.
+  bool HasObject = Object && !Constructs;
+  if (const auto *Named = HasObject ? dyn_cast<DeclRefExpr>(bare(Object->Source)) : nullptr;
+      Named && isLibrary(Named->getDecl()) && Callee->getOverloadedOperator() == OO_Call) {
+    Name = Named->getDecl()->getNameAsString();
+    HasObject = false;
+  }
+  std::optional<Place> Range = useArguments(Callee, Name, Arguments);
+  Value Result = {Number::inexact(variationOf(Operands)), Range};
+  bool IsAccess = HasObject && isAccessor(Method) &&
+                  (Kind == LibraryType::Sequence || Kind == LibraryType::View) &&
+                  isOneOf(Name, "operator[] at size length empty begin end cbegin cend data front "
+                                "back get operator* operator->");
+  Found.IsLight &= IsAccess || llvm::all_of(Operands, [](const Argument &A) {
+    QualType T = A.Source->getType();
+    return T->isArithmeticType() || !complexPartOf(T).isNull();
+  });
+  if (Kind == LibraryType::Synchronizer) {
+    Found.Synchronizes = true;
+    doubt("it makes an atomic access or takes a lock");
+    // What a counter has reached depends on the order.
+    if (HasObject && E != Discarded && !Method->isConst() &&
+        (Callee->isOverloadedOperator() || StringRef(Name).starts_with("fetch_")) &&
+        Object->At->isOutside() && Object->At->isFixed())
+      refuse(Reason::CarriedVariable, "it uses the value of '" + Object->At->name() + "', which depends on the order of its iterations", "work out that value from the loop's counter");
+    return {Number::inexact(Variation::Data)};
+  }
+  const Argument *Stream = Operands.empty() ? nullptr : &Operands[0];
+  if (Stream && Stream->At && libraryTypeOf(Stream->At->type()) == LibraryType::Stream) {
+    if (Stream->At->root().Is != Step::Private) {
+      doubt("it uses a stream");
+      if (Stream->At->isFixed())
+        takeTurn(/*IsFinal=*/false);
+    }
+    callBack(Callee, Arguments, Range);
+return {Result.N, Stream->At};
+}
+if (HasObject) {
+    Result = useObject(Method, *Object, Arguments);
+  } else if (Callee->getReturnType()->isReferenceType() && Name != "get") {
+    // One of the arguments, all of which have been read.
+    QualType T = Callee->getReturnType().getNonReferenceType();
+    Result.Target = T.isConstQualified() && isSelfContained(T) ? std::optional(fresh(T))
+                                                               : std::nullopt;
+    if (Result.Target)
+      Now.Stored[Result.Target->key()] = {*Result.Target, {Result.N}};
+  }
+  QualType Own = Object ? Object->At->type() : QualType();
+  bool HasHiddenState = !Object && Arguments.empty() && !Callee->isConstexpr();
+  if (HasHiddenState || (Object && (HasObject || Constructs) && !IsAccess && !Own.isNull() &&
+                         Kind != LibraryType::View && !isSelfContained(Own)))
+    doubt("it calls '" + Name + "'");
+  if (!IsAccess)
+    callBack(Callee, Arguments, Range);
+  return Result;
+}
+
+} // namespace parloop::host

@@ -1,0 +1,83 @@
+// A loop whose body the host compiler has built, and which only the host's cores can run.
+//
+// The runtime knows nothing of its data. A *state* holds the loop's counters and one chunk's
+// results, and only the loop's routine looks into it.
+#ifndef PARLOOP_ABI_HOSTLOOP_H
+#define PARLOOP_ABI_HOSTLOOP_H
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace parloop::abi {
+
+enum class HostStep : std::uint8_t {
+  Start, ///< Gives the state the program's counters.
+  /// Steps its counters over Count iterations, or to the end of the loop. Returns how many.
+  Advance,
+  /// Returns 0 if a launch of Count iterations is safe, or else one more than an index into
+  /// HostLoop::Hazards.
+  Check,
+  Run,     ///< Runs Count iterations, and leaves their results in the state.
+  RunLast, ///< Likewise for the last chunk, which works on the program's own scratch objects.
+  Merge,   ///< Gives the program the results, which must come in order.
+  Drop,    ///< Frees what a chunk that will not be merged has left in its state.
+};
+
+using HostRoutine = std::uint64_t (*)(std::uint64_t *Slots, char *State, std::uint64_t Count,
+                                      std::uint64_t Step);
+
+/// The first word of a state is the `exception_ptr` that has ended its chunk, or 0. Merge moves it
+/// to the first slot.
+inline constexpr unsigned ExceptionBytes = 8, StateAlignment = 64;
+
+struct HostLoop {
+  std::string File;
+  std::uint32_t Line = 0;
+  /// Why no GPU runs it, as a clause. Empty if it is tried only after a launch has given up.
+  std::string Cause;
+  std::vector<std::string> Hazards;
+  /// The first CounterBytes of a state start as zero, and hold all that Run needs of it.
+  std::uint32_t StateBytes = 0, CounterBytes = 0;
+  bool RequireParallel = false, Quiet = false;
+  /// Some reduction rounds, so the chunks must follow from the count alone.
+  bool ReordersFloats = false;
+  /// An iteration has no loop and no call of unknown length.
+  bool IsLight = false;
+  /// It calls parloop_await_turn, and parloop_save_bytes.
+  bool TakesTurns = false, IsUndoable = false;
+
+  void fields(auto &&Visit) {
+    Visit(File, Line, Cause, Hazards, StateBytes, CounterBytes, RequireParallel, Quiet,
+          ReordersFloats, IsLight, TakesTurns, IsUndoable);
+  }
+};
+
+} // namespace parloop::abi
+
+// NOLINTBEGIN(readability-identifier-naming): C symbols.
+#pragma GCC visibility push(default)
+extern "C" {
+
+/// Tries to run a loop on the host's cores, and returns a LaunchResult. \p Loop is an encoded
+/// HostLoop, without a header. \p Memo starts as null, and is the runtime's.
+int parloop_share(const char *Loop, void **Memo, parloop::abi::HostRoutine Routine,
+                  std::uint64_t *Slots);
+
+// A routine calls these as it runs a chunk.
+
+/// Waits until all earlier iterations have run. With \p IsFinal the caller is about to end the
+/// process, so it also waits until the later ones have stopped.
+void parloop_await_turn(std::uint64_t IsFinal) noexcept;
+/// Before a write that must be undone if an earlier iteration throws. Returns \p Address.
+void *parloop_save_bytes(void *Address, std::uint64_t Size) noexcept;
+/// For a chunk's own scratch. Running out of memory stops the program.
+void *parloop_copy_bytes(const void *Bytes, std::uint64_t Size) noexcept;
+void parloop_free_bytes(void *Copy) noexcept;
+/// In a handler: stores in \p State what \p Current, the program's std::current_exception, gives.
+void parloop_keep_exception(char *State, void *Current) noexcept;
+}
+#pragma GCC visibility pop
+// NOLINTEND(readability-identifier-naming)
+
+#endif

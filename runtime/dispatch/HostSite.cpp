@@ -1,0 +1,98 @@
+#include "runtime/dispatch/HostSite.h"
+#include "parloop/abi/Encoding.h"
+#include "runtime/dispatch/Runtime.h"
+
+#include <bit>
+
+namespace parloop::runtime {
+
+/// The least work for which sharing a launch, a thread and a chunk are worth having.
+static constexpr double SharedSeconds = 10e-6, ThreadSeconds = 3e-6, ChunkSeconds = 4e-6;
+/// The iterations that a light body needs to fill a chunk.
+static constexpr std::uint64_t LightChunk = 512;
+static constexpr auto Relaxed = std::memory_order_relaxed;
+
+static abi::HostLoop decode(const char *Encoded) {
+  abi::HostLoop Loop;
+  abi::Decoder{Encoded}(Loop);
+  return Loop;
+}
+
+HostSite::HostSite(const char *Encoded, Runtime &Owner)
+    : Loop(decode(Encoded)), Owner(Owner),
+      Record(Owner.Report.Records.loopAt(Loop.File, Loop.Line)),
+      Device(Owner.Chosen.deviceFor(Loop.File, Loop.Line)),
+      HasShortcut(Device.isAuto() && !Owner.Chosen.watchesLaunches()) {}
+
+double HostSite::predict(std::uint64_t Iterations) const {
+  return SecondsPerIteration.load(Relaxed) * static_cast<double>(Iterations);
+}
+
+bool HostSite::isDue() {
+  // Any launch of a body with loops may be far longer than the last.
+  unsigned Count = Untimed.load(Relaxed) + 1;
+  Untimed.store(Count, Relaxed);
+  return Count % (Loop.IsLight ? 1021 : 31) == 0;
+}
+
+bool HostSite::isTooSmall(std::uint64_t Iterations) {
+  if (Iterations == 1 || (Loop.IsLight && Iterations < 2 * LightChunk)) {
+    if (LastSeconds.load(Relaxed) < 0)
+      LastSeconds.store(0, Relaxed);
+    return true;
+  }
+  // Timing may not decide how a sum is grouped.
+  double Seconds = predict(Iterations);
+  return !Loop.ReordersFloats && Seconds >= 0 && Seconds < SharedSeconds && !isDue();
+}
+
+bool HostSite::isCheaperThanMoving(std::uint64_t Bytes) {
+  constexpr double BytesPerSecond = 5e9;
+  double Seconds = LastSeconds.load(Relaxed);
+  if (Seconds < 0 || Seconds > static_cast<double>(Bytes) / BytesPerSecond + SharedSeconds)
+    return false;
+  // It may have grown, but finding that out costs a move, and so is done ever more rarely.
+  std::uint64_t Count = ++Unmoved;
+  return Count < 256 || !std::has_single_bit(Count);
+}
+
+bool HostSite::mayBeLong(std::uint64_t Iterations) const {
+  double Seconds = predict(Iterations);
+  return Seconds < 0 || Seconds > 50e-3;
+}
+
+unsigned HostSite::threadsFor(std::uint64_t Iterations, unsigned Most) const {
+  double Seconds = predict(Iterations);
+  if (Seconds >= 0)
+    Most = Seconds < SharedSeconds ? 1 : std::min<double>(Seconds / ThreadSeconds, Most);
+  return Most;
+}
+
+std::uint64_t HostSite::chunksFor(std::uint64_t Iterations, unsigned Threads) const {
+  constexpr std::uint64_t Usual = 256, Most = 1 << 14, MostBytes = 2 << 20;
+  std::uint64_t Wanted = 0;
+  if (Loop.ReordersFloats) {
+    Wanted = Loop.IsLight ? std::min(Iterations / LightChunk, Usual)
+                          : std::clamp<std::uint64_t>(Iterations / 16, 64, Usual);
+  } else if (Threads > 1) {
+    // One that prints holds up its thread until all earlier ones have ended.
+    std::uint64_t Rounds = Loop.TakesTurns || Loop.IsUndoable ? 1024 : Loop.IsLight ? 16 : 64;
+    double Seconds = predict(Iterations);
+    if (Seconds >= 0)
+      Rounds = std::clamp<double>(Seconds / (ChunkSeconds * Threads), 1, Rounds);
+    Wanted = Rounds * Threads;
+  }
+  std::uint64_t Affordable =
+      std::max<std::uint64_t>(MostBytes / Loop.StateBytes, Loop.ReordersFloats ? 64 : 2 * Threads);
+  return std::max<std::uint64_t>(std::min({Wanted, Iterations, Most, Affordable}), 1);
+}
+
+void HostSite::note(std::uint64_t Iterations, double Seconds) {
+  LastSeconds.store(Seconds, Relaxed);
+  // Sharing in vain costs little, so a loop that is sometimes long keeps its threads.
+  SecondsPerIteration.store(
+      std::max(Seconds / static_cast<double>(Iterations), SecondsPerIteration.load(Relaxed) / 4),
+      Relaxed);
+}
+
+} // namespace parloop::runtime

@@ -1,0 +1,226 @@
+// The functions of abi/HostLoop.h.
+#include "runtime/dispatch/Runtime.h"
+#include "runtime/entry/Process.h"
+#include "runtime/entry/RuntimeLock.h"
+#include "runtime/execute/host/HostRun.h"
+
+#include <cstring>
+
+using namespace parloop;
+using namespace parloop::runtime;
+using abi::HostStep;
+
+namespace {
+
+/// One call of parloop_share. The runtime is locked before and after the loop, but not during it.
+class HostLaunch {
+public:
+  HostLaunch(const char *Encoded, void **Memo, abi::HostRoutine Routine, std::uint64_t *Slots)
+      : Encoded(Encoded), Memo(*Memo), Routine(Routine), Slots(Slots),
+        Site(static_cast<HostSite *>(this->Memo.load(std::memory_order_acquire))) {
+    if (Site && &Site->Owner != currentRuntime())
+      Site = nullptr;
+  }
+
+  /// Deals with a small launch, without the lock.
+  std::optional<int> tryShortcut();
+  int run(RuntimeLock::Deferred &Later);
+
+private:
+  HostCall call() const { return {Site->Loop, Routine, Slots}; }
+  void count();
+  bool admit(RuntimeLock &Lock);
+  int decline();
+  void execute(ThreadPool *Pool, unsigned Threads, SignalDeferral *Signals);
+  void report(Interval When, unsigned Threads);
+
+  const char *Encoded;
+  std::atomic_ref<void *> Memo;
+  abi::HostRoutine Routine;
+  std::uint64_t *Slots;
+  HostSite *Site;
+  DeviceChoice Wanted;
+  std::optional<std::uint64_t> Iterations;
+  std::uint64_t Hazard = 0, Chunks = 0;
+  bool IsSmall = false;
+};
+
+} // namespace
+
+void HostLaunch::count() {
+  HostStates State(Site->Loop, 1);
+  call()(HostStep::Start, State[0]);
+  Iterations = call()(HostStep::Advance, State[0], UINT64_MAX);
+  IsSmall = *Iterations == 0 || (Wanted.isAuto() && Site->isTooSmall(*Iterations));
+  if (IsSmall || Site->Loop.Hazards.empty())
+    return;
+  call()(HostStep::Start, State[0]);
+  Hazard = call()(HostStep::Check, State[0], *Iterations);
+}
+
+void HostLaunch::execute(ThreadPool *Pool, unsigned Threads, SignalDeferral *Signals) {
+  Chunks = Site->chunksFor(*Iterations, Threads);
+  Site->note(*Iterations, HostRun(call(), *Iterations, Chunks).run(Pool, Threads, Signals));
+}
+
+std::optional<int> HostLaunch::tryShortcut() {
+  if (!Site || !Site->HasShortcut || !mayPassOver())
+    return std::nullopt;
+  count();
+  if (IsSmall)
+    return passOver();
+  if (Hazard != 0 || Site->threadsFor(*Iterations, 2) > 1)
+    return std::nullopt;
+  execute(nullptr, 1, nullptr);
+  passOver();
+  return abi::Launched;
+}
+
+/// Returns false if the original loop is wanted. Otherwise the host now has all of its data.
+bool HostLaunch::admit(RuntimeLock &Lock) {
+  Runtime &Current = enter(Lock);
+  if (!Site)
+    Memo.store(Site = &Current.HostSites.emplace_back(Encoded, Current), std::memory_order_release);
+  Reporter &Report = Current.Report;
+  Wanted = Lock.Scoped ? *Lock.Scoped : Site->Device;
+  if (Wanted.Sequential || Current.Chosen.Verify) {
+    Report.noteSequential(Site->subject(), !Wanted.Sequential ? "PARLOOP_VERIFY"
+                                           : Lock.Scoped      ? "the program"
+                                                              : "PARLOOP_DEVICE");
+    if (!Wanted.Sequential)
+      Report.noteRemark(Site->Record, "loop is not verified, and runs as it was written: only the "
+                                      "host can run its body, which cannot be run twice");
+    return false;
+  }
+  Residency &Data = *Lock.Data;
+  // The original loop is checked code, and takes only the bytes that it touches.
+  if (Wanted.isAuto() && !Data.present().empty() &&
+      Site->isCheaperThanMoving(Data.present().bytes())) {
+    Report.noteOriginal(Site->subject(), Why::DataIsOnGpu);
+    return false;
+  }
+  Cause Reason = {Site->Loop.File, Site->Loop.Line, "loop that only the host can run"};
+  Data.barrier(Reason);
+  Data.claim(RangeSet(Data.present()), Intent::Write, Reason);
+  return true;
+}
+
+int HostLaunch::decline() {
+  Reporter &Report = Site->Owner.Report;
+  if (Hazard != 0) {
+    Report.noteRefusal(Site->subject(), Site->Loop.Hazards[Hazard - 1]);
+    return abi::Refused;
+  }
+  if (*Iterations != 0)
+    Report.noteOriginal(Site->subject(), Why::TooSmall);
+  return abi::RunOriginal;
+}
+
+void HostLaunch::report(Interval When, unsigned Threads) {
+  Reporter &Report = Site->Owner.Report;
+  if (Site->Record.Used.Timed)
+    Site->Record.Used.spend(Activity::Kernel, When, {}, CpuLabel);
+  if (!Wanted.Named.empty() && !Site->Loop.Cause.empty())
+    Report.noteDetour(Site->subject(), CpuLabel,
+                      concat("only the host can run it, since ", Site->Loop.Cause));
+  Threads = std::min<std::uint64_t>(Threads, Chunks);
+  Outcome Ran;
+  if (Report.wantsTexts()) {
+    Ran.DeviceText = "cpu (the host compiler's code)";
+    Ran.GridText = concat(Chunks, Chunks == 1 ? " chunk on " : " chunks on ", Threads,
+                          Threads == 1 ? " thread" : " threads");
+  }
+  Report.noteRun(Site->Record, CpuLabel, Ran, std::nullopt);
+}
+
+int HostLaunch::run(RuntimeLock::Deferred &Later) {
+  ThreadLastPlace = SequentialLabel;
+  ThreadPool *Pool = nullptr;
+  {
+    RuntimeLock Lock(&Later);
+    if (!admit(Lock))
+      return abi::RunOriginal;
+    Pool = &Site->Owner.Cores.pool();
+  }
+  if (!Iterations)
+    count();
+  if (IsSmall || Hazard != 0) {
+    RuntimeLock Lock(&Later);
+    return decline();
+  }
+  Processors &Cores = Site->Owner.Cores;
+  unsigned Threads = Cores.Chosen.Threads != 0 && !Wanted.isAuto()
+                         ? Cores.threads()
+                         : Site->threadsFor(*Iterations, Cores.threads());
+  if (!Later.Mask)
+    Later.Mask = SignalDeferral::block();
+  SignalDeferral Signals(hasIntrusiveHandler);
+  Signals.adopt(*Later.Mask);
+  if (Site->mayBeLong(*Iterations))
+    Signals.admitUnhandled();
+  else if (!Site->Loop.IsLight)
+    Signals.admitInterrupts();
+  double Start = now();
+  execute(Pool, Threads, &Signals);
+  Interval When = Interval::since(Start);
+  Signals.detach();
+  ThreadLastPlace = CpuLabel;
+  try {
+    RuntimeLock Lock(&Later);
+    report(When, Threads);
+  } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): the loop has run.
+  }
+  return abi::Launched;
+}
+
+int parloop_share(const char *Loop, void **Memo, abi::HostRoutine Routine, std::uint64_t *Slots) {
+  if (HostRun::isInside() || RuntimeLock::isHeld())
+    return passOver();
+  HostLaunch Launch(Loop, Memo, Routine, Slots);
+  RuntimeLock::Deferred Later;
+  int Result = abi::RunOriginal;
+  try {
+    if (std::optional<int> Early = Launch.tryShortcut())
+      return *Early;
+    Later.hold();
+    Result = Launch.run(Later);
+  } catch (const FatalError &Error) {
+    Later.deliver();
+    stop(Error);
+  } catch (const std::bad_alloc &) {
+    Result = passOverForLackOfMemory();
+  }
+  Later.deliver();
+  return Result;
+}
+
+void parloop_await_turn(std::uint64_t IsFinal) noexcept { HostRun::awaitTurn(IsFinal != 0); }
+
+void *parloop_save_bytes(void *Address, std::uint64_t Size) noexcept {
+  try {
+    HostRun::saveBytes(Address, Size);
+  } catch (const std::bad_alloc &) {
+    stop({"parloop: error: the host is out of memory", /*LostData=*/true});
+  }
+  return Address;
+}
+
+void *parloop_copy_bytes(const void *Bytes, std::uint64_t Size) noexcept {
+  constexpr std::uint64_t Line = abi::StateAlignment;
+  void *Copy = std::aligned_alloc(Line, Size / Line * Line + Line);
+  if (!Copy)
+    stop({"parloop: error: the host is out of memory", /*LostData=*/true});
+  return Size == 0 ? Copy : std::memcpy(Copy, Bytes, Size);
+}
+
+void parloop_free_bytes(void *Copy) noexcept { std::free(Copy); }
+
+void parloop_keep_exception(char *State, void *Current) noexcept {
+  // Like an exception_ptr of any C++ library, this is one pointer that is returned in memory.
+  struct Exception {
+    ~Exception() {} // NOLINT(modernize-use-equals-default)
+    void *Object;
+  };
+  Exception Kept = reinterpret_cast<Exception (*)()>(Current)();
+  std::memcpy(State, static_cast<const void *>(&Kept.Object), abi::ExceptionBytes);
+}
