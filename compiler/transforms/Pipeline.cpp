@@ -71,6 +71,8 @@ Outcome parallelize(LoopIR &IR, PassRunner &Runner, FlatRows *Flat) {
   if (Flat && !Refused) {
     *Flat = flattenRows(IR);
     Refused = Runner.finishLoop(FlattenPass, std::nullopt);
+    if (Flat->Tables.empty())
+      return Refused;
   }
   return Refused ? Refused : Runner.run(Passes, IR);
 }

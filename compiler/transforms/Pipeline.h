@@ -8,7 +8,7 @@
 namespace parloop {
 
 /// Takes \p IR from Stage::Lowered to Stage::Numbered, or refuses it. With \p Flat, it becomes
-/// the flat form.
+/// the flat form, and is left unfinished if it has no tables.
 Outcome parallelize(LoopIR &IR, PassRunner &Runner, FlatRows *Flat = nullptr);
 
 std::vector<llvm::StringRef> neutralPassNames();

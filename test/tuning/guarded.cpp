@@ -26,10 +26,11 @@ void sparse(const int *Starts, const int *Columns, const int *X, int *Y) {
   }
 }
 
-void smooth(const int *const *In, int *const *Out) {
+// Addresses that are kept as numbers make no table of rows, so these stay behind pointers.
+void smooth(const int *const *In, const size_t *Out) {
   [[parallel]] for (int I = 1; I < N - 1; ++I) // expect: parallel
     for (int J = 0; J < N; ++J)
-      Out[I][J] = In[I - 1][J] + In[I + 1][J];
+      reinterpret_cast<int *>(Out[I])[J] = In[I - 1][J] + In[I + 1][J];
 }
 
 int main() {
@@ -53,14 +54,15 @@ int main() {
   // CHECK-NEXT: kernel sparse_{{[0-9]+}}_teams,
   std::printf("%d %d\n", Y[0], Y[7 * N / 20]);
 
-  std::vector<int *> In(N), Out(N);
+  std::vector<int *> In(N);
+  std::vector<size_t> Out(N);
   for (int I = 0; I < N; ++I) {
     In[I] = &Pool[10000 + I * 5 % N * N];
-    Out[I] = &Pool[50000 + I * N];
+    Out[I] = reinterpret_cast<size_t>(&Pool[50000 + I * N]);
   }
   for (int Step = 0; Step < 2; ++Step)
     smooth(In.data(), Out.data());
   // CHECK-NEXT: kernel smooth_{{[0-9]+}}_inspect,
   // CHECK-NEXT: kernel smooth_{{[0-9]+}}_spread,
-  std::printf("%d\n", Out[5][7]);
+  std::printf("%d\n", Pool[50000 + 5 * N + 7]);
 }

@@ -89,10 +89,11 @@ int inPlace(int Height, int Width, int *Field, const int *In, const int *Mask) {
   return Total;
 }
 
-void behindPointers(int Height, int Width, int **Out, int **In) {
+// With two pointers to follow, it has no flat form.
+void behindPointers(int Height, int Width, int ***Out, int **In) {
   [[parallel]] for (int Y = 1; Y < Height - 1; ++Y) // expect: parallel
     for (int X = 1; X < Width - 1; ++X)
-      Out[Y][X] = In[Y - 1][X] + 2 * In[Y + 1][X] + 3 * In[Y][X - 1] + 4 * In[Y][X];
+      (*Out[Y])[X] = In[Y - 1][X] + 2 * In[Y + 1][X] + 3 * In[Y][X - 1] + 4 * In[Y][X];
 }
 
 int main() {
@@ -130,8 +131,11 @@ int main() {
   std::vector<int *> OutRows, InRows;
   for (int Y = 0; Y < Height; ++Y)
     OutRows.push_back(&Out[Y * Width]), InRows.push_back(&In[(Height - 1 - Y) * Width]);
+  std::vector<int **> Handles;
+  for (int *&Row : OutRows)
+    Handles.push_back(&Row);
   for (int Again = 0; Again < 2; ++Again)
-    behindPointers(Height, Width, OutRows.data(), InRows.data());
+    behindPointers(Height, Width, Handles.data(), InRows.data());
   // CHECK: kernel behindPointers_{{[0-9]+}}_windows,
   show(Out);
 }
