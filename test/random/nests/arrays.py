@@ -133,7 +133,8 @@ class Arrays:
 
     def rows(self, kind: str, axes: Sequence[Axis]) -> Array:
         length = f"({room(axes[1:])} + {self.scene.pick([0, 0, 0, 1, 4])})"
-        block, size = self.numbers(kind, f"{room(axes[:1])} * {length}"), f"{length} * sizeof({kind})"
+        block = self.numbers(kind, f"{room(axes[:1])} * {length}")
+        size = f"{length} * sizeof({kind})"
         name = self.parameter(f"{kind} **{{}}", f"rowsOf({block}, {room(axes[:1])}, {size})")
 
         def place(at: Subscripts) -> str:
