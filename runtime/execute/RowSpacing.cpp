@@ -295,7 +295,7 @@ bool RowSpacing::isApart(const Request &Flat, const Findings &Found) const {
     const abi::Node &N = Plan.Nodes[Id];
     if (N.Code != abi::Op::Load)
       continue;
-    ByteRange Cell = {Flat.Values[N.A], Flat.Values[N.A] + abi::sizeOf(N.Ty)};
+    ByteRange Cell = bytesOfCell(Plan, Flat.Values, Id);
     bool IsOutput = std::ranges::count(Plan.Outputs, Id, &abi::Output::Load) != 0;
     if (IsOutput ? Moving.overlaps(Cell) || Places.Entries.overlaps(Cell)
                  : WrittenMoving.overlaps(Cell))
