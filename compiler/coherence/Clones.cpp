@@ -2,6 +2,7 @@
 
 #include "compiler/coherence/Checks.h"
 #include "compiler/coherence/SignalHandlers.h"
+#include "parloop/abi/HostLoop.h"
 #include "parloop/abi/Plan.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -18,13 +19,15 @@ namespace parloop::coherence {
 
 using Functions = SetVector<Function *>;
 
+static bool isHostRoutine(const Function &F) { return F.getName().contains(abi::HostRoutineInfix); }
+
 namespace {
 
 /// The calls between the functions that can be cloned.
 struct CallGraph {
   CallGraph(Module &M, EffectAnalysis &Analysis) {
     for (Function &F : M) {
-      if (!canClone(F))
+      if (!canClone(F) || isHostRoutine(F))
         continue;
       All.insert(&F);
       for (Instruction &I : instructions(F)) {
@@ -158,6 +161,26 @@ static void addShortcut(Function &Clone, Function &Original, HookBuilder &B) {
   Call->setTailCall(!Call->hasByValArgument());
 }
 
+/// The routine of a loop for the host's cores needs no checks, which would slow each of its calls
+/// of another file. So it gets plain copies of the functions whose own symbols will have them.
+static void keepRoutinesPlain(Module &M, const CallGraph &Graph) {
+  Functions Plain(from_range, make_pointer_range(make_filter_range(M, isHostRoutine)));
+  DenseMap<Function *, Function *> Copies;
+  for (size_t Next = 0; Next < Plain.size(); ++Next)
+    for (Instruction &I : instructions(Plain[Next])) {
+      auto *Call = dyn_cast<CallBase>(&I);
+      Function *Callee = Call ? localCallee(*Call) : nullptr;
+      if (!Callee || !Graph.CallOut.contains(Callee) || Graph.Launch.contains(Callee))
+        continue;
+      Function *&Copy = Copies[Callee];
+      if (!Copy) {
+        Plain.insert(Copy = copyBody(*Callee));
+        Copy->setName(Callee->getName() + ".plain");
+      }
+      Call->setCalledFunction(Copy);
+    }
+}
+
 /// Passes \p Items to parloop_add_WHAT when the file is loaded, and to parloop_remove_WHAT when it
 /// is unloaded. Returns the first of those calls.
 static Instruction *publish(Module &M, StringRef What, ArrayRef<Constant *> Items, size_t Count,
@@ -189,6 +212,7 @@ void keepDataOnDevice(Module &M) {
   HarmlessHandlers Harmless = findHarmlessHandlers(M, Analysis);
   reportInstallations(M, B);
   CallGraph Graph(M, Analysis);
+  keepRoutinesPlain(M, Graph);
 
   // The entries are the functions whose own symbols lead into checked code. The linker may pick
   // this file's copy of an inline function for the whole program, so one that merely might launch

@@ -28,22 +28,12 @@ double HostSite::predict(std::uint64_t Iterations) const {
   return SecondsPerIteration.load(Relaxed) * static_cast<double>(Iterations);
 }
 
-bool HostSite::isDue() {
-  // Any launch of a body with loops may be far longer than the last.
-  unsigned Count = Untimed.load(Relaxed) + 1;
-  Untimed.store(Count, Relaxed);
-  return Count % (Loop.IsLight ? 1021 : 31) == 0;
-}
-
 bool HostSite::isTooSmall(std::uint64_t Iterations) {
-  if (Iterations == 1 || (Loop.IsLight && Iterations < 2 * LightChunk)) {
-    if (LastSeconds.load(Relaxed) < 0)
-      LastSeconds.store(0, Relaxed);
-    return true;
-  }
-  // Timing may not decide how a sum is grouped.
-  double Seconds = predict(Iterations);
-  return !Loop.ReordersFloats && Seconds >= 0 && Seconds < SharedSeconds && !isDue();
+  if (Iterations > 1 && (!Loop.IsLight || Iterations >= 2 * LightChunk))
+    return false;
+  if (LastSeconds.load(Relaxed) < 0)
+    LastSeconds.store(0, Relaxed);
+  return true;
 }
 
 bool HostSite::isCheaperThanMoving(std::uint64_t Bytes) {
@@ -73,13 +63,14 @@ std::uint64_t HostSite::chunksFor(std::uint64_t Iterations, unsigned Threads) co
   std::uint64_t Wanted = 0;
   if (Loop.ReordersFloats) {
     Wanted = Loop.IsLight ? std::min(Iterations / LightChunk, Usual)
-                          : std::clamp<std::uint64_t>(Iterations / 16, 64, Usual);
+                          : std::clamp<std::uint64_t>(Iterations / 256, 64, Usual);
   } else if (Threads > 1) {
     // One that prints holds up its thread until all earlier ones have ended.
-    std::uint64_t Rounds = Loop.TakesTurns || Loop.IsUndoable ? 1024 : Loop.IsLight ? 16 : 64;
-    double Seconds = predict(Iterations);
-    if (Seconds >= 0)
-      Rounds = std::clamp<double>(Seconds / (ChunkSeconds * Threads), 1, Rounds);
+    std::uint64_t Rounds = Loop.TakesTurns ? 1024 : Loop.IsLight ? 16 : 64;
+    // Chunks that are taken in order cost more, since all threads take them from one place.
+    double Least = Loop.TakesTurns || Loop.IsUndoable ? 8 * ChunkSeconds : ChunkSeconds;
+    if (double Seconds = predict(Iterations); Seconds >= 0)
+      Rounds = std::clamp<double>(Seconds / (Least * Threads), 1, Rounds);
     Wanted = Rounds * Threads;
   }
   std::uint64_t Affordable =

@@ -17,7 +17,7 @@ public:
   /// Requires the lock.
   HostSite(const char *Encoded, Runtime &Owner);
 
-  /// Whether `auto` leaves a launch to the original loop. Every so often it does not, to time it.
+  /// Whether `auto` leaves a launch to the original loop, without even timing it.
   bool isTooSmall(std::uint64_t Iterations);
   /// Likewise, where the loop would take \p Bytes from a GPU. Its count is not known by then.
   bool isCheaperThanMoving(std::uint64_t Bytes);
@@ -41,10 +41,8 @@ public:
 private:
   /// Negative if the loop has never been timed.
   double predict(std::uint64_t Iterations) const;
-  bool isDue();
 
   std::atomic<double> SecondsPerIteration = -1, LastSeconds = -1;
-  std::atomic<unsigned> Untimed = 0;
   std::atomic<std::uint64_t> Unmoved = 0;
 };
 

@@ -31,7 +31,8 @@ private:
   void count();
   bool admit(RuntimeLock &Lock);
   int decline();
-  void execute(ThreadPool *Pool, unsigned Threads, SignalDeferral *Signals);
+  void runHere();
+  void share(ThreadPool &Pool, unsigned Threads, RuntimeLock::Deferred &Later);
   void report(Interval When, unsigned Threads);
 
   const char *Encoded;
@@ -58,9 +59,24 @@ void HostLaunch::count() {
   Hazard = call()(HostStep::Check, State[0], *Iterations);
 }
 
-void HostLaunch::execute(ThreadPool *Pool, unsigned Threads, SignalDeferral *Signals) {
+/// The routine is quicker than the original loop, which is checked code, and it can be timed.
+void HostLaunch::runHere() {
+  Chunks = Site->chunksFor(*Iterations, 1);
+  Site->note(*Iterations, runAlone(call(), *Iterations, Chunks));
+}
+
+void HostLaunch::share(ThreadPool &Pool, unsigned Threads, RuntimeLock::Deferred &Later) {
+  if (!Later.Mask)
+    Later.Mask = SignalDeferral::block();
+  SignalDeferral Signals(hasIntrusiveHandler);
+  Signals.adopt(*Later.Mask);
+  if (Site->mayBeLong(*Iterations))
+    Signals.admitUnhandled();
+  else if (!Site->Loop.IsLight)
+    Signals.admitInterrupts();
   Chunks = Site->chunksFor(*Iterations, Threads);
   Site->note(*Iterations, HostRun(call(), *Iterations, Chunks).run(Pool, Threads, Signals));
+  Signals.detach();
 }
 
 std::optional<int> HostLaunch::tryShortcut() {
@@ -71,7 +87,7 @@ std::optional<int> HostLaunch::tryShortcut() {
     return passOver();
   if (Hazard != 0 || Site->threadsFor(*Iterations, 2) > 1)
     return std::nullopt;
-  execute(nullptr, 1, nullptr);
+  runHere();
   passOver();
   return abi::Launched;
 }
@@ -118,6 +134,11 @@ int HostLaunch::decline() {
 
 void HostLaunch::report(Interval When, unsigned Threads) {
   Reporter &Report = Site->Owner.Report;
+  if (Threads == 1 && Wanted.isAuto()) {
+    Site->Record.Used.spend(Activity::Original, When);
+    return Report.noteSequential(Site->Record, describe(Why::TooSmall));
+  }
+  ThreadLastPlace = CpuLabel;
   if (Site->Record.Used.Timed)
     Site->Record.Used.spend(Activity::Kernel, When, {}, CpuLabel);
   if (!Wanted.Named.empty() && !Site->Loop.Cause.empty())
@@ -152,19 +173,9 @@ int HostLaunch::run(RuntimeLock::Deferred &Later) {
   unsigned Threads = Cores.Chosen.Threads != 0 && !Wanted.isAuto()
                          ? Cores.threads()
                          : Site->threadsFor(*Iterations, Cores.threads());
-  if (!Later.Mask)
-    Later.Mask = SignalDeferral::block();
-  SignalDeferral Signals(hasIntrusiveHandler);
-  Signals.adopt(*Later.Mask);
-  if (Site->mayBeLong(*Iterations))
-    Signals.admitUnhandled();
-  else if (!Site->Loop.IsLight)
-    Signals.admitInterrupts();
   double Start = now();
-  execute(Pool, Threads, &Signals);
+  share(*Pool, Threads, Later);
   Interval When = Interval::since(Start);
-  Signals.detach();
-  ThreadLastPlace = CpuLabel;
   try {
     RuntimeLock Lock(&Later);
     report(When, Threads);

@@ -69,7 +69,8 @@ Outliner::Capture &Outliner::capture(const ValueDecl *D, const Expr *Name) {
   if (!D) {
     QualType T = Name ? Name->getType() : llvm::cast<CXXMethodDecl>(Marked.Function)->getThisType();
     C.Source = CXXThisExpr::Create(Ctx, Where, T, /*IsImplicit=*/true);
-    C.Alias = local("__this", T, cast(load(objectAt(Slot, Ctx.getSizeType())), T, CK_IntegralToPointer));
+    C.Alias =
+        local("__this", T, cast(load(objectAt(Slot, Ctx.getSizeType())), T, CK_IntegralToPointer));
     return C;
   }
   const auto *Own = dyn_cast_or_null<DeclRefExpr>(Name ? Name : Names.lookup(D));
@@ -78,18 +79,19 @@ Outliner::Capture &Outliner::capture(const ValueDecl *D, const Expr *Name) {
   bool IsCaptured = Own && Own->refersToEnclosingVariableOrCapture() &&
                     (D->getDeclContext() != Marked.Function || !HasHint ||
                      (isa<VarDecl>(D) && llvm::cast<VarDecl>(D)->isInitCapture()));
-  C.Source = DeclRefExpr::Create(Ctx, {}, {}, const_cast<ValueDecl *>(D), IsCaptured, Where, T,
-                                 VK_LValue);
+  C.Source =
+      DeclRefExpr::Create(Ctx, {}, {}, const_cast<ValueDecl *>(D), IsCaptured, Where, T, VK_LValue);
   // A copy keeps the variable's address out of the call, so the original loop optimises as before.
   const auto *V = dyn_cast<VarDecl>(D);
   bool IsOwn = V && V->hasLocalStorage() && V->getDeclContext() == Marked.Function && !IsCaptured &&
-               !V->getType()->isReferenceType() && !T.isVolatileQualified() &&
-               !T->isAtomicType() && !T->isVariablyModifiedType();
+               !V->getType()->isReferenceType() && !T.isVolatileQualified() && !T->isAtomicType() &&
+               !T->isVariablyModifiedType();
   bool IsWritten = llvm::any_of(Body->Variables, [&](const Variable &Private) {
     return Private.At.Steps.size() == 1 && Private.At.root().Declaration == D;
   });
   bool IsIterator = IsOwn && V->isImplicit() && T.isTriviallyCopyableType(Ctx);
-  if (IsOwn && (T->isScalarType() || IsIterator) && Locals.uses().escaping(V) == LoopUses.escaping(V) &&
+  if (IsOwn && (T->isScalarType() || IsIterator) &&
+      Locals.uses().escaping(V) == LoopUses.escaping(V) &&
       (IsWritten || IsIterator || (!LoopUses.escaping(V) && !LoopUses.isAssigned(V))) &&
       Ctx.getTypeAlign(T) <= 64) {
     C.CopiedBytes = sizeOf(T);
@@ -130,7 +132,8 @@ void Outliner::wrap(Stmt *&Slot) {
   if (auto Turn = Body->Seen.Turns.find(E); Turn != Body->Seen.Turns.end())
     E = sequence(callLibrary("parloop_await_turn", Ctx.VoidTy, {word(Turn->second)}), E);
   if (Body->Saved.contains(Original))
-    E = objectAt(callLibrary("parloop_save_bytes", Ctx.VoidPtrTy, {addressOf(E), word(sizeOf(T))}), T);
+    E = objectAt(callLibrary("parloop_save_bytes", Ctx.VoidPtrTy, {addressOf(E), word(sizeOf(T))}),
+                 T);
   if (Body->Atomic.contains(Original))
     E = objectAt(addressOf(E), Ctx.getAtomicType(T.getUnqualifiedType()));
   for (const Copy &Own : Copies) {
@@ -193,16 +196,17 @@ FunctionDecl *Outliner::declareRoutine() {
   const IdentifierInfo *Parent = Marked.Function->getIdentifier();
   std::string Name;
   for (unsigned Number = 0; Name.empty() || Ctx.Idents.find(Name) != Ctx.Idents.end(); ++Number)
-    Name = ((Parent ? Parent->getName() : "loop") + ".parloop." + Twine(Description.Line) + "." +
-            Twine(Number))
+    Name = ((Parent ? Parent->getName() : "loop") + abi::HostRoutineInfix +
+            Twine(Description.Line) + "." + Twine(Number))
                .str();
-  auto *F = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), Where, Where,
-                                 &Ctx.Idents.get(Name),
-                                 Ctx.getFunctionType(Word, {Bytes, Bytes, Word, Word}, {}), nullptr,
-                                 SC_Static, Marked.Function->UsesFPIntrin());
+  auto *F =
+      FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), Where, Where, &Ctx.Idents.get(Name),
+                           Ctx.getFunctionType(Word, {Bytes, Bytes, Word, Word}, {}), nullptr,
+                           SC_Static, Marked.Function->UsesFPIntrin());
   SmallVector<ParmVarDecl *> Parameters;
   for (auto [V, T] : {std::pair(&Slots, Bytes), {&State, Bytes}, {&Count, Word}, {&Task, Word}}) {
-    Parameters.push_back(ParmVarDecl::Create(Ctx, F, Where, Where, nullptr, T, nullptr, SC_None, nullptr));
+    Parameters.push_back(
+        ParmVarDecl::Create(Ctx, F, Where, Where, nullptr, T, nullptr, SC_None, nullptr));
     Parameters.back()->setScopeInfo(0, Parameters.size() - 1);
     *V = Parameters.back();
   }
@@ -244,7 +248,8 @@ Stmt *Outliner::keepingExceptions(Stmt *Loop) {
   if (!MayThrow)
     return Loop;
   Expr *Current = addressOf(name(declare("_ZSt17current_exceptionv", Ctx.VoidTy, {})));
-  return catchAll(Loop, callLibrary("parloop_keep_exception", Ctx.VoidTy, {valueOf(State), Current}));
+  return catchAll(Loop,
+                  callLibrary("parloop_keep_exception", Ctx.VoidTy, {valueOf(State), Current}));
 }
 
 void Outliner::emitRoutine(const HostBody &Analyzed) {
@@ -284,8 +289,8 @@ void Outliner::emitRoutine(const HostBody &Analyzed) {
     auto Own = llvm::find_if(Copies, [&](const Copy &C) {
       return C.Of->At.Steps.size() == 1 && C.Of->At.root().Declaration == D;
     });
-    bool NeedsSlot = V ? V->hasLocalStorage() || V->getTLSKind() != VarDecl::TLS_None
-                       : isa<BindingDecl>(D);
+    bool NeedsSlot =
+        V ? V->hasLocalStorage() || V->getTLSKind() != VarDecl::TLS_None : isa<BindingDecl>(D);
     if (Name->isNonOdrUse() == NOUR_Unevaluated || D->getDeclContext() == Routine)
       continue;
     if (Own != Copies.end())
@@ -327,7 +332,11 @@ void Outliner::emitRoutine(const HostBody &Analyzed) {
   for (auto [Node, By] : Aliases)
     overwrite(Node, By);
   Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Memo));
+  // From version 5.0 on, OpenMP puts off every function until it knows which are for its devices.
+  unsigned OpenMP = Clang.getLangOpts().OpenMP;
+  Clang.getLangOpts().OpenMP = std::min(OpenMP, 45U);
   Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Routine));
+  Clang.getLangOpts().OpenMP = OpenMP;
   for (const auto &Step : llvm::reverse(Undo))
     Step();
   // It has been generated, and must never be again.
@@ -343,29 +352,28 @@ Stmt *Outliner::makeCall(VarDecl *Result) {
     if (C.IsCopiedBack)
       After.push_back(copy(C.Source, Slot, C.CopiedBytes));
     Expr *Source = C.Source->isGLValue() ? addressOf(C.Source) : C.Source;
-    Before.push_back(C.CopiedBytes ? copy(Slot, C.Source, C.CopiedBytes)
-                                   : assign(Slot, Source->getType()->isPointerType() ? wordOf(Source)
-                                                                                     : Source));
+    Before.push_back(
+        C.CopiedBytes ? copy(Slot, C.Source, C.CopiedBytes)
+                      : assign(Slot, Source->getType()->isPointerType() ? wordOf(Source) : Source));
   }
   abi::Encoder Bytes;
   Bytes(Description);
   Expr *First = addressOf(slot(Words, 0));
-  Before.push_back(assign(name(Result),
-                          callLibrary("parloop_share", Ctx.IntTy,
-                                      {text(Bytes.bytes()), addressOf(name(Memo)),
-                                       addressOf(name(Routine)), First})));
+  Before.push_back(assign(name(Result), callLibrary("parloop_share", Ctx.IntTy,
+                                                    {text(Bytes.bytes()), addressOf(name(Memo)),
+                                                     addressOf(name(Routine)), First})));
   if (MayThrow) {
-    FunctionDecl *Rethrow = declare(usesLibcxx(Clang)
-                                        ? "_ZSt17rethrow_exceptionSt13exception_ptr"
-                                        : "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
-                                    Ctx.VoidTy, {Ctx.VoidPtrTy});
+    FunctionDecl *Rethrow =
+        declare(usesLibcxx(Clang) ? "_ZSt17rethrow_exceptionSt13exception_ptr"
+                                  : "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
+                Ctx.VoidTy, {Ctx.VoidPtrTy});
     Rethrow->dropAttr<NoThrowAttr>();
     Stmt *Again = new (Ctx) CXXThrowExpr(nullptr, Ctx.VoidTy, Where, false);
     After.push_back(branch(load(slot(Words, 0)), true,
                            catchAll(call(Rethrow, {First}), {release(First), Again})));
   }
-  Before.push_back(
-      branch(compare(valueOf(Result), BO_EQ, integer(abi::Launched, Ctx.IntTy)), true, block(After)));
+  Before.push_back(branch(compare(valueOf(Result), BO_EQ, integer(abi::Launched, Ctx.IntTy)), true,
+                          block(After)));
   return block(Before);
 }
 

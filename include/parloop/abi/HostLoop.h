@@ -27,6 +27,10 @@ enum class HostStep : std::uint8_t {
 using HostRoutine = std::uint64_t (*)(std::uint64_t *Slots, char *State, std::uint64_t Count,
                                       std::uint64_t Step);
 
+/// Every routine's symbol has this in it. A routine never runs while its thread has data on a
+/// device.
+inline constexpr const char *HostRoutineInfix = ".parloop.";
+
 /// The first word of a state is the `exception_ptr` that has ended its chunk, or 0. Merge moves it
 /// to the first slot.
 inline constexpr unsigned ExceptionBytes = 8, StateAlignment = 64;

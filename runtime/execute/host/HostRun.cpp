@@ -21,13 +21,18 @@ HostStates::HostStates(const abi::HostLoop &Loop, std::uint64_t Count)
     std::memset((*this)[Index], 0, Loop.CounterBytes);
 }
 
+static std::uint64_t lengthOf(std::uint64_t Number, std::uint64_t Iterations,
+                              std::uint64_t Chunks) {
+  return Iterations / Chunks + (Number < Iterations % Chunks);
+}
+
 HostRun::HostRun(const HostCall &Call, std::uint64_t Iterations, std::uint64_t Count)
     : Call(Call), Iterations(Iterations), IsInOrder(Call.Loop.TakesTurns || Call.Loop.IsUndoable),
       States(Call.Loop, Count), Chunks(Count), Last(Count - 1) {
   Call(HostStep::Start, States[0]);
   for (std::uint64_t Number = 0; Number < Count; ++Number) {
     Chunks[Number].Owner = this;
-    Chunks[Number].Iterations = Iterations / Count + (Number < Iterations % Count);
+    Chunks[Number].Iterations = lengthOf(Number, Iterations, Count);
     if (Number == 0)
       continue;
     std::memcpy(States[Number], States[Number - 1], Call.Loop.CounterBytes);
@@ -39,6 +44,24 @@ static bool hasThrown(const char *State) {
   std::uint64_t Exception = 0;
   std::memcpy(&Exception, State, abi::ExceptionBytes);
   return Exception != 0;
+}
+
+double runAlone(const HostCall &Call, std::uint64_t Iterations, std::uint64_t Chunks) {
+  HostStates States(Call.Loop, 1);
+  char *State = States[0];
+  double Start = now();
+  Call(HostStep::Start, State);
+  for (std::uint64_t Number = 0; Number < Chunks; ++Number) {
+    bool IsLast = Number + 1 == Chunks;
+    Call(IsLast ? HostStep::RunLast : HostStep::Run, State, lengthOf(Number, Iterations, Chunks));
+    bool Threw = hasThrown(State);
+    if (IsLast && !Threw)
+      Call(HostStep::Advance, State, 1);
+    Call(HostStep::Merge, State);
+    if (Threw)
+      break;
+  }
+  return now() - Start;
 }
 
 void HostRun::stopAfter(std::uint64_t Number) {
@@ -142,12 +165,16 @@ struct Trailer {
 } // namespace
 
 void HostRun::saveBytes(void *Address, std::uint64_t Size) {
+  if (!Current)
+    return;
   HostRun &Owner = *Current->Owner;
   if (Owner.Turn.load(std::memory_order_relaxed) == Owner.numberOf(*Current) &&
       Owner.numberOf(*Current) <= Owner.Last)
     return;
   std::vector<char> &Saved = Current->Saved;
   Trailer Last = {Address, Size};
+  if (Saved.empty())
+    Saved.reserve(Current->Iterations * (Size + sizeof Last));
   Saved.resize(Saved.size() + Size + sizeof Last);
   char *End = Saved.data() + Saved.size() - sizeof Last;
   std::memcpy(End - Size, Address, Size);
@@ -186,15 +213,9 @@ void HostRun::merge() {
     errno = Errno;
 }
 
-double HostRun::run(ThreadPool *Pool, unsigned Threads, SignalDeferral *Signals) {
+double HostRun::run(ThreadPool &Pool, unsigned Threads, SignalDeferral &Signals) {
   constexpr double SignalPeriod = 1e-3, Noticeable = 100e-6;
   double Start = now();
-  if (!Pool) {
-    for (std::uint64_t Number = 0; Number < Chunks.size(); ++Number)
-      runChunk(Number, true);
-    merge();
-    return now() - Start;
-  }
   fegetmode(&Modes);
   FloatFlags = std::fetestexcept(FE_ALL_EXCEPT);
   // The caller's own chunks stand for all, since their time leaves out what sharing costs.
@@ -218,16 +239,16 @@ double HostRun::run(ThreadPool *Pool, unsigned Threads, SignalDeferral *Signals)
     Timed += Chunks[Number].Iterations;
     if (After - Asked > SignalPeriod) {
       Asked = After;
-      Pausing = Signals->isPending();
+      Pausing = Signals.isPending();
     }
   };
   for (;;) {
-    Pool->share(Threads, Chunks.size() - Taken, Take);
+    Pool.share(Threads, Chunks.size() - Taken, Take);
     if (!Pausing.exchange(false))
       break;
-    Signals->endUnwindably();
-    Signals->begin();
-    Signals->admitUnhandled();
+    Signals.endUnwindably();
+    Signals.begin();
+    Signals.admitUnhandled();
   }
   double Elapsed = now() - Start;
   merge();

@@ -35,7 +35,11 @@ private:
   char *First;
 };
 
-/// One such launch. The body is the program's own code, so the runtime is not locked meanwhile.
+/// Runs a launch on this thread, and returns its time.
+double runAlone(const HostCall &Call, std::uint64_t Iterations, std::uint64_t Chunks);
+
+/// A launch on several threads. The body is the program's own code, so the runtime is not locked
+/// meanwhile.
 ///
 /// Each chunk starts with the caller's floating-point modes. The caller ends with the flags of all,
 /// and with the last `errno` that was set.
@@ -45,8 +49,8 @@ public:
   HostRun(const HostCall &Call, std::uint64_t Iterations, std::uint64_t Chunks);
 
   /// Stops between chunks for the handlers that \p Signals defers. Returns the time that the
-  /// iterations would take on one thread. One thread needs neither pointer.
-  double run(ThreadPool *Pool, unsigned Threads, SignalDeferral *Signals);
+  /// iterations would take on one thread.
+  double run(ThreadPool &Pool, unsigned Threads, SignalDeferral &Signals);
 
   /// Whether this thread is in the body of such a loop.
   static bool isInside() { return Current != nullptr; }
@@ -89,7 +93,7 @@ private:
   // Only if IsInOrder.
   alignas(64) std::atomic<std::uint64_t> Taken = 0;
   /// The first chunk that is not done.
-  std::atomic<std::uint64_t> Turn = 0;
+  alignas(64) std::atomic<std::uint64_t> Turn = 0;
   std::atomic<unsigned> Waiters = 0;
   std::mutex Mutex;
   std::condition_variable Progress;
