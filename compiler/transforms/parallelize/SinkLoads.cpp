@@ -14,7 +14,7 @@ namespace {
 
 struct Sinker {
   /// The variables that hold something computed from Mem.
-  using Values = SmallMapVector<const Var *, const Expr *, 8>;
+  using Values = SmallMapVector<Var *, const Expr *, 8>;
 
   Builder &B;
   const Memory *Mem;
@@ -40,7 +40,8 @@ struct Sinker {
   void visit(Stmts &List, Values Known, Values Indices) {
     auto Spell = [&](const Expr *E) {
       const Expr *Index = Indices.lookup(E->Variable);
-      return Index ? Index : E;
+      Changed |= Index && !Index->HasLoad;
+      return Index && !Index->HasLoad ? Index : E;
     };
     auto Sink = [&](const Expr *E) {
       if (E->is(Op::Load) && E->Mem == Mem)
@@ -63,6 +64,9 @@ struct Sinker {
       const Expr *Index =
           S.is(Stmt::Kind::Assign) && isInteger(S.Target->Ty) ? B.rewrite(S.Value, Spell) : nullptr;
       Forget();
+      for (auto [Earlier, Value] : Indices)
+        if (Index && Index->HasLoad && same(Value, Index))
+          Index = B.read(Earlier);
       if (Index && Index->Size <= MaxIndexSize && Indices.size() < MaxSunkValues &&
           !contains(Index, LoadsMem) && !mentions(Index, S.Target))
         Indices[S.Target] = Index;
