@@ -2,6 +2,10 @@
 
 namespace parloop::runtime {
 
+bool commute(const abi::Access &A, const abi::Access &B) {
+  return A.Kind == abi::AccessKind::Update && B.Kind == A.Kind && A.Family == B.Family;
+}
+
 static bool basesOverlap(const abi::Plan &Plan, const abi::Assumptions &Assumes,
                          std::span<const std::uint64_t> Values, const AreApart &Apart) {
   auto Coincide = [&](abi::BasePair Pair) {
@@ -13,7 +17,8 @@ static bool basesOverlap(const abi::Plan &Plan, const abi::Assumptions &Assumes,
       continue;
     for (std::size_t J = 0; J < Plan.Accesses.size(); ++J)
       if (abi::BasePair Pair = {Plan.Accesses[I].Base, Plan.Accesses[J].Base};
-          Pair.Written != Pair.Read && !Apart(I, J) && !Coincide(Pair))
+          Pair.Written != Pair.Read && !commute(Plan.Accesses[I], Plan.Accesses[J]) &&
+          !Apart(I, J) && !Coincide(Pair))
         return true;
   }
   return false;

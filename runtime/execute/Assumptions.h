@@ -21,6 +21,10 @@ bool assumptionsHold(const abi::Plan &Plan, const abi::Assumptions &Assumes,
                      std::span<const std::uint64_t> Values, const Findings &Found,
                      const Separation &Known);
 
+/// Whether both are updates that may be combined in any order. Their bases count as disjoint, so
+/// they must be atomic or go to copies.
+bool commute(const abi::Access &A, const abi::Access &B);
+
 } // namespace parloop::runtime
 
 #endif

@@ -12,7 +12,7 @@ namespace parloop::runtime::cpu {
 
 using abi::UpdateKind;
 
-/// Copies of different threads share no cache line, even where lines are fetched in pairs.
+/// Copies of different arrays share no cache line, even where lines are fetched in pairs.
 static constexpr std::uint64_t Padding = 128;
 static constexpr std::uint64_t AlwaysCheap = 16 << 10, MostBytes = 256 << 20;
 static constexpr std::uint64_t MergeChunk = 16 << 10;
@@ -53,6 +53,8 @@ Copies::Copies(const Job &Launch) : Launch(Launch) {
     Affordable = 0;
     return;
   }
+  // A processor prefetches anywhere in a page, and would take lines from under another thread.
+  Share += HostPageSize;
   Bases.resize(Launch.Sharers * Plan.Bases.size());
   Used.resize(Launch.Sharers);
   Storage.reset(new (std::nothrow) char[Share * Launch.Sharers]);

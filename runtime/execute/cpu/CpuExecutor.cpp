@@ -126,7 +126,7 @@ static bool nestsGainOnlyThreads(const abi::Plan &Plan) {
 const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
   Separation Known = {Launch.independentLevels(), [this](std::size_t A, std::size_t B) {
                         const std::vector<abi::Access> &All = Launch.Plan.Accesses;
-                        return !Launch.mayOverlap(A, B) || Launch.commute(A, B) ||
+                        return !Launch.mayOverlap(A, B) ||
                                (Launch.Rows &&
                                 Launch.Rows->areInterleaved(All[A].Base, All[B].Base));
                       }};

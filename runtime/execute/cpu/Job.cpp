@@ -1,5 +1,6 @@
 #include "runtime/execute/cpu/Job.h"
 #include "parloop/abi/Windows.h"
+#include "runtime/execute/Assumptions.h"
 #include "runtime/support/Errors.h"
 
 namespace parloop::runtime::cpu {
@@ -36,7 +37,8 @@ bool Job::updatesNeedCopies() const {
   const std::vector<abi::Access> &All = Plan.Accesses;
   for (std::size_t A = 0; A < All.size(); ++A)
     for (std::size_t B = 0; updates(A) && B <= A; ++B)
-      if (All[A].IsAtomic || (All[A].Base != All[B].Base && commute(A, B) && mayOverlap(A, B)))
+      if (All[A].IsAtomic ||
+          (All[A].Base != All[B].Base && commute(All[A], All[B]) && mayOverlap(A, B)))
         return true;
   return false;
 }

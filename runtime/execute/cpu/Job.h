@@ -76,10 +76,6 @@ struct Job {
   std::uint64_t count(unsigned Level) const { return Values[Plan.Grid[Level]]; }
   bool writes(std::size_t A) const { return Plan.Accesses[A].Kind != abi::AccessKind::Read; }
   bool updates(std::size_t A) const { return Plan.Accesses[A].Kind == abi::AccessKind::Update; }
-  /// Whether two accesses are updates that may be combined in any order.
-  bool commute(std::size_t A, std::size_t B) const {
-    return updates(A) && updates(B) && Plan.Accesses[A].Family == Plan.Accesses[B].Family;
-  }
   /// Whether even a lone thread must not update in place without atomics: the program's other
   /// threads may be updating too, or a routine may take two bases that overlap to be apart.
   bool updatesNeedCopies() const;

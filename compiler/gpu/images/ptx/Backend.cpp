@@ -136,6 +136,39 @@ void separateComparisons(Function &F) {
   }
 }
 
+/// A store from a wider register should keep its low bits. If a float instruction has set the
+/// register, ptxas 13.0 converts the number instead. So the bits go through a register that fits.
+std::string narrowStores(StringRef Ptx) {
+  SmallVector<StringRef, 0> Lines;
+  Ptx.split(Lines, '\n');
+  auto Operands = [](StringRef Line) { return getToken(Line).second.trim().rtrim(';'); };
+  DenseSet<StringRef> Floats;
+  for (size_t Known = SIZE_MAX; std::exchange(Known, Floats.size()) != Floats.size();)
+    for (StringRef Line : Lines) {
+      StringRef Code = getToken(Line).first;
+      auto [Target, Source] = Operands(Line).split(", ");
+      bool Copies = Code.starts_with("mov.") || Code.starts_with("selp.");
+      if (Code.contains(".f32") || Code.contains(".f64") ||
+          (Copies && any_of(split(Source, ", "), [&](StringRef R) { return Floats.contains(R); })))
+        Floats.insert(Target);
+    }
+  std::string Text;
+  for (StringRef Line : Lines) {
+    StringRef Code = getToken(Line).first;
+    auto [Address, Source] = Operands(Line).rsplit(", ");
+    unsigned Stored = 0, Held = Source.starts_with("%rd") ? 64 : 32;
+    if (Code.starts_with("st.") && Floats.contains(Source) && !Source.starts_with("%rs") &&
+        !Code.rsplit('.').second.drop_front().getAsInteger(10, Stored) && Stored < Held)
+      Text += formatv("\t{{ .reg .b{0} low; cvt.u{0}.u{1} low, {2}; {3} {4}, low; }",
+                      std::max(Stored, 16U), Held, Source, Code, Address);
+    else
+      Text += Line;
+    Text += '\n';
+  }
+  Text.pop_back();
+  return Text;
+}
+
 /// Finds what the driver would refuse to load, or the printer would abort on.
 Error checkSymbols(const Module &Kernels) {
   for (const GlobalObject &Symbol : Kernels.global_objects()) {
@@ -164,7 +197,10 @@ Expected<std::string> emitPtx(Module &Kernels) {
     separateComparisons(F);
   if (Error Fault = checkSymbols(Kernels))
     return Fault;
-  return emitFile(Kernels, *Machine, CodeGenFileType::AssemblyFile);
+  Expected<std::string> Ptx = emitFile(Kernels, *Machine, CodeGenFileType::AssemblyFile);
+  if (Ptx)
+    *Ptx = narrowStores(*Ptx);
+  return Ptx;
 }
 
 } // namespace parloop::ptx
