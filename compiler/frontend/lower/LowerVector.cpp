@@ -2,6 +2,7 @@
 #include "compiler/frontend/lower/VectorLowerer.h"
 #include "compiler/ir/Intrinsics.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 

@@ -4,6 +4,8 @@
 #include "compiler/transforms/parallelize/Parallelize.h"
 #include "compiler/transforms/simplify/Simplify.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
+
 using namespace llvm;
 
 namespace parloop {
