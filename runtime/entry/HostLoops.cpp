@@ -51,7 +51,7 @@ private:
 void HostLaunch::count() {
   HostStates State(Site->Loop, 1);
   call()(HostStep::Start, State[0]);
-  Iterations = call()(HostStep::Advance, State[0], UINT64_MAX);
+  Iterations = call()(HostStep::Finish, State[0]);
   IsSmall = *Iterations == 0 || (Wanted.isAuto() && Site->isTooSmall(*Iterations));
   if (IsSmall || Site->Loop.Hazards.empty())
     return;

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <set>
 #include <sstream>
 #include <string>
@@ -47,6 +48,13 @@ struct Matrix {
       }
   }
 };
+
+[[gnu::noinline]] void lookUp(const std::map<std::string, double> &table, double *out, int n) {
+  [[parallel]] for (int i = 0; i < n; ++i) { // expect: threads
+    auto it = table.find(std::to_string(i));
+    out[i] = it == table.end() ? 0 : it->second;
+  }
+}
 
 struct Person {
   std::string name;
@@ -108,6 +116,18 @@ int main() {
     std::set<int> distinct(rows[8].begin(), rows[8].end());
     person.scores.assign(distinct.begin(), distinct.end());
   }
+  std::vector<std::unique_ptr<Person>> owned(N);
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: threads
+    owned[i] = std::make_unique<Person>();
+    owned[i]->scores.push_back(i);
+  }
+  std::vector<std::map<char, int>> letters(N);
+  [[parallel]] for (int i = 0; i < N; ++i) // expect: threads
+    for (char c : words[i])
+      ++letters[i][c];
+  std::vector<double> values(N);
+  lookUp({{"7", 0.5}}, values.data(), N);
+  std::printf("%d %d %.1f\n", owned[9]->scores[0], letters[3]['1'], values[7]);
   int **blocks = new int *[N];
   [[parallel]] for (int i = 0; i < N; ++i) { // expect: threads
     blocks[i] = static_cast<int *>(std::malloc(4 * sizeof(int)));

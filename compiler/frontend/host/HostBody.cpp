@@ -33,7 +33,7 @@ std::optional<uint64_t> offsetOf(const ValueDecl *Field, QualType Record) {
 
 bool hasElementsInside(QualType T) {
   return T->isArrayType() ||
-         (libraryTypeOf(T) == LibraryType::Sequence && T->getAsRecordDecl()->getName() == "array");
+         isLibraryClass(T, "array");
 }
 
 static bool isComputable(const Number &N, const MarkedLoop &Marked, const Effects &Seen) {

@@ -25,10 +25,11 @@ enum class Relation : uint8_t {
 class Checker {
 public:
   Checker(const MarkedLoop &Marked, LocalVariables &Locals, bool StrictAliasing, HostBody &Body)
-      : Marked(Marked), Locals(Locals), StrictAliasing(StrictAliasing), Body(Body), Ctx(Marked.Function->getASTContext()) {}
+      : Marked(Marked), Locals(Locals), StrictAliasing(StrictAliasing), Body(Body),
+        Ctx(Marked.Function->getASTContext()) {}
 
   /// Of a write and another access, in different iterations.
-  bool areApart(const Place &Written, const Place &Other);
+  bool areApart(const Place &Written, const Place &Other, bool IsAlwaysWritten = false);
 
 private:
   std::optional<unsigned> innermostOf(const Number &N) const;
@@ -37,7 +38,7 @@ private:
   bool areOwn(const Number &A, const Number &B) const;
   Relation compare(ArrayRef<Step> A, ArrayRef<Step> B) const;
   bool isOutOfReach(const Place &Target, const Place &From) const;
-  bool staysOutOf(const Place &From, const Place &Target);
+  bool staysOutOf(const Place &From, const Place &Target, bool IsInArray);
   std::optional<Region> regionOf(const Place &At, size_t Position) const;
 
   const MarkedLoop &Marked;
@@ -180,9 +181,10 @@ bool Checker::isOutOfReach(const Place &Target, const Place &From) const {
   const auto *V = dyn_cast_or_null<VarDecl>(Target.root().Declaration);
   const auto *Source = dyn_cast_or_null<VarDecl>(From.root().Declaration);
   // A constant table has no address in it that the program has worked out.
-  if (Source && Source->hasGlobalStorage() && Ctx.getBaseElementType(Source->getType()).isConstQualified() &&
-      Source->hasInit() && Source->getInit()->isConstantInitializer(Ctx, false) &&
-      anchorOf(From) != 0 && !hasPointer(ArrayRef(From.Steps).take_front(anchorOf(From))) && V &&
+  if (Source && Source->hasGlobalStorage() &&
+      Ctx.getBaseElementType(Source->getType()).isConstQualified() && Source->hasInit() &&
+      Source->getInit()->isConstantInitializer(Ctx, false) && anchorOf(From) != 0 &&
+      !hasPointer(ArrayRef(From.Steps).take_front(anchorOf(From))) && V &&
       Target.root().Is == Step::Named && !hasPointer(Target.Steps) &&
       (V->hasLocalStorage() || !V->getType().isTriviallyCopyableType(Ctx)))
     return true;
@@ -196,7 +198,8 @@ bool Checker::isOutOfReach(const Place &Target, const Place &From) const {
   bool IsFromCaller = anchorOf(From) <= 1 && (!Source || isa<ParmVarDecl>(Source)) &&
                       (!Source || !Locals.uses().isAssigned(Source) || anchorOf(From) == 0) &&
                       (anchorOf(From) == 0 || (Source && !Locals.uses().escaping(Source)));
-  return Locals.uses().escaping(V) == 0 || (IsFromCaller && V->getType().isTriviallyCopyableType(Ctx));
+  return Locals.uses().escaping(V) == 0 ||
+         (IsFromCaller && V->getType().isTriviallyCopyableType(Ctx));
 }
 
 /// The block of memory that has step \p Position of \p At in it.
@@ -225,11 +228,22 @@ std::optional<Region> Checker::regionOf(const Place &At, size_t Position) const 
 }
 
 /// Whether the last pointer or reference in \p From leads to no part of \p Target that matters.
-bool Checker::staysOutOf(const Place &From, const Place &Target) {
+/// With \p IsInArray, it is known to lead to an array.
+bool Checker::staysOutOf(const Place &From, const Place &Target, bool IsInArray) {
   size_t Anchor = anchorOf(From);
   if (From.Steps[Anchor].Is == Step::Named || isOutOfReach(Target, From))
     return true;
   QualType T = StrictAliasing ? From.Steps[Anchor].Ty : QualType();
+  // The values in the nodes of a map are in no array.
+  auto IsOfNodes = [&](QualType Own) {
+    return IsInArray && !T.isNull() && T->isArithmeticType() && !T->isCharType() &&
+           isLibraryClass(Own, "map multimap unordered_map unordered_multimap") && llvm::none_of(typeArgumentsOf(Own), [&](QualType Part) {
+             return mayHold(Part, T, /*IsAway=*/false, Ctx) && !isLibraryClass(Part, "allocator");
+           });
+  };
+  if (llvm::any_of(llvm::drop_begin(Target.Steps, anchorOf(Target)),
+                   [&](const Step &S) { return IsOfNodes(S.Ty); }))
+    return true;
   if (mayHold(Target.type(), T, /*IsAway=*/true, Ctx))
     return false;
   for (size_t Position = anchorOf(Target); Position < Target.Steps.size(); ++Position) {
@@ -259,7 +273,7 @@ bool Checker::staysOutOf(const Place &From, const Place &Target) {
   return true;
 }
 
-bool Checker::areApart(const Place &Written, const Place &Other) {
+bool Checker::areApart(const Place &Written, const Place &Other, bool IsAlwaysWritten) {
   if (isSameStep(Written.root(), Other.root()))
     if (Relation Known =
             compare(ArrayRef(Written.Steps).drop_front(), ArrayRef(Other.Steps).drop_front());
@@ -267,8 +281,11 @@ bool Checker::areApart(const Place &Written, const Place &Other) {
       return Known == Relation::Apart;
   // Of two paths from one variable, the one without a pointer has been compared already.
   bool HasOneRoot = isSameStep(Written.root(), Other.root());
-  return ((HasOneRoot && !hasPointer(Written.Steps)) || staysOutOf(Written, Other)) &&
-         ((HasOneRoot && !hasPointer(Other.Steps)) || staysOutOf(Other, Written));
+  // Each iteration has another element, so there are several.
+  const Number &Index = Written.Steps[anchorOf(Written)].Index;
+  bool IsInArray = IsAlwaysWritten && areOwn(Index, Index);
+  return ((HasOneRoot && !hasPointer(Written.Steps)) || staysOutOf(Written, Other, IsInArray)) &&
+         ((HasOneRoot && !hasPointer(Other.Steps)) || staysOutOf(Other, Written, false));
 }
 
 void checkIndependence(const MarkedLoop &Marked, LocalVariables &Locals,
@@ -286,7 +303,7 @@ void checkIndependence(const MarkedLoop &Marked, LocalVariables &Locals,
     for (const Access *Other : Write->Does == Access::Read ? ArrayRef<const Access *>() : Data)
       if (!(Body.Atomic.contains(Write->Via) && Body.Atomic.contains(Other->Via) &&
             overlap(Write->At, Other->At)) &&
-          (++Pairs > MaxPairs || !Check.areApart(Write->At, Other->At)))
+          (++Pairs > MaxPairs || !Check.areApart(Write->At, Other->At, !Write->IsConditional)))
         return Fail(Write->At, Other->At, Other);
   // The program's own copy of a variable is out of date while the loop runs.
   for (const Variable &V : Body.Variables) {

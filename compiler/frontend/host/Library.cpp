@@ -27,6 +27,11 @@ bool isLibrary(const Decl *D) {
          D->getASTContext().getSourceManager().isInSystemHeader(D->getLocation());
 }
 
+bool isLibraryClass(QualType T, StringRef Names) {
+  const RecordDecl *Class = T.isNull() ? nullptr : T->getAsRecordDecl();
+  return Class && isLibrary(Class) && isOneOf(Class->getName(), Names);
+}
+
 LibraryType libraryTypeOf(QualType T) {
   if (T.isNull())
     return LibraryType::None;

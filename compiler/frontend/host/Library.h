@@ -22,6 +22,8 @@ enum class LibraryType : uint8_t {
 
 LibraryType libraryTypeOf(QualType T);
 bool isLibrary(const clang::Decl *D);
+/// \p Names are as for isOneOf.
+bool isLibraryClass(QualType T, llvm::StringRef Names);
 inline bool isPointerLike(QualType T) {
   return T->isPointerType() || libraryTypeOf(T) == LibraryType::View ||
          libraryTypeOf(T) == LibraryType::Bit;

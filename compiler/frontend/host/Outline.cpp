@@ -264,9 +264,7 @@ void Outliner::emitRoutine(const HostBody &Analyzed) {
   SmallVector<Stmt *> Inner = {Parts.Body};
   if (Parts.Element)
     Inner.insert(Inner.begin(), Parts.Element);
-  Expr *More = compare(decrement(name(Count)), BO_NE, word(0));
-  Stmt *Loop = loop(Body->TestChangesCounter ? compare(More, BO_LAnd, Parts.Condition) : More,
-                    Parts.Step, block(Inner));
+  Stmt *Loop = loop(countDown(), Parts.Step, block(Inner));
   Loop = AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), Loop);
   Stmt *Stepping = advance();
   visit(Loop);
@@ -325,7 +323,7 @@ void Outliner::emitRoutine(const HostBody &Analyzed) {
   for (const Copy &Own : Copies)
     if (QualType T = Own.Of->At.type(); Own.Of->Is == Variable::Counter)
       All.append({declaration(Own.Alias), copy(use(Own.Alias), inState(Own.Offset, T), sizeOf(T))});
-  All.append({branch(Is(Advance), true, Stepping),
+  All.append({branch(compare(Is(Finish), BO_LOr, Is(Advance)), true, Stepping),
               branch(compare(Is(Run), BO_LOr, Is(RunLast)), true, Chunk), leave(word(0))});
   Routine->setBody(block(All));
 

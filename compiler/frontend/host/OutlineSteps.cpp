@@ -11,7 +11,8 @@ static bool isExtreme(const Variable &V) {
   return V.Is == Variable::Reduction && V.How->Is == Update::Extreme;
 }
 
-/// Gives each variable its place in a state. First come those that a state must have before it runs.
+/// Gives each variable its place in a state. First come those that a state must have before it
+/// runs.
 void Outliner::layOut() {
   constexpr uint64_t MovableBytes = 128;
   for (const Variable &V : Body->Variables)
@@ -53,10 +54,10 @@ Expr *Outliner::number(const Number &N, Expr *Iteration) {
     Expr *Term = word(Scale);
     for (unsigned Id : Factors) {
       const std::optional<Place> &Source = Body->Seen.Symbols[Id].Source;
-      Term = operation(Term, BO_Mul,
-                       !Source ? Iteration
-                               : convert(load(objectAt(address(*Source), Source->type())),
-                                         Ctx.getSizeType()));
+      Term = operation(
+          Term, BO_Mul,
+          !Source ? Iteration
+                  : convert(load(objectAt(address(*Source), Source->type())), Ctx.getSizeType()));
     }
     Sum = operation(Sum, BO_Add, Term);
   }
@@ -78,9 +79,10 @@ Expr *Outliner::address(const Place &At) {
   for (const auto &[Before, Next] : llvm::zip(At.Steps, llvm::drop_begin(At.Steps))) {
     if (Next.hasIndex() && !hasElementsInside(Before.Ty))
       Address = wordOf(load(objectAt(Address, Ctx.VoidPtrTy)));
-    Address = operation(Address, BO_Add,
-                        Next.hasIndex() ? operation(number(Next.Index), BO_Mul, word(sizeOf(Next.Ty)))
-                                        : word(*offsetOf(Next.Declaration, Before.Ty)));
+    Address =
+        operation(Address, BO_Add,
+                  Next.hasIndex() ? operation(number(Next.Index), BO_Mul, word(sizeOf(Next.Ty)))
+                                  : word(*offsetOf(Next.Declaration, Before.Ty)));
   }
   return Address;
 }
@@ -93,7 +95,7 @@ Stmt *Outliner::start() {
   return block(List);
 }
 
-/// The optimiser turns this loop into a product wherever the counters are plain.
+/// The optimiser turns each of these loops into a product wherever the counters are plain.
 Stmt *Outliner::advance() {
   VarDecl *Done = local("done", Ctx.getSizeType(), word(0));
   Stmts Steps, After;
@@ -106,9 +108,17 @@ Stmt *Outliner::advance() {
     After.push_back(copy(inState(Own.Offset, T), use(Own.Alias), sizeOf(T)));
   }
   Expr *Next = assign(name(Done), operation(valueOf(Done), BO_Add, word(1)));
-  Expr *Test = compare(compare(valueOf(Done), BO_NE, valueOf(Count)), BO_LAnd, Parts.Condition);
-  return block({declaration(Done), loop(Test, Next, block(Steps)), block(After),
+  Expr *IsFinal = compare(valueOf(Task), BO_EQ, word(uint64_t(abi::HostStep::Finish)));
+  return block({declaration(Done), branch(IsFinal, true, loop(Parts.Condition, Next, block(Steps))),
+                branch(IsFinal, false, loop(countDown(), nullptr, block(Steps))), block(After),
                 leave(valueOf(Done))});
+}
+
+/// The test of a loop over Count iterations, all of which are known to run.
+Expr *Outliner::countDown() {
+  Expr *More = compare(decrement(name(Count)), BO_NE, word(0));
+  return Body->TestChangesCounter ? compare(More, BO_LAnd, sequence(Parts.Condition, word(1)))
+                                  : More;
 }
 
 std::pair<Expr *, Expr *> Outliner::bounds(const Region &R, Stmts &Out) {
@@ -127,10 +137,12 @@ std::pair<Expr *, Expr *> Outliner::bounds(const Region &R, Stmts &Out) {
     for (Expr *Iteration : {word(0), operation(valueOf(Count), BO_Sub, word(1))})
       for (auto [Bound, Beats] : {std::pair(Low, BO_LT), std::pair(High, BO_GT)}) {
         Expr *Index = convert(number(Corner, Iteration), Ctx.LongTy);
-        Out.push_back(branch(compare(Index, Beats, valueOf(Bound)), true, assign(name(Bound), Index)));
+        Out.push_back(
+            branch(compare(Index, Beats, valueOf(Bound)), true, assign(name(Bound), Index)));
       }
   auto AddressOf = [&](VarDecl *Index) {
-    return operation(First, BO_Add, operation(Size, BO_Mul, convert(valueOf(Index), Size->getType())));
+    return operation(First, BO_Add,
+                     operation(Size, BO_Mul, convert(valueOf(Index), Size->getType())));
   };
   return {AddressOf(Low), operation(AddressOf(High), BO_Add, Size)};
 }
@@ -141,9 +153,9 @@ Stmt *Outliner::check() {
     auto [Begin, End] = bounds(H.First, List);
     auto [OtherBegin, OtherEnd] = bounds(H.Second, List);
     Description.Hazards.push_back(H.Clause);
-    List.push_back(branch(
-        compare(compare(Begin, BO_LT, OtherEnd), BO_LAnd, compare(OtherBegin, BO_LT, End)), true,
-        leave(word(Description.Hazards.size()))));
+    List.push_back(
+        branch(compare(compare(Begin, BO_LT, OtherEnd), BO_LAnd, compare(OtherBegin, BO_LT, End)),
+               true, leave(word(Description.Hazards.size()))));
   }
   return block(List);
 }
@@ -157,10 +169,10 @@ Expr *Outliner::identity(const Variable &V, bool IsImaginary) {
   QualType T = scalarOf(V);
   Update::Kind Is = V.How->Is;
   if (!T->isFloatingType())
-    return convert(integer(Is == Update::BitAnd ? UINT64_MAX
-                                                : Is == Update::Product || Is == Update::All,
-                           Ctx.LongTy),
-                   T);
+    return convert(
+        integer(Is == Update::BitAnd ? UINT64_MAX : Is == Update::Product || Is == Update::All,
+                Ctx.LongTy),
+        T);
   const llvm::fltSemantics &Format = Ctx.getFloatTypeSemantics(T);
   bool IsOne = (Is == Update::Product || Is == Update::All) && !IsImaginary;
   bool IsMaximum = V.How->Beats == BO_GT || V.How->Beats == BO_GE;
@@ -187,7 +199,8 @@ void Outliner::enter(const Copy &Own, Stmts &Before, Stmts &After) {
   if (V.Is == Variable::Container) {
     VarDecl *Empty = local("empty", T);
     Empty->setInit(CXXConstructExpr::Create(Ctx, T, Where, emptyConstructorOf(T), false, {}, false,
-                                            false, false, false, CXXConstructionKind::Complete, {}));
+                                            false, false, false, CXXConstructionKind::Complete,
+                                            {}));
     Expr *IsLast = compare(valueOf(Task), BO_EQ, word(uint64_t(abi::HostStep::RunLast)));
     Own.Alias->setInit(choose(IsLast, Home, use(Empty)));
     Before.push_back(declaration(Empty));
@@ -224,7 +237,8 @@ void Outliner::enter(const Copy &Own, Stmts &Before, Stmts &After) {
   auto [Begin, End, Bytes] = elementsOf(Own);
   Expr *Size = load(objectAt(operation(address(V.At), BO_Add, word(8)), Ctx.VoidPtrTy));
   Size = operation(wordOf(Size), BO_Sub, wordOf(load(objectAt(address(V.At), Ctx.VoidPtrTy))));
-  Before.push_back(assign(Begin, callLibrary("parloop_copy_bytes", Ctx.VoidPtrTy, {load(Begin), Bytes})));
+  Before.push_back(
+      assign(Begin, callLibrary("parloop_copy_bytes", Ctx.VoidPtrTy, {load(Begin), Bytes})));
   Before.push_back(assign(End, cast(operation(wordOf(load(Begin)), BO_Add, Size), Ctx.VoidPtrTy,
                                     CK_IntegralToPointer)));
 }
@@ -280,8 +294,9 @@ Stmt *Outliner::mergeExtreme(const Copy &Own) {
   Expr *Wins = compare(Part, V.How->Beats, Total);
   if (V.How->OnNaN != Update::NaN::NeverEnters)
     Wins = compare(Wins, BO_LOr, compare(Total, BO_NE, Total));
-  Wins = compare(Wins, BO_LOr,
-                 compare(load(inState(Own.ChangedOffset, Ctx.IntTy)), BO_GT, integer(1, Ctx.IntTy)));
+  Wins =
+      compare(Wins, BO_LOr,
+              compare(load(inState(Own.ChangedOffset, Ctx.IntTy)), BO_GT, integer(1, Ctx.IntTy)));
   Stmts Stores;
   for (const Copy &Other : Copies)
     if (QualType Kept = Other.Of->At.type();

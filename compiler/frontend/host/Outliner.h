@@ -56,6 +56,7 @@ private:
   void layOut();
   Stmt *start();
   Stmt *advance();
+  Expr *countDown();
   Stmt *check();
   Stmt *run(Stmt *Iteration);
   void enter(const Copy &Own, Stmts &Before, Stmts &After);

@@ -16,8 +16,10 @@ static Variation variationOf(const auto &Arguments) {
 
 Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Arguments) {
   if (Kind == CFunction::HasState)
-    refuse(Reason::CarriedVariable, "its iterations depend on each other through the state of '" + Name + "'",
-"call it in a loop of its own, or use a function with explicit state that each iteration sets up for itself");
+    refuse(Reason::CarriedVariable,
+           "its iterations depend on each other through the state of '" + Name + "'",
+           "call it in a loop of its own, or use a function with explicit state that each "
+           "iteration sets up for itself");
   if (Kind == CFunction::Prints) {
     doubt("it calls '" + Name + "'");
     takeTurn(/*IsFinal=*/false);
@@ -45,7 +47,8 @@ Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Argum
       for (const Argument &Source : Arguments.drop_front())
         if (Source.Given.Target)
           record(Source.Given.Target->anywhere(), Access::Read, nullptr);
-      change(IsAll ? Whole : At.anywhere(), nullptr, IsAll || At.last().hasIndex() ? Access::Overwrite : Access::Modify);
+      change(IsAll ? Whole : At.anywhere(), nullptr,
+             IsAll || At.last().hasIndex() ? Access::Overwrite : Access::Modify);
       break;
     }
     if (Kind == CFunction::SetsScalars && !IsConst)
@@ -104,8 +107,7 @@ std::optional<Value> Walker::viewOperation(const FunctionDecl *Callee,
   default:
     // The text of a string's view is compared too.
     if (Operator == OO_None || !Callee->getReturnType()->isBooleanType() ||
-        View.At->type()->getAsRecordDecl() == nullptr ||
-        View.At->type()->getAsRecordDecl()->getName() == "basic_string_view")
+        isLibraryClass(View.At->type(), "basic_string_view"))
       return std::nullopt;
     for (const Argument &Own : Operands)
       if (Own.At)
@@ -147,6 +149,10 @@ Value Walker::useObject(const CXXMethodDecl *Method, const Argument &Object,
   Result.Target = At.then({.Is = Step::Element, .Ty = Element, .Index = Index});
   Place Header = At.then({Step::Header, Ctx.CharTy});
   if (!isAccessor(Method)) {
+    if (Name == "operator[]" && isShared(At) && !isCovered(At, Now.Defined))
+      refuse(Reason::CarriedVariable,
+             "'[]' may add a key to '" + At.name() + "', which its iterations share",
+             "look keys up with 'at' or 'find', and add them outside the loop");
     bool Replaces = isOneOf(Name, "operator= clear assign") ||
                     (Name == "seed" && T->getAsRecordDecl()->getName().ends_with("_engine"));
     change(At, Object.Source, Replaces ? Access::Overwrite : Access::Modify);
@@ -191,6 +197,10 @@ std::optional<Place> Walker::useArguments(const FunctionDecl *Callee, StringRef 
   for (const Argument &A : Arguments) {
     QualType T = A.Source->getType();
     LibraryType Kind = libraryTypeOf(T);
+    const auto *Default = dyn_cast<CXXDefaultArgExpr>(A.Source);
+    if (T->isPointerType() && bare(Default ? Default->getExpr() : A.Source)
+                                  ->isNullPointerConstant(Ctx, Expr::NPC_NeverValueDependent))
+      continue;
     if (Kind == LibraryType::Synchronizer) {
       Found.Synchronizes = true;
       doubt("it makes an atomic access or takes a lock");
@@ -205,13 +215,18 @@ std::optional<Place> Walker::useArguments(const FunctionDecl *Callee, StringRef 
       QualType Element = elementTypeOf(T);
       Place Elements = A.Given.Target->anywhere();
       // As in `text.copy(buffer, n)`.
-bool IsOutput = IsMember && !Callee->getPrimaryTemplate() && T->isPointerType() && A.Source->isPRValue();
-bool IsConst = (Written == Writes::None && !IsOutput) || (Written == Writes::Last && &A != LastRange) ||
+      bool IsOutput =
+          IsMember && !Callee->getPrimaryTemplate() && T->isPointerType() && A.Source->isPRValue();
+      bool IsConst = (Written == Writes::None && !IsOutput) ||
+                     (Written == Writes::Last && &A != LastRange) ||
                      (!Element.isNull() && Element.isConstQualified());
       if (IsConst)
         record(Elements, Access::Read, nullptr);
       else
-        change(Elements, nullptr, Written == Writes::Last || isOneOf(Name, "fill fill_n iota generate") ? Access::Overwrite : Access::Modify);
+        change(Elements, nullptr,
+               Written == Writes::Last || isOneOf(Name, "fill fill_n iota generate")
+                   ? Access::Overwrite
+                   : Access::Modify);
       Range = Range.value_or(Elements);
       T = Elements.type().isNull() ? Ctx.CharTy : Elements.type();
     }
@@ -220,9 +235,10 @@ bool IsConst = (Written == Writes::None && !IsOutput) || (Written == Writes::Las
             "', which may lead to any memory");
     if (!A.At || !A.Source->isGLValue())
       continue;
-    bool IsKept = A.Source->getType().isConstQualified() || A.Source->getType()->isFunctionType() ||
-                  (A.Source->isLValue() && Written == Writes::None && !Name.starts_with("operator>>") &&
-(isForwarding(Callee) || (!IsMember && !Name.starts_with("operator"))));
+    bool IsKept =
+        A.Source->getType().isConstQualified() || A.Source->getType()->isFunctionType() ||
+        (A.Source->isLValue() && Written == Writes::None && !Name.starts_with("operator>>") &&
+         (isForwarding(Callee) || (!IsMember && !Name.starts_with("operator"))));
     const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
     if (IsKept || (Class && Class->isLambda()) ||
         (A.Source->isXValue() && T.isTriviallyCopyableType(Ctx)))
@@ -254,12 +270,13 @@ void Walker::callBack(const FunctionDecl *Callee, ArrayRef<Argument> Arguments,
     std::vector<Argument> Given;
     for (const ParmVarDecl *Parameter : Definition->parameters()) {
       QualType T = Parameter->getType().getNonReferenceType();
-      bool IsElement = Range && !Range->type().isNull() && Parameter->getType()->isReferenceType() &&
+      bool IsElement = Range && !Range->type().isNull() &&
+                       Parameter->getType()->isReferenceType() &&
                        Ctx.hasSameUnqualifiedType(T, Range->type());
       Place At = IsElement ? *Range : fresh(T);
-      Given.push_back({nullptr, At, Parameter->getType()->isReferenceType()
-                                        ? Value{.Target = At}
-                                        : initialValue(At)});
+      Given.push_back(
+          {nullptr, At,
+           Parameter->getType()->isReferenceType() ? Value{.Target = At} : initialValue(At)});
     }
     // The second call sees what the first has left.
     for (int Pass = 0; Pass < 1 + (Method && Method->getParent()->isLambda()); ++Pass)
@@ -286,8 +303,8 @@ Value Walker::libraryCall(const Expr *E, const FunctionDecl *Callee,
       (Object && libraryTypeOf(Object->At->type()) == LibraryType::Bit && !Constructs))
     if (std::optional<Value> Known = viewOperation(Callee, Operands))
       return *Known;
-  LibraryType Kind = Method ? libraryTypeOf(Ctx.getCanonicalTagType(Method->getParent()))
-                            : LibraryType::None;
+  LibraryType Kind =
+      Method ? libraryTypeOf(Ctx.getCanonicalTagType(Method->getParent())) : LibraryType::None;
   if (Constructs && Kind == LibraryType::View && !Arguments.empty()) {
     const Argument &First = Arguments[0];
     if (First.At)
@@ -314,17 +331,20 @@ Value Walker::libraryCall(const Expr *E, const FunctionDecl *Callee,
                   isOneOf(Name, "operator[] at size length empty begin end cbegin cend data front "
                                 "back get operator* operator->");
   Found.IsLight &= IsAccess || llvm::all_of(Operands, [](const Argument &A) {
-    QualType T = A.Source->getType();
-    return T->isArithmeticType() || !complexPartOf(T).isNull();
-  });
+                     QualType T = A.Source->getType();
+                     return T->isArithmeticType() || !complexPartOf(T).isNull();
+                   });
   if (Kind == LibraryType::Synchronizer) {
     Found.Synchronizes = true;
     doubt("it makes an atomic access or takes a lock");
     // What a counter has reached depends on the order.
     if (HasObject && E != Discarded && !Method->isConst() &&
         (Callee->isOverloadedOperator() || StringRef(Name).starts_with("fetch_")) &&
-        Object->At->isOutside() && Object->At->isFixed())
-      refuse(Reason::CarriedVariable, "it uses the value of '" + Object->At->name() + "', which depends on the order of its iterations", "work out that value from the loop's counter");
+        isShared(*Object->At))
+      refuse(Reason::CarriedVariable,
+             "it uses the value of '" + Object->At->name() +
+                 "', which depends on the order of its iterations",
+             "work out that value from the loop's counter");
     return {Number::inexact(Variation::Data)};
   }
   const Argument *Stream = Operands.empty() ? nullptr : &Operands[0];
@@ -335,20 +355,21 @@ Value Walker::libraryCall(const Expr *E, const FunctionDecl *Callee,
         takeTurn(/*IsFinal=*/false);
     }
     callBack(Callee, Arguments, Range);
-return {Result.N, Stream->At};
-}
-if (HasObject) {
+    return {Result.N, Stream->At};
+  }
+  if (HasObject) {
     Result = useObject(Method, *Object, Arguments);
   } else if (Callee->getReturnType()->isReferenceType() && Name != "get") {
     // One of the arguments, all of which have been read.
     QualType T = Callee->getReturnType().getNonReferenceType();
-    Result.Target = T.isConstQualified() && isSelfContained(T) ? std::optional(fresh(T))
-                                                               : std::nullopt;
+    Result.Target =
+        T.isConstQualified() && isSelfContained(T) ? std::optional(fresh(T)) : std::nullopt;
     if (Result.Target)
       Now.Stored[Result.Target->key()] = {*Result.Target, {Result.N}};
   }
   QualType Own = Object ? Object->At->type() : QualType();
-  bool HasHiddenState = !Object && Arguments.empty() && !Callee->isConstexpr();
+  bool HasHiddenState =
+      !Object && Arguments.empty() && !Callee->isConstexpr() && Name != "make_unique";
   if (HasHiddenState || (Object && (HasObject || Constructs) && !IsAccess && !Own.isNull() &&
                          Kind != LibraryType::View && !isSelfContained(Own)))
     doubt("it calls '" + Name + "'");

@@ -74,6 +74,8 @@ private:
   void doubt(const llvm::Twine &Clause);
   void refuse(Reason Why, const llvm::Twine &Subject, llvm::StringRef Hint = "");
   bool isConditional() const;
+  /// Whether all iterations have this one place, which the first pass cannot tell.
+  bool isShared(const Place &At) const { return !Found.Counters.empty() && At.isOutside() && At.isFixed(); }
   /// Counts the work and the depth. False past a limit.
   bool mayGoOn();
 

@@ -12,11 +12,11 @@
 namespace parloop::abi {
 
 enum class HostStep : std::uint8_t {
-  Start, ///< Gives the state the program's counters.
-  /// Steps its counters over Count iterations, or to the end of the loop. Returns how many.
-  Advance,
-  /// Returns 0 if a launch of Count iterations is safe, or else one more than an index into
-  /// HostLoop::Hazards.
+  Start,   ///< Gives the state the program's counters.
+  Finish,  ///< Steps its counters to the end of the loop, and returns how often.
+  Advance, ///< Steps them over Count iterations.
+           /// Returns 0 if a launch of Count iterations is safe, or else one more than an index
+           /// into HostLoop::Hazards.
   Check,
   Run,     ///< Runs Count iterations, and leaves their results in the state.
   RunLast, ///< Likewise for the last chunk, which works on the program's own scratch objects.

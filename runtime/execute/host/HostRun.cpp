@@ -56,7 +56,7 @@ double runAlone(const HostCall &Call, std::uint64_t Iterations, std::uint64_t Ch
     Call(IsLast ? HostStep::RunLast : HostStep::Run, State, lengthOf(Number, Iterations, Chunks));
     bool Threw = hasThrown(State);
     if (IsLast && !Threw)
-      Call(HostStep::Advance, State, 1);
+      Call(HostStep::Finish, State);
     Call(HostStep::Merge, State);
     if (Threw)
       break;
@@ -196,7 +196,7 @@ void HostRun::merge() {
   undoAfter(Last);
   // The test that ends the loop may change a counter too.
   if (!hasThrown(States[Last]))
-    Call(HostStep::Advance, States[Last], 1);
+    Call(HostStep::Finish, States[Last]);
   int Errno = 0, Raised = 0;
   for (std::uint64_t Number = 0; Number < Chunks.size(); ++Number) {
     if (Number <= Last) {
