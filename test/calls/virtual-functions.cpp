@@ -1,5 +1,5 @@
 // Virtual calls through thunks and virtual bases, on objects from outside and on local ones.
-// RUN: %check-run --build 'cpu,opencl -O2' --build 'cpu -O0 -fno-rtti' %s
+// RUN: %check-run --build 'cpu,opencl -O2' --build 'cpu -O0' %s
 #include <cstdio>
 #include <memory>
 #include <vector>
@@ -100,7 +100,6 @@ int main() {
   for (int Bias = 2; const auto &Own : All)
     Own->Bias = Bias++;
   gather(All);
-#if __cpp_rtti
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     const Source *Own = I % 7 ? All[I % All.size()].get() : nullptr;
     const auto *Across = dynamic_cast<const Named *>(Own);
@@ -109,7 +108,6 @@ int main() {
     Out[I] += dynamic_cast<const Left &>(*All[1 + I % 2]).Own;
   }
   report("casts");
-#endif
   All.push_back(std::make_unique<Noisy>());
   gather(All);
   All.back() = std::make_unique<Counting>();
