@@ -197,8 +197,8 @@ void Walker::tryBlock(const CXXTryStmt *S) {
 void Walker::compound(const CompoundStmt *S) {
   // Once an iteration has waited to end the process, it runs alone, and may do anything.
   std::string Clause = Current->Caller ? "" : exitClause(S);
-  bool IsFinal = !Clause.empty() && !StringRef(Clause).contains("thrown") &&
-                 isa<Expr>(S->body_front());
+  bool IsFinal =
+      !Clause.empty() && !StringRef(Clause).contains("thrown") && isa<Expr>(S->body_front());
   std::optional<Doubt> Before = Found.FirstDoubt;
   bool WasLight = Found.IsLight;
   for (const Stmt *Child : S->body())
@@ -291,7 +291,8 @@ void Walker::statement(const Stmt *S) {
     return tryBlock(cast<CXXTryStmt>(S));
   case Stmt::AttributedStmtClass:
     for (const Attr *A : cast<AttributedStmt>(S)->getAttrs())
-      Found.HasMarks |= isa<AnnotateAttr>(A) && cast<AnnotateAttr>(A)->getAnnotation() == ParallelMark;
+      Found.HasMarks |=
+          isa<AnnotateAttr>(A) && cast<AnnotateAttr>(A)->getAnnotation() == ParallelMark;
     return statement(cast<AttributedStmt>(S)->getSubStmt());
   case Stmt::NullStmtClass:
     return;
@@ -317,7 +318,8 @@ void Walker::statement(const Stmt *S) {
       }
       Found.Synchronizes |= isa<OMPCriticalDirective>(S);
       if (isa<OMPSimdDirective, OMPCriticalDirective>(S) &&
-          !Directive->hasClausesOfKind<OMPPrivateClause>())
+          !Directive->hasClausesOfKind<OMPPrivateClause>() &&
+          !Directive->hasClausesOfKind<OMPLinearClause>())
         return statement(Directive->getRawStmt());
     }
   }
