@@ -62,8 +62,8 @@ struct Doubt {
 /// All that can be seen of what one iteration does.
 struct Effects {
   Outcome Refused;
-/// If set, the subject of the refusal is its whole cause, since devices have no such reason.
-std::string Hint;
+  /// If set, the subject of the refusal is its whole cause, since devices have no such reason.
+  std::string Hint;
   std::optional<Doubt> FirstDoubt;
   std::vector<Access> Accesses;
   std::vector<Counter> Counters;

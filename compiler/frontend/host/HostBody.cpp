@@ -24,17 +24,15 @@ std::optional<uint64_t> offsetOf(const ValueDecl *Field, QualType Record) {
     return Ctx.getFieldOffset(Field) / 8;
   if (const auto *Derived = dyn_cast<CXXRecordDecl>(Class))
     for (const CXXBaseSpecifier &Base : Derived->bases())
-      if (std::optional<uint64_t> Inner = offsetOf(Field, Base.getType()); Inner && !Base.isVirtual())
+      if (std::optional<uint64_t> Inner = offsetOf(Field, Base.getType());
+          Inner && !Base.isVirtual())
         return *Inner + Ctx.getASTRecordLayout(Class)
                             .getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
                             .getQuantity();
   return std::nullopt;
 }
 
-bool hasElementsInside(QualType T) {
-  return T->isArrayType() ||
-         isLibraryClass(T, "array");
-}
+bool hasElementsInside(QualType T) { return T->isArrayType() || isLibraryClass(T, "array"); }
 
 static bool isComputable(const Number &N, const MarkedLoop &Marked, const Effects &Seen) {
   return N.IsExact && llvm::all_of(N.Terms, [&](const auto &Term) {
@@ -52,8 +50,8 @@ static bool isComputable(const Number &N, const MarkedLoop &Marked, const Effect
 bool isAddressable(const Place &At, const MarkedLoop &Marked, const Effects &Seen) {
   const auto *V = dyn_cast_or_null<VarDecl>(At.root().Declaration);
   bool IsNameable = At.root().Spelling || Seen.Named.contains(At.root().Declaration) ||
-                    (V ? !V->isLocalVarDeclOrParm() || (V->getDeclContext() == Marked.Function &&
-                                                        V->hasLocalStorage())
+                    (V ? !V->isLocalVarDeclOrParm() ||
+                             (V->getDeclContext() == Marked.Function && V->hasLocalStorage())
                        : !At.root().Declaration && !isLambdaCallOperator(Marked.Function));
   if (!At.isOutside() || !IsNameable || At.root().Ty.isNull())
     return false;
@@ -77,12 +75,13 @@ using Accesses = SmallVector<const Access *>;
 
 class Sorter {
 public:
-  Sorter(const MarkedLoop &Marked, LocalVariables &Locals, const LoopOptions &Options, HostBody &Body)
+  Sorter(const MarkedLoop &Marked, LocalVariables &Locals, const LoopOptions &Options,
+         HostBody &Body)
       : Marked(Marked), Locals(Locals), Options(Options), Body(Body), Seen(Body.Seen),
         Ctx(Marked.Function->getASTContext()) {
     LoopParts Parts(Marked.Loop);
-    for (const Stmt *Part : std::array<const Stmt *, 4>{Parts.Condition, Parts.Step, Parts.Element,
-                                                        Parts.Body})
+    for (const Stmt *Part :
+         std::array<const Stmt *, 4>{Parts.Condition, Parts.Step, Parts.Element, Parts.Body})
       LoopUses.add(Part);
   }
 
@@ -195,7 +194,7 @@ void Sorter::addCounters() {
       continue;
     std::optional<Variable> V = prepare(Variable::Counter, C.At, Uses);
     QualType T = C.At.type();
-if (!V || !(T.isTriviallyCopyableType(Ctx) || (isPointerLike(T) && !T.isDestructedType())))
+    if (!V || !(T.isTriviallyCopyableType(Ctx) || (isPointerLike(T) && !T.isDestructedType())))
       continue;
     V->Changes.insert_range(C.Steps);
     bool IsTested = llvm::any_of(Uses, [](const Access *A) { return A->IsInTest; });
@@ -240,9 +239,8 @@ bool Sorter::addScratch(const Place &At, const Accesses &Uses) {
   std::optional<Variable> V = prepare(Variable::Temporary, At, Uses);
   if (!V)
     return false;
-  const Access *First = *llvm::find_if(Uses, [&](const Access *A) {
-    return A->At.last().Is != Step::Header || A == Uses.back();
-  });
+  const Access *First = *llvm::find_if(
+      Uses, [&](const Access *A) { return A->At.last().Is != Step::Header || A == Uses.back(); });
   bool IsArray = hasElementsInside(At.type());
   V->IsDead = isDead(At) && !At.type()->isScalarType();
   bool IsFilled = First->Does == Access::Overwrite && First->At.Steps.size() > At.Steps.size() &&
@@ -258,9 +256,10 @@ bool Sorter::addScratch(const Place &At, const Accesses &Uses) {
     V->Is = Variable::Elements;
     return startsWithPointer(At.type(), /*WithEnd=*/true) &&
            elementTypeOf(At.type()).isTriviallyCopyableType(Ctx) &&
-           llvm::all_of(Uses, [&](const Access *A) {
-             return A->Does == Access::Read || A->At.Steps.size() > At.Steps.size();
-           }) &&
+           llvm::all_of(Uses,
+                        [&](const Access *A) {
+                          return A->Does == Access::Read || A->At.Steps.size() > At.Steps.size();
+                        }) &&
            add(V, Uses);
   }
   int64_t Size = sizeOf(At.type());
@@ -339,8 +338,9 @@ bool Sorter::mayTrust(const Access &Write, const Accesses &Uses) const {
            });
   // `update(mesh, i)` presumably changes its own part, unless the loop then looks for the result in
   // the same place each time.
-  bool IsVariable = Write.At.root().Is == Step::Named &&
-                    llvm::none_of(Write.At.Steps, [](const Step &S) { return S.Is == Step::Pointee; });
+  bool IsVariable =
+      Write.At.root().Is == Step::Named &&
+      llvm::none_of(Write.At.Steps, [](const Step &S) { return S.Is == Step::Pointee; });
   if (Write.At.type().isNull() || (!IsVariable && Write.At.type()->isRecordType()))
     return true;
   return Write.CallVaries && !(Write.At.type()->isScalarType() && !Write.At.last().hasIndex()) &&
@@ -370,23 +370,22 @@ void Sorter::sortOut(const Access &Write) {
   for (size_t Length = 0; Length != At.Steps.size(); Uses = UsesOf(At)) {
     Length = At.Steps.size();
     for (const Access *A : Uses)
-      At = At.prefix(std::ranges::mismatch(At.Steps, A->At.Steps, isSameStep).in1 - At.Steps.begin());
+      At = At.prefix(std::ranges::mismatch(At.Steps, A->At.Steps, isSameStep).in1 -
+                     At.Steps.begin());
   }
   // What a pointer leads to is no part of the pointer, and its size is unknown.
   bool IsWhole = llvm::none_of(llvm::drop_begin(Write.At.Steps, At.Steps.size()),
                                [](const Step &S) { return S.Is == Step::Pointee; });
   if (!IsWhole)
     llvm::erase_if(Uses, [&](const Access *A) { return !overlap(A->At, Write.At.anywhere()); });
-  bool HasOwnElements = llvm::any_of(Uses, [](const Access *A) {
-    return A->At.variation() == Variation::Counter;
-  });
+  bool HasOwnElements =
+      llvm::any_of(Uses, [](const Access *A) { return A->At.variation() == Variation::Counter; });
   if (Write.At.variation() == Variation::Data) {
     if (!HasOwnElements && !(IsWhole && addReduction(At, Uses)))
       makeAtomic(Uses);
     return;
   }
-  if (IsWhole && !HasOwnElements &&
-      (addTemporary(At, Uses) || addReduction(At, Uses)))
+  if (IsWhole && !HasOwnElements && (addTemporary(At, Uses) || addReduction(At, Uses)))
     return;
   if (makeAtomic(Uses))
     return;
@@ -398,7 +397,8 @@ void Sorter::sortOut(const Access &Write) {
          Write, Reader == Uses.end() ? nullptr : *Reader);
 }
 
-/// Whatever else `if (x < low)` does happens for other candidates in a chunk than in the whole loop.
+/// Whatever else `if (x < low)` does happens for other candidates in a chunk than in the whole
+/// loop.
 void Sorter::checkCompanions() {
   auto LeaderOf = [&](const Update *Part) -> const Variable * {
     for (const Variable &V : Body.Variables)
@@ -455,7 +455,8 @@ static int64_t distanceOf(const Place &A, const Place &B) {
   Number Stride = Left->Index.coefficientOf(Number::Iteration), Gap = Left->Index - Right->Index;
   auto [RestOfA, RestOfB] =
       std::ranges::mismatch(Left + 1, A.Steps.end(), Right + 1, B.Steps.end(), isSameStep);
-  if (!Gap.IsExact || Stride.Terms.empty() || (RestOfA != A.Steps.end() && RestOfB != B.Steps.end()))
+  if (!Gap.IsExact || Stride.Terms.empty() ||
+      (RestOfA != A.Steps.end() && RestOfB != B.Steps.end()))
     return 0;
   for (int64_t Distance = -Furthest; Distance <= Furthest; ++Distance)
     if (Gap.Terms == (Stride * Number::constant(Distance)).Terms)
@@ -470,8 +471,9 @@ void Sorter::checkNeighbours(const Accesses &Data) {
       continue;
     for (const Access *Other : Data)
       if (int64_t Distance = distanceOf(Write->At, Other->At); Distance && !Body.Refused)
-        Body.Refused = Refusal{Reason::CarriedElement, Write->At.name(), siteOf(*Write),
-                               siteOf(*Other),         Distance,         Other->Does != Access::Read};
+        Body.Refused =
+            Refusal{Reason::CarriedElement, Write->At.name(), siteOf(*Write),
+                    siteOf(*Other),         Distance,         Other->Does != Access::Read};
   }
 }
 
@@ -514,9 +516,11 @@ void Sorter::run() {
       Accesses Uses = overlapping(A.At.prefix(1));
       if (llvm::all_of(Uses, [](const Access *Own) { return Own->Does == Access::Read; }) &&
           !V->getType().isConstQualified() && !Body.Refused) {
-Body.Refused = Refusal{Reason::UnsupportedConstruct, "it reads '" + A.At.name() + "', of which each thread has its own", siteOf(A)};
-Seen.Hint = "read it before the loop, and pass the value on";
-}
+        Body.Refused =
+            Refusal{Reason::UnsupportedConstruct,
+                    "it reads '" + A.At.name() + "', of which each thread has its own", siteOf(A)};
+        Seen.Hint = "read it before the loop, and pass the value on";
+      }
       doubt("each thread has its own '" + A.At.name() + "'", siteOf(A));
     }
     if (!Body.Refused && A.Does != Access::Read && A.At.variation() != Variation::Counter &&

@@ -237,7 +237,8 @@ bool Checker::staysOutOf(const Place &From, const Place &Target, bool IsInArray)
   // The values in the nodes of a map are in no array.
   auto IsOfNodes = [&](QualType Own) {
     return IsInArray && !T.isNull() && T->isArithmeticType() && !T->isCharType() &&
-           isLibraryClass(Own, "map multimap unordered_map unordered_multimap") && llvm::none_of(typeArgumentsOf(Own), [&](QualType Part) {
+           isLibraryClass(Own, "map multimap unordered_map unordered_multimap") &&
+           llvm::none_of(typeArgumentsOf(Own), [&](QualType Part) {
              return mayHold(Part, T, /*IsAway=*/false, Ctx) && !isLibraryClass(Part, "allocator");
            });
   };

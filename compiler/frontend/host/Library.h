@@ -5,6 +5,7 @@
 
 #include "compiler/frontend/host/Places.h"
 
+#include "clang/AST/DeclCXX.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace parloop::host {

@@ -68,10 +68,10 @@ Stmt *Outliner::forEach(QualType Whole, QualType Element, llvm::function_ref<Stm
   if (sizeOf(Whole) == sizeOf(Element))
     return Each(word(0));
   VarDecl *Offset = local("offset", Ctx.getSizeType(), word(0));
-  return block({declaration(Offset),
-                loop(compare(valueOf(Offset), BO_LT, word(sizeOf(Whole))),
-                     assign(name(Offset), operation(valueOf(Offset), BO_Add, word(sizeOf(Element)))),
-                     Each(valueOf(Offset)))});
+  return block({declaration(Offset), loop(compare(valueOf(Offset), BO_LT, word(sizeOf(Whole))),
+                                          assign(name(Offset), operation(valueOf(Offset), BO_Add,
+                                                                         word(sizeOf(Element)))),
+                                          Each(valueOf(Offset)))});
 }
 
 Stmt *Outliner::leave(Expr *Value) { return ReturnStmt::Create(Ctx, Where, Value, nullptr); }

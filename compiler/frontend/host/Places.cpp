@@ -66,7 +66,7 @@ unsigned Number::degreeOf(unsigned Id) const {
 
 Number Number::coefficientOf(unsigned Id) const {
   Number Result = {{}, Variation::None, IsExact};
-  for (auto [Factors, Scale] : Terms)
+  for (const auto &[Factors, Scale] : Terms)
     if (std::vector<unsigned> Rest = Factors; std::erase(Rest, Id) == 1)
       addTerm(Result, Rest, Scale);
   return Result;

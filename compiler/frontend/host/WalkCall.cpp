@@ -36,7 +36,8 @@ void Walker::leave(const Expr *E, StringRef Name) {
     refuse(Reason::LeavesEarly, Name);
   } else if (!Name.contains("unreachable")) {
     takeTurn(/*IsFinal=*/true);
-    bool RunsHandlers = !Name.contains("assert") && !isOneOf(Name, "abort terminate __builtin_trap");
+    bool RunsHandlers =
+        !Name.contains("assert") && !isOneOf(Name, "abort terminate __builtin_trap");
     Found.Exits |= RunsHandlers;
     if (RunsHandlers && !Found.Turns.lookup(Outermost))
       doubt("a function in it calls '" + Name + "'");
@@ -159,9 +160,12 @@ Value Walker::dispatch(const Expr *E, const FunctionDecl *Callee, std::optional<
     return {.Target = Object->At};
   }
   if (Name == "omp_get_thread_num")
-refuse(Reason::UnsupportedConstruct, "it calls '" + Name + "', which gives 0 on all of its threads", "declare the scratch in the loop's body");
-if (Callee->hasAttr<ReturnsTwiceAttr>() && !Current->Caller)
-refuse(Reason::UnsupportedConstruct, "it calls '" + Name + "'", "move the body into a function");
+    refuse(Reason::UnsupportedConstruct,
+           "it calls '" + Name + "', which gives 0 on all of its threads",
+           "declare the scratch in the loop's body");
+  if (Callee->hasAttr<ReturnsTwiceAttr>() && !Current->Caller)
+    refuse(Reason::UnsupportedConstruct, "it calls '" + Name + "'",
+           "move the body into a function");
   const FunctionDecl *Definition = nullptr;
   bool IsVisible = Callee->hasBody(Definition) && !Callee->isWeak() && !Callee->isMultiVersion() &&
                    !isLibrary(Callee) && !Callee->getBuiltinID();
@@ -228,7 +232,8 @@ Value Walker::call(const CallExpr *E) {
     Result = opaqueCall("a function through a pointer", Arguments);
   }
   if (!Result.Target && (E->isGLValue() || isPointerLike(E->getType())))
-    Result.Target = Place{{Step{.Ty = E->isGLValue() ? E->getType() : elementTypeOf(E->getType())}}};
+    Result.Target =
+        Place{{Step{.Ty = E->isGLValue() ? E->getType() : elementTypeOf(E->getType())}}};
   else if (!E->isGLValue() && !isPointerLike(E->getType()))
     Result.Target.reset();
   return Result;
@@ -257,9 +262,9 @@ void Walker::destroy(const Place &Object) {
   State Before = Now;
   SaveAndRestore Later(Conditions, Conditions + 1);
   SaveAndRestore<const Expr *> NoCall(Outermost, nullptr);
-  if (const FunctionDecl *Definition = nullptr; Class->getDestructor()->hasBody(Definition) &&
-                                                (Object.root().Is == Step::Private ||
-                                                 !Class->getDestructor()->isVirtual()))
+  if (const FunctionDecl *Definition = nullptr;
+      Class->getDestructor()->hasBody(Definition) &&
+      (Object.root().Is == Step::Private || !Class->getDestructor()->isVirtual()))
     follow(Definition, Object, {});
   else
     opaqueCall("the destructor of '" + Class->getName() + "'", {});

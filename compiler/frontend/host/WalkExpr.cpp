@@ -1,6 +1,5 @@
 #include "compiler/frontend/host/Walker.h"
 
-#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -8,6 +8,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
 
 namespace parloop::host {
 
@@ -75,7 +76,9 @@ private:
   void refuse(Reason Why, const llvm::Twine &Subject, llvm::StringRef Hint = "");
   bool isConditional() const;
   /// Whether all iterations have this one place, which the first pass cannot tell.
-  bool isShared(const Place &At) const { return !Found.Counters.empty() && At.isOutside() && At.isFixed(); }
+  bool isShared(const Place &At) const {
+    return !Found.Counters.empty() && At.isOutside() && At.isFixed();
+  }
   /// Counts the work and the depth. False past a limit.
   bool mayGoOn();
 
