@@ -8,6 +8,7 @@
 
 #include "clang/AST/DeclCXX.h"
 #include "clang/Basic/Thunk.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace clang {
 class ItaniumVTableContext;
