@@ -13,6 +13,7 @@ static Cost costOfOperation(const Expr *E) {
   case Op::Read:
   case Op::Slot:
   case Op::SlotAddress:
+  case Op::Learned:
   case Op::TripCount:
   case Op::Length:
     return {};

@@ -44,6 +44,9 @@ Value *Emitter::base(Memory *Mem) {
   Value *&Known = Made[Mem];
   if (Known)
     return Known;
+  if (const Expr *Offset = C.IR.Pool.lookup(Mem))
+    return Known = Entry.CreatePtrAdd(taskMember(offsetof(abi::Task, Pool)),
+                                      variable(C.B.argument("offset", Offset)->Variable));
   if (Mem->Space == Memory::Kind::Private) {
     AllocaInst *Array =
         Entry.CreateAlloca(ArrayType::get(IR.getInt8Ty(), std::max<uint64_t>(Mem->Size, 8)));
@@ -125,6 +128,15 @@ void Emitter::describe(Instruction *Access, const Expr *Place) {
     Access->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Ctx, {}));
   if (Group && (Mem->holdsProgramData() || Mem == C.Task))
     Access->setMetadata(LLVMContext::MD_access_group, Group);
+  if (Scopes.contains(Mem)) {
+    SmallVector<Metadata *> Others;
+    for (auto [Other, Scope] : Scopes)
+      if (Other != Mem &&
+          (R.DisjointBases || !Mem->holdsProgramData() || !Other->holdsProgramData()))
+        Others.push_back(Scope);
+    Access->setMetadata(LLVMContext::MD_alias_scope, MDNode::get(Ctx, Scopes[Mem]));
+    Access->setMetadata(LLVMContext::MD_noalias, MDNode::get(Ctx, Others));
+  }
   if (!Mem->holdsProgramData())
     return;
   if (auto Class = C.Plan.Accesses[Place->Access.Number - 1].Class; Class != abi::AliasClass::Any) {
@@ -133,14 +145,6 @@ void Emitter::describe(Instruction *Access, const Expr *Place) {
                                                   Nodes.createTBAARoot("parloop"));
     Access->setMetadata(LLVMContext::MD_tbaa, Nodes.createTBAAStructTagNode(Kind, Kind, 0));
   }
-  if (!R.DisjointBases)
-    return;
-  SmallVector<Metadata *> Others;
-  for (const Memory *Other : C.Bases.keys())
-    if (Other != Mem)
-      Others.push_back(Scopes[Other]);
-  Access->setMetadata(LLVMContext::MD_alias_scope, MDNode::get(Ctx, Scopes[Mem]));
-  Access->setMetadata(LLVMContext::MD_noalias, MDNode::get(Ctx, Others));
 }
 
 Value *Emitter::load(const Expr *Place) {
@@ -259,8 +263,7 @@ Value *Emitter::value(const Expr *E) {
     return E->Variable->Role == Var::Kind::Argument ? V : IR.CreateLoad(typeOf(E->Ty), V);
   }
   case Op::Object:
-    // A private object's address is only ever compared, and no host has one like it.
-    return IR.getInt64((1ULL << 62) + (uint64_t{E->Mem->Id} << 32));
+    return IR.getInt64(E->Mem->privateAddress());
   case Op::Load:
     return load(E);
   case Op::Field:
@@ -281,6 +284,7 @@ Value *Emitter::value(const Expr *E) {
     return call(E);
   case Op::Slot:
   case Op::SlotAddress:
+  case Op::Learned:
   case Op::TripCount:
   case Op::Length:
     return variable(C.B.argument("value", E)->Variable);

@@ -9,11 +9,13 @@ namespace parloop::cpu {
 Emitter::Emitter(Context &C, const Routine &R, Function &F, unsigned VectorBits)
     : C(C), R(R), F(F), VectorBits(VectorBits), IR(F.getContext()), Entry(F.getContext()) {
   IR.setFastMathFlags(C.Floats.FastMath);
-  if (!R.DisjointBases)
+  if (!R.DisjointBases && C.IR.Pool.empty())
     return;
   MDBuilder Nodes(F.getContext());
   MDNode *Domain = Nodes.createAnonymousAliasScopeDomain();
   for (const Memory *Mem : C.Bases.keys())
+    Scopes[Mem] = Nodes.createAnonymousAliasScope(Domain);
+  for (const Memory *Mem : C.IR.Pool.keys())
     Scopes[Mem] = Nodes.createAnonymousAliasScope(Domain);
 }
 
@@ -208,6 +210,17 @@ Value *Emitter::updated(const Stmt &S, Value *Old, Value *Operand) {
 void Emitter::update(const Stmt &S) {
   Type Ty = S.Place->Ty;
   Value *Operand = value(S.Value);
+  // What is copied out of a scratch array has gaps, which may be another thread's.
+  if (S.Place->Mem->IsScratch) {
+    Block *Change = block(), *End = block();
+    llvm::Type *Bits = IR.getIntNTy(8 * sizeOf(Ty));
+    IR.CreateCondBr(
+        IR.CreateICmpEQ(IR.CreateBitCast(load(S.Place), Bits), IR.CreateBitCast(Operand, Bits)),
+        End, Change);
+    IR.SetInsertPoint(Change);
+    store(S.Place, Operand);
+    return jump(End, End);
+  }
   // Threads that set an element all set it to the same value.
   if (S.Combine == Combiner::Set && !S.Place->Access.IsAtomic)
     return store(S.Place, Operand);

@@ -71,7 +71,7 @@ protected:
   /// Entry makes what the whole function uses.
   llvm::IRBuilder<> IR, Entry;
   llvm::DenseMap<const void *, Value *> Made;
-  llvm::DenseMap<const Memory *, llvm::Metadata *> Scopes;
+  llvm::MapVector<const Memory *, llvm::Metadata *> Scopes;
   llvm::DenseMap<unsigned, Block *> Breaks, Continues;
   /// The access group of the innermost parallel loop.
   llvm::MDNode *Group = nullptr;

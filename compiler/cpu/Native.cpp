@@ -123,6 +123,7 @@ Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
   Builder.add("track", C.Track, Baseline, true);
   Builder.add("fast_nests", C.FastNests, Avx2);
   Builder.add("widest_nests", C.WidestNests, Avx512);
+  Builder.add("rehearse", C.Rehearse, Baseline, true);
   Builder.addTable();
   if (!Builder.Missing.empty())
     return createStringError("the CPU back end cannot translate " + Builder.Missing);

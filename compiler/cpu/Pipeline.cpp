@@ -10,6 +10,8 @@ using namespace llvm;
 namespace parloop::cpu {
 
 static constexpr Pass<Context> Passes[] = {
+    // First, since launches on any device need it.
+    {"build-rehearsals", buildRehearsals},
     {"build-probes", buildProbes},
     {"build-tracker", buildTracker},
     {"choose-checks", chooseChecks},
@@ -85,7 +87,7 @@ Outcome compile(const ParallelLoop &Loop, bool WithCode, PassRunner &Runner, Pla
   Context C(Loop, Plans);
   estimateCosts(C);
   classifyAccesses(C);
-  if (!WithCode)
+  if (!WithCode && Loop.IR.Rehearsals.empty())
     return std::nullopt;
   for (const Capture &Taken : Loop.IR.Captures)
     Result.Slot =
@@ -93,12 +95,18 @@ Outcome compile(const ParallelLoop &Loop, bool WithCode, PassRunner &Runner, Pla
   C.Plan.Slot = Result.Slot;
 
   std::unique_ptr<TargetMachine> Machine;
-  C.Plan.Failure = toString(createMachine(Triple(Loop.IR.Options.HostTriple)).moveInto(Machine));
-  if (!Machine)
-    return std::nullopt;
-  if (Outcome Refused = Runner.run(Passes, C))
-    return Refused;
-  C.Plan.Failure = toString(emitRoutines(C, *Machine, Result));
+  std::string Failure =
+      toString(createMachine(Triple(Loop.IR.Options.HostTriple)).moveInto(Machine));
+  if (Machine) {
+    if (Outcome Refused =
+            Runner.run(ArrayRef(Passes).take_front(WithCode ? std::size(Passes) : 1), C))
+      return Refused;
+    Failure = toString(emitRoutines(C, *Machine, Result));
+  }
+  if (!Failure.empty() && !Loop.IR.Rehearsals.empty())
+    return Refusal{Reason::KernelDoesNotBuild, Failure};
+  if (WithCode)
+    C.Plan.Failure = Failure;
   if (C.Plan.Failure.empty())
     addStrategies(C);
   return std::nullopt;

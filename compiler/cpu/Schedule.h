@@ -62,7 +62,8 @@ struct Context {
   Context(const ParallelLoop &Loop, PlanBuilder &Plans);
 
   std::vector<const Procedure *> procedures() const {
-    return {&General, &Fast, &Combine, &FindRanges, &ListSpans, &Track, &FastNests, &WidestNests};
+    return {&General, &Fast,      &Combine,     &FindRanges, &ListSpans,
+            &Track,   &FastNests, &WidestNests, &Rehearse};
   }
 
   /// Beside the nests, Fast runs only odd shapes, which are not worth compiling it twice for.
@@ -101,7 +102,7 @@ struct Context {
   llvm::DenseMap<unsigned, unsigned> CostOfLoop;
 
   Routine General{"general"}, Fast{"fast"}, Combine{"combine"};
-  Routine FindRanges{"find_ranges"}, ListSpans{"list_spans"}, Track{"track"};
+  Routine FindRanges{"find_ranges"}, ListSpans{"list_spans"}, Track{"track"}, Rehearse{"rehearse"};
   NestRoutine FastNests{"fast_nests", 256}, WidestNests{"widest_nests", 512};
   /// What Fast does with each grid level.
   std::vector<abi::NativeLevel> Levels;
@@ -121,6 +122,8 @@ void classifyAccesses(Context &C);
 ///
 /// Ensures: Floats lets the loop compute no address or exit otherwise than they do.
 void buildProbes(Context &C);
+/// Makes Rehearse, if the loop has rehearsals.
+void buildRehearsals(Context &C);
 /// Makes Track, if a launch may need it.
 void buildTracker(Context &C);
 /// Decides Plan.MayStage and Plan.TestsExits, and copies the loop into General and Fast.

@@ -46,6 +46,7 @@ static constexpr Pass<Program> Passes[] = {
     {"raise-stops", raiseStops},
     {"spill-huge-terms", spillHugeTerms},
     {"combine-reductions", combineReductions},
+    {"interleave-pool", interleavePool},
 };
 
 std::vector<StringRef> passNames() { return namesOf(Passes); }

@@ -133,6 +133,10 @@ void spillHugeTerms(Program &P);
 /// Ensures: they are all at Stage::Kernel.
 void combineReductions(Program &P);
 
+/// Moves the private arrays of LoopIR::Pool to scratch buffers, where neighbouring threads have
+/// their elements side by side.
+void interleavePool(Program &P);
+
 } // namespace parloop::gpu
 
 #endif

@@ -28,6 +28,11 @@ void RuntimeBuffers::declareForIterations(Memory *Mem, const Expr *Bytes) {
   Bounds[Mem] = {Start(RuntimeInput::FirstIteration), Start(RuntimeInput::EndIteration)};
 }
 
+bool RuntimeBuffers::isPool(const Memory *Mem) const {
+  abi::Param Own = Parameters.lookup(Mem).Param;
+  return Own.Kind == abi::ParamKind::Scratch && Declared[Own.Index].IsPool;
+}
+
 static std::pair<StringRef, RuntimeBuffers::Parameter> describe(RuntimeInput Which) {
   switch (Which) {
   case RuntimeInput::GroupCount:

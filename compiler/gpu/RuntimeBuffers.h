@@ -31,7 +31,7 @@ public:
   struct Scratch {
     const Expr *Bytes = nullptr;
     uint32_t BytesPerGroup = 0;
-    bool IsZeroed = false, IsPerIteration = false;
+    bool IsZeroed = false, IsPerIteration = false, IsPool = false;
   };
 
   /// Declares the status buffer.
@@ -41,6 +41,7 @@ public:
   /// Gives \p Mem, which kernels take for a base, a scratch buffer.
   void declareForIterations(Memory *Mem, const Expr *Bytes);
   bool isDeclared(const Memory *Mem) const { return Parameters.contains(Mem); }
+  bool isPool(const Memory *Mem) const;
   Memory *status() const { return Status; }
   const Expr *input(RuntimeInput Which);
   /// A new parameter that is a 64-bit number.

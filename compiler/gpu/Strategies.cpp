@@ -47,8 +47,8 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
   abi::Plan &Plan = Plans.Plan;
   auto NodeOrNone = [&](const Expr *E) { return E ? Plans.setupNode(E) : abi::None; };
   for (const RuntimeBuffers::Scratch &Buffer : P.Buffers.scratchBuffers())
-    Plan.Scratch.push_back(
-        {NodeOrNone(Buffer.Bytes), Buffer.BytesPerGroup, Buffer.IsZeroed, Buffer.IsPerIteration});
+    Plan.Scratch.push_back({NodeOrNone(Buffer.Bytes), Buffer.BytesPerGroup, Buffer.IsZeroed,
+                            Buffer.IsPerIteration, Buffer.IsPool});
 
   opencl::Source Text(P.IR, P.Buffers);
   auto AddKernel = [&](const Procedure &Kernel, bool IsVariant) -> uint32_t {

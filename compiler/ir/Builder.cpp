@@ -61,6 +61,7 @@ static bool hostCanCompute(const Expr &E) {
   case Op::Select:
   case Op::Slot:
   case Op::SlotAddress:
+  case Op::Learned:
   case Op::TripCount:
   case Op::Length:
     return true;
@@ -432,6 +433,7 @@ const Expr *Builder::rebuild(const Expr *E, ArrayRef<const Expr *> Operands) {
   case Op::Object:
   case Op::Slot:
   case Op::SlotAddress:
+  case Op::Learned:
     break;
   }
   llvm_unreachable("it has no operands");

@@ -57,7 +57,7 @@ public:
   /// The addition or subtraction \p Sum as a call of \p Id, which is Fma or MulAdd. Its operand
   /// \p Side is a product, or the negation of one.
   const Expr *fuse(Intrinsic Id, const Expr *Sum, unsigned Side);
-  /// Slot, SlotAddress or TripCount.
+  /// Slot, SlotAddress, Learned or TripCount.
   const Expr *hostValue(Op Code, Type Ty, uint64_t Imm, llvm::ArrayRef<const Expr *> Operands = {});
 
   /// \p E with other operands.

@@ -86,6 +86,11 @@ struct Var {
   const Expr *Definition = nullptr;
 };
 
+/// No private object is larger, so each can be given an address of its own.
+inline constexpr uint64_t MaxObjectBytes = 1ULL << 40;
+/// Such an address is a multiple of this, or of the largest power of two in the object's size.
+inline constexpr uint64_t MaxAlignment = 128;
+
 struct Memory {
   enum class Kind : uint8_t {
     Private, ///< An object of one thread.
@@ -99,12 +104,17 @@ struct Memory {
   Kind Space = Kind::Private;
   unsigned Id = 0;
   uint64_t Size = 0; ///< Of the whole object; 0 if unknown.
+  /// Private: its size, as an invariant U64, if that is no constant. Size is then MaxObjectBytes.
+  const Expr *Bytes = nullptr;
   bool IsUser = false;
-  unsigned Loop = 0; ///< Private: the innermost loop whose iterations each get their own.
+  bool IsScratch = false; ///< Host: as in abi::Base.
+  unsigned Loop = 0;      ///< Private: the innermost loop whose iterations each get their own.
   const Expr *Address = nullptr; ///< Host: an invariant pointer.
   int Capture = -1;              ///< Host: the captured variable that it lies in, if known.
 
   bool holdsProgramData() const { return Space == Kind::Host || Space == Kind::Paged; }
+  /// Private: its address is only ever compared, and no host has one like it.
+  uint64_t privateAddress() const { return (1ULL << 62) + MaxObjectBytes * 2 * Id; }
 };
 
 /// Operands are evaluated in any order, except that Select evaluates only the side it chooses.
@@ -147,6 +157,7 @@ enum class Op : uint8_t {
   // Only in the definition of an Argument; they mean what they do in a plan.
   Slot,
   SlotAddress,
+  Learned,
   TripCount,
   Length, ///< Of the string at a pointer, whose characters have Imm bytes.
 };

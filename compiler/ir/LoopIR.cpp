@@ -11,6 +11,38 @@ Stmt LoopIR::exit(const Twine &Clause, Site Where) {
   return {.Is = Stmt::Kind::Exit, .ExitIndex = static_cast<unsigned>(Exits.size() - 1)};
 }
 
+const Expr *LoopIR::learn(const Twine &Name, uint64_t Initial) {
+  Learned.push_back(Initial);
+  return B.argument(Name, B.hostValue(Op::Learned, Type::U64, Learned.size() - 1));
+}
+
+Capacity LoopIR::capacity(StringRef Name, Site Where) {
+  constexpr uint64_t FirstBytes = 1024;
+  Stmt Overflow = exit("'" + Name + "' needs more memory than there is", Where);
+  Exits.back().Outgrown = Name;
+  Exits.back().Capacity = Learned.size();
+  return {learn(Name + "_capacity", FirstBytes), Overflow};
+}
+
+const Expr *bytesOf(Builder &B, const Memory *Object) {
+  return Object->Bytes ? Object->Bytes : B.constant(Type::U64, Object->Size);
+}
+
+const Expr *paddedBytesOf(Builder &B, const Memory *Object) {
+  return Object->Bytes ? Object->Bytes : B.constant(Type::U64, alignTo(Object->Size, 16));
+}
+
+void resize(Builder &B, Memory *Object, const Expr *Bytes) {
+  Bytes = B.convert(Bytes, Type::U64);
+  Bytes = B.select(B.binary(Op::Lt, Bytes, MaxObjectBytes), Bytes, B.constant(Type::U64, 0));
+  Object->Size = Bytes->is(Op::Const) ? Bytes->Imm : MaxObjectBytes;
+  Object->Bytes = nullptr;
+  // It is never empty, so that a clamped subscript has somewhere to go.
+  if (!Bytes->is(Op::Const))
+    Object->Bytes =
+        B.argument(Object->Name + "_bytes", B.binary(Op::Add, B.binary(Op::Or, Bytes, 15), 1));
+}
+
 SmallVector<Var *> Reduction::state() const {
   SmallVector<Var *> State(Variables.begin(), Variables.end());
   for (Var *Extra : {ChangedAt, Scale})

@@ -22,6 +22,7 @@ struct Capture {
   bool IsObject = false;
   bool DeadAfter = false;  ///< The program does not read what the loop leaves in it.
   bool OnlyInLoop = false; ///< A local array that only this run of the loop names.
+  bool IsWorkspace = false; ///< Likewise the memory that it owns and points to.
   uint64_t Size = 0;       ///< 0 if unknown.
   const Expr *Address = nullptr;
   const Expr *KnownValue = nullptr; ///< The constant that the loop's header gives it.
@@ -69,6 +70,9 @@ struct Reduction {
 struct ExitReason {
   std::string Clause;
   Site Where;
+  /// Set if it is taken when this array outgrows its capacity, which is LoopIR::Learned[Capacity].
+  std::string Outgrown = {};
+  unsigned Capacity = 0;
   bool EndsSearch = false; ///< The program does not fail there, but has found what it looks for.
 };
 
@@ -90,6 +94,21 @@ struct Recursion {
   /// The body's objects that may be in use during a Call.
   std::vector<Memory *> Objects = {};
   Site Where = {};
+};
+
+/// As abi::Capacity.
+struct Capacity {
+  const Expr *Bytes = nullptr;
+  Stmt Overflow;
+};
+
+/// As abi::Rehearsal.
+struct Rehearsal {
+  Memory *Array = nullptr;
+  Site Where;
+  unsigned Granule = 1, FirstResult = 0;
+  /// It reads only arguments and its own variables, and its only effects are calls of Touch.
+  Stmts Body;
 };
 
 /// What the source allows in the floating-point arithmetic of a loop. Lowering finds it out.
@@ -131,6 +150,13 @@ struct LoopIR {
   llvm::DenseSet<uint64_t> PiecewiseStores;
   /// Names of the outside arrays of which each iteration gets its own copy.
   std::vector<std::string> Privatized;
+  /// As in abi::Plan.
+  std::vector<uint64_t> Learned;
+  std::vector<Rehearsal> Rehearsals;
+  /// The private arrays that lie in the pool, each with its offset there, and the bytes of them
+  /// all. Those are invariant U64s, and multiples of 16.
+  llvm::MapVector<Memory *, const Expr *> Pool;
+  const Expr *PoolBytes = nullptr;
   /// The user's name for the counter of each grid level.
   std::vector<std::string> Counters;
   /// Within the grid: one more than the position of the iteration in the sequential order.
@@ -142,6 +168,10 @@ struct LoopIR {
   Stmt &loop() { return Body.back(); }
   const Stmt &loop() const { return Body.back(); }
   Stmt exit(const llvm::Twine &Clause, Site Where);
+  /// A new argument whose value the runtime finds out.
+  const Expr *learn(const llvm::Twine &Name, uint64_t Initial = 0);
+  /// Room for the array \p Name, which grows until it is enough.
+  Capacity capacity(llvm::StringRef Name, Site Where);
   /// The cells whose values matter after the loop.
   std::vector<Var *> liveOut() const;
   /// Whether threads may evaluate what the original loop never reaches.
@@ -160,6 +190,13 @@ struct LoopIR {
   /// The capture that \p Address is a fixed part of.
   const Capture *captureAt(const Expr *Address) const;
 };
+
+/// The size of the private \p Object, as an invariant U64.
+const Expr *bytesOf(Builder &B, const Memory *Object);
+/// Likewise, rounded up to a multiple of 16.
+const Expr *paddedBytesOf(Builder &B, const Memory *Object);
+/// Gives it the invariant size \p Bytes, or a little more. One past MaxObjectBytes counts as 0.
+void resize(Builder &B, Memory *Object, const Expr *Bytes);
 
 /// A pointer without the members and constant subscripts at its end, and their sum.
 std::pair<const Expr *, int64_t> splitConstantOffset(const Expr *Pointer);

@@ -43,8 +43,8 @@ public:
   /// Stops at the first refusal. A fault that the verifier finds is a refusal too.
   ///
   /// A \p Unit other than the LoopIR has a method `procedures`, which lists all that it has.
-  template <typename Unit, size_t Count>
-  Outcome run(const Pass<Unit> (&Passes)[Count], Unit &Work) {
+  template <typename Unit>
+  Outcome run(llvm::ArrayRef<Pass<std::type_identity_t<Unit>>> Passes, Unit &Work) {
     for (const Pass<Unit> &Next : Passes) {
       llvm::TimeTraceScope Timing(Next.Name);
       Outcome Refused =

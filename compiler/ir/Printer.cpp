@@ -283,6 +283,8 @@ private:
       return formatv("slot_address({0})", E->Imm);
     case Op::Length:
       return call("length", E);
+    case Op::Learned:
+      return formatv("learned({0})", E->Imm);
     case Op::TripCount:
       return "trips(" + infix(E, {nameOf(static_cast<abi::Relation>(E->Imm)), "step"}) + ")";
     }
@@ -369,7 +371,9 @@ private:
       if (Mem->Space != Memory::Kind::Runtime && (IsLoop || !Mem->holdsProgramData()))
         line(nameOf(Mem->Space) + " " + name(Mem) +
              (Mem->Address ? " at " + value(Mem->Address) : "") +
-             (Mem->Size ? " size " + utostr(Mem->Size) : ""));
+             (Mem->Bytes  ? " size " + value(Mem->Bytes)
+              : Mem->Size ? " size " + utostr(Mem->Size)
+                          : ""));
     // A definition may name further arguments.
     for (size_t Next = 0; IsLoop && Next < Arguments.size(); ++Next) {
       const Var *V = Arguments[Next];

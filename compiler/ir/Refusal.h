@@ -12,6 +12,7 @@ enum class Reason : uint8_t {
   // What the loop does.
   InputOutput,
   Allocation,
+  Deallocation,
   OpaqueCall,
   IndirectCall,
   Recursion,
@@ -37,7 +38,7 @@ enum class Reason : uint8_t {
   // Limits.
   TooLarge,
   TooDeep,
-  TooMuchPrivateMemory,
+  TooManyValues,
   TooManyArguments,
   // Our own fault.
   KernelDoesNotBuild,
@@ -59,11 +60,8 @@ using Outcome = std::optional<Refusal>;
 // Limits, all far above real use.
 inline constexpr unsigned MaxStatements = 200'000; ///< After inlining.
 inline constexpr unsigned MaxCallDepth = 64;
-inline constexpr unsigned MaxNesting = 100;         ///< Of loops, branches and blocks.
-inline constexpr unsigned MaxSyntaxDepth = 2000;    ///< Of expressions and `else if` chains.
-inline constexpr unsigned MaxPrivateBytes = 16'384; ///< For each thread.
-/// The room for a private array whose size the compiler cannot see.
-inline constexpr unsigned UnknownArrayBytes = 2048;
+inline constexpr unsigned MaxNesting = 100;        ///< Of loops, branches and blocks.
+inline constexpr unsigned MaxSyntaxDepth = 2000;   ///< Of expressions and `else if` chains.
 inline constexpr unsigned MaxArgumentBytes = 1024; ///< What every OpenCL device accepts.
 inline constexpr unsigned MaxReductionBytes = 128; ///< 32 KiB for a whole group.
 

@@ -57,6 +57,8 @@ static abi::Op toAbi(Op Code) {
     return abi::Op::Slot;
   case Op::SlotAddress:
     return abi::Op::SlotAddress;
+  case Op::Learned:
+    return abi::Op::Learned;
   case Op::TripCount:
     return abi::Op::TripCount;
   case Op::Read:
@@ -85,12 +87,17 @@ PlanBuilder::PlanBuilder(const ParallelLoop &Loop, Quoter Quote)
     Plan.Grid.push_back(node(S.Value));
   });
   for (const Memory *Mem : Bases.keys())
-    Plan.Bases.push_back(
-        {Mem->Name, Mem->Address ? node(Mem->Address) : 0, !Mem->Address, Mem->Size});
+    Plan.Bases.push_back({Mem->Name,
+                          Mem->Address ? node(Mem->Address) : 0,
+                          !Mem->Address,
+                          Mem->Size,
+                          {},
+                          Mem->IsScratch});
   for (const Event &E : T.Events)
     addEvent(E);
   describeUpdates(IR, Plan);
   addOutputs();
+  addPrivateMemory();
   addDependencies();
   DenseSet<const Memory *> Summed;
   walk(IR.Body, [&](const Stmt &S) {
@@ -328,6 +335,29 @@ void PlanBuilder::addDependencies() {
   // A tuner may reorder a sum that only an exit tests.
   OnExits.IsRepeatable &= !OnExits.HasFloatSums;
   Plan.ExitsDepend = describe(OnExits);
+}
+
+void PlanBuilder::addPrivateMemory() {
+  Plan.Learned = IR.Learned;
+  Plan.PoolBytes = IR.PoolBytes ? node(IR.PoolBytes) : abi::None;
+  for (auto [Number, Exit] : enumerate(IR.Exits))
+    if (!Exit.Outgrown.empty())
+      Plan.Capacities.push_back({Exit.Outgrown, static_cast<uint32_t>(Number), Exit.Capacity});
+  for (const Rehearsal &Next : IR.Rehearsals) {
+    SetVector<abi::NodeId> Inputs;
+    walk(Next.Body, [&](const Stmt &S) {
+      walkOperands(S, [&](const Expr *E) {
+        if (E->is(Op::Read) && E->Invariant)
+          Inputs.insert(node(E));
+      });
+    });
+    Plan.Rehearsals.push_back({Next.Array->Name,
+                               Quote(Next.Where).Line,
+                               node(Next.Array->Address),
+                               Next.Granule,
+                               Next.FirstResult,
+                               {Inputs.begin(), Inputs.end()}});
+  }
 }
 
 void PlanBuilder::addOutputs() {

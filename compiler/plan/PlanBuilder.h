@@ -45,6 +45,7 @@ private:
   void closeScope();
   void addEvent(const Event &E);
   void addOutputs();
+  void addPrivateMemory();
   abi::Dependencies describe(const Influences &Found);
   void addDependencies();
 

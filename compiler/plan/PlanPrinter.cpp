@@ -106,6 +106,8 @@ static std::pair<StringRef, unsigned> spellingOf(abi::Op Code) {
     return {"slot", 0};
   case abi::Op::SlotAddress:
     return {"slot_address", 0};
+  case abi::Op::Learned:
+    return {"learned", 0};
   case abi::Op::Unknown:
     return {"unknown", 0};
   case abi::Op::OpenLoop:
@@ -205,6 +207,7 @@ public:
     }
     data();
     search();
+    privateMemory();
     gpuCode();
     cpuCode();
     for (const abi::Strategy &Way : Plan.Inspectors)
@@ -340,12 +343,25 @@ private:
           << (Parts.MatchWord == 0 ? "" : " match status[" + utostr(Parts.MatchWord) + "]") << "\n";
   }
 
+  void privateMemory() {
+    for (const abi::Capacity &Own : Plan.Capacities)
+      Out << formatv("  capacity '{0}' learned {1} exit {2}\n", Own.Name, Own.Bytes, Own.Exit);
+    for (const abi::Rehearsal &Own : Plan.Rehearsals)
+      Out << formatv("  rehearsal '{0}' at {1} granule {2} learned {3}\n", Own.Name,
+                     node(Own.Address), Own.Granule, Own.FirstResult);
+    if (Plan.PoolBytes != abi::None)
+      Out << "  pool " << node(Plan.PoolBytes) << "\n";
+  }
+
   void gpuCode() {
     for (auto [Number, Buffer] : enumerate(Plan.Scratch))
       Out << "  scratch " << Number
           << (Buffer.Bytes == abi::None ? "" : " bytes " + node(Buffer.Bytes))
           << (Buffer.BytesPerGroup ? " bytes_per_group " + utostr(Buffer.BytesPerGroup) : "")
-          << flags({{Buffer.IsZeroed, "zeroed"}, {Buffer.IsPerIteration, "per_iteration"}}) << "\n";
+          << flags({{Buffer.IsZeroed, "zeroed"},
+                    {Buffer.IsPerIteration, "per_iteration"},
+                    {Buffer.IsPool, "pool"}})
+          << "\n";
     for (const abi::Image &Image : Plan.Images)
       Out << formatv("  image {0} bytes {1}\n", nameOf(Image.Format), Image.Bytes.size());
     for (const abi::Kernel &Kernel : Plan.Kernels)

@@ -25,8 +25,11 @@ static Template templateFor(Reason Why) {
     return {"it does input or output through '{0}'", "the call is here",
             "store the values in an array, and print or read them in a loop of their own"};
   case Reason::Allocation:
-    return {"it allocates or frees memory through '{0}'", "that happens here",
-            "size containers before the loop, and use arrays of a fixed size inside it"};
+    return {"memory that it allocates outlives the iteration", "it is kept here",
+            "size containers before the loop, or declare them inside it"};
+  case Reason::Deallocation:
+    return {"it frees or resizes memory from outside the iteration", "that happens here",
+            "size containers before the loop, and free memory after it"};
   case Reason::OpaqueCall:
     return {"it calls '{0}', whose body is not visible", "the call is here",
             "define '{0}' in this file or in a header, or call it outside the loop"};
@@ -44,7 +47,7 @@ static Template templateFor(Reason Why) {
   case Reason::UnsupportedConstruct:
     return {"a device cannot run {0}", "it is used here", "move it out of the loop"};
   case Reason::AddressEscapes:
-    return {"it keeps or mixes the address of the local variable '{0}'", "the address is used here",
+    return {"it keeps the address of the local variable '{0}'", "the address is stored here",
             "copy the value rather than point to it"};
   case Reason::AlwaysExits:
     return {"{0} in every iteration", "that happens here", "remove the attribute"};
@@ -89,11 +92,10 @@ static Template templateFor(Reason Why) {
     return {formatv("it nests more than {0} statements, {1} calls or {2} operators", MaxNesting,
                     MaxCallDepth, MaxSyntaxDepth),
             "the limit is reached here", "flatten it, or split it into several loops"};
-  case Reason::TooMuchPrivateMemory:
-    return {"with '{0}', an iteration needs more than " + utostr(MaxPrivateBytes) +
-                " bytes of arrays, or a minimum or maximum keeps more than " +
-                utostr(MaxReductionBytes / 8 - 1) + " values",
-            "", "give each iteration a row of a larger array, or keep just an index"};
+  case Reason::TooManyValues:
+    return {"it keeps more than " + utostr(MaxReductionBytes / 8 - 1) +
+                " values with the minimum or maximum '{0}'",
+            "", "keep just an index, and look the values up after the loop"};
   case Reason::TooManyArguments:
     return {"it needs more than " + utostr(MaxArgumentBytes / 8) +
                 " kernel parameters, at two for an array and one for a scalar",

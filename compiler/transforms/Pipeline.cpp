@@ -10,19 +10,10 @@ using namespace llvm;
 
 namespace parloop {
 
-static Outcome checkPrivateMemory(LoopIR &IR) {
-  SetVector<const Memory *> Objects;
-  walkAccesses(IR.Body, [&](const Expr *Place, const Stmt *) {
-    if (Place->Mem->Space == Memory::Kind::Private)
-      Objects.insert(Place->Mem);
-  });
-  uint64_t Total = 0;
-  for (const Memory *Object : Objects)
-    if ((Total += Object->Size) > MaxPrivateBytes)
-      return Refusal{Reason::TooMuchPrivateMemory, Object->Name};
+static Outcome checkRecords(LoopIR &IR) {
   for (const Reduction &R : IR.Reductions)
     if (8 * (R.Variables.size() + 1) > MaxReductionBytes)
-      return Refusal{Reason::TooMuchPrivateMemory, R.Variables.front()->Name};
+      return Refusal{Reason::TooManyValues, R.Variables.front()->Name};
   return std::nullopt;
 }
 
@@ -55,7 +46,7 @@ static constexpr Pass<LoopIR> Passes[] = {
     // After the two above, each of which removes a kind of dependence.
     {"refuse-plain-dependences", refusePlainDependences},
     {"group-bits", groupBits},
-    {"check-private-memory", checkPrivateMemory},
+    {"check-records", checkRecords},
     {"locate-match", locateMatch},
     {"join-inner-loops", joinInnerLoops},
     // After join-inner-loops, since any grid level may have a pivot.
@@ -63,6 +54,7 @@ static constexpr Pass<LoopIR> Passes[] = {
     {"scale-reductions", scaleReductions},
     {"fuse-sums", fuseSums},
     {"share-loads", shareLoads},
+    {"pool-arrays", poolArrays},
     {"number-accesses", numberAccessesAndExits},
 };
 

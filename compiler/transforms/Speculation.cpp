@@ -15,12 +15,14 @@ bool mayTrap(const Expr *E) {
 
 static const Expr *hardened(Builder &B, const Expr *E) {
   if (E->is(Op::Load) && E->Mem->Space == Memory::Kind::Private) {
-    uint64_t Last =
-        alignDown(std::max<uint64_t>(E->Mem->Size, sizeOf(E->Ty)) - sizeOf(E->Ty), sizeOf(E->Ty));
+    uint64_t Size = sizeOf(E->Ty);
+    const Expr *Last =
+        E->Mem->Bytes ? B.binary(Op::Sub, E->Mem->Bytes, Size)
+                      : B.constant(Type::U64, alignDown(std::max(E->Mem->Size, Size) - Size, Size));
     const Expr *Offset = B.convert(E->operand(0), Type::U64);
-    if (Offset->is(Op::Const) && Offset->Imm <= Last)
+    if (B.binary(Op::Le, Offset, Last)->isConst(1))
       return E;
-    const Expr *Inside = B.call(Intrinsic::Min, {Offset, B.constant(Type::U64, Last)});
+    const Expr *Inside = B.call(Intrinsic::Min, {Offset, Last});
     return B.rebuild(E, B.convert(Inside, Type::I64));
   }
   if (!isInteger(E->Ty) || E->Operands.size() != 2)

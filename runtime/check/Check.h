@@ -29,7 +29,7 @@ ByteRange bytesOfCell(const abi::Plan &Plan, std::span<const std::uint64_t> Valu
 /// Fills \p Values with the bits of each setup node, zero-extended from its type. Returns false if
 /// a TripCount is refused while the marked loop is not empty.
 bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Reader,
-                   std::vector<std::uint64_t> &Values);
+                   std::span<const std::uint64_t> Learned, std::vector<std::uint64_t> &Values);
 
 struct Dimension {
   std::uint64_t Stride = 0, Count = 0;

@@ -45,7 +45,7 @@ private:
 
 PairSearch::PairSearch(SiteTable &Table, const Constraints &Known, Solver &Engine)
     : Table(Table), Known(Known), Engine(Engine) {
-  auto Class = [](const Site &S) { return std::tuple(S.ShapeIndex, S.IsCell, S.Kind, S.Base); };
+  auto Class = [](const Site &S) { return std::tuple(S.ShapeIndex, S.IsCell, S.Kind, S.IsScratch, S.Base); };
   std::ranges::sort(Table.Sites, {},
                     [&](const Site &S) { return std::tuple(Class(S), S.Bytes.Lo, S.Index); });
   Groups.reserve(Table.Sites.size());
@@ -120,8 +120,8 @@ bool PairSearch::listConflicts(bool Promised, std::vector<Conflict> &Conflicts) 
     return !Proved;
   };
   return forEachNearbyPair([&](Run A, Run B) {
-    bool Commute = A[0].Kind == AccessKind::Update && B[0].Kind == AccessKind::Update &&
-                   A[0].Base == B[0].Base;
+    auto Commutes = [](const Site &S) { return S.Kind == AccessKind::Update || S.IsScratch; };
+    bool Commute = Commutes(A[0]) && Commutes(B[0]) && A[0].Base == B[0].Base;
     if (Commute || (A[0].IsCell && B[0].IsCell))
       return true;
     Pairing Pairs;

@@ -1,4 +1,5 @@
 #include "runtime/check/Reasons.h"
+#include "runtime/support/Errors.h"
 #include "runtime/support/Text.h"
 
 namespace parloop::runtime {
@@ -18,6 +19,11 @@ static const char *verbOf(const abi::Access &A) {
 }
 
 std::string explainConflict(const abi::Plan &Plan, const Conflict &Found) {
+  for (auto [Own, Other] : {std::pair(Found.First, Found.Second), {Found.Second, Found.First}})
+    if (!Found.IsCell && Plan.Bases[Plan.Accesses[Own].Base].IsScratch)
+      return concat("the scratch array '", Plan.Bases[Plan.Accesses[Own].Base].Name, "' ",
+                    Found.Proved ? "overlaps '" : "may overlap '",
+                    Plan.Bases[Plan.Accesses[Other].Base].Name, "'");
   auto Does = [&](const abi::Access &A) {
     return concat(quote(A), Found.Proved ? " " : " may ", verbOf(A), Found.Proved ? "s" : "");
   };
@@ -75,6 +81,17 @@ std::string explainStop(const abi::Plan &Plan, std::uint32_t Stop) {
                   verbOf(A), "s");
   }
   return concat("the kernel gave the unknown status ", Stop);
+}
+
+void throwIfOverflow(const abi::Plan &Plan, std::uint32_t Stop) {
+  for (std::size_t I = 0; I < Plan.Capacities.size(); ++I)
+    if (Stop == abi::FirstExit + Plan.Capacities[I].Exit)
+      throw Overflow{I};
+}
+
+void throwStop(const abi::Plan &Plan, std::uint32_t Stop) {
+  throwIfOverflow(Plan, Stop);
+  throw Refusal{explainStop(Plan, Stop)};
 }
 
 } // namespace parloop::runtime

@@ -13,6 +13,10 @@ std::string explainUnreadable(const abi::Access &A);
 std::string explainTooWide(const abi::Access &A, std::uint64_t Bytes);
 /// For any abi::Stop but Finished.
 std::string explainStop(const abi::Plan &Plan, std::uint32_t Stop);
+/// Throws Overflow if \p Stop is the exit of a capacity.
+void throwIfOverflow(const abi::Plan &Plan, std::uint32_t Stop);
+/// Likewise, and otherwise throws Refusal.
+[[noreturn]] void throwStop(const abi::Plan &Plan, std::uint32_t Stop);
 
 } // namespace parloop::runtime
 

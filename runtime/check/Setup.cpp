@@ -99,7 +99,7 @@ ByteRange bytesOfCell(const abi::Plan &Plan, std::span<const std::uint64_t> Valu
 }
 
 bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Reader,
-                   std::vector<std::uint64_t> &Values) {
+                   std::span<const std::uint64_t> Learned, std::vector<std::uint64_t> &Values) {
   Values.resize(Plan.SetupSize);
   FloatEnvironment Environment;
   bool Refused = false, MarkedLoopIsEmpty = false;
@@ -114,6 +114,8 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
       return N.Imm < abi::FirstRowSlot ? Slots[N.Imm] : Values[Id];
     case Op::SlotAddress:
       return reinterpret_cast<std::uintptr_t>(Slots + N.Imm);
+    case Op::Learned:
+      return Learned[N.Imm];
     case Op::Load:
       if (unsigned Character = Plan.Cells[N.Imm].CharacterSize; Character != 0)
         return Reader.length(Values[N.A], Character);

@@ -87,6 +87,7 @@ void SiteTable::addAccess(std::uint32_t Index, Affine Address) {
   const abi::Access &Access = Plan.Accesses[Index];
   auto Counters = std::span(Known.State.Counters).first(Known.State.GridDepth);
   auto IsOther = [&](const Term &T) { return std::ranges::count(Counters, T.Var) == 0; };
+  bool IsScratch = Plan.Bases[Access.Base].IsScratch;
   bool IsUnknown = Plan.Bases[Access.Base].Paged ||
                    Counters.size() + std::ranges::count_if(Address, IsOther) > Domain::MaxVars;
   Int Offset = std::exchange(Address.Constant, 0);
@@ -119,8 +120,11 @@ void SiteTable::addAccess(std::uint32_t Index, Affine Address) {
       {.Bytes = Bytes,
        .ShapeIndex = ShapeIndex,
        .Index = Index,
-       .Base = Access.Kind == abi::AccessKind::Update ? Access.Family : 0,
+       .Base = IsScratch                                ? Access.Base
+               : Access.Kind == abi::AccessKind::Update ? Access.Family
+                                                        : 0,
        .Kind = Access.Kind,
+       .IsScratch = IsScratch,
        .Understood = Print.Bounded && Known.State.Understood && !Known.isOpaque(Address)});
 }
 

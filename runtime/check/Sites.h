@@ -23,9 +23,9 @@ struct Site {
   Range Bytes;
   std::uint32_t ShapeIndex = 0;
   std::uint32_t Index = 0; ///< Of the access, or of the cell's Load node.
-  std::uint32_t Base = 0;  ///< For an update.
+  std::uint32_t Base = 0;  ///< For an update, and for a scratch array.
   abi::AccessKind Kind = abi::AccessKind::Read;
-  bool IsCell = false;
+  bool IsCell = false, IsScratch = false;
   /// It touches all those bytes at every point of its domain.
   bool Understood = false;
 };

@@ -1,6 +1,8 @@
 #include "runtime/dispatch/Dispatcher.h"
 #include "parloop/abi/Encoding.h"
+#include "runtime/check/Reasons.h"
 #include "runtime/dispatch/RandomPolicy.h"
+#include "runtime/execute/Rehearsals.h"
 #include "runtime/support/FloatState.h"
 
 #include <climits>
@@ -123,6 +125,53 @@ abi::LaunchResult Dispatcher::refuse(Attempt &Call, std::string_view Reason) {
   return abi::Refused;
 }
 
+abi::LaunchResult Dispatcher::checkAndRun(const DeviceChoice &Wanted, Attempt &Call) {
+  Call.Checked = Call.Marked.check(Call.Values);
+  if (const auto &Exit = Call.found().SureExit)
+    throwIfOverflow(Call.Plan, abi::FirstExit + *Exit);
+  if (Chosen.Verify) {
+    Call.Check = std::make_unique<Verification>(Call);
+    Call.Check->testPromise(Cpu, Call.Slots);
+  }
+  Call.Where.WasRefused |= !Call.Checked->Refusal.empty();
+  if (!Call.Checked->Refusal.empty())
+    return refuse(Call, Call.Checked->Refusal);
+  if (runAsWanted(Wanted, Call)) {
+    Call.Where.WasRefused = false;
+    return Call.Check ? abi::RunOriginal : abi::Launched;
+  }
+  if (Call.Check)
+    std::exchange(Call.Check, nullptr)->failIfRaced();
+  return Call.Where.WasRefused ? abi::Refused : abi::RunOriginal;
+}
+
+abi::LaunchResult Dispatcher::runWithRoom(const DeviceChoice &Wanted, Attempt &Call) {
+  constexpr std::uint64_t Growth = 4, MostBytes = 1ULL << 34;
+  std::vector<std::uint64_t> &Learned = Call.Marked.Learned;
+  std::vector<std::uint64_t> Before;
+  try {
+    for (;;) {
+      try {
+        return checkAndRun(Wanted, Call);
+      } catch (const Overflow &Full) {
+        const abi::Capacity &Own = Call.Plan.Capacities[Full.Capacity];
+        Call.Data.endLaunch(Call.Marked.cause());
+        if (Before.empty())
+          Before = Learned;
+        if ((Learned[Own.Bytes] *= Growth) > MostBytes)
+          throw Refusal{concat("an iteration needs more than ", describeBytes(MostBytes), " for '",
+                               Own.Name, "'")};
+        Call.evaluate();
+      }
+    }
+  } catch (const Refusal &) {
+    // One wild launch must not leave the next with too few threads.
+    if (!Before.empty())
+      Learned = Before;
+    throw;
+  }
+}
+
 abi::LaunchResult Dispatcher::decide(Attempt &Call) {
   Call.CallerIsChecked &= !Devices.isExiting() && !Chosen.Verify;
   bool Counted = Call.evaluate();
@@ -146,21 +195,8 @@ abi::LaunchResult Dispatcher::decide(Attempt &Call) {
   try {
     if (Wanted.isAuto() && !Chosen.Verify && Auto.declinesUnchecked(Call))
       return Call.Where.WasRefused ? abi::Refused : abi::RunOriginal;
-    Call.Checked = Call.Marked.check(Call.Values);
-    if (Chosen.Verify) {
-      Call.Check = std::make_unique<Verification>(Call);
-      Call.Check->testPromise(Cpu, Call.Slots);
-    }
-    Call.Where.WasRefused |= !Call.Checked->Refusal.empty();
-    if (!Call.Checked->Refusal.empty())
-      return refuse(Call, Call.Checked->Refusal);
-    if (runAsWanted(Wanted, Call)) {
-      Call.Where.WasRefused = false;
-      return Call.Check ? abi::RunOriginal : abi::Launched;
-    }
-    if (Call.Check)
-      std::exchange(Call.Check, nullptr)->failIfRaced();
-    return Call.Where.WasRefused ? abi::Refused : abi::RunOriginal;
+    rehearse(Call);
+    return runWithRoom(Wanted, Call);
   } catch (const Refusal &Refused) {
     Call.Where.WasRefused = true;
     return refuse(Call, Refused.Reason);

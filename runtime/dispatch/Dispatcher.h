@@ -43,6 +43,9 @@ private:
   Site &findSite(const char *EncodedPlan);
   Shortcut *addShortcut(const char *EncodedPlan, const abi::Plan &Plan) const;
   Accelerator &namedDevice(const DeviceChoice &Wanted, Site &Where);
+  abi::LaunchResult checkAndRun(const DeviceChoice &Wanted, Attempt &Call);
+  /// Likewise, but starts again with more room for as long as a private array overflows.
+  abi::LaunchResult runWithRoom(const DeviceChoice &Wanted, Attempt &Call);
   abi::LaunchResult decide(Attempt &Call);
   /// Ends the launch, and returns what its stub is to be told.
   int conclude(Attempt &Call, abi::LaunchResult Result);

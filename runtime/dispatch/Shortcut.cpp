@@ -39,6 +39,9 @@ public:
     case Op::Slot:
     case Op::SlotAddress:
       break;
+    case Op::Learned:
+      New = {.Code = Op::Const};
+      break;
     case Op::Load:
       Failed |= Plan.Cells[N.Imm].Speculative && !IsSure;
       Failed |= Plan.Cells[N.Imm].CharacterSize != 0;

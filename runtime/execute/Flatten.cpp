@@ -78,6 +78,7 @@ std::optional<Request> flatten(const Request &Call, abi::Target Where, bool Alwa
   if (Known.IsHopeless)
     return std::nullopt;
   Request Flat = requestLike(Call);
+  Flat.Marked.Learned = Call.Marked.Learned;
   if (!isCurrent(Known, Call)) {
     Known = {};
     Known.Rows = RowSpacing::find(Call, Flat);

@@ -17,11 +17,22 @@ static bool computesFloats(const abi::Plan &Plan) {
 
 Loop::Loop(abi::Plan Decoded, LoopRecord &Record)
     : Plan(std::move(Decoded)), ComputesFloats(computesFloats(Plan)),
-      HasResults(Plan.StatusWords > 1), Record(Record), Inputs(traceInputs(Plan)) {
+      HasResults(Plan.StatusWords > 1), Record(Record), Learned(Plan.Learned),
+      Inputs(traceInputs(Plan)) {
   Inputs.insert(Inputs.end(), Plan.Grid.begin(), Plan.Grid.end());
 }
 
 void Loop::addFlatForm(abi::FlatForm Form) {
+  // It is given what is learned about this form.
+  auto AreAlike = [](const auto &X, const auto &Y, auto Place) {
+    return std::ranges::equal(X, Y, [&](const auto &A, const auto &B) {
+      return A.Name == B.Name && A.*Place == B.*Place;
+    });
+  };
+  if (Form.Plan.Learned != Plan.Learned ||
+      !AreAlike(Form.Plan.Capacities, Plan.Capacities, &abi::Capacity::Bytes) ||
+      !AreAlike(Form.Plan.Rehearsals, Plan.Rehearsals, &abi::Rehearsal::FirstResult))
+    return;
   Flat = std::make_unique<Loop>(std::move(Form.Plan), Record);
   Tables = std::move(Form.Tables);
   RowsMayMove = Form.RowsMayMove;

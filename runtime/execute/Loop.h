@@ -58,11 +58,13 @@ public:
   /// Whether it has reductions, for which the host must wait.
   const bool HasResults;
   LoopRecord &Record;
-  std::unique_ptr<Memo> ForCpu;
   /// As in abi::FlatForm. Flat is null if it has none.
   std::unique_ptr<Loop> Flat;
   std::vector<abi::RowTable> Tables;
   bool RowsMayMove = false;
+  /// As in abi::Plan.
+  std::vector<std::uint64_t> Learned;
+  std::unique_ptr<Memo> ForCpu, ForRehearsals;
 
 private:
   bool isLatest(const SetupValues &Values) const;

@@ -61,7 +61,7 @@ private:
 
 bool Request::evaluate() {
   HostCellReader Reader(Slots, Data, {Plan.File, Plan.Line, "scalar read by the launch"});
-  bool Counted = evaluateSetup(Plan, Slots, Reader, Values);
+  bool Counted = evaluateSetup(Plan, Slots, Reader, Marked.Learned, Values);
   Part = {0, iterations()};
   return Counted;
 }

@@ -1,4 +1,4 @@
-// The three ways in which a launch ends early. None of them leaves parloop_launch.
+// The ways in which a launch ends early. None of them leaves parloop_launch.
 #ifndef PARLOOP_RUNTIME_SUPPORT_ERRORS_H
 #define PARLOOP_RUNTIME_SUPPORT_ERRORS_H
 
@@ -9,6 +9,12 @@ namespace parloop::runtime {
 /// No device may run this launch. No value of the program has changed.
 struct Refusal {
   std::string Reason;
+};
+
+/// A private array needs more room, so the launch must start again. Likewise.
+struct Overflow {
+  /// An index into abi::Plan::Capacities.
+  std::size_t Capacity = 0;
 };
 
 /// This device cannot run this launch, though another might. Likewise.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <new>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -159,6 +160,19 @@ void storeChanges(char *To, const char *New, const char *Old, std::uint64_t Size
   StoreBody(To + Head, New + Head, Old + Head, Body);
   std::uint64_t Done = Head + Body;
   storeChangedElements<std::uint8_t>(To + Done, New + Done, Old + Done, Size - Done);
+}
+
+std::uint64_t availableMemory() {
+  std::uint64_t Available = UINT64_MAX, Limit = 0, Used = 0;
+  std::ifstream System("/proc/meminfo");
+  for (std::string Word; System >> Word;)
+    if (Word == "MemAvailable:" && System >> Available)
+      Available *= 1024;
+  if (std::ifstream("/sys/fs/cgroup/memory.max") >> Limit &&
+      std::ifstream("/sys/fs/cgroup/memory.current") >> Used)
+    // What is in use includes cached files, which would give way.
+    Available = std::min(Available, std::max(Limit - std::min(Used, Limit), Limit / 4));
+  return Available;
 }
 
 char *ScratchMemory::reserve(std::uint64_t Bytes) {

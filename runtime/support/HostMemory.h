@@ -36,6 +36,9 @@ void copyReadablePages(char *To, ByteRange From);
 /// element is \p Granule aligned bytes, a power of two.
 void storeChanges(char *To, const char *New, const char *Old, std::uint64_t Size, unsigned Granule);
 
+/// About how many more bytes the process can use without swapping or being killed.
+std::uint64_t availableMemory();
+
 /// A large block that is kept between uses, since fresh pages are slow to fault in.
 class ScratchMemory {
 public:

@@ -15,7 +15,7 @@ void refused(int *A, int **Pointers, int N, int (*Function)(long), const Shape &
              volatile int *Port) {
   // expected-warning@+1 {{it does input or output through 'printf'}}
   [[parallel]] for (int I = 0; I < N; ++I) std::printf("%d", I);
-  // expected-warning@+1 {{it allocates or frees memory through 'new'}}
+  // expected-warning@+1 {{memory that it allocates outlives the iteration}}
   [[parallel]] for (int I = 0; I < N; ++I) Pointers[I] = new int;
   // expected-warning@+1 {{it calls 'elsewhere', whose body is not visible}}
   [[parallel]] for (int I = 0; I < N; ++I) A[I] = elsewhere(I);
@@ -27,9 +27,9 @@ void refused(int *A, int **Pointers, int N, int (*Function)(long), const Shape &
   [[parallel]] for (int I = 0; I < N; ++I) Port[I] = I;
   // expected-warning@+1 {{devices have no type 'long double'}}
   [[parallel]] for (int I = 0; I < N; ++I) A[I] = static_cast<int>(I * 0.1L);
-  // expected-warning@+1 {{a device cannot run an object of type 'Guard', whose destructor}}
+  // expected-warning@+1 {{it calls '~Guard', whose body is not visible}}
   [[parallel]] for (int I = 0; I < N; ++I) Guard Held;
-  // expected-warning@+1 {{it keeps or mixes the address of the local variable 'I'}}
+  // expected-warning@+1 {{it keeps the address of the local variable 'I'}}
   [[parallel]] for (int I = 0; I < N; ++I) Pointers[I] = &I;
   // expected-warning@+1 {{'abort' is called in every iteration}}
   [[parallel]] for (int I = 0; I < N; ++I) std::abort();

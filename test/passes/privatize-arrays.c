@@ -8,7 +8,7 @@
 // CHECK: %filled = %filled + 4
 // CHECK-NEXT: @scratch<i32>[%offset] =
 // CHECK: if u64(%offset.2) >= %filled {
-// CHECK-NEXT: exit "'scratch'
+// CHECK-NEXT: exit "an iteration reads an element of the scratch array 'scratch'
 void filled(int *a, int n) {
   int scratch[4];
   [[parallel]] for (int i = 0; i < n; ++i) {
@@ -17,11 +17,23 @@ void filled(int *a, int n) {
   }
 }
 
+// One that all iterations use alike is rehearsed by the launch, and tests nothing.
+// CHECK: resolved rehearsed
+// CHECK: private @work size $work_bytes
+// CHECK-NOT: exit
+// CHECK: atomic set @work.2
+void rehearsed(int *a, int *work, int n, int m) {
+  [[parallel]] for (int i = 0; i < n; ++i) {
+    for (int k = 0; k < m; ++k) work[k ^ 1] = i + k;
+    a[i] = work[0];
+  }
+}
+
 // Any other has a flag for each element.
 // CHECK: @scratch_written<bool>[%offset / 4] = true
 // CHECK-NEXT: @scratch<i32>[%offset] =
 // CHECK: if !@scratch_written<bool>[%offset.2 / 4] {
-// CHECK-NEXT: exit "'scratch'
+// CHECK-NEXT: exit "an iteration reads an element of the scratch array 'scratch'
 void flagged(int *a, int n) {
   int scratch[4];
   [[parallel]] for (int i = 0; i < n; ++i) {

@@ -138,9 +138,13 @@ SmallVector<const CXXRecordDecl *> VisibleTargets::derivedFrom(const CXXRecordDe
 static CallTarget targetAt(AddressPoint Point, const CXXMethodDecl *Method) {
   ItaniumVTableContext &Tables = *virtualTables(Method->getASTContext());
   const VTableLayout &Layout = Tables.getVTableLayout(Point.Class);
-  uint64_t Slot = Point.InTables / 8 + Tables.getMethodVTableIndex(Method->getCanonicalDecl());
+  const auto *Destructor = dyn_cast<CXXDestructorDecl>(Method->getCanonicalDecl());
+  uint64_t Slot = Point.InTables / 8 +
+                  Tables.getMethodVTableIndex(Destructor ? GlobalDecl(Destructor, Dtor_Complete)
+                                                         : GlobalDecl(Method->getCanonicalDecl()));
   const VTableComponent &Entry = Layout.vtable_components()[Slot];
-  if (Entry.getKind() != VTableComponent::CK_FunctionPointer)
+  if (Entry.getKind() != VTableComponent::CK_FunctionPointer &&
+      Entry.getKind() != VTableComponent::CK_CompleteDtorPointer)
     return {};
   CallTarget Target = {Entry.getFunctionDecl()->getCanonicalDecl(), {Point}};
   for (const auto &[At, Thunk] : Layout.vtable_thunks()) {

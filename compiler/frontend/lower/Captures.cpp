@@ -1,6 +1,8 @@
 #include "compiler/frontend/lower/Captures.h"
 
 #include "compiler/frontend/HiddenSymbols.h"
+#include "compiler/frontend/lower/Workspaces.h"
+
 #include "parloop/abi/Launch.h"
 
 #include "clang/AST/ASTContext.h"
@@ -125,6 +127,17 @@ bool Captures::canCopy(const VarDecl *V) const {
          Ctx.getTypeSize(V->getType()) <= 128;
 }
 
+SmallVector<const VarDecl *> Captures::reusedVectors() const {
+  SmallVector<const VarDecl *> Found;
+  for (const Decl *D : Marked.Function->decls())
+    if (const auto *V = dyn_cast<VarDecl>(D);
+        V && V->getType()->isRecordType() && LoopUses.all(V) && isOwnLocal(V) &&
+        V->getASTContext().getSourceManager().isBeforeInTranslationUnit(V->getLocation(), Parts.Body->getBeginLoc()) && isEmptiedFirst(V, Parts.Body) &&
+        isWorkspace(V, Parts.Body))
+      Found.push_back(V);
+  return Found;
+}
+
 const Expr *Captures::valueFromHeader(const VarDecl *V) {
   const ASTContext &Ctx = V->getASTContext();
   if (Parts.Init.size() != 1)
@@ -210,6 +223,7 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
              Ctx.getBaseElementType(T)->isScalarType()) {
     C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V) && !Locals.mayRunAgain(Marked.Loop, V);
   }
+  C.IsWorkspace = Own && !MayStartLate && !Locals.mayRunAgain(Marked.Loop, V) && isWorkspace(V, Marked.Loop);
   Op Source = ByValue ? Op::SlotAddress : Op::Slot;
   const Expr *Address = IR.B.argument(C.Name, IR.B.hostValue(Source, Type::Ptr, C.Slot));
   // Until it is initialized, a static reference is null, so nothing may be taken for part of it.

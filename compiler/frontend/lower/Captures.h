@@ -31,6 +31,9 @@ public:
   /// Whether the marked loop is under an OpenMP directive.
   bool isInRegion() const { return InRegion; }
 
+  /// The vectors from outside that might as well be declared in the body.
+  llvm::SmallVector<const clang::VarDecl *> reusedVectors() const;
+
 private:
   Capture &add(const clang::Expr *Source, llvm::StringRef Name, unsigned Slots);
   bool isOwnLocal(const clang::VarDecl *V) const;

@@ -27,9 +27,6 @@ static Reason whyOpaque(const FunctionDecl *Callee) {
   if (TakesStream || HasAny({"printf", "scanf", "puts", "putchar", "getchar", "stream<"}) ||
       Name == "read" || Name == "write")
     return Reason::InputOutput;
-  if (HasAny({"alloc", "operator new", "operator delete", "operator_new", "operator_delete"}) ||
-      Name == "free")
-    return Reason::Allocation;
   return HasAny({"__sync_", "__atomic_"}) ? Reason::VolatileOrAtomic : Reason::OpaqueCall;
 }
 
@@ -91,6 +88,7 @@ SmallVector<const Expr *> Lowerer::passArguments(const FunctionDecl *Callee,
     else
       refuse(Reason::UnsupportedConstruct,
              "a call of '" + Callee->getName() + "' with an argument of the wrong type");
+    destroyLater(Object);
     Addresses[I] = Object.Address;
     if (Parameter->getType()->isFunctionPointerType())
       FirstTargets[Object.Address] = knownFunction(Arguments[I]);
@@ -129,7 +127,7 @@ void Lowerer::initializeMembers(const CXXConstructorDecl *Constructor) {
     } else if (Initializer->isMemberInitializer()) {
       Part = member(Object, Initializer->getMember());
     }
-    initialize(Part, Initializer->getInit());
+    fullExpression([&] { initialize(Part, Initializer->getInit()); });
   }
   SetClass();
 }
@@ -151,7 +149,8 @@ Value Lowerer::inlineBody(const FunctionDecl *Callee, const Expr *This,
   Inner.ResultObject = Result;
   Inner.Result =
       temporaries(Callee->getReturnType(), Callee->getIdentifier() ? Callee->getName() : "t");
-  Inner.ReturnLabel = B.label();
+  Inner.ReturnLabel = scopeLabel();
+  SaveAndRestore Name(Owner, This && !Current->LibraryCall ? ownerAt(This) : Owner);
   SaveAndRestore Enter(Current, &Inner);
   SaveAndRestore<const Expr *> NoObject(InitializedObject, nullptr);
   for (auto [Parameter, Address] : llvm::zip(Callee->parameters(), Arguments)) {
@@ -165,6 +164,8 @@ Value Lowerer::inlineBody(const FunctionDecl *Callee, const Expr *This,
                        setVirtualPointers(Destructor->getParent());
                      statement(Callee->getBody());
                    })));
+  if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(Callee))
+    destroyMembers(Destructor->getParent());
   return Inner.Result;
 }
 
@@ -172,7 +173,7 @@ Value Lowerer::callMethod(const CallExpr *E, const CXXMethodDecl *Method, const 
   ArrayRef<const clang::Expr *> Arguments(E->getArgs(), E->getNumArgs());
   const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
   const auto *Member = dyn_cast<MemberExpr>(E->getCallee()->IgnoreParens());
-  if ((!Operator && !Member) || isa<CXXDestructorDecl>(Method))
+  if (!Operator && !Member)
     return unsupported(E);
   const clang::Expr *Receiver = Operator ? Arguments.consume_front() : Member->getBase();
   auto Object = [&] { return Member && Member->isArrow() ? pointee(Receiver) : place(Receiver); };
@@ -251,6 +252,8 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
     emit(IR.exit(Clause, Here));
     return {};
   }
+  if (std::optional<Value> Nothing = destructorCall(E))
+    return *Nothing;
   const FunctionDecl *Callee = E->getDirectCallee();
   if (!Callee && (Callee = knownFunction(E->getCallee())) && Callee->isNoReturn())
     Callee = nullptr;
@@ -275,6 +278,8 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
       return {};
     }
   }
+  if (std::optional<Value> Block = allocationFunction(Callee, E))
+    return *Block;
   if (std::optional<Value> Known = builtin(E, Callee))
     return *Known;
   if (sortsNumbers(E, Callee))

@@ -10,9 +10,13 @@ using llvm::SaveAndRestore;
 
 namespace parloop {
 
-Place Lowerer::materialize(const clang::Expr *E) {
+Place Lowerer::materialize(const clang::Expr *E, bool IsExtended) {
   Place Temporary = allocate(E->getType().getUnqualifiedType(), "temporary");
   initialize(Temporary, E);
+  size_t Before = Cleanups.size();
+  destroyLater(Temporary);
+  if (Cleanups.size() > Before)
+    Cleanups.back().IsExtended = IsExtended;
   return Temporary;
 }
 
@@ -47,7 +51,9 @@ void Lowerer::initializeList(Place To, ArrayRef<clang::Expr *> Items, const clan
       initialize(elementOf(First, B.constant(Type::I64, Position)), Item);
     if (Filler)
       repeatOrUnroll(lengthOf(Ctx, To.Ty) - Items.size(), [&](const Expr *Position) {
-        initialize(elementOf(First, B.binary(Op::Add, Position, Items.size())), Filler);
+        fullExpression([&] {
+          initialize(elementOf(First, B.binary(Op::Add, Position, Items.size())), Filler);
+        });
       });
     return;
   }
@@ -74,7 +80,7 @@ void Lowerer::construct(Place To, const CXXConstructExpr *E) {
     if (E->getConstructor()->isTrivial() && !E->requiresZeroInitialization())
       return;
     return repeatOrUnroll(lengthOf(Ctx, To.Ty), [&](const Expr *Position) {
-      construct(elementOf(firstElement(Ctx, To), Position), E);
+      fullExpression([&] { construct(elementOf(firstElement(Ctx, To), Position), E); });
     });
   }
   const CXXConstructorDecl *Constructor = E->getConstructor();
@@ -95,18 +101,6 @@ void Lowerer::construct(Place To, const CXXConstructExpr *E) {
   if (const FunctionDecl *Definition = definitionOf(Constructor, E->getNumArgs()))
     inlineCall(Definition, To.Address, passArguments(Definition, {E->getArgs(), E->getNumArgs()}),
                nullptr);
-}
-
-Value Lowerer::constructInPlace(const CXXNewExpr *E) {
-  if (E->isArray() || !E->getOperatorNew() ||
-      !E->getOperatorNew()->isReservedGlobalPlacementOperator())
-    return unsupported(E);
-  Place To = placeAt(hold(value(E->getPlacementArg(0)).Low), E->getAllocatedType());
-  // The memory may have had another type until now.
-  To.MayAlias = true;
-  if (E->hasInitializer())
-    initialize(To, E->getInitializer());
-  return {To.Address};
 }
 
 void Lowerer::compareThreeWay(Place To, const BinaryOperator *E) {
@@ -203,10 +197,8 @@ void Lowerer::initializeAggregate(Place To, const clang::Expr *E) {
     return initializeFromCast(To, Cast);
   if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(E))
     return copyObject(To, nullptr);
-  if (const auto *Bound = dyn_cast<CXXBindTemporaryExpr>(E)) {
-    checkDestructor(E->getType());
+  if (const auto *Bound = dyn_cast<CXXBindTemporaryExpr>(E))
     return initialize(To, Bound->getSubExpr());
-  }
   if (const auto *Lambda = dyn_cast<LambdaExpr>(E)) {
     for (auto [Field, Init] :
          llvm::zip(Lambda->getLambdaClass()->fields(), Lambda->capture_inits()))
@@ -228,7 +220,8 @@ void Lowerer::initializeAggregate(Place To, const clang::Expr *E) {
     OpaqueValues[Copy->getCommonExpr()] = {Source};
     return repeatOrUnroll(lengthOf(Ctx, To.Ty), [&](const Expr *Position) {
       SaveAndRestore At(ArrayPosition, Position);
-      initialize(elementOf(firstElement(Ctx, To), Position), Copy->getSubExpr());
+      fullExpression(
+          [&] { initialize(elementOf(firstElement(Ctx, To), Position), Copy->getSubExpr()); });
     });
   }
   if (const auto *Inherited = dyn_cast<CXXInheritedCtorInitExpr>(E)) {

@@ -239,7 +239,7 @@ Place Lowerer::place(const clang::Expr *E) {
     return Address ? placeAt(Address, T) : unknownPlace(T);
   }
   if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(E))
-    return materialize(Temporary->getSubExpr());
+    return materialize(Temporary->getSubExpr(), Temporary->getStorageDuration() == SD_Automatic);
   if (const auto *Literal = dyn_cast<CompoundLiteralExpr>(E))
     return materialize(Literal->getInitializer());
   if (const auto *Constant = dyn_cast<ConstantExpr>(E); Constant && !Constant->hasAPValueResult())

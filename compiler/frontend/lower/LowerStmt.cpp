@@ -55,10 +55,17 @@ void Lowerer::statement(const clang::Stmt *S) {
     return;
   }
   if (const auto *E = dyn_cast<clang::Expr>(S))
-    return discard(E);
+    return fullExpression([&] { discard(E); });
   Visit Visiting(*this, S);
   if (!Visiting)
     return;
+  // What these declare belongs to the scope around them.
+  if (isa<DeclStmt, LabelStmt, AttributedStmt>(S))
+    return statementInScope(S);
+  scope([&] { statementInScope(S); });
+}
+
+void Lowerer::statementInScope(const clang::Stmt *S) {
   switch (S->getStmtClass()) {
   case clang::Stmt::NullStmtClass:
     return;
@@ -79,7 +86,7 @@ void Lowerer::statement(const clang::Stmt *S) {
   case clang::Stmt::DeclStmtClass:
     for (const Decl *D : cast<DeclStmt>(S)->decls()) {
       if (const auto *V = dyn_cast<VarDecl>(D))
-        declare(V);
+        fullExpression([&] { declare(V); });
       else if (const auto *Alias = dyn_cast<TypedefNameDecl>(D))
         bindArrayLengths(Alias->getUnderlyingType());
     }
@@ -129,9 +136,11 @@ void Lowerer::statement(const clang::Stmt *S) {
   unsupported(S);
 }
 
-void Lowerer::jump(Stmt::Kind Is, unsigned Label, StringRef Keyword) {
-  if (Label)
+void Lowerer::jump(Stmt::Kind Is, unsigned Label, StringRef Keyword, const VarDecl *Spared) {
+  if (Label) {
+    unwindTo(Label, Spared);
     return emit(Stmt::jump(Is, Label));
+  }
   emit(IR.exit("a '" + Keyword + "' ends it", Here));
   IR.Exits.back().EndsSearch = true;
 }
@@ -147,6 +156,15 @@ void Lowerer::sequence(ArrayRef<const clang::Stmt *> List) {
   for (const clang::Stmt *S : List)
     for (const LabelDecl *Label : LabelsOf(S))
       Current->Labels[Label] = B.label();
+  // A jump cannot pass the declaration of an object with a destructor, so it keeps all that this
+  // list has made so far.
+  auto KeepObjects = [&](ArrayRef<const clang::Stmt *> Later) {
+    for (const clang::Stmt *S : Later)
+      for (const LabelDecl *Label : LabelsOf(S))
+        CleanupsAt[Current->Labels[Label]] = Cleanups.size();
+  };
+  auto Labelled = llvm::to_vector(
+      llvm::make_filter_range(List, [](const clang::Stmt *S) { return isa<LabelStmt>(S); }));
   size_t Start = Out->size();
   for (const clang::Stmt *S : List) {
     for (const LabelDecl *Label : LabelsOf(S)) {
@@ -156,6 +174,7 @@ void Lowerer::sequence(ArrayRef<const clang::Stmt *> List) {
       emit(Stmt::block(Current->Labels[Label], std::move(Before)));
       Current->Labels[Label] = 0;
     }
+    KeepObjects(Labelled);
     statement(S);
   }
 }
@@ -168,11 +187,11 @@ void Lowerer::ifStatement(const IfStmt *S) {
   if (std::optional<const clang::Stmt *> Kept = S->getNondiscardedCase(Ctx))
     return statement(*Kept);
   auto Branch = [this](const clang::Stmt *Body) {
-    statement(Body);
+    scope([&] { statement(Body); });
     return Value();
   };
   choose(
-      condition(S->getCond()), {}, [&] { return Branch(S->getThen()); },
+      fullCondition(S->getCond()), {}, [&] { return Branch(S->getThen()); },
       [&] { return Branch(S->getElse()); });
 }
 
@@ -203,7 +222,8 @@ void Lowerer::loop(const LoopParts &Parts, unsigned Label) {
   // Such a test becomes `i > 0`, with the decrement after it whichever way it went.
   const UnaryOperator *Postfix =
       Parts.Condition && !Parts.TestsLast ? postfixInTest(Parts.Condition, Ctx) : nullptr;
-  unsigned After = Postfix ? B.label() : Label;
+  unsigned After = Postfix ? scopeLabel() : Label;
+  size_t Outer = CleanupsAt[Label] = Cleanups.size();
 
   SaveAndRestore InLoop(InnermostLoop, Label);
   SaveAndRestore Break(Current->BreakLabel, IsMarked ? 0 : After);
@@ -216,16 +236,29 @@ void Lowerer::loop(const LoopParts &Parts, unsigned Label) {
     // A search's bound must stand apart from its other tests.
     using Tests = SmallVector<const clang::Expr *, 2>;
     for (const clang::Expr *Own :
-         IsMarked ? operandsOfAnd(Parts.Condition) : Tests{Parts.Condition})
-      emit(
-          Stmt::branch(B.logicalNot(condition(Own)), {Stmt::jump(Stmt::Kind::Break, Label, Here)}));
+         IsMarked ? operandsOfAnd(Parts.Condition) : Tests{Parts.Condition}) {
+      const Expr *Ends = B.logicalNot(fullCondition(Own));
+      emit(Stmt::branch(Ends, nested([&] { jump(Stmt::Kind::Break, Label, "break"); })));
+    }
   };
   Stmts Body = nested([&] {
-    if (!Parts.TestsLast)
-      Test();
-    statement(Postfix);
-    statement(Parts.Element);
-    statement(Parts.Body);
+    scope([&] {
+      if (!Parts.TestsLast)
+        Test();
+      if (Parts.Step && Cleanups.size() > Outer)
+        refuse(Reason::UnsupportedConstruct, "an object with a destructor in the test of a 'for'");
+      statement(Postfix);
+      statement(Parts.Element);
+      for (const VarDecl *V : IsMarked ? Outside.reusedVectors() : SmallVector<const VarDecl *>()) {
+        // An empty vector is three null pointers.
+        Place Own = allocate(V->getType(), V->getName());
+        copyObject(Own, nullptr);
+        Current->Addresses[V] = Own.Address;
+        destroyLater(Own, V);
+        IR.Privatized.push_back(V->getNameAsString());
+      }
+      statement(Parts.Body);
+    });
   });
   Stmts Step = nested([&] { Parts.TestsLast ? Test() : statement(Parts.Step); });
   Stmt Loop = Stmt::loop(Label, B.boolean(true), std::move(Body), std::move(Step));
@@ -272,11 +305,12 @@ void Lowerer::switchStatement(const SwitchStmt *S) {
     unsupported(S);
     return;
   }
-  const Expr *Key = hold(value(S->getCond()).Low, "choice");
+  const Expr *Key = nullptr;
+  fullExpression([&] { Key = hold(value(S->getCond()).Low, "choice"); });
   auto Bound = [&](const clang::Expr *E) {
     return B.constant(Key->Ty, E->EvaluateKnownConstInt(Ctx).extOrTrunc(64).getZExtValue());
   };
-  unsigned Label = B.label();
+  unsigned Label = scopeLabel();
   SaveAndRestore Break(Current->BreakLabel, Label);
 
   SmallVector<Arm, 0> Arms = armsOf(S);
@@ -298,7 +332,7 @@ void Lowerer::switchStatement(const SwitchStmt *S) {
                                                     B.binary(Op::Le, Key, Bound(Case->getRHS())))
                                      : B.binary(Op::Eq, Key, Low));
     }
-    A.Body = nested([&] { sequence(A.Code); });
+    A.Body = nested([&] { scope([&] { sequence(A.Code); }); });
   }
 
   Stmts Chain;
@@ -341,15 +375,18 @@ void Lowerer::switchStatement(const SwitchStmt *S) {
 void Lowerer::returnStatement(const ReturnStmt *S) {
   const clang::Expr *Result = S->getRetValue();
   const VarDecl *InPlace = S->getNRVOCandidate();
-  if (Current->Callee && Result && !(InPlace && InPlace->isNRVOVariable())) {
-    if (Current->ResultObject)
-      initialize(*Current->ResultObject, Result);
-    else if (Current->Callee->getReturnType()->isReferenceType())
-      assignTo(Current->Result, {place(Result).Address});
-    else
-      assignTo(Current->Result, value(Result));
-  }
-  jump(Stmt::Kind::Break, Current->ReturnLabel, "return");
+  if (InPlace && !InPlace->isNRVOVariable())
+    InPlace = nullptr;
+  if (Current->Callee && Result && !InPlace)
+    fullExpression([&] {
+      if (Current->ResultObject)
+        initialize(*Current->ResultObject, Result);
+      else if (Current->Callee->getReturnType()->isReferenceType())
+        assignTo(Current->Result, {place(Result).Address});
+      else
+        assignTo(Current->Result, value(Result));
+    });
+  jump(Stmt::Kind::Break, Current->ReturnLabel, "return", InPlace);
 }
 
 void Lowerer::declare(const VarDecl *V) {
@@ -365,14 +402,12 @@ void Lowerer::declare(const VarDecl *V) {
              "the static variable '" + V->getName() + "' is initialized");
     return;
   }
-  if (V->hasAttr<CleanupAttr>())
-    refuse(Reason::UnsupportedConstruct, "a variable with a cleanup function");
+  SaveAndRestore Name(Owner, Current->LibraryCall || !V->getIdentifier() ? Owner : V->getNameAsString());
   const clang::Expr *Init = V->getInit();
   if (V->getType()->isReferenceType()) {
     const Expr *Address = place(Init).Address;
     Current->Addresses[V] = Address;
   } else {
-    checkDestructor(V->getType());
     bool IsResult = V->isNRVOVariable() && Current->ResultObject;
     Place Object = IsResult ? *Current->ResultObject : allocate(V->getType(), V->getName());
     if (Object.Address->is(Op::Object) && !IsResult)
@@ -387,37 +422,12 @@ void Lowerer::declare(const VarDecl *V) {
       store(Object, *Known);
     else if (Init && !declareLongDouble(Object, V))
       initialize(Object, Init);
+    destroyLater(Object, V);
   }
   if (const auto *Whole = dyn_cast<DecompositionDecl>(V))
     for (const BindingDecl *Part : Whole->flat_bindings())
       if (const VarDecl *Holder = Part->getHoldingVar())
         declare(Holder);
-}
-
-static bool destructorDoesNothing(const ASTContext &Ctx, QualType T) {
-  const CXXRecordDecl *Class = Ctx.getBaseElementType(T)->getAsCXXRecordDecl();
-  if (!Class || !Class->hasDefinition() || Class->hasTrivialDestructor())
-    return true;
-  const CXXDestructorDecl *Destructor = Class->getDestructor();
-  const auto *Body = Destructor ? dyn_cast_or_null<CompoundStmt>(Destructor->getBody()) : nullptr;
-  auto IsEmpty = [&Ctx](const clang::Stmt *S) {
-    return isa<NullStmt>(S) || (isa<clang::Expr>(S) && !cast<clang::Expr>(S)->HasSideEffects(Ctx));
-  };
-  if (!Body || !llvm::all_of(Body->body(), IsEmpty))
-    return false;
-  return llvm::all_of(
-             Class->bases(),
-             [&](const auto &Base) { return destructorDoesNothing(Ctx, Base.getType()); }) &&
-         llvm::all_of(Class->fields(), [&](const auto *Field) {
-           return destructorDoesNothing(Ctx, Field->getType());
-         });
-}
-
-void Lowerer::checkDestructor(QualType T) {
-  if (!destructorDoesNothing(Ctx, T))
-    refuse(Reason::UnsupportedConstruct, "an object of type '" +
-                                             T.getAsString(Ctx.getPrintingPolicy()) +
-                                             "', whose destructor has work to do");
 }
 
 } // namespace parloop

@@ -78,7 +78,10 @@ const clang::Expr *Lowerer::lastOf(const StmtExpr *E) {
       unsupported(E);
     return nullptr;
   }
+  size_t Outer = Cleanups.size();
   sequence(Body.drop_back());
+  if (Cleanups.size() > Outer)
+    refuse(Reason::UnsupportedConstruct, "an object with a destructor in a statement expression");
   return cast<clang::Expr>(Body.back());
 }
 
@@ -110,7 +113,9 @@ Value Lowerer::valueOfAny(const clang::Expr *E) {
   if (const auto *This = dyn_cast<CXXThisExpr>(E))
     return {thisPointer(This)};
   if (const auto *New = dyn_cast<CXXNewExpr>(E))
-    return constructInPlace(New);
+    return newExpression(New);
+  if (const auto *Delete = dyn_cast<CXXDeleteExpr>(E))
+    return deleteExpression(Delete);
   if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(E)) {
     bindCommon(Choice);
     return choose(

@@ -131,13 +131,13 @@ Place Lowerer::allocate(QualType T, const Twine &Name) {
     return unknownPlace(T);
   }
   const Expr *Size = sizeInBytes(T);
-  if (!T->isConstantSizeType()) {
-    exitIf(B.binary(Op::Gt, B.convert(Size, Type::U64), UnknownArrayBytes),
-           "'" + Name + "' has more than " + Twine(UnknownArrayBytes) + " bytes");
-    Size = B.constant(Type::I64, UnknownArrayBytes);
-  }
+  // Each call of a recursive function may want another size.
+  if (!T->isConstantSizeType() && BeforeRecursion)
+    return Cleanups.emplace_back(Cleanup{.Object = placeAt(allocateBlock(Size), T), .IsBlock = true}).Object;
   Memory *Object = B.memory(Name, Memory::Kind::Private, Size->Imm);
   Object->Loop = InnermostLoop;
+  if (!T->isConstantSizeType())
+    return placeAt(newBlock(Object, Size), T);
   ObjectsInUse.push_back(Object);
   return placeAt(B.object(Object), T);
 }
@@ -156,8 +156,6 @@ Value Lowerer::refuse(Reason Why, const Twine &Subject, QualType T) {
 Value Lowerer::unsupported(const clang::Stmt *S) {
   const auto *E = dyn_cast<clang::Expr>(S);
   QualType T = E && E->isPRValue() ? E->getType() : QualType();
-  if (isa<CXXNewExpr, CXXDeleteExpr>(S))
-    return refuse(Reason::Allocation, isa<CXXNewExpr>(S) ? "new" : "delete", T);
   if (isa<AtomicExpr>(S))
     return refuse(Reason::VolatileOrAtomic, "an atomic operation", T);
   StringRef What = isa<AsmStmt>(S)      ? "inline assembly"

@@ -40,6 +40,18 @@ public:
   Outcome run(const MarkedLoop &Marked);
 
 private:
+  /// An object whose destructor must run when its scope ends.
+  struct Cleanup {
+    Place Object;
+    const clang::VarDecl *Variable = nullptr;
+    /// A temporary has a Bool that says whether it has been made.
+    Var *Exists = nullptr;
+    /// A temporary that a reference keeps beyond its full expression.
+    bool IsExtended = false;
+    /// It is a block to be freed.
+    bool IsBlock = false;
+  };
+
   /// The marked loop, or one inlined call.
   struct Frame {
     const clang::FunctionDecl *Callee = nullptr; ///< Null in the marked loop.
@@ -92,14 +104,50 @@ private:
 
   // LowerStmt.cpp
   void statement(const clang::Stmt *S);
+  void statementInScope(const clang::Stmt *S);
   void sequence(llvm::ArrayRef<const clang::Stmt *> List);
   void ifStatement(const clang::IfStmt *S);
   void loop(const LoopParts &Parts, unsigned Label);
   void switchStatement(const clang::SwitchStmt *S);
   void returnStatement(const clang::ReturnStmt *S);
-  void jump(Stmt::Kind Is, unsigned Label, llvm::StringRef Keyword);
+  void jump(Stmt::Kind Is, unsigned Label, llvm::StringRef Keyword,
+            const clang::VarDecl *Spared = nullptr);
   void declare(const clang::VarDecl *V);
-  void checkDestructor(clang::QualType T);
+
+  // LowerDestruction.cpp
+  /// Destroys the objects that \p Fill declares, at its end.
+  void scope(llvm::function_ref<void()> Fill);
+  /// Likewise for temporaries.
+  void fullExpression(llvm::function_ref<void()> Fill);
+  const Expr *fullCondition(const clang::Expr *E);
+  void destroyLater(Place Object, const clang::VarDecl *Variable = nullptr);
+  /// Before a jump: destroys the objects that came after \p Label, but for \p Spared.
+  void unwindTo(unsigned Label, const clang::VarDecl *Spared = nullptr);
+  /// A new label for jumps to the current scope.
+  unsigned scopeLabel();
+  void clean(const Cleanup &Own);
+  void destroy(Place Object);
+  /// What follows the body of a destructor.
+  void destroyMembers(const clang::CXXRecordDecl *Class);
+  /// As destroy, where the object may be of a derived class.
+  void destroyThrough(Place Object);
+  /// Empty unless \p E calls a destructor.
+  std::optional<Value> destructorCall(const clang::CallExpr *E);
+
+  // LowerAllocation.cpp
+  /// The Owner while the user calls a method of the object at \p This.
+  std::string ownerAt(const Expr *This) const;
+  /// The start of a new block in \p Object, which place-allocations gives a size.
+  const Expr *newBlock(Memory *Object, const Expr *Bytes);
+  const Expr *allocateBlock(const Expr *Bytes, const Expr *Alignment = nullptr);
+  void releaseBlock(const Expr *Pointer);
+  Value newExpression(const clang::CXXNewExpr *E);
+  void initializeArray(Place First, const Expr *Length, const clang::Expr *Init);
+  Value deleteExpression(const clang::CXXDeleteExpr *E);
+  /// Empty unless \p Callee is one of the libraries' functions that allocate or free.
+  std::optional<Value> allocationFunction(const clang::FunctionDecl *Callee,
+                                          const clang::CallExpr *E);
+  const Expr *reallocate(const Expr *Old, const Expr *Bytes);
 
   // LowerDirective.cpp
   void directive(const clang::OMPExecutableDirective *S);
@@ -211,11 +259,9 @@ private:
   void initializeList(Place To, llvm::ArrayRef<clang::Expr *> Items, const clang::Expr *Filler,
                       const clang::FieldDecl *UnionMember);
   void construct(Place To, const clang::CXXConstructExpr *E);
-  /// Refuses any other `new` than `new (address) T`.
-  Value constructInPlace(const clang::CXXNewExpr *E);
   void compareThreeWay(Place To, const clang::BinaryOperator *E);
   void initializeFromConstant(Place To, const clang::APValue &V);
-  Place materialize(const clang::Expr *E);
+  Place materialize(const clang::Expr *E, bool IsExtended = false);
 
   // LowerCopy.cpp
   /// Copies \p From, or without it fills with zeros.
@@ -372,12 +418,19 @@ private:
   Stmts *BeforeRecursion = nullptr;
   bool MayBeUnlinked = false; ///< See CallTarget::IsEmitted.
   unsigned LoopOfRecursion = 0, RecursiveCalls = 0;
+  llvm::SmallVector<Cleanup, 0> Cleanups;
+  /// How many of those a jump to each label leaves alone.
+  llvm::DenseMap<unsigned, size_t> CleanupsAt;
+  /// The user's object that is being initialized or changed, after which its memory is named.
+  std::string Owner = "heap";
   unsigned Emitted = 0, SyntaxDepth = 0;
   Outcome Aborted;
 };
 
 /// Whether it is a SIMD vector of numbers that a device has.
 bool isLaneVector(clang::QualType T);
+/// Null unless a pointer to \p T may lead to another class's destructor.
+const clang::CXXDestructorDecl *virtualDestructorOf(clang::QualType T);
 bool isAggregate(clang::QualType T);
 bool isShortFloat(clang::QualType T);
 /// Whether \p Function is not of the user's own writing.

@@ -236,9 +236,8 @@ std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::spell(const Expr *E
   case Op::Read:
     return {nameOf(E->Variable), Tightest};
   case Op::Object:
-    // A private object's address is only ever compared, and no host has one like it.
     if (E->Mem->Space == Memory::Kind::Private)
-      return {formatv("{0:x}UL", (1ULL << 62) + (uint64_t{E->Mem->Id} << 32)), Tightest};
+      return {formatv("{0:x}UL", E->Mem->privateAddress()), Tightest};
     return {Arrays[E->Mem].Name, Tightest};
   case Op::Load:
     return E->Ty == Type::Bool ? std::pair{place(E) + " != 0", Comparing}
@@ -270,6 +269,7 @@ std::pair<std::string, ExprPrinter::Precedence> ExprPrinter::spell(const Expr *E
     return infix(E);
   case Op::Slot:
   case Op::SlotAddress:
+  case Op::Learned:
   case Op::TripCount:
   case Op::Length:
     break;

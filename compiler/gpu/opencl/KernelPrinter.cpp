@@ -110,6 +110,8 @@ private:
       if (std::optional<Type> Scalar = Buffers.parameterOf(Mem).Scalar)
         return Parameters.push_back((typeName(*Scalar) + " " + Used.Name).str());
     StringRef Const = Used.Written ? "" : "const ", Restrict = Printed.Restrict ? "restrict " : "";
+    if (Buffers.isPool(Mem))
+      return Parameters.push_back(formatv("{0}{1} *restrict {2}", Const, Element, Used.Name));
     if (Mem->Space != Memory::Kind::Host)
       return Parameters.push_back(formatv("{0}{1} *{2}{3}", Const, Element,
                                           Mem->holdsProgramData() ? Restrict : "", Used.Name));

@@ -68,10 +68,10 @@ private:
   };
 
   /// A new array with \p Size bytes for each iteration of \p Around. Returns their offset.
-  std::pair<Memory *, const Expr *> addScratch(StringRef Name, uint64_t Size, const Survey &Sizes,
-                                               ArrayRef<const Stmt *> Around) {
-    const Expr *Offset = B.constant(Type::U64, 0), *Stride = B.constant(Type::U64, Size);
-    const Expr *AllFit = B.boolean(true);
+  std::pair<Memory *, const Expr *> addScratch(StringRef Name, const Expr *Size,
+                                               const Survey &Sizes, ArrayRef<const Stmt *> Around) {
+    const Expr *Offset = B.constant(Type::U64, 0), *Stride = Size;
+    const Expr *AllFit = fitsIn31Bits(B, Size);
     auto Add = [&](Var *Index, const Expr *Count) {
       Offset = B.binary(Op::Add, B.binary(Op::Mul, B.read(Index), Stride), Offset);
       Stride = B.binary(Op::Mul, Stride, Count);
@@ -104,7 +104,7 @@ private:
       while (!Scope.empty() && Scope.back()->Label != Mem->Loop)
         Scope = Scope.drop_back();
       if (all_of(Scope, [&](const Stmt *L) { return L->Target && Before.countOf(*L)->Invariant; }))
-        Expanded[Mem] = addScratch(Mem->Name, alignTo(Mem->Size, 16), Before, Scope);
+        Expanded[Mem] = addScratch(Mem->Name, paddedBytesOf(B, Mem), Before, Scope);
     }
     for (auto [Mem, Start] : Expanded.values())
       WerePrivate.insert(Mem);
@@ -157,7 +157,8 @@ private:
   void cut(Var *V, const Survey &Sizes, const LoopPath &Around, Stmts &Out) {
     if (V->Ty == Type::Ptr)
       return;
-    auto [Mem, Offset] = addScratch(V->Name + "_kept", sizeOf(V->Ty), Sizes, Around);
+    auto [Mem, Offset] =
+        addScratch(V->Name + "_kept", B.constant(Type::U64, sizeOf(V->Ty)), Sizes, Around);
     const Expr *Place = B.load(V->Ty, Offset, {}, Mem);
     Cut &New = Cuts.emplace_back(Cut{Mem, B.label(), B.label()});
     for (const Stmt *Loop : Around)

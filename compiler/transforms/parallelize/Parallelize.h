@@ -31,8 +31,8 @@ Outcome findReductions(LoopIR &IR);
 /// Requires: memories are not resolved.
 void confineSubscripts(LoopIR &IR);
 
-/// Gives each iteration its own copy of an outside array that it writes before it reads. An exit
-/// covers the cases where that turns out to be untrue.
+/// Gives each iteration its own copy of an outside array that it writes before it reads. A
+/// rehearsal or an exit covers the cases where that turns out to be untrue.
 ///
 /// Requires: memories are resolved, here and below.
 /// Ensures:  only the last iteration writes the original, and only if it can be seen afterwards.
@@ -78,6 +78,10 @@ void fuseSums(LoopIR &IR);
 /// Loads the candidate once in `if (row[j] > top) top = row[j]`. The second load would depend on
 /// data, so that what a launch finds out about the rows would hold only while they do not change.
 void shareLoads(LoopIR &IR);
+
+/// Chooses the private arrays that lie in the pool: those without a constant size, and the largest
+/// of the others until the rest suit a thread's stack.
+void poolArrays(LoopIR &IR);
 
 /// Gives each access to program data its Number, and drops the exits that are no longer used.
 void numberAccessesAndExits(LoopIR &IR);

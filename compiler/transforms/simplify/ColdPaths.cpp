@@ -37,7 +37,7 @@ static bool isBlocked(ArrayRef<Stmt> List) {
 /// Whether \p Why is about something that a device cannot do, not about the form of the loop or
 /// what the user has ruled out.
 static bool isInability(Reason Why) {
-  return is_contained({Reason::InputOutput, Reason::Allocation, Reason::OpaqueCall,
+  return is_contained({Reason::InputOutput, Reason::Allocation, Reason::Deallocation, Reason::OpaqueCall,
                        Reason::IndirectCall, Reason::Recursion, Reason::VolatileOrAtomic,
                        Reason::UnsupportedType, Reason::UnsupportedConstruct},
                       Why);
@@ -46,10 +46,13 @@ static bool isInability(Reason Why) {
 static std::string clauseFor(const Refusal &Obstacle) {
   switch (Obstacle.Why) {
   case Reason::InputOutput:
-  case Reason::Allocation:
   case Reason::OpaqueCall:
   case Reason::Recursion:
     return "'" + Obstacle.Subject + "' is called";
+  case Reason::Allocation:
+    return "memory outlives the iteration that allocates it";
+  case Reason::Deallocation:
+    return "memory from outside the iteration is freed";
   case Reason::IndirectCall:
     return "a call is made through " + Obstacle.Subject;
   case Reason::UnsupportedType:

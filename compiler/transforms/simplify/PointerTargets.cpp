@@ -8,25 +8,17 @@ static constexpr unsigned MaxDepth = 3;
 
 Target Target::join(const Target &Other) const {
   bool Differ = Anywhere || Other.Anywhere || (Root && Other.Root && Root != Other.Root);
-  Memory *Second = SecondPrivate                                          ? SecondPrivate
-                   : Private && Other.Private != Private && Other.Private ? Other.Private
-                                                                          : Other.SecondPrivate;
-  return {Differ ? nullptr : (Root ? Root : Other.Root),
-          Differ,
-          Private ? Private : Other.Private,
-          Via ? Via : Other.Via,
-          std::max(Depth, Other.Depth),
-          Second};
+  Target Both = {Differ ? nullptr : (Root ? Root : Other.Root), Differ, Via ? Via : Other.Via,
+                 std::max(Depth, Other.Depth), Objects};
+  for (Memory *Object : Other.Objects)
+    if (!is_contained(Objects, Object))
+      Both.Objects.push_back(Object);
+  return Both;
 }
 
 PointerTargets::PointerTargets(ArrayRef<Stmt> Body) {
   for (bool Changed = true; std::exchange(Changed, false);)
     walk(Body, [&](const Stmt &S) { Changed |= flow(S); });
-}
-
-Memory *PointerTargets::objectOf(const Expr *Access) const {
-  Target Into = of(Access->operand(0));
-  return Into.Private && Into.Root ? Into.Root->Mem : nullptr;
 }
 
 const void *PointerTargets::holderOf(const Stmt &S) const {
@@ -50,7 +42,7 @@ Target PointerTargets::of(const Expr *E) const {
     return {baseOf(E)};
   switch (E->Code) {
   case Op::Object:
-    return {E, false, E->Mem};
+    return {.Objects = {E->Mem}};
   case Op::Read:
     return Holds.lookup(E->Variable);
   case Op::Field:
@@ -58,27 +50,58 @@ Target PointerTargets::of(const Expr *E) const {
     return of(E->operand(0));
   case Op::Select:
     return of(E->operand(1)).join(of(E->operand(2)));
-  case Op::Load: {
-    if (const Memory *Object = objectOf(E))
-      return Holds.lookup(Object);
-    Target Array = of(E->operand(0));
-    return {nullptr, true, nullptr, Array.Root ? Array.Root : Array.Via,
-            std::min(Array.Depth + 1, MaxDepth)};
-  }
+  case Op::Load:
+    return loadedFrom(E->operand(0));
   default:
-    return {nullptr, true};
+    return Forged;
   }
 }
 
+Target PointerTargets::loadedFrom(const Expr *Pointer) const {
+  Target Array = of(Pointer), Loaded;
+  if (Array.mayBeHost())
+    Loaded = {nullptr, true, Array.Root ? Array.Root : Array.Via,
+              std::min(Array.Depth + 1, MaxDepth)};
+  for (const Memory *Object : Array.Objects)
+    Loaded = Loaded.join(Holds.lookup(Object));
+  return Loaded;
+}
+
+/// Notes the objects whose addresses the root of \p E turns into numbers.
+void PointerTargets::expose(const Expr *E) {
+  if (E->Ty == Type::Ptr)
+    return;
+  if (E->is(Op::Convert) || E->is(Op::Bitcast))
+    Forged = Forged.join({.Objects = of(E->operand(0)).Objects});
+  else if (E->is(Op::Load) && E->Access.MayAlias)
+    Forged = Forged.join({.Objects = loadedFrom(E->operand(0)).Objects});
+}
+
 bool PointerTargets::flow(const Stmt &S) {
-  const void *Holder = holderOf(S);
-  if (!Holder)
-    return false;
+  size_t Exposed = Forged.Objects.size();
+  Target Into = S.Place ? of(S.Place->operand(0)) : Target();
   // Bytes that are copied as integers may be a pointer too.
-  bool Disguised = S.Place && S.Place->Access.MayAlias && !S.Value->isConst(0);
-  Target Before = Holds.lookup(Holder);
-  Target After = Before.join(of(S.Value)).join({nullptr, Disguised});
-  return After != Before && (Holds[Holder] = After, true);
+  bool IsBytes = S.Place && S.Place->Access.MayAlias && S.Value->Ty != Type::Ptr;
+  bool Copies = IsBytes && S.Value->is(Op::Load) && !Into.mayBeHost();
+  walkOperands(S, [&](const Expr *E) {
+    if (!Copies || E != S.Value)
+      expose(E);
+  });
+  bool Changed = Forged.Objects.size() != Exposed;
+  if (!S.Place && !S.is(Stmt::Kind::Assign))
+    return Changed;
+  Target Stored = Copies                            ? loadedFrom(S.Value->operand(0))
+                  : IsBytes && !S.Value->isConst(0) ? Forged
+                                                    : of(S.Value);
+  auto Add = [&](const void *Holder) {
+    Target &Held = Holds[Holder];
+    Target Before = std::exchange(Held, Held.join(Stored));
+    Changed |= Held != Before;
+  };
+  if (S.Target)
+    Add(S.Target);
+  for_each(Into.Objects, Add);
+  return Changed;
 }
 
 } // namespace parloop

@@ -7,16 +7,19 @@ namespace parloop {
 
 /// What a pointer may point into, over the whole loop.
 struct Target {
-  /// An invariant pointer or a private object. Null if it has several, or none so far.
+  /// The invariant pointer from which it is derived wherever it points into host memory. Null if it
+  /// has several, or none.
   const Expr *Root = nullptr;
-  bool Anywhere = false;     ///< In host memory.
-  Memory *Private = nullptr; ///< One of its roots that is private.
-  const Expr *Via = nullptr; ///< The array of pointers that it was loaded from.
-  unsigned Depth = 0;        ///< Through how many stored pointers, up to three.
-  Memory *SecondPrivate = nullptr;
+  bool Anywhere = false;                       ///< In host memory.
+  const Expr *Via = nullptr;                   ///< The array of pointers that it was loaded from.
+  unsigned Depth = 0;                          ///< Through how many stored pointers, up to three.
+  llvm::SmallVector<Memory *, 1> Objects = {}; ///< The private ones.
 
   bool operator==(const Target &) const = default;
 
+  bool mayBeHost() const { return Root || Anywhere; }
+  /// The private object that it is sure to point into, or null.
+  Memory *object() const { return Objects.size() == 1 && !mayBeHost() ? Objects[0] : nullptr; }
   Target join(const Target &Other) const;
 };
 
@@ -29,15 +32,22 @@ public:
 
   Target of(const Expr *E) const;
   /// The private object that the load or place \p Access is sure to lie in, or null.
-  Memory *objectOf(const Expr *Access) const;
-  /// The variable or the private object that \p S sets, or null.
+  Memory *objectOf(const Expr *Access) const { return of(Access->operand(0)).object(); }
+  /// The variable or the private object that \p S is sure to set, or null.
   const void *holderOf(const Stmt &S) const;
+  /// Of the pointers in a variable or a private object.
+  Target heldBy(const void *Holder) const { return Holds.lookup(Holder); }
+  /// Whether its address is used as a number, so that any pointer made from one may lead to it.
+  bool isExposed(const Memory *Object) const { return llvm::is_contained(Forged.Objects, Object); }
 
 private:
+  Target loadedFrom(const Expr *Pointer) const;
+  void expose(const Expr *E);
   bool flow(const Stmt &S);
 
-  /// For each holder, the targets of the pointers in it.
   llvm::DenseMap<const void *, Target> Holds;
+  /// Of a pointer that is made from a number.
+  Target Forged = {nullptr, true};
 };
 
 } // namespace parloop

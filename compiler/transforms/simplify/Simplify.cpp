@@ -87,7 +87,8 @@ Outcome simplifyLoop(LoopIR &IR) {
     dropUnassignedCells(IR);
     foldPrivateAddresses(IR.B, IR.Body);
     Promoter.run();
-    if (fingerprint(IR.Body) == Before && !exitAtFlag(IR) && !exitOnColdPaths(IR))
+    if (fingerprint(IR.Body) == Before && !placeAllocations(IR) && !exitAtFlag(IR) &&
+        !exitOnColdPaths(IR))
       break;
   }
   if (const Stmt *S = findStmt(IR.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Obstacle); }))

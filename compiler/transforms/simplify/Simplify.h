@@ -34,11 +34,19 @@ void removeDeadCode(Stmts &List, llvm::ArrayRef<Var *> Results, unsigned Kept);
 /// Turns private objects that are only used at fixed offsets into variables.
 void splitObjects(Builder &B, Stmts &List);
 
+/// Finds room for the memory that an iteration allocates, and returns whether there was any. A
+/// block that is the only one of its kind at any time becomes a private array, and the others share
+/// arenas. One that outlives its iteration leaves an obstacle or an exit.
+///
+/// Ensures: no call of Allocate, BlockBytes or Release is left.
+bool placeAllocations(LoopIR &IR);
+
 /// Gives every access a memory, and an offset in place of its pointer. One through a pointer
-/// that is chosen among a few arrays becomes a choice of accesses.
+/// that is chosen among a few arrays, or between a private object and program data, becomes a
+/// choice of accesses.
 ///
 /// Requires: no cell that is a pointer is followed before it is assigned.
-/// Refuses:  if the address of a private object is stored, or mixed with that of program data.
+/// Refuses:  if the address of a private object is stored in program data.
 Outcome resolveBases(LoopIR &IR);
 
 /// Uses a value that has just been stored, in place of loading it again. An

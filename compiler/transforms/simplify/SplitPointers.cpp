@@ -94,7 +94,7 @@ private:
     if (E->HasLoad || contains(E, [&](const Expr *X) { return Changing.contains(X->Variable); }))
       return false;
     Target Into = Targets.of(E);
-    return Into.Root && !Into.Private;
+    return Into.Root && Into.Objects.empty();
   }
 
   Sources sourcesOf(const Expr *E) const {
@@ -117,8 +117,13 @@ private:
 
   bool flow(const Stmt &S) {
     const void *Holder = Targets.holderOf(S);
-    if (!Holder)
-      return false;
+    if (!Holder) {
+      bool Changed = false;
+      for (const Memory *Object :
+           S.Place ? Targets.of(S.Place->operand(0)).Objects : Target().Objects)
+        Changed |= !std::exchange(Holds[Object], {.Unknown = true}).Unknown;
+      return Changed;
+    }
     // A store might change its own address if that is loaded, and its parts would go astray.
     bool Wanders = S.Place && S.Place->operand(0)->HasLoad;
     Sources Before = Holds.lookup(Holder);

@@ -25,6 +25,9 @@ inline constexpr unsigned MaxGridLevels = 3, MaxNestLevels = 8;
 /// The local memory that every OpenCL device of the full profile gives a group.
 inline constexpr unsigned MaxGroupBytes = 32 << 10;
 
+/// The private arrays of this many threads are interleaved in a pool, so that accesses coalesce.
+inline constexpr unsigned PoolLanes = 32;
+
 /// To be defined when building OpenCL C with correctly rounded float division and square root.
 /// Without it, kernels compute those in double.
 inline constexpr const char *ExactDivideMacro = "PARLOOP_EXACT_DIVIDE";

@@ -71,6 +71,8 @@ struct Task {
   std::uint64_t Step = 0;
   /// NativePlan::ScratchBytes that are this thread's alone, aligned to a cache line.
   char *Scratch = nullptr;
+  /// Likewise Plan::PoolBytes.
+  char *Pool = nullptr;
 };
 
 /// Returns a Stop or a NativeStop.
@@ -96,6 +98,8 @@ struct NativeCode {
   Routine Track;
   /// Like Fast and Widest, but they run the one of the loop's nests that Task::Step says.
   Routine FastNests, WidestNests;
+  /// See Rehearsal.h. It is there even if NativePlan::Failure says that the others are not.
+  Routine Rehearse;
 
   /// How a step names its routine.
   enum Index : std::uint8_t {

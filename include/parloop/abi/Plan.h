@@ -3,6 +3,7 @@
 #define PARLOOP_ABI_PLAN_H
 
 #include "parloop/abi/Native.h"
+#include "parloop/abi/Rehearsal.h"
 #include "parloop/abi/Strategy.h"
 
 #include <algorithm>
@@ -56,6 +57,7 @@ enum class Op : std::uint8_t {
   // In the setup only.
   Slot,        ///< Slots[Imm].
   SlotAddress, ///< &Slots[Imm].
+  Learned,     ///< The current value of Plan::Learned[Imm].
   Load,        ///< From host address A; Imm indexes Plan::Cells.
   /// The number of iterations of `for (x = A; convert(x) RELATION B; x += C)`, as U64. Imm is the
   /// Relation. x has A's type and is converted to B's; C has A's width and counts as signed. Zero
@@ -144,8 +146,11 @@ struct Base {
   std::uint64_t Size = 0; ///< Of the object at Address, as its type says; 0 if unknown.
   /// Of the offsets of its accesses. Set only if the loop may need checks.
   Dependencies Depends = {};
+  /// Iterations work on copies of it, so its accesses only copy in and out. Those do not conflict
+  /// with each other.
+  bool IsScratch = false;
 
-  void fields(auto &&Visit) { Visit(Name, Address, Paged, Size, Depends); }
+  void fields(auto &&Visit) { Visit(Name, Address, Paged, Size, Depends, IsScratch); }
 };
 
 enum class AccessKind : std::uint8_t {
@@ -229,6 +234,16 @@ struct Search {
   void fields(auto &&Visit) { Visit(Remaining, IsIdle, MatchWord); }
 };
 
+/// The room for a private array whose size no launch can tell beforehand. The array's exit is taken
+/// if that is too small, and the launch starts again with more.
+struct Capacity {
+  std::string Name;
+  std::uint32_t Exit = 0;
+  std::uint32_t Bytes = 0; ///< An index into Plan::Learned.
+
+  void fields(auto &&Visit) { Visit(Name, Exit, Bytes); }
+};
+
 struct Plan {
   std::string File;
   std::uint32_t Line = 0;
@@ -270,6 +285,13 @@ struct Plan {
   /// is any, the original loop may stop early, so no access is sure to happen.
   std::vector<std::string> Exits;
   Dependencies ExitsDepend;
+
+  /// The first values of the U64s that the runtime finds out, and keeps for later launches.
+  std::vector<std::uint64_t> Learned;
+  std::vector<Capacity> Capacities;
+  std::vector<Rehearsal> Rehearsals;
+  /// What each thread needs for the private arrays that lie in a pool; None if there are none.
+  NodeId PoolBytes = None;
   abi::Search Search;
 
   /// The size of the status buffer, which holds an abi::Stop and then the results of reductions.
@@ -313,7 +335,8 @@ struct Plan {
           UsesFloat, DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, CommonSetupSize,
           Cells, Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, Search, StatusWords,
           ReordersFloats, HasProduct, SharedSums, IsResumable, Carried, Images, Kernels, Scratch,
-          WindowCount, Inspectors, Strategies, Parts, Native);
+          WindowCount, Inspectors, Strategies, Parts, Native, Learned, Capacities, Rehearsals,
+          PoolBytes);
   }
 };
 

@@ -35,8 +35,10 @@ struct ScratchBuffer {
   /// Bytes is what it needs for each iteration of the marked loop in the range that a step runs.
   /// Such a buffer passes values from one part of the loop to a later one.
   bool IsPerIteration = false;
+  /// Bytes is what it needs for each thread of a kernel that takes it, counted in whole PoolLanes.
+  bool IsPool = false;
 
-  void fields(auto &&Visit) { Visit(Bytes, BytesPerGroup, IsZeroed, IsPerIteration); }
+  void fields(auto &&Visit) { Visit(Bytes, BytesPerGroup, IsZeroed, IsPerIteration, IsPool); }
 };
 
 /// The first scratch buffer of every plan is the status buffer of Kernel.h.

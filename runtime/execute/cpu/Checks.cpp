@@ -31,7 +31,7 @@ static bool runTracked(Job &Launch, HeldResults *Withheld, const Runner &Execute
       (Launch.Sharers == 1 || Visits / (Launch.Sharers - 1) > Launch.Ticks / VisitTicks))
     return false;
   if (std::optional<Race> Found = track(Launch, Execute, {.Withheld = Withheld}))
-    throw Refusal{explainStop(Launch.Plan, abi::FirstConflict + Found->Access)};
+    throwStop(Launch.Plan, abi::FirstConflict + Found->Access);
   return true;
 }
 

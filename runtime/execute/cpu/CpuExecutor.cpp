@@ -85,7 +85,7 @@ private:
   std::uint64_t wantedChunks() const;
   Partition cutStep() const;
   bool runStep();
-  abi::Task makeTask();
+  abi::Task makeTask(unsigned Thread);
   void runChunk(unsigned Thread, std::uint64_t Chunk);
   void runWhileShort();
   bool runSupervised(Supervisor &Watcher);
@@ -213,8 +213,8 @@ Partition CpuExecutor::Execution::cutStep() const {
                         : Partition(Launch.Common.End, Levels, wantedChunks());
 }
 
-abi::Task CpuExecutor::Execution::makeTask() {
-  abi::Task Box = Launch.Common;
+abi::Task CpuExecutor::Execution::makeTask(unsigned Thread) {
+  abi::Task Box = Launch.taskFor(Thread);
   Box.Step = Step;
   Box.Spills = this;
   Box.Spill = [](void *Erased, std::uint64_t Address, std::uint64_t Size, double Old, double Term) {
@@ -226,7 +226,7 @@ abi::Task CpuExecutor::Execution::makeTask() {
 }
 
 void CpuExecutor::Execution::runChunk(unsigned Thread, std::uint64_t Chunk) {
-  abi::Task Box = makeTask();
+  abi::Task Box = makeTask(Thread);
   Box.Record = Records.data() + Chunk * Native.RecordWords;
   Box.Scratch = Tiles ? Tiles + std::uint64_t{Thread} * Native.ScratchBytes : nullptr;
   if (Private) {
@@ -250,7 +250,8 @@ void CpuExecutor::Execution::runWhileShort() {
     Taken = now() - Start;
     // Anything may hold up a few microseconds.
     if (auto Ticks = static_cast<std::uint64_t>(Taken / TickSeconds); Ticks > 4 * ThreadTicks)
-      Launch.Sharers = Owner.sharersFor(Ticks / Done * (Boxes.chunks() - Done));
+      Launch.Sharers = std::min(Owner.sharersFor(Ticks / Done * (Boxes.chunks() - Done)),
+                                Launch.Private.slices());
   }
 }
 
@@ -328,7 +329,7 @@ void CpuExecutor::Execution::mergeCopies(bool IsPrefix) {
     // One thread repeats the chunks on the arrays themselves, with the routine that spills.
     Private.reset();
     std::vector<std::uint64_t> Unused(Native.RecordWords);
-    abi::Task Box = makeTask();
+    abi::Task Box = makeTask(0);
     Box.Record = Unused.data();
     for (std::uint64_t Chunk = 0; Chunk < Unmerged.size(); ++Chunk)
       if (Unmerged[Chunk])
@@ -409,7 +410,7 @@ void CpuExecutor::Execution::run(Outcome &Ran) {
   mergeCopies(/*IsPrefix=*/true);
   combine(Boxes.chunks());
   if (auto Stop = static_cast<std::uint32_t>(Call.Status[0]); Stop != abi::Finished)
-    throw Refusal{explainStop(Launch.Plan, Stop)};
+    throwStop(Launch.Plan, Stop);
   if (Buffer)
     Buffer->commit();
   Ran.Seconds = IsTimed ? now() - Start : -1;
@@ -426,7 +427,8 @@ std::optional<Race> CpuExecutor::findRace(const abi::Plan &Plan,
                                           const Findings &Found, const std::uint64_t *Slots) {
   // One thread meets conflicts in the order of the original, before they can mislead it.
   Experience None;
-  Job Launch(Plan, Values, Found, Slots, Alone, Scratch, None);
+  Pool Private(Plan, Values, 1, PoolMemory);
+  Job Launch(Plan, Values, Found, Slots, Alone, Private, Scratch, None);
   std::vector<std::uint64_t> Record(Plan.Native.RecordWords);
   Launch.Common.Record = Record.data();
   Partition Whole = Launch.cutMarkedLoop(1);
@@ -451,8 +453,11 @@ Outcome CpuExecutor::run(Request &Call) {
   // can bear that, and would miss the threads once the compiler is done.
   if (unsigned Occupied = Cores.Occupied; Occupied != 0 && Sharers > 2 && Ticks < LongestTiled)
     Sharers = std::min(Sharers, std::max(Cores.threads(), Occupied + 2) - Occupied);
+  // A loop of unknown length may be given more threads as it runs.
+  Pool Private(Plan, Form.Values, Plan.Native.Uneven ? Cores.threads() : Sharers, PoolMemory);
+  Sharers = std::min(Sharers, Private.slices());
   Job Launch(Plan, Form.Values, Form.found(), Call.Slots, Sharers == 1 ? Alone : Cores.pool(),
-             Scratch, memoIn<Experience>(Form.Marked.ForCpu));
+             Private, Scratch, memoIn<Experience>(Form.Marked.ForCpu));
   Launch.Rows = Form.Rows.get();
   Launch.Sharers = Sharers;
   Launch.Ticks = Ticks;

@@ -28,6 +28,7 @@ public:
   void releaseMemory() {
     ScratchMemory().swap(Scratch);
     ScratchMemory().swap(TileMemory);
+    ScratchMemory().swap(PoolMemory);
   }
 
   /// Nests run wherever they may, even if they would not gain.
@@ -42,8 +43,8 @@ private:
   /// The work so far that wanted more threads than had been started.
   std::uint64_t UnsharedTicks = 0;
   ScratchMemory Scratch;
-  /// For abi::Task::Scratch.
-  ScratchMemory TileMemory;
+  /// For abi::Task::Scratch and abi::Task::Pool.
+  ScratchMemory TileMemory, PoolMemory;
 };
 
 } // namespace parloop::runtime::cpu

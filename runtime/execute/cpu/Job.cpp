@@ -12,9 +12,10 @@ static const abi::NativeCode &codeOf(const abi::Plan &Plan, const std::uint64_t 
 }
 
 Job::Job(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
-         const std::uint64_t *Slots, ThreadPool &Threads, ScratchMemory &Scratch, Experience &Past)
+         const std::uint64_t *Slots, ThreadPool &Threads, const Pool &Private,
+         ScratchMemory &Scratch, Experience &Past)
     : Plan(Plan), Values(Values), Found(Found), Code(codeOf(Plan, Slots)), Threads(Threads),
-      Scratch(Scratch), Past(Past), Hulls(Plan.Accesses.size()),
+      Private(Private), Scratch(Scratch), Past(Past), Hulls(Plan.Accesses.size()),
       OpenWindows(Code.Track ? Plan.Bases.size() * abi::NativeWindowRows : 0) {
   Words.reserve(Plan.Native.Arguments.size() + Plan.Bases.size());
   for (abi::NodeId Id : Plan.Native.Arguments)
@@ -23,6 +24,7 @@ Job::Job(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Fin
     Words.push_back(B.Paged ? 0 : Values[B.Address]);
   Common.Arguments = Words.data();
   Common.Bases = Words.data() + Plan.Native.Arguments.size();
+  Common.Pool = Private.sliceOf(0);
   Common.Status = &NoStop;
   Common.MayExitPlainly = Found.MayExitPlainly;
   Common.Windows = OpenWindows.data();
@@ -41,6 +43,12 @@ bool Job::updatesNeedCopies() const {
           (All[A].Base != All[B].Base && commute(All[A], All[B]) && mayOverlap(A, B)))
         return true;
   return false;
+}
+
+abi::Task Job::taskFor(unsigned Thread) const {
+  abi::Task Own = Common;
+  Own.Pool = Private.sliceOf(Thread);
+  return Own;
 }
 
 IndependentLevels Job::independentLevels() const {

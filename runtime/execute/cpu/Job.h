@@ -7,6 +7,7 @@
 #include "runtime/execute/cpu/Answers.h"
 #include "runtime/execute/cpu/Partition.h"
 #include "runtime/memory/MovedRows.h"
+#include "runtime/execute/cpu/Pool.h"
 #include "runtime/support/HostMemory.h"
 #include "runtime/support/ThreadPool.h"
 
@@ -34,7 +35,8 @@ inline bool runsNests(const abi::Strategy &Way) {
 struct Job {
   /// Throws Refusal if the loop has no code for the CPU.
   Job(const abi::Plan &Plan, std::span<const std::uint64_t> Values, const Findings &Found,
-      const std::uint64_t *Slots, ThreadPool &Threads, ScratchMemory &Scratch, Experience &Past);
+      const std::uint64_t *Slots, ThreadPool &Threads, const Pool &Private, ScratchMemory &Scratch,
+      Experience &Past);
   Job(const Job &) = delete;
 
   const abi::Plan &Plan;
@@ -42,6 +44,8 @@ struct Job {
   const Findings &Found;
   const abi::NativeCode &Code;
   ThreadPool &Threads;
+  /// No more threads may run than it has slices.
+  const Pool &Private;
   ScratchMemory &Scratch;
   Experience &Past;
   /// How many of the threads the work is worth.
@@ -73,6 +77,7 @@ struct Job {
   /// The spans have been given up for taking too long.
   bool IsOutOfTime = false;
 
+  abi::Task taskFor(unsigned Thread) const;
   std::uint64_t count(unsigned Level) const { return Values[Plan.Grid[Level]]; }
   bool writes(std::size_t A) const { return Plan.Accesses[A].Kind != abi::AccessKind::Read; }
   bool updates(std::size_t A) const { return Plan.Accesses[A].Kind == abi::AccessKind::Update; }

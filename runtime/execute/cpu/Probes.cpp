@@ -38,9 +38,9 @@ static SeriesList runRangeProbe(Job &Launch, FirstStop &Stop) {
   std::vector<abi::NativeRange> Ranges;
   if (std::ranges::any_of(Traits, &abi::NativeAccess::HasRange))
     Ranges.resize(Boxes.chunks() * Traits.size());
-  Launch.Threads.share(Launch.Sharers, Boxes.chunks(), [&](unsigned, std::uint64_t Chunk) {
+  Launch.Threads.share(Launch.Sharers, Boxes.chunks(), [&](unsigned Thread, std::uint64_t Chunk) {
     abi::Miss Missed;
-    abi::Task Call = Launch.Common;
+    abi::Task Call = Launch.taskFor(Thread);
     Call.Record = Ranges.empty() ? nullptr : &Ranges[Chunk * Traits.size()].Offset;
     Call.Status = &Stop.Code;
     Call.Missed = &Missed;
@@ -75,7 +75,7 @@ static std::optional<SeriesList> findRanges(Job &Launch) {
     if (!Stop.isRaised())
       return Series;
     if (Stop.Code < abi::MissedWindow && listStaleReads(Launch).empty())
-      throw Refusal{explainStop(Launch.Plan, Stop.Code)};
+      throwStop(Launch.Plan, Stop.Code);
     if (Stop.Code != abi::MissedWindow || !Readable || !Readable->admit(Stop.Missed))
       return std::nullopt;
   }

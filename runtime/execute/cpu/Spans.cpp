@@ -257,7 +257,7 @@ bool SpanTest::listSpans(unsigned Sharers, bool IsDirect) {
   Tallies.assign(Sharers, Empty);
   Partition Boxes = Launch.cutMarkedLoop(Sharers, LongestChunk);
   Launch.Threads.share(Sharers, Boxes.chunks(), [&](unsigned Thread, std::uint64_t Chunk) {
-    Visitor Call = {Launch.Common, Maps.data(), Shift, Tallies[Thread]};
+    Visitor Call = {Launch.taskFor(Thread), Maps.data(), Shift, Tallies[Thread]};
     Call.Watched = Watched.data();
     Call.Visit = IsDirect ? visit<true> : visit<false>;
     if (isLate()) {

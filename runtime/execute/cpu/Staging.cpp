@@ -339,7 +339,7 @@ bool Staging::run(const Runner &Execute) const {
       return true;
     std::uint64_t Stop = Buffers.Stop.Code;
     if (Stop < abi::MissedWindow)
-      throw Refusal{explainStop(Launch.Plan, Stop)};
+      throwStop(Launch.Plan, Stop);
     if (Stop != abi::MissedWindow || !Allowed.admit(Buffers.Stop.Missed))
       break;
   }

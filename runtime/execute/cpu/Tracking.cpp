@@ -426,7 +426,7 @@ std::optional<Race> track(Job &Launch, const Runner &Execute, TrackingOptions Op
     if (Stop == OutOfMemory)
       throw std::bad_alloc();
     if (Stop < abi::FirstConflict)
-      throw Refusal{explainStop(Plan, Stop)};
+      throwStop(Plan, Stop);
     if (Stop < OutOfMemory)
       return Race{Stop - abi::FirstConflict, Run.Culprit.Begin, !Plan.Native.Speculates};
     if (Stop == LeftLikelyHull) {

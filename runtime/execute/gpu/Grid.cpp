@@ -143,8 +143,7 @@ static Sizes chooseCpuShape(std::span<const std::uint64_t> Iterations, const Dev
   return Shape;
 }
 
-/// At most \p Limit groups, which get through the \p Wanted ones in the fewest rounds.
-static Sizes limitGroups(const Sizes &Wanted, std::uint64_t Limit) {
+Sizes limitGroups(const Sizes &Wanted, std::uint64_t Limit) {
   constexpr std::uint64_t MostTries = 2048;
   Sizes Best = {};
   double FewestRounds = INFINITY;

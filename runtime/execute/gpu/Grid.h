@@ -31,6 +31,9 @@ Grid chooseSpreadGrid(const abi::Plan &Plan, const abi::GridRule &Rule,
                       std::span<const std::uint64_t> Iterations, const Findings &Found,
                       const DeviceInfo &Info, const Kernel &Code);
 Grid chooseOneGroup(const DeviceInfo &Info, const Kernel &Code);
+/// At most \p Limit groups, which get through the \p Wanted ones in the fewest rounds.
+std::array<std::uint64_t, 3> limitGroups(const std::array<std::uint64_t, 3> &Wanted,
+                                         std::uint64_t Limit);
 
 /// How much of the device so many threads can keep busy, from 0 to 1.
 double busyShare(const Grid &Threads, const DeviceInfo &Info);

@@ -191,8 +191,9 @@ void Guard::noteStop(std::uint32_t Stop) {
     return;
   }
   if (!Inspects || ++Rounds == MostRounds)
-    throw Refusal{explainStop(Plan, Stop)};
+    throwStop(Plan, Stop);
   Buffers->release();
+  throwIfOverflow(Plan, Stop);
   bool Conflicts = Stop >= abi::FirstConflict;
   if (Conflicts && By < Sharing::Iterations)
     return shareFrom(static_cast<Sharing>(static_cast<int>(By) + 1));

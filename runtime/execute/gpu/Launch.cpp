@@ -11,6 +11,8 @@ PreparationInputs::PreparationInputs(const abi::Plan &Plan) {
   OfGuard = Plan.ExitsDepend.Values;
   for (const abi::Base &Own : Plan.Bases)
     OfGuard.insert(OfGuard.end(), Own.Depends.Values.begin(), Own.Depends.Values.end());
+  if (Plan.PoolBytes != abi::None)
+    OfStrategies.push_back(Plan.PoolBytes);
   for (const abi::Strategy &Way : Plan.Strategies) {
     for (abi::NodeId Id : {Way.Assumes.Condition, Way.Steps[0].Grid.Length})
       if (Id != abi::None)
@@ -372,7 +374,7 @@ Outcome Launch::run() {
   takeTurn();
   Outcome Ran;
   if (std::uint32_t Stop = execute(Ready.Chosen, Reused, Ran); Stop != abi::Finished)
-    throw Refusal{explainStop(Plan, Stop)};
+    throwStop(Plan, Stop);
   try {
     // Its writes are on record, but another loop may have inspected those bytes since.
     Data.Inspected.noteChange(Ready.Moved.Exact, Ready.Moved.Written);

@@ -268,11 +268,37 @@ std::vector<Choice> findRivals(const Circumstances &Given, std::uint64_t Allowed
   return Rivals;
 }
 
+/// Leaves no more threads than run at once, and than have room for their private arrays.
+static void fitToPool(const Circumstances &Given, const abi::Step &Iterate, Mapping &Chosen) {
+  const abi::Plan &Plan = Given.Call.Plan;
+  if (std::ranges::none_of(Plan.Kernels[Iterate.Code].Params, [&](abi::Param P) {
+        return P.Kind == abi::ParamKind::Scratch && Plan.Scratch[P.Index].IsPool;
+      }))
+    return;
+  Grid &Threads = Chosen.Threads;
+  std::uint64_t Most = roomForScratch(Given.Info) / Given.Call.Values[Plan.PoolBytes];
+  std::uint64_t GroupSize = Threads.Shape[0] * Threads.Shape[1] * Threads.Shape[2];
+  // Smaller groups spread few threads over more compute units.
+  bool MayShrink = Iterate.Grid.Layout == abi::Layout::Spread && Iterate.Grid.Shape.empty();
+  for (; MayShrink && GroupSize > abi::PoolLanes && Most / GroupSize < Given.Info.ComputeUnits;
+       GroupSize /= 2) {
+    std::size_t D = std::ranges::max_element(Threads.Shape) - Threads.Shape.begin();
+    Threads.Shape[D] /= 2;
+    Threads.Groups[D] = std::min(2 * Threads.Groups[D], Given.Info.MaxGroups[D]);
+    Chosen.IterationsPerGroup /= D == Chosen.Dimension ? 2 : 1;
+  }
+  Chosen.ResidentGroups = std::clamp<std::uint64_t>(Most / GroupSize, 1, Chosen.ResidentGroups);
+  Threads.Groups = limitGroups(Threads.Groups, Chosen.ResidentGroups);
+  Chosen.PooledThreads =
+      divideUp(Threads.groupCount() * GroupSize, abi::PoolLanes) * abi::PoolLanes;
+}
+
 Schedule layOut(const Circumstances &Given, const Choice &Chosen) {
   std::vector<Schedule> Parts;
   for (const abi::Strategy *Way : Chosen) {
     const Kernel &Code = Given.Code.Kernels[Way->Steps[0].Code];
     Parts.push_back({Way, mapThreads(Given, *Way, Code, /*Always=*/true).value_or(Mapping())});
+    fitToPool(Given, Way->Steps[0], Parts.back().Iterate);
   }
   return {Parts.back().Strategy, Parts.back().Iterate, {Parts.begin(), Parts.end() - 1}};
 }

@@ -26,6 +26,8 @@ struct Mapping {
   std::uint64_t ResidentGroups = 1;
   /// A guess, for a choice among tilings.
   double Speedup = 0;
+  /// How many threads the pool must have room for; 0 if the kernel takes none.
+  std::uint64_t PooledThreads = 0;
 };
 
 struct Schedule {

@@ -5,17 +5,18 @@ namespace parloop::runtime {
 
 using abi::ParamKind;
 
-void Bindings::makeScratch(std::uint64_t Records, std::uint64_t Length) {
+void Bindings::makeScratch(std::uint64_t Records, std::uint64_t Length, std::uint64_t Threads) {
   Scratch.clear();
   Scratch.reserve(Call.Plan.Scratch.size());
   for (const abi::ScratchBuffer &Wanted : Call.Plan.Scratch) {
     std::uint64_t Size = (Wanted.Bytes == abi::None ? 0 : Call.Values[Wanted.Bytes]) +
                          Wanted.BytesPerGroup * Records;
-    if (Wanted.IsPerIteration && Length == 0) {
+    std::uint64_t Copies = Wanted.IsPerIteration ? Length : Wanted.IsPool ? Threads : 1;
+    if (Copies == 0) {
       Scratch.emplace_back();
       continue;
     }
-    Size *= Wanted.IsPerIteration ? Length : 1;
+    Size *= Copies;
     Buffer Memory = *Scratch.emplace_back(Target.Buffers.acquire(std::max<std::uint64_t>(Size, 1)));
     if (Wanted.IsZeroed && needsStatus())
       Target.zero(Memory, Size);
@@ -122,9 +123,12 @@ Steps::Steps(Bindings &Arguments, const Schedule &Chosen)
     std::uint64_t Count = Arguments.Call.Part.size();
     Longest = divideUp(Count, divideUp(Count, std::max<std::uint64_t>(Room / Bytes, 1)));
   }
+  std::uint64_t Threads = Chosen.Iterate.PooledThreads;
+  for (const Schedule &Part : Chosen.Earlier)
+    Threads = std::max(Threads, Part.Iterate.PooledThreads);
   // One more record carries the results of the earlier ranges.
   Arguments.makeScratch(Chosen.Iterate.Threads.groupCount() + 1,
-                        Longest == UINT64_MAX ? 0 : Longest);
+                        Longest == UINT64_MAX ? 0 : Longest, Threads);
   if (!Plan.SharedSums.empty())
     Arguments.placeSpills();
 }

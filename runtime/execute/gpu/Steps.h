@@ -30,8 +30,8 @@ public:
       : Call(Call), Target(Target), Code(Code) {}
 
   /// Makes the plan's scratch buffers, with \p Records records where they have one for each group,
-  /// and room for \p Length iterations where they need some for each.
-  void makeScratch(std::uint64_t Records, std::uint64_t Length);
+  /// and room for \p Length iterations or \p Threads threads where they need some for each.
+  void makeScratch(std::uint64_t Records, std::uint64_t Length, std::uint64_t Threads);
   void start(std::uint32_t Kernel, const Grid &Threads, Iterations Part, Activity What);
   bool needsStatus() const { return IsWatched || Call.Marked.HasResults; }
   /// Finds room for the plan's shared sums in the spills buffer. Requires Bases.

@@ -196,7 +196,7 @@ Outcome Stream::run() {
         upload(Number + 1);
       if (std::uint32_t Stop = Whole.awaitResults(); Stop != abi::Finished) {
         Attempt.Memory.undo();
-        throw Refusal{explainStop(Plan, Stop)};
+        throwStop(Plan, Stop);
       }
     }
     download(Chunks.size() - 1);

@@ -25,7 +25,6 @@ LOOPS = {
     "calls": deep_calls(),
     "nesting": ("", "".join(f"for (int j = 0; j < n + {k}; ++j) " for k in range(120)) + "a[i]++;"),
     "operators": ("", "a[i] = " + " + ".join(["i"] * 2500) + ";"),
-    "private": ("", "int big[5000]; big[a[i]] = i; a[i] = big[n];"),
     "parameters": many_arrays(),
 }
 

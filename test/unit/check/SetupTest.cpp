@@ -31,7 +31,8 @@ std::optional<std::uint64_t> evaluateLast(abi::Plan Plan, std::uint64_t *Slots =
   Plan.SetupSize = Plan.Nodes.size();
   EchoReader Reader;
   std::vector<std::uint64_t> Values;
-  return evaluateSetup(Plan, Slots, Reader, Values) ? std::optional(Values.back()) : std::nullopt;
+  return evaluateSetup(Plan, Slots, Reader, {}, Values) ? std::optional(Values.back())
+                                                        : std::nullopt;
 }
 
 abi::Plan planOf(Op Code, Type Result, std::initializer_list<Typed> Operands,

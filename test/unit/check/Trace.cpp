@@ -104,7 +104,7 @@ void Trace::finish() {
   struct Zeros : CellReader {
     std::uint64_t read(std::uint64_t, unsigned, bool) override { return 0; }
   } Reader;
-  evaluateSetup(Plan, Slots.data(), Reader, Values);
+  evaluateSetup(Plan, Slots.data(), Reader, {}, Values);
 }
 
 Findings Trace::check() {
