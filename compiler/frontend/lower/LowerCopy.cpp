@@ -36,7 +36,6 @@ public:
   }
 
   SmallVector<Piece> List;
-  bool HasMemberPointer = false;
 
 private:
   void pad(uint64_t From, uint64_t To, uint64_t Alignment) {
@@ -71,7 +70,6 @@ private:
   }
 
   void add(QualType T, uint64_t Offset, bool InUnion) {
-    HasMemberPointer |= T->isMemberPointerType();
     auto AddElements = [&](QualType Element, uint64_t Count) {
       for (uint64_t I = 0; I < Count; ++I)
         add(Element, Offset + I * Ctx.getTypeSize(Element) / 8, InUnion);
@@ -99,6 +97,15 @@ static uint64_t ownBytes(const ASTContext &Ctx, QualType T) {
   return Class && Class->isEmpty() ? 0 : Ctx.getTypeInfoDataSizeInChars(T).Width.getQuantity();
 }
 
+static bool hasDataMemberPointer(QualType T) {
+  const clang::Type *Element = T->getBaseElementTypeUnsafe();
+  const CXXRecordDecl *Class = Element->getAsCXXRecordDecl();
+  auto Has = [](const auto &Part) { return hasDataMemberPointer(Part.getType()); };
+  return Class ? llvm::any_of(Class->bases(), Has) ||
+                     llvm::any_of(llvm::make_pointee_range(Class->fields()), Has)
+               : Element->isMemberDataPointerType();
+}
+
 void Lowerer::copyObject(Place To, const Place *From) {
   if (To.Ty.isVolatileQualified() || (From && From->Ty.isVolatileQualified()) ||
       (To.Ty->isRecordType() && To.Ty->getAsRecordDecl()->hasVolatileMember())) {
@@ -107,6 +114,8 @@ void Lowerer::copyObject(Place To, const Place *From) {
   }
   if (To.Ty->isIncompleteType() || !To.Ty->isConstantSizeType())
     return;
+  if (!From && hasDataMemberPointer(To.Ty)) // Whose null is not zero.
+    refuse(Reason::UnsupportedConstruct, "the clearing of a pointer to a data member");
   IR.PiecewiseStores.insert(Here.Begin);
   uint64_t Size = ownBytes(Ctx, To.Ty);
   if (Size > MaxUnrolledBytes) {
@@ -115,8 +124,6 @@ void Lowerer::copyObject(Place To, const Place *From) {
                 : fillBytes(To, B.constant(Type::U8, 0), Count);
   }
   Pieces Parts(Ctx, To.Ty, Size);
-  if (Parts.HasMemberPointer && !From) // Whose null is not zero.
-    refuse(Reason::UnsupportedType, "pointer to member");
   for (Piece Part : Parts.List) {
     auto Within = [&](Place Whole) {
       Whole.MayAlias |= Part.MayAlias;
