@@ -65,6 +65,12 @@ int main() {
     Out[I] = Steps(I % 9);
   }
   report("function");
+  long Calls = 0;
+  [[parallel]] for (int I = 0; I < N; ++I) { // expect: any
+    std::function<void(int)> Count = [&](int X) { X ? Count(X / 2) : void(), Out[I] = ++Calls; };
+    Count(I);
+  }
+  report("counter");
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     int Keys[40];
     for (int K = 0; K < 40; ++K)

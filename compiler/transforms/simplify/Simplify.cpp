@@ -6,6 +6,7 @@
 #include "compiler/transforms/simplify/ColdPaths.h"
 #include "compiler/transforms/simplify/PrivateAddresses.h"
 #include "compiler/transforms/simplify/PromoteScalars.h"
+#include "compiler/transforms/simplify/StandIns.h"
 
 #include "llvm/ADT/Hashing.h"
 
@@ -88,7 +89,7 @@ Outcome simplifyLoop(LoopIR &IR) {
     foldPrivateAddresses(IR.B, IR.Body);
     Promoter.run();
     if (fingerprint(IR.Body) == Before && !placeAllocations(IR) && !exitAtFlag(IR) &&
-        !exitOnColdPaths(IR))
+        !exitOnColdPaths(IR) && !makeStandIns(IR))
       break;
   }
   if (const Stmt *S = findStmt(IR.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Obstacle); }))
