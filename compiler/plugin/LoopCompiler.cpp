@@ -183,6 +183,10 @@ private:
       }
       if (Body.Refused && Marked.Promised)
         Refused = wordHostRefusal(IR, Body, Quote);
+      else if (Body.Refused && Body.Refused->Why == Reason::CarriedVariable)
+        Refused.Notes.insert(Refused.Notes.end() - 1,
+                             {Body.Refused->First, "the host's cores cannot run it either: " +
+                                                       causeIn(wordHostRefusal(IR, Body, Quote))});
       else if (!Body.Refused && Body.Unchecked && Body.Seen.Turns.empty())
         offerPromise(Refused, Body);
     }

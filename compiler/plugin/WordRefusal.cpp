@@ -141,15 +141,57 @@ static void addConflict(Message &M, const LoopIR &IR, const Refusal &Why, Quoter
     M.Notes.push_back({{}, "[[parloop::independent]] cannot hold for this loop"});
 }
 
-Message wordRefusal(const LoopIR &IR, const Refusal &Why, Quoter Quote) {
-  auto Fill = [&](const char *Format) -> std::string {
-    return formatv(false, Format, Why.Subject);
-  };
+/// The words for \p Why, with the hint that suits it best.
+static Template wordsFor(const LoopIR &IR, const Refusal &Why) {
   Template Words = templateFor(Why.Why);
   if (Why.SecondWrites)
     Words.Hint = "let each iteration write only its own elements of '{0}'";
+  // Only a function of the user's own has a Second, which is its declaration.
+  if (Why.Why == Reason::OpaqueCall && !Why.Second) {
+    Words.Cause = "it calls '{0}', which runs code that is compiled into a library";
+    Words.Hint = "call it before or after the loop, and keep the values in an array";
+    if (is_contained({"rand", "random", "drand48", "lrand48", "mrand48"}, Why.Subject))
+      Words.Hint = "give each iteration a generator of its own, such as 'rand_r' or a <random> "
+                   "engine with a seed that depends on the counter";
+  }
   if (std::optional<Idiom> Found = findIdiom(IR, Why))
     Words.Hint = hintFor(*Found);
+  return Words;
+}
+
+static bool isDependence(const Refusal &Why) {
+  return is_contained({Reason::CarriedVariable, Reason::CarriedElement, Reason::SharedElement},
+                      Why.Why);
+}
+
+/// What else stands in the way of a loop that \p First has refused, once for each place.
+static std::vector<Refusal> findOthers(const LoopIR &IR, const Refusal &First) {
+  std::vector<Refusal> All = {First};
+  auto Add = [&](const Refusal &Next) {
+    if (none_of(All, [&](const Refusal &Old) {
+          return (Old.Why == Next.Why && Old.Subject == Next.Subject) ||
+                 (!isDependence(Next) && Old.First.Begin == Next.First.Begin);
+        }))
+      All.push_back(Next);
+  };
+  // Many obstacles are dead, so they count only while their statements are there. A pass that finds
+  // several dependences leaves them in the same list.
+  walk(IR.Body, [&](const Stmt &S) {
+    if (S.is(Stmt::Kind::Obstacle))
+      Add(IR.Obstacles[S.ObstacleIndex]);
+  });
+  if (isDependence(First))
+    for_each(make_filter_range(IR.Obstacles, isDependence), Add);
+  All.erase(All.begin());
+  return All;
+}
+
+Message wordRefusal(const LoopIR &IR, const Refusal &Why, Quoter Quote) {
+  constexpr size_t MostOthers = 10;
+  auto Fill = [&](const char *Format) -> std::string {
+    return formatv(false, Format, Why.Subject);
+  };
+  Template Words = wordsFor(IR, Why);
   Message M = {"loop runs sequentially: " + Fill(Words.Cause.c_str()), {}};
   if (Why.Why == Reason::CarriedElement)
     addConflict(M, IR, Why, Quote);
@@ -157,6 +199,14 @@ Message wordRefusal(const LoopIR &IR, const Refusal &Why, Quoter Quote) {
     M.Notes.push_back({Why.First, Fill(Words.AtFirst)});
   if (Why.Why == Reason::CarriedVariable && Why.Second)
     M.Notes.push_back({Why.Second, "a later iteration uses that value here"});
+  std::vector<Refusal> Others = findOthers(IR, Why);
+  for (const Refusal &Next : ArrayRef(Others).take_front(MostOthers)) {
+    Template Own = wordsFor(IR, Next);
+    std::string Format = "also, " + Own.Cause + " (" + Own.Hint + ")";
+    M.Notes.push_back({Next.First, formatv(false, Format.c_str(), Next.Subject)});
+  }
+  if (Others.size() > MostOthers)
+    M.Notes.push_back({{}, formatv("and {0} more", Others.size() - MostOthers)});
   M.Notes.push_back({{}, "hint: " + Fill(Words.Hint)});
   return M;
 }

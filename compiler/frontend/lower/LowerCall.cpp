@@ -30,6 +30,17 @@ static Reason whyOpaque(const FunctionDecl *Callee) {
   return HasAny({"__sync_", "__atomic_"}) ? Reason::VolatileOrAtomic : Reason::OpaqueCall;
 }
 
+/// With its class, but without namespaces and template arguments.
+static std::string plainName(const FunctionDecl *Function) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Function);
+  if (!Method || !Method->getParent()->getIdentifier())
+    return Function->getNameAsString();
+  std::string Class = Method->getParent()->getName().str();
+  return isa<CXXConstructorDecl>(Method)  ? Class
+         : isa<CXXDestructorDecl>(Method) ? "~" + Class
+                                          : Class + "::" + Method->getNameAsString();
+}
+
 const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t ArgumentCount) {
   std::string Name = Callee->getNameAsString();
   const FunctionDecl *Definition = nullptr;
@@ -42,7 +53,11 @@ const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t Arg
       Callee->isReplaceableGlobalAllocationFunction() || Definition->isInvalidDecl() ||
       (Definition->hasAttr<GNUInlineAttr>() && Callee->getBuiltinID())) {
     Reason Why = whyOpaque(Callee);
-    refuse(Why, Why == Reason::VolatileOrAtomic ? "an atomic operation" : Name);
+    const FunctionDecl *Named =
+        Current->LibraryEntry && isLibrary(Callee) ? Current->LibraryEntry : Callee;
+    refuse(Why, Why == Reason::VolatileOrAtomic ? "an atomic operation" : plainName(Named));
+    if (!isLibrary(Callee))
+      IR.Obstacles.back().Second = toSite(Callee->getLocation());
     return nullptr;
   }
   if (Definition->getNumParams() != ArgumentCount &&
@@ -142,8 +157,11 @@ Value Lowerer::inlineBody(const FunctionDecl *Callee, const Expr *This,
   Frame Inner;
   Inner.Callee = Callee;
   Inner.Depth = Current->Depth + 1;
-  if (isLibrary(Callee))
+  if (isLibrary(Callee)) {
     Inner.LibraryCall = Here;
+    Inner.LibraryEntry =
+        Current->LibraryEntry || Callee->isImplicit() ? Current->LibraryEntry : Callee;
+  }
   Inner.Arguments.assign(Arguments);
   Inner.This = This;
   Inner.ResultObject = Result;

@@ -105,7 +105,8 @@ void Lowerer::destroyMembers(const CXXRecordDecl *Class) {
     return;
   }
   Place Object = placeAt(Current->This, Ctx.getCanonicalTagType(Class));
-  for (const FieldDecl *Field : llvm::reverse(llvm::to_vector(Class->fields())))
+  auto Fields = llvm::to_vector(Class->fields());
+  for (const FieldDecl *Field : llvm::reverse(Fields))
     if (Field->getType().isDestructedType() &&
         !(Field->isAnonymousStructOrUnion() && Field->getType()->isUnionType()))
       destroy(member(Object, Field));

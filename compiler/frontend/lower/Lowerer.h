@@ -58,6 +58,8 @@ private:
     unsigned Depth = 0;
     /// The user's call, if this is library code: messages point there.
     Site LibraryCall;
+    /// What the user has called there.
+    const clang::FunctionDecl *LibraryEntry = nullptr;
     llvm::DenseMap<const clang::ValueDecl *, const Expr *> Addresses;
     llvm::DenseMap<const clang::Expr *, const Expr *> ArrayLengths;
     llvm::DenseMap<const clang::LabelDecl *, unsigned> Labels;

@@ -34,9 +34,12 @@ public:
     for (const Cell &C : Cells)
       if (Exposed.test(C.Variable->Id) && !Claimed.contains(C.Variable))
         findSearch(C.Variable);
+    size_t Before = IR.Obstacles.size();
     for (const Cell &C : Cells)
       if (Outcome Refused = Claimed.contains(C.Variable) ? std::nullopt : classify(C))
-        return Refused;
+        IR.Obstacles.push_back(*Refused);
+    if (IR.Obstacles.size() > Before)
+      return IR.Obstacles[Before];
     insertAdditions(Body);
     Body.insert(Body.begin(), Checks.begin(), Checks.end());
     return std::nullopt;
@@ -280,6 +283,7 @@ private:
 
 Outcome findReductions(LoopIR &IR) {
   Stmts Original = IR.Body;
+  auto Before = static_cast<ptrdiff_t>(IR.Obstacles.size());
   Outcome Refused = Classifier(IR).run();
   if (!Refused || Refused->Why != Reason::CarriedVariable)
     return Refused;
@@ -287,7 +291,10 @@ Outcome findReductions(LoopIR &IR) {
   IR.Body = std::move(Original);
   IR.Reductions.clear();
   IR.Position = nullptr;
-  return findRecordReductions(IR) ? Classifier(IR).run() : Refused;
+  if (!findRecordReductions(IR))
+    return Refused;
+  IR.Obstacles.erase(IR.Obstacles.begin() + Before, IR.Obstacles.end());
+  return Classifier(IR).run();
 }
 
 } // namespace parloop

@@ -252,10 +252,11 @@ Outcome findUpdates(LoopIR &IR) {
 }
 
 Outcome refusePlainDependences(LoopIR &IR) {
+  size_t Before = IR.Obstacles.size();
   for (const auto &[Mem, Accesses] : describeAccesses(IR, traceLoop(IR)))
     if (Outcome Refused = findPlainDependence(Accesses, IR.loop().Value))
-      return Refused;
-  return std::nullopt;
+      IR.Obstacles.push_back(*Refused);
+  return IR.Obstacles.size() > Before ? Outcome(IR.Obstacles[Before]) : std::nullopt;
 }
 
 } // namespace parloop
