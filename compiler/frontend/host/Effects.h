@@ -71,6 +71,9 @@ struct Effects {
   std::map<const Stmt *, std::optional<Update>> Updates;
   /// Those that are statements of the loop itself.
   llvm::DenseSet<const Update *> OwnUpdates;
+  /// Those whose target decides whether something is done, and whether something is read. A chunk
+  /// does not know the whole loop's value, and would decide otherwise.
+  llvm::DenseSet<const Update *> DecideEffects, DecideReads;
   /// The outside variables that the loop or its header names.
   llvm::DenseSet<const clang::ValueDecl *> Named;
   /// The keys of the places that every iteration overwrites.

@@ -214,8 +214,13 @@ bool Sorter::addTemporary(const Place &At, const Accesses &Uses) {
   bool IsAlwaysSet = isCovered(At, Seen.AlwaysSet);
   if (!At.type().isTriviallyCopyableType(Ctx)) {
     V->Is = Variable::Container;
-    return IsAlwaysSet && isSelfContained(At.type()) && emptyConstructorOf(At.type()) &&
-           add(V, Uses);
+    if (!IsAlwaysSet || !isSelfContained(At.type()) || !emptyConstructorOf(At.type()) ||
+        hasOwnOrder(At.type()))
+      return false;
+    // It keeps its buckets when it is cleared.
+    if (At.type()->getAsRecordDecl()->getName().starts_with("unordered_"))
+      doubt("the order of '" + At.name() + "' depends on earlier iterations", siteOf(*Uses[0]));
+    return add(V, Uses);
   }
   V->IsDead = isDead(At);
   bool AreAllSeen = llvm::all_of(Uses, [&](const Access *A) {
@@ -293,8 +298,12 @@ bool Sorter::addReduction(const Place &At, Accesses Uses) {
   V->How = How;
   V->Element = Target.type();
   for (const Access *A : Updates) {
+    if (Seen.DecideEffects.contains(A->Part))
+      return false;
+    if (Seen.DecideReads.contains(A->Part))
+      doubt("'" + At.name() + "' decides what it may read", siteOf(*A));
     if (How->Is != Update::Extreme)
-      break;
+      continue;
     // The chunk notes that it has assigned it, which a function would not.
     if (!Seen.OwnUpdates.contains(A->Part))
       return false;
@@ -481,6 +490,17 @@ static bool hasTry(const Stmt *S) {
   return S && (isa<CXXTryStmt>(S) || llvm::any_of(S->children(), hasTry));
 }
 
+/// Whether the address is made from the program's data: a pointer in an element, or a subscript.
+static bool isLedByData(const Place &At) {
+  ArrayRef<Step> Varying = ArrayRef(At.Steps).drop_front(At.fixedLength());
+  if (Varying.empty())
+    return false;
+  const Step &First = Varying.front();
+  return (First.Index.Varies == Variation::Data &&
+          isa_and_nonnull<ArraySubscriptExpr, CXXOperatorCallExpr>(First.Spelling)) ||
+         llvm::any_of(Varying.drop_front(), [](const Step &S) { return S.Is == Step::Pointee; });
+}
+
 /// Iterations after one that throws or exits may have run, and must then be undone.
 void Sorter::checkLeaving(const Accesses &Data) {
   const FunctionDecl *F = Marked.Function;
@@ -503,6 +523,11 @@ void Sorter::checkLeaving(const Accesses &Data) {
     doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
               ", and what later iterations have done by then could not be undone",
           Seen.Throws ? toSite(Seen.Throws->getSourceRange()) : Site());
+  for (const Access &A : Seen.Accesses)
+    if (isLedByData(A.At))
+      doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
+                ", and later iterations might not find '" + A.At.name() + "' valid",
+            siteOf(A));
   if (!CanUndo || Marked.Promised)
     Body.Saved.clear();
 }

@@ -190,7 +190,11 @@ bool Checker::isOutOfReach(const Place &Target, const Place &From) const {
     return true;
   if (!V || Target.root().Is != Step::Named || hasPointer(Target.Steps))
     return false;
-  if (Ctx.getBaseElementType(V->getType()).isConstQualified())
+  bool StaysConst = llvm::none_of(Target.Steps, [](const Step &S) {
+    return isLibraryClass(S.Ty, "unique_ptr") ||
+           (S.Is == Step::Member && cast<FieldDecl>(S.Declaration)->isMutable());
+  });
+  if (StaysConst && Ctx.getBaseElementType(V->getType()).isConstQualified())
     return true;
   if (!V->hasLocalStorage() || V->getDeclContext() != Marked.Function)
     return false;

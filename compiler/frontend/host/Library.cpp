@@ -56,7 +56,8 @@ LibraryType libraryTypeOf(QualType T) {
     return LibraryType::Bit;
   if (Name.contains("stream") || Name == "basic_ios" || Name == "ios_base")
     return LibraryType::Stream;
-  if (Name.contains_insensitive("iterator") ||
+  // An inserter has no position: it changes its container.
+  if ((Name.contains_insensitive("iterator") && !Name.contains("insert")) ||
       isOneOf(Name, "__wrap_iter span basic_string_view shared_ptr __shared_ptr "
                     "__shared_ptr_access initializer_list reference_wrapper"))
     return LibraryType::View;
@@ -131,10 +132,33 @@ bool isSelfContained(QualType T) {
   return !T.isNull() && isSelfContained(T, Seen);
 }
 
+bool hasOwnOrder(QualType T) {
+  return llvm::any_of(typeArgumentsOf(T), [](QualType Part) {
+    const CXXRecordDecl *Class = Part->getAsCXXRecordDecl();
+    return Class && Class->hasDefinition() && !Class->isEmpty() &&
+           !Class->lookup(Class->getASTContext().DeclarationNames.getCXXOperatorName(OO_Call))
+                .empty();
+  });
+}
+
+bool replacesAllocator(ASTContext &Ctx) {
+  auto IsDefined = [&](DeclarationName Name) {
+    return llvm::any_of(Ctx.getTranslationUnitDecl()->lookup(Name), [](const NamedDecl *D) {
+      const auto *F = dyn_cast<FunctionDecl>(D);
+      return F && F->hasBody() && !F->isInlined();
+    });
+  };
+  return IsDefined(&Ctx.Idents.get("malloc")) ||
+         llvm::any_of(std::array{OO_New, OO_Array_New, OO_Delete, OO_Array_Delete}, [&](auto Own) {
+           return IsDefined(Ctx.DeclarationNames.getCXXOperatorName(Own));
+         });
+}
+
 /// Appends the types of the scalars of \p T, in the order of their addresses.
 static void flatten(QualType T, SmallVectorImpl<QualType> &Scalars) {
   const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
-  if (!Class)
+  // The elements of a reverse iterator lie before its pointer.
+  if (!Class || isLibraryClass(T, "reverse_iterator"))
     return Scalars.push_back(T);
   for (const CXXBaseSpecifier &Base : Class->bases())
     flatten(Base.getType(), Scalars);
@@ -176,10 +200,18 @@ bool mayThrow(const FunctionDecl *Callee, StringRef Name) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
   if (!Method)
     return Name == "get" && !Callee->getType()->castAs<FunctionProtoType>()->isNothrow();
-  // These take a position, which they test.
-  return Method->getParent()->getName().contains("string") && Callee->getNumParams() > 1 &&
-         (isOneOf(Name, "compare copy") || (isOneOf(Name, "insert erase replace") &&
-                                            Callee->getParamDecl(0)->getType()->isIntegerType()));
+  StringRef Class = Method->getParent()->getName();
+  if (Class == "bitset")
+    return Callee->getNumParams() != 0 && !Callee->isOverloadedOperator() &&
+           !Callee->getType()->castAs<FunctionProtoType>()->isNothrow();
+  // These take a position, which they test: it comes first, or after another string.
+  if (!Class.contains("string") || Callee->getNumParams() < 2)
+    return false;
+  QualType First = Callee->getParamDecl(0)->getType();
+  return isOneOf(Name, "compare copy") ||
+         (isOneOf(Name, "insert erase replace") && First->isIntegerType()) ||
+         (First->isReferenceType() && Callee->getParamDecl(1)->getType()->isIntegerType() &&
+          (isa<CXXConstructorDecl>(Callee) || isOneOf(Name, "append assign")));
 }
 
 Writes writesOfAlgorithm(StringRef Name) {
@@ -255,6 +287,11 @@ const Callbacks::List &Callbacks::calleesOf(const FunctionDecl *Caller) {
     for (const CXXBaseSpecifier &Base : Destructor->getParent()->bases())
       AddDestructor(Base.getType());
   }
+  // A shared pointer destroys its object through a virtual function.
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(Caller);
+      Method && !Method->isConst() && !isa<CXXConstructorDecl>(Method))
+    if (QualType Own = Method->getFunctionObjectParameterType(); isLibraryClass(Own, "shared_ptr"))
+      llvm::for_each(typeArgumentsOf(Own), AddDestructor);
   while (!Pending.empty()) {
     const Stmt *S = Pending.pop_back_val();
     if (!S)
@@ -280,7 +317,9 @@ const Callbacks::List &Callbacks::of(const FunctionDecl *Callee) {
   for (size_t Next = 0; Next < Seen.size(); ++Next) {
     const FunctionDecl *F = Seen[Next];
     const SourceManager &Sources = F->getASTContext().getSourceManager();
-    if (F == Callee || isLibrary(F) || Sources.isInSystemHeader(F->getLocation()))
+    if (F->isExternC() && classifyFunction(F, F->getNameAsString()) == CFunction::HasState)
+      Known->second.insert(F);
+    else if (F == Callee || isLibrary(F) || Sources.isInSystemHeader(F->getLocation()))
       Seen.insert_range(calleesOf(F));
     else if (!F->getBuiltinID() && !F->isTrivial() &&
              (F->hasBody() || !F->isReplaceableGlobalAllocationFunction()))

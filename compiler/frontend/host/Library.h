@@ -36,6 +36,10 @@ llvm::SmallVector<QualType> typeArgumentsOf(QualType T);
 clang::CXXConstructorDecl *emptyConstructorOf(QualType T);
 /// Whether no object of this type shares memory with another.
 bool isSelfContained(QualType T);
+/// Whether a container keeps a comparison that has a state, which a new one would lack.
+bool hasOwnOrder(QualType T);
+/// Whether the file defines the functions that the libraries allocate with.
+bool replacesAllocator(clang::ASTContext &Ctx);
 /// Whether it begins with the addresses of its first element and, if \p WithEnd, of its end.
 bool startsWithPointer(QualType T, bool WithEnd);
 
@@ -65,7 +69,7 @@ enum class CFunction : uint8_t {
 CFunction classifyFunction(const clang::FunctionDecl *Callee, llvm::StringRef Name);
 
 /// Finds the program's own functions that one of the library's may call: operators, constructors
-/// and lambdas.
+/// and lambdas. Those of the C library that have a state count too.
 class Callbacks {
 public:
   using List = llvm::SetVector<const clang::FunctionDecl *>;

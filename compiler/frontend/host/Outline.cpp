@@ -59,6 +59,12 @@ void Outliner::overwrite(const Expr *Node, Expr *By) {
   new (Bytes) ImplicitCastExpr(ImplicitCastExpr::OnStack, T, CK_NoOp, By, Kind, {});
 }
 
+/// Whether only the stub can tell which object this global is: its thread's, or OpenMP's copy.
+bool Outliner::hasCopies(const VarDecl *V) const {
+  return V->getTLSKind() != VarDecl::TLS_None ||
+         (Names.contains(V) && Locals.uses().isInRegion(Marked.Loop));
+}
+
 Outliner::Capture &Outliner::capture(const ValueDecl *D, const Expr *Name) {
   auto [Known, IsNew] = Captures.try_emplace(D);
   Capture &C = Known->second;
@@ -287,8 +293,7 @@ void Outliner::emitRoutine(const HostBody &Analyzed) {
     auto Own = llvm::find_if(Copies, [&](const Copy &C) {
       return C.Of->At.Steps.size() == 1 && C.Of->At.root().Declaration == D;
     });
-    bool NeedsSlot =
-        V ? V->hasLocalStorage() || V->getTLSKind() != VarDecl::TLS_None : isa<BindingDecl>(D);
+    bool NeedsSlot = V ? V->hasLocalStorage() || hasCopies(V) : isa<BindingDecl>(D);
     if (Name->isNonOdrUse() == NOUR_Unevaluated || D->getDeclContext() == Routine)
       continue;
     if (Own != Copies.end())

@@ -69,7 +69,7 @@ Expr *Outliner::address(const Place &At) {
   const ValueDecl *Root = At.root().Declaration;
   const auto *V = dyn_cast_or_null<VarDecl>(Root);
   Expr *Address = nullptr;
-  if (V && !V->isLocalVarDeclOrParm() && V->getTLSKind() == VarDecl::TLS_None) {
+  if (V && !V->isLocalVarDeclOrParm() && !hasCopies(V)) {
     Address = wordOf(addressOf(use(const_cast<VarDecl *>(V))));
   } else {
     const Capture &C = capture(Root, At.root().Spelling);

@@ -43,6 +43,7 @@ private:
   // Outline.cpp: the routine's frame, and the changes to the body.
   void visit(Stmt *&Slot);
   void visitLengths(QualType T);
+  bool hasCopies(const clang::VarDecl *V) const;
   Capture &capture(const clang::ValueDecl *D, const Expr *Name = nullptr);
   void wrap(Stmt *&Slot);
   void replace(Stmt *&Slot, Stmt *By);

@@ -156,7 +156,9 @@ bool diverge(const Step &A, const Step &B) {
     return false;
   if (A.Is == Step::Member)
     return A.Declaration != B.Declaration &&
-           !cast<FieldDecl>(A.Declaration)->getParent()->isUnion();
+           !cast<FieldDecl>(A.Declaration)->getParent()->isUnion() &&
+           !(cast<FieldDecl>(A.Declaration)->isBitField() &&
+             cast<FieldDecl>(B.Declaration)->isBitField());
   return A.hasIndex() && (A.Index - B.Index).asConstant().value_or(0) != 0;
 }
 

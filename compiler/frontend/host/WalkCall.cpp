@@ -19,6 +19,7 @@ Walker::Argument Walker::evaluate(const Expr *E) {
 }
 
 void Walker::takeTurn(bool IsFinal) {
+  ++Departures;
   // Waiting before a function that seldom prints would serialise all of its work.
   bool IsSure = Conditions == OuterConditions;
   for (const Frame *Active = Current; Active->Caller; Active = Active->Caller)
@@ -27,11 +28,16 @@ void Walker::takeTurn(bool IsFinal) {
     Found.Turns[Outermost] |= IsFinal;
 }
 
+void Walker::noteThrow(const Expr *E) {
+  ++Departures;
+  if (Handlers == 0 && !Found.Throws)
+    Found.Throws = Here ? Here : E;
+}
+
 /// For a `throw`, or a call that does not return.
 void Walker::leave(const Expr *E, StringRef Name) {
   if (Name.contains("throw")) {
-    if (Handlers == 0 && !Found.Throws)
-      Found.Throws = Here ? Here : E;
+    noteThrow(E);
   } else if (Name.contains("longjmp") || Name == "pthread_exit" || Name == "thrd_exit") {
     refuse(Reason::LeavesEarly, Name);
   } else if (!Name.contains("unreachable")) {
@@ -256,12 +262,16 @@ void Walker::destroy(const Place &Object) {
   const CXXRecordDecl *Class =
       Object.type().isNull() ? nullptr
                              : Object.type()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  if (!Class || !Class->hasDefinition() || Class->hasTrivialDestructor() || isLibrary(Class) ||
-      !Class->getDestructor())
+  if (!Class || !Class->hasDefinition() || Class->hasTrivialDestructor() || !Class->getDestructor())
     return;
   State Before = Now;
   SaveAndRestore Later(Conditions, Conditions + 1);
   SaveAndRestore<const Expr *> NoCall(Outermost, nullptr);
+  if (isLibrary(Class)) {
+    callBack(Class->getDestructor(), {}, std::nullopt);
+    Now = std::move(Before);
+    return;
+  }
   if (const FunctionDecl *Definition = nullptr;
       Class->getDestructor()->hasBody(Definition) &&
       (Object.root().Is == Step::Private || !Class->getDestructor()->isVirtual()))

@@ -138,6 +138,8 @@ Place Walker::placeOfAny(const Expr *E) {
   }
   if (const auto *Cast = dyn_cast<CastExpr>(E)) {
     Place At = place(Cast->getSubExpr());
+    if (Cast->getCastKind() == CK_Dynamic)
+      noteThrow(E);
     if (Cast->getCastKind() != CK_LValueBitCast)
       return At;
     Place Reinterpreted = {
@@ -175,6 +177,8 @@ Value Walker::operandsOf(const Expr *E) {
   for (const Stmt *Child : E->children())
     if (const auto *Operand = dyn_cast_or_null<Expr>(Child))
       Most = std::max(Most, derivedFrom(value(Operand).variation()));
+  if (const auto *List = dyn_cast<InitListExpr>(E); List && List->hasArrayFiller())
+    value(List->getArrayFiller());
   Value V = {Number::inexact(Most)};
   if (isPointerLike(E->getType()))
     V.Target = Place{{Step{.Ty = elementTypeOf(E->getType())}}};
@@ -242,9 +246,10 @@ Value Walker::binary(const BinaryOperator *E) {
     discard(E->getLHS());
     return value(E->getRHS());
   }
+  size_t Tested = Found.Accesses.size();
   Value L = value(E->getLHS()), R;
   if (E->isLogicalOp())
-    branch([&] { R = value(E->getRHS()); });
+    decide(Tested, [&] { R = value(E->getRHS()); });
   else
     R = value(E->getRHS());
   return arithmetic(E->getOpcode(), L, R, E->getType());
@@ -308,6 +313,13 @@ Value Walker::makeClosure(const LambdaExpr *E) {
       initialize(Captured[Name], Init);
     }
   }
+  // Captures go by the class, so they fit only the last of several objects that are returned.
+  bool HasReferences = llvm::any_of(E->captures(), [](const LambdaCapture &Own) {
+    return Own.getCaptureKind() == LCK_ByRef || Own.getCaptureKind() == LCK_This;
+  });
+  if (HasReferences && Current->Callee &&
+      Current->Callee->getReturnType()->getAsCXXRecordDecl() == E->getLambdaClass())
+    doubt("it calls a function that returns a lambda with references");
   Closures[E->getLambdaClass()] = std::move(Captured);
   return {};
 }
@@ -362,9 +374,11 @@ Value Walker::valueOfAny(const Expr *E) {
   if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(E)) {
     if (const auto *Short = dyn_cast<BinaryConditionalOperator>(E))
       Opaque[Short->getOpaqueValue()] = evaluate(Short->getCommon());
+    size_t Tested = Found.Accesses.size();
     Value Test = value(Choice->getCond()), Then, Else;
-    branch([&] { Then = value(Choice->getTrueExpr()); },
-           [&] { Else = value(Choice->getFalseExpr()); });
+    decide(
+        Tested, [&] { Then = value(Choice->getTrueExpr()); },
+        [&] { Else = value(Choice->getFalseExpr()); });
     Value Either = Then.joined(Else);
     if (!Either.N.IsExact)
       Either.N.Varies = std::max(Either.N.Varies, derivedFrom(Test.variation()));

@@ -61,7 +61,9 @@ Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Argum
   if (Kind == CFunction::Allocates)
     Result.Target = fresh(Ctx.VoidTy).then({Step::Element, Ctx.VoidTy});
   // The tables of <ctype.h> are only read, and each thread has its own `errno`.
-  if (Name == "__errno_location" || Name.starts_with("__ctype_")) {
+  if (Name == "__errno_location") {
+    Result.Target = Errno;
+  } else if (Name.starts_with("__ctype_")) {
     Result.Target = fresh(Ctx.VoidTy);
     Now.Stored[Result.Target->key()] = {*Result.Target,
                                         {.Target = fresh(Ctx.VoidTy).then({Step::Element})}};
@@ -81,7 +83,11 @@ std::optional<Value> Walker::viewOperation(const FunctionDecl *Callee,
   if (libraryTypeOf(View.At->type()) == LibraryType::Bit) {
     if (isa<CXXConversionDecl>(Callee))
       return Value{load(pointee(Position, {}), nullptr).N};
-    change(pointee(Position, {}), nullptr, Access::Modify);
+    // Neighbours share a word, also where an iterator has led to it.
+    Place Word = pointee(Position, {});
+    if (Word.last().hasIndex())
+      Word.Steps.back().Index = Number::inexact(Variation::Inner);
+    change(Word, nullptr, Access::Modify);
     return Value{.Target = View.At};
   }
   BinaryOperatorKind Code =
@@ -126,7 +132,12 @@ Value Walker::useObject(const CXXMethodDecl *Method, const Argument &Object,
   if (LibraryType Own = libraryTypeOf(T); Own != LibraryType::None)
     Kind = Own;
   Value Result = {Number::inexact(std::max(variationOf(Arguments), derivedFrom(At.variation())))};
+  if (Name == "use_count" || (Name == "unique" && Method->isConst()) ||
+      (Name == "capacity" && isShared(At) && isCovered(At, Now.Defined)))
+    doubt("the result of '" + Name + "' depends on other iterations");
   if (Kind == LibraryType::View) {
+    if (!isAccessor(Method) && !At.isFixed() && isLibraryClass(T, "shared_ptr"))
+      doubt("it may run the deleter of a shared pointer");
     Result.Target = pointee(load(At, Object.Source), {});
     if (!isOneOf(Name, "size empty length begin data front get end use_count"))
       record(*(Result.Target = Result.Target->anywhere(Result.N.Varies)), Access::Read, nullptr);
@@ -155,6 +166,9 @@ Value Walker::useObject(const CXXMethodDecl *Method, const Argument &Object,
              "look keys up with 'at' or 'find', and add them outside the loop");
     bool Replaces = isOneOf(Name, "operator= clear assign") ||
                     (Name == "seed" && T->getAsRecordDecl()->getName().ends_with("_engine"));
+    // Only another valarray gives one its size.
+    if (isLibraryClass(T, "valarray"))
+      Replaces = Replaces && isLibraryClass(Arguments[0].Source->getType(), "valarray");
     change(At, Object.Source, Replaces ? Access::Overwrite : Access::Modify);
     if (Returned->isReferenceType() && Element->getAsRecordDecl() == Method->getParent())
       Result.Target = At;
@@ -257,11 +271,12 @@ void Walker::callBack(const FunctionDecl *Callee, ArrayRef<Argument> Arguments,
                       const std::optional<Place> &Range) {
   for (const FunctionDecl *Own : Library.of(Callee)) {
     const FunctionDecl *Definition = nullptr;
-    if (!Own->hasBody(Definition) || Depth > MaxNesting * 5) {
+    const auto *Method = dyn_cast<CXXMethodDecl>(Own);
+    if (!Own->hasBody(Definition) || Depth > MaxNesting * 5 ||
+        (Method && Method->isVirtual() && !Method->getParent()->isEffectivelyFinal())) {
       doubt("it calls '" + Own->getNameAsString() + "'");
       continue;
     }
-    const auto *Method = dyn_cast<CXXMethodDecl>(Own);
     Place This = {{Step{Step::Private}}};
     for (const Argument &A : Arguments)
       if (Method && Method->getParent()->isLambda() && A.Source &&
@@ -310,12 +325,22 @@ Value Walker::libraryCall(const Expr *E, const FunctionDecl *Callee,
     if (First.At)
       record(First.Given.Target ? *First.At : First.At->then({Step::Header, Ctx.CharTy}),
              Access::Read, First.Source);
+    QualType Made = E->getType(), Given = First.Source->getType();
+    if (isLibraryClass(Made, "shared_ptr") && Arguments.size() > 1)
+      doubt("it makes a shared pointer from two arguments");
+    if (First.At && First.Source->isXValue() && !Given.isConstQualified() &&
+        Given.isDestructedType())
+      change(*First.At, First.Source, Access::Modify);
+    // It counts in the other direction.
+    if (First.Given.Target && isLibraryClass(Made, "reverse_iterator") &&
+        !Ctx.hasSameUnqualifiedType(Made, Given))
+      return {.Target = First.Given.Target->anywhere()};
     if (First.Given.Target || !First.At)
       return First.Given;
     return {.Target = First.At->then({Step::Element, elementTypeOf(First.At->type())})};
   }
-  if (Handlers == 0 && !Found.Throws && mayThrow(Callee, Name))
-    Found.Throws = Here;
+  if (mayThrow(Callee, Name))
+    noteThrow(E);
 
   // The algorithms of `std::ranges` are objects.
   bool HasObject = Object && !Constructs;

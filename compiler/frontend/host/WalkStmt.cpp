@@ -141,7 +141,7 @@ void Walker::declare(const VarDecl *V) {
           if (S)
             llvm::append_range(Pending, S->children());
         }
-        if (Found.Accesses.size() != Recorded)
+        if (Found.Accesses.size() != Recorded || !Ctx.getLangOpts().ThreadsafeStatics)
           doubt("'" + V->getName() + "' is initialised by the first iteration to reach it");
       });
     return;
@@ -229,9 +229,10 @@ void Walker::statement(const Stmt *S) {
     statement(If->getConditionVariableDeclStmt());
     if (std::optional<const Stmt *> Taken = If->getNondiscardedCase(Ctx))
       return statement(*Taken);
+    size_t Tested = Found.Accesses.size();
     if (If->getCond())
       value(If->getCond());
-    return branch([&] { statement(If->getThen()); }, [&] { statement(If->getElse()); });
+    return decide(Tested, [&] { statement(If->getThen()); }, [&] { statement(If->getElse()); });
   }
   case Stmt::ForStmtClass:
   case Stmt::CXXForRangeStmtClass:

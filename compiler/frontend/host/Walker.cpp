@@ -117,6 +117,8 @@ void Walker::record(const Place &At, Access::Kind Does, const Expr *Via) {
 
 Value Walker::load(const Place &From, const Expr *Via) {
   record(From, Access::Read, Via);
+  if (isSameStep(From.root(), Errno.root()) && !Now.Stored.contains(Errno.key()))
+    doubt("it reads 'errno', which an earlier iteration may have set");
   return peek(From);
 }
 
@@ -129,6 +131,8 @@ void Walker::store(const Place &To, const Value &V, const Expr *Via, Access::Kin
     Kept.Steps[0].Spelling = nullptr;
     record(Kept, Access::Read, nullptr);
   }
+  if (To.root().Is == Step::Private)
+    OldestWritten = std::min(OldestWritten, To.root().Identity);
   std::string Key = To.key();
   bool IsAnyPrivate = To.root().Is == Step::Private && !To.root().Identity;
   if (To.root().Is != Step::Unknown)
@@ -181,6 +185,29 @@ void Walker::branch(llvm::function_ref<void()> Then, llvm::function_ref<void()> 
   join(Now, Other);
 }
 
+void Walker::decide(size_t Tested, llvm::function_ref<void()> Then,
+                    llvm::function_ref<void()> Else) {
+  SmallVector<const Update *, 1> Deciders;
+  for (const Access &A : llvm::drop_begin(Found.Accesses, Tested))
+    if (A.Part && !A.IsCompanion &&
+        llvm::is_contained({Update::All, Update::Any, Update::Extreme}, A.Part->Is))
+      Deciders.push_back(A.Part);
+  size_t Recorded = Found.Accesses.size();
+  unsigned Older = Privates, Departed = Departures;
+  unsigned Earlier = std::exchange(OldestWritten, UINT_MAX);
+  branch(Then, Else);
+  for (const Update *Own : Deciders) {
+    if (OldestWritten <= Older || Departures != Departed)
+      Found.DecideEffects.insert(Own);
+    for (const Access &A : llvm::drop_begin(Found.Accesses, Recorded))
+      if (A.Does != Access::Read && !A.IsOpaque && A.Part != Own)
+        Found.DecideEffects.insert(Own);
+      else if (Own->Is != Update::Extreme && !A.At.isFixed())
+        Found.DecideReads.insert(Own);
+  }
+  OldestWritten = std::min(OldestWritten, Earlier);
+}
+
 /// The integer, or the position of a pointer or an iterator.
 static Number *positionOf(Value &V) {
   if (!V.Target)
@@ -203,6 +230,8 @@ void Walker::iterate(const Strides &Assumed) {
   Found.Accesses.clear();
   Found.Turns.clear();
   Found.FirstDoubt.reset();
+  Found.DecideEffects.clear();
+  Found.DecideReads.clear();
   Work = 0;
   State Continues = unreached();
   Current->Continues = &Continues;
@@ -321,6 +350,8 @@ Effects Walker::run() {
     iterate(Assumed = Next);
     Next = findCounters(&Assumed);
   }
+  if (!Found.IsLight && replacesAllocator(Ctx))
+    doubt("it may call the program's own allocator");
   Current = nullptr;
   return std::move(Found);
 }

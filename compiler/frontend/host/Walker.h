@@ -71,6 +71,9 @@ private:
   void join(State &Into, const State &Other);
   /// Runs \p Then or else \p Else.
   void branch(llvm::function_ref<void()> Then, llvm::function_ref<void()> Else = nullptr);
+  /// The same, after a test that has made the accesses from \p Tested on.
+  void decide(size_t Tested, llvm::function_ref<void()> Then,
+              llvm::function_ref<void()> Else = nullptr);
   Place fresh(QualType T) { return {{Step{Step::Private, T, nullptr, ++Privates}}}; }
   void doubt(const llvm::Twine &Clause);
   void refuse(Reason Why, const llvm::Twine &Subject, llvm::StringRef Hint = "");
@@ -122,6 +125,7 @@ private:
                llvm::ArrayRef<Argument> Arguments);
   Value opaqueCall(const llvm::Twine &What, llvm::ArrayRef<Argument> Arguments);
   void takeTurn(bool IsFinal);
+  void noteThrow(const Expr *E);
   void leave(const Expr *E, llvm::StringRef Name);
 
   // WalkLibrary.cpp
@@ -161,6 +165,11 @@ private:
   /// How many branches and loops are open, and how many of them were when Outermost began.
   unsigned Conditions = 0, OuterConditions = 0;
   unsigned Privates = 0, Depth = 0, Work = 0, Handlers = 0;
+  /// How many calls print, throw or exit.
+  unsigned Departures = 0;
+  /// The least identity of a private place that has been written.
+  unsigned OldestWritten = 0;
+  const Place Errno = fresh(Ctx.IntTy);
   bool IsInTest = false;
 };
 

@@ -1,0 +1,162 @@
+// Dependences that hide in the library's types, or in what a reduction's value decides.
+// RUN: %check-run --build 'cpu -O2' %s
+// RUN: %check-run --build 'cpu -O2' %s -stdlib=libc++
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <iterator>
+#include <memory>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <valarray>
+#include <vector>
+
+constexpr int N = 4000;
+
+static int digits(int i) {
+  char text[16];
+  return std::snprintf(text, sizeof text, "%d", i);
+}
+
+static void show(const auto &values) {
+  unsigned long sum = 0;
+  for (int x : values)
+    sum = sum * 31 + x;
+  std::printf("%lu\n", sum);
+}
+
+static std::vector<int> out(N);
+
+void iterators() {
+  std::vector<bool> bits(N);
+  [[parallel]] for (int i = 0; i < N; ++i) bits.begin()[i] = digits(i) & 1; // expect: sequential
+  show(bits);
+  int *p = out.data();
+  std::reverse_iterator<int *> back(p + N);
+  [[parallel]] for (int i = 0; i < N; ++i) back[i] = p[i] + digits(i); // expect: sequential
+  [[parallel]] for (int i = 1; i < N; ++i) // expect: sequential
+    p[i] = digits(i) + *std::reverse_iterator<int *>(p + i);
+  show(out);
+  const auto own = std::make_unique<int[]>(N + 1);
+  p = own.get();
+  [[parallel]] for (int i = 0; i < N; ++i) p[i + 1] = digits(i) + own[i]; // expect: sequential
+  std::printf("%d\n", own[N]);
+}
+
+struct Order {
+  bool descends = false;
+  bool operator()(int a, int b) const { return descends ? b < a : a < b; }
+};
+
+void containers() {
+  std::valarray<int> empty, eight(8);
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    eight = digits(i);
+    out[i] = eight.size();
+  }
+  show(out);
+  std::set<int, Order> up, down(Order{true});
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    down.clear();
+    down.insert(i);
+    down.insert(i + 1);
+    out[i] = *down.begin();
+  }
+  show(out);
+  std::unordered_set<int> hashed;
+  hashed.reserve(500);
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    hashed.clear();
+    for (int k = 0; k < 9; ++k)
+      hashed.insert(i + 7 * k * k);
+    out[i] = *hashed.begin();
+  }
+  show(out);
+  std::vector<int> list;
+  list.reserve(100);
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    list.clear();
+    list.push_back(digits(i));
+    out[i] = list.capacity();
+  }
+  show(out);
+}
+
+static bool visit(int i) { return out[i] += digits(i), i != 100; }
+
+void decisions(const int *missing) {
+  bool ok = true;
+  [[parallel]] for (int i = 0; i < N; ++i) ok = ok && visit(i); // expect: sequential
+  [[parallel]] for (int i = 0; i < N; ++i) // expect: sequential
+    ok = digits(i) && ok && missing[i];
+  int low = 1 << 30, was = 0;
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int x = digits(i) + i * 7919 % 10007;
+    if (x < low)
+      low = x, was = visit(i);
+  }
+  std::printf("%d %d %d\n", ok, low, was);
+  show(out);
+}
+
+static int total;
+struct Noisy {
+  int x = 0;
+  ~Noisy() { total = total * 3 % 1000003 + x; }
+};
+static auto adder(int &to) {
+  return [&to](int x) { to = to * 3 % 1000003 + x; };
+}
+
+void objects() {
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int x = digits(i);
+    std::unique_ptr<Noisy> p(new Noisy);
+    p->x = x;
+  }
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int own = digits(i);
+    auto first = adder(total), second = adder(own);
+    first(own);
+    second(1);
+  }
+  std::printf("%d\n", total);
+  auto one = std::make_shared<int>(1);
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int x = digits(i);
+    auto copy = one;
+    out[i] = x + copy.use_count();
+  }
+  show(out);
+  errno = 0;
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    std::strtod(i == 9 ? "1e9999" : "1", nullptr);
+    out[i] = errno;
+  }
+  show(out);
+}
+
+// Nothing after the end is valid.
+void afterTheEnd() {
+  std::vector<const char *> texts(N);
+  for (int i = 0; i <= N / 2; ++i)
+    texts[i] = i < N / 2 ? "1.5" : "";
+  try {
+    [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+      out[i] = int(std::strtod(texts[i], nullptr));
+      if (out[i] == 0)
+        throw i;
+    }
+  } catch (int) {
+    show(out);
+  }
+}
+
+int main() {
+  iterators();
+  containers();
+  decisions(nullptr);
+  objects();
+  afterTheEnd();
+}
