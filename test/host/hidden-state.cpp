@@ -1,6 +1,7 @@
 // Dependences that hide in the library's types, or in what a reduction's value decides.
 // RUN: %check-run --build 'cpu -O2' %s
 // RUN: %check-run --build 'cpu -O2' %s -stdlib=libc++
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -137,6 +138,85 @@ void objects() {
   show(out);
 }
 
+static void mix(int &to, int x) { to = to * 3 % 1000003 + x; }
+struct Guard {
+  int *to, x;
+  ~Guard() { mix(*to, x); }
+};
+struct Item {
+  int hits;
+  bool operator==(int x) { return mix(hits, x), false; }
+};
+struct Lazy {
+  int x;
+  int first() const {
+    static const int kept = x;
+    return kept;
+  }
+};
+
+void lateChanges() {
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int own = digits(i);
+    Guard guard{&own, i};
+    guard.to = &total;
+  }
+  std::vector<Item> items(3);
+  [[parallel]] for (int i = 0; i < N; ++i) // expect: sequential
+    out[i] = digits(i) + (std::find(items.begin(), items.end(), i) == items.end());
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int own[2] = {digits(i), 1};
+    (void)std::equal(own, own + 2, out.begin(), [](int &x, int &y) { return mix(y, x), true; });
+  }
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int x = digits(i), k = i;
+    try {
+      k = 0;
+      (void)items.at(i);
+      k = i;
+    } catch (...) {
+    }
+    mix(out[k], x);
+  }
+  [[parallel]] for (int i = 0; i < N; ++i) // expect: sequential
+    out[i] += Lazy{digits(i)}.first();
+  char text[16] = {};
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    std::snprintf(text, sizeof text, "%d", i == 5 ? 1234567 : 1);
+    out[i] += text[3];
+  }
+  std::printf("%d %d\n", total, items[0].hits);
+  show(out);
+}
+
+void conversions(void *data) {
+  int low = 100, flag = 5;
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    long x = digits(i) - (i % 700 == 5 ? (1L << 32) - i : 0);
+    if (x < low)
+      low = x;
+  }
+  [[parallel]] for (int i = 0; i < N; ++i) // expect: any
+    if (digits(i) > 10)
+      flag = flag || i;
+  std::printf("%d %d\n", low, flag);
+  [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+    int x = digits(i);
+    struct {
+      int bits : 4;
+    } own;
+    own.bits = i;
+    mix(out[own.bits + 8], x);
+  }
+  [[parallel]] for (unsigned i = 0; i < N; ++i) { // expect: sequential
+    int x = digits(i);
+    mix(out[i * 0x80000000U * 2], x);
+  }
+  [[parallel]] for (int i = 0; i < N; ++i) // expect: sequential
+    static_cast<int *>(data)[i] = digits(i) + static_cast<unsigned char *>(data)[i];
+  show(out);
+}
+
 // Nothing after the end is valid.
 void afterTheEnd() {
   std::vector<const char *> texts(N);
@@ -158,5 +238,7 @@ int main() {
   containers();
   decisions(nullptr);
   objects();
+  lateChanges();
+  conversions(out.data());
   afterTheEnd();
 }

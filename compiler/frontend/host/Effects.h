@@ -37,6 +37,10 @@ struct Access {
   bool CallVaries = false;
   /// It is all that is known of what a function does with an argument.
   bool IsOpaque = false;
+  /// Overwrite: by a string, after whose end the old bytes stay.
+  bool IsText = false;
+  /// It covers a constant number of bytes.
+  bool HasFixedLength = false;
 };
 
 /// What a symbol of a Number stands for.

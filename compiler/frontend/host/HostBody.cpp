@@ -222,6 +222,19 @@ bool Sorter::addTemporary(const Place &At, const Accesses &Uses) {
       doubt("the order of '" + At.name() + "' depends on earlier iterations", siteOf(*Uses[0]));
     return add(V, Uses);
   }
+  auto IgnoresEnd = [&](const Access *A) {
+    const Number &Index = A->At.last().Index;
+    return A->Does == Access::Read &&
+           (A->HasFixedLength || A->At.Steps.size() == At.Steps.size() || Index.asConstant() > 0 ||
+            llvm::any_of(Index.Terms, [&](const auto &Term) {
+              return llvm::any_of(Term.first, [&](unsigned Id) {
+                return Seen.Symbols[Id].Range && Seen.Symbols[Id].Range->second.isFixed();
+              });
+            }));
+  };
+  if (auto Reader = llvm::find_if(Uses, IgnoresEnd);
+      Reader != Uses.end() && llvm::any_of(Uses, [](const Access *A) { return A->IsText; }))
+    doubt("it may read past the string in '" + At.name() + "'", siteOf(**Reader));
   V->IsDead = isDead(At);
   bool AreAllSeen = llvm::all_of(Uses, [&](const Access *A) {
     return A->Does != Access::Overwrite || (A->Via && A->At.Steps.size() == At.Steps.size());
@@ -302,10 +315,16 @@ bool Sorter::addReduction(const Place &At, Accesses Uses) {
       return false;
     if (Seen.DecideReads.contains(A->Part))
       doubt("'" + At.name() + "' decides what it may read", siteOf(*A));
-    if (How->Is != Update::Extreme)
+    if (A->Part->MayWrap)
+      doubt("'" + At.name() + "' cannot hold all that it is compared with", siteOf(*A));
+    // A number becomes 0 or 1 only if it is assigned.
+    bool BecomesTruth = (How->Is == Update::All || How->Is == Update::Any) &&
+                        !Target.type()->isBooleanType() &&
+                        (!IsWhole || llvm::all_of(Updates, std::mem_fn(&Access::IsConditional)));
+    if (How->Is != Update::Extreme && !BecomesTruth)
       continue;
     // The chunk notes that it has assigned it, which a function would not.
-    if (!Seen.OwnUpdates.contains(A->Part))
+    if (!IsWhole || !Seen.OwnUpdates.contains(A->Part))
       return false;
     V->Changes.insert(A->Part->Store);
   }

@@ -99,6 +99,10 @@ bool Checker::areOwn(const Number &A, const Number &B) const {
   Number Stride = A.coefficientOf(Number::Iteration);
   if (!isPositive(Stride))
     Stride = Stride * Number::constant(-1);
+  // A stride that is out of any array's reach is meant to wrap around.
+  constexpr int64_t MaxScale = 1 << 24;
+  if (llvm::any_of(Stride.Terms, [](const auto &Term) { return Term.second > MaxScale; }))
+    return false;
   Number Ahead = Stride - (extreme(A, true) - extreme(B, false));
   Number Behind = Stride - (extreme(B, true) - extreme(A, false));
   auto IsSure = [](const Number &Room) { return Room.asConstant() > 0; };
@@ -120,6 +124,10 @@ Relation Checker::compare(ArrayRef<Step> A, ArrayRef<Step> B) const {
     // Two pointers need not be a whole number of rows apart.
     if ((Left.Is == Step::Pointee || Right.Is == Step::Pointee) && (!IsSame || Left.Is != Right.Is))
       break;
+    // The same `void *` may be cast to several types.
+    if (Left.Is == Step::Pointee && !Left.Ty.isNull() && !Right.Ty.isNull() &&
+        !Ctx.hasSameUnqualifiedType(Left.Ty, Right.Ty))
+      return Relation::Conflict;
     bool IsFixed = Left.Index.isFixed() && Right.Index.isFixed();
     A = A.drop_front();
     B = B.drop_front();

@@ -50,6 +50,7 @@ public:
 private:
   bool isSame(const Expr *A, const Expr *B) const;
   bool keepsKind(QualType Computed) const;
+  bool mayWrap(const Expr *Candidate) const;
   bool findInChain(const Expr *E);
   std::optional<Choice> choiceOf(const Expr *E) const;
   bool matchExtreme(const Expr *E);
@@ -117,6 +118,17 @@ bool Matcher::keepsKind(QualType Computed) const {
   QualType Part = complexPartOf(T);
   return Part.isNull() ? T->isRealFloatingType() && Computed->isRealFloatingType()
                        : Part->isRealFloatingType();
+}
+
+bool Matcher::mayWrap(const Expr *Candidate) const {
+  QualType T = Target->getType(), Own = bare(Candidate)->getType();
+  if (!T->isIntegerType() || !Own->isIntegerType() ||
+      Ctx.hasSameUnqualifiedType(T, Candidate->getType()))
+    return false;
+  bool IsSigned = T->isSignedIntegerType();
+  return Own->isSignedIntegerType() == IsSigned
+             ? Ctx.getIntWidth(Own) > Ctx.getIntWidth(T)
+             : !IsSigned || Ctx.getIntWidth(Own) >= Ctx.getIntWidth(T);
 }
 
 /// Finds the target among the operands of a chain of one operator, where it is not subtracted.
@@ -197,6 +209,7 @@ bool Matcher::matchExtreme(const Expr *E) {
   }
   if (!isSame(Chosen->Right, Target))
     return false;
+  Found.MayWrap = mayWrap(Chosen->Left);
   Found.Mentions.push_back(bare(Chosen->Right));
   if (const auto *Select = dyn_cast<ConditionalOperator>(bare(E)))
     for (const Expr *Side : {Select->getTrueExpr(), Select->getFalseExpr()})
@@ -242,6 +255,7 @@ bool Matcher::matchTest(const Expr *Test, const Expr *Candidate) {
   if (!isSame(Compare->Right, Target) || !isSame(Compare->Left, Candidate))
     return false;
   Found.Beats = Compare->Code;
+  Found.MayWrap = mayWrap(Compare->Left);
   Found.Mentions.push_back(bare(Compare->Right));
   // A key that is rounded as it is stored ties with other candidates than it was compared with.
   QualType Compared = Compare->Left->getType();

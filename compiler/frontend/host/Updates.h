@@ -24,6 +24,8 @@ struct Update {
   /// Extreme: the target is replaced if `candidate Beats target`.
   clang::BinaryOperatorKind Beats = clang::BO_LT;
   NaN OnNaN = NaN::NeverEnters;
+  /// Extreme: a candidate may be stored as an integer that has another place in the order.
+  bool MayWrap = false;
   /// The assignment, and all that names its target in the statement.
   const Expr *Store = nullptr;
   llvm::SmallVector<const Expr *, 2> Mentions = {};

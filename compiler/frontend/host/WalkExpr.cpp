@@ -138,6 +138,10 @@ Place Walker::placeOfAny(const Expr *E) {
   }
   if (const auto *Cast = dyn_cast<CastExpr>(E)) {
     Place At = place(Cast->getSubExpr());
+    // What the library returns as const is taken for a copy.
+    if (At.root().Is == Step::Private && Cast->getSubExpr()->getType().isConstQualified() &&
+        !T.isConstQualified() && isa<ExplicitCastExpr>(Cast))
+      doubt("it casts 'const' away");
     if (Cast->getCastKind() == CK_Dynamic)
       noteThrow(E);
     if (Cast->getCastKind() != CK_LValueBitCast)
@@ -358,7 +362,9 @@ Value Walker::value(const Expr *E) {
   SaveAndRestore Where(Here, isInLibrary(E, Ctx) ? Here : E);
   // Only the chosen side is read.
   if (E->isGLValue() && !isa<AbstractConditionalOperator>(E))
-    return load(place(E), E);
+    return E->refersToBitField()
+               ? Value{Number::inexact(derivedFrom(load(place(E), E).variation()))}
+               : load(place(E), E);
   return valueOfAny(E);
 }
 

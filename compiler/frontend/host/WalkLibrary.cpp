@@ -25,7 +25,13 @@ Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Argum
     takeTurn(/*IsFinal=*/false);
   }
   Found.IsLight &= Kind == CFunction::Reads || Kind == CFunction::SetsScalars;
+  if (Kind == CFunction::SetsText && llvm::any_of(Arguments, [](const Argument &A) {
+        QualType T = A.Source->getType()->getPointeeType();
+        return !T.isNull() && T->isIntegerType() && !T->isCharType() && !T.isConstQualified();
+      }))
+    doubt("'" + Name + "' may write a count through '%n'");
   Value Result = {Number::inexact(variationOf(Arguments))};
+  size_t Recorded = Found.Accesses.size();
   for (const Argument &A : Arguments) {
     if (!A.Given.Target)
       continue;
@@ -47,8 +53,11 @@ Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Argum
       for (const Argument &Source : Arguments.drop_front())
         if (Source.Given.Target)
           record(Source.Given.Target->anywhere(), Access::Read, nullptr);
+      size_t Sources = Found.Accesses.size();
       change(IsAll ? Whole : At.anywhere(), nullptr,
              IsAll || At.last().hasIndex() ? Access::Overwrite : Access::Modify);
+      for (Access &New : llvm::drop_begin(Found.Accesses, Sources))
+        New.IsText = Kind == CFunction::SetsText;
       break;
     }
     if (Kind == CFunction::SetsScalars && !IsConst)
@@ -58,6 +67,9 @@ Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Argum
     else
       record(At.anywhere(), Access::Read, nullptr);
   }
+  if (Name.contains("mem") && !Arguments.empty() && Arguments.back().Given.N.asConstant())
+    for (Access &New : llvm::drop_begin(Found.Accesses, Recorded))
+      New.HasFixedLength = true;
   if (Kind == CFunction::Allocates)
     Result.Target = fresh(Ctx.VoidTy).then({Step::Element, Ctx.VoidTy});
   // The tables of <ctype.h> are only read, and each thread has its own `errno`.
@@ -269,6 +281,23 @@ std::optional<Place> Walker::useArguments(const FunctionDecl *Callee, StringRef 
 /// other memory, or write.
 void Walker::callBack(const FunctionDecl *Callee, ArrayRef<Argument> Arguments,
                       const std::optional<Place> &Range) {
+  std::vector<Place> Ranges;
+  if (Range)
+    Ranges.push_back(*Range);
+  for (const Argument &A : Arguments)
+    if (A.Given.Target && A.Given.Target->isOutside() &&
+        llvm::none_of(Ranges, [&](const Place &Known) {
+          return Value{.Target = Known}.isSame({.Target = A.Given.Target->anywhere()});
+        }))
+      Ranges.push_back(A.Given.Target->anywhere());
+  // Each pass gives the references another of the ranges that have their type.
+  auto ElementOf = [&](QualType T, size_t Pass) -> std::optional<Place> {
+    for (size_t Count = 0; Count < Ranges.size(); ++Count)
+      if (const Place &At = Ranges[(Pass + Count) % Ranges.size()];
+          !At.type().isNull() && Ctx.hasSameUnqualifiedType(T, At.type()))
+        return At;
+    return std::nullopt;
+  };
   for (const FunctionDecl *Own : Library.of(Callee)) {
     const FunctionDecl *Definition = nullptr;
     const auto *Method = dyn_cast<CXXMethodDecl>(Own);
@@ -277,25 +306,28 @@ void Walker::callBack(const FunctionDecl *Callee, ArrayRef<Argument> Arguments,
       doubt("it calls '" + Own->getNameAsString() + "'");
       continue;
     }
+    bool IsLambda = Method && Method->getParent()->isLambda();
+    // Such as an `operator==` that is not const.
+    bool MayChangeElement = Method && Method->isInstance() && !Method->isConst() &&
+                            !isa<CXXConstructorDecl, CXXDestructorDecl>(Method) &&
+                            Method->getOverloadedOperator() != OO_Equal;
     Place This = {{Step{Step::Private}}};
     for (const Argument &A : Arguments)
-      if (Method && Method->getParent()->isLambda() && A.Source &&
-          A.Source->getType()->getAsCXXRecordDecl() == Method->getParent())
+      if (IsLambda && A.Source && A.Source->getType()->getAsCXXRecordDecl() == Method->getParent())
         This = bare(A.Source)->isGLValue() ? place(bare(A.Source)) : *A.At;
-    std::vector<Argument> Given;
-    for (const ParmVarDecl *Parameter : Definition->parameters()) {
-      QualType T = Parameter->getType().getNonReferenceType();
-      bool IsElement = Range && !Range->type().isNull() &&
-                       Parameter->getType()->isReferenceType() &&
-                       Ctx.hasSameUnqualifiedType(T, Range->type());
-      Place At = IsElement ? *Range : fresh(T);
-      Given.push_back(
-          {nullptr, At,
-           Parameter->getType()->isReferenceType() ? Value{.Target = At} : initialValue(At)});
-    }
-    // The second call sees what the first has left.
-    for (int Pass = 0; Pass < 1 + (Method && Method->getParent()->isLambda()); ++Pass)
+    // A lambda's second call sees what the first has left.
+    for (size_t Pass = 0; Pass < std::max<size_t>(1 + IsLambda, Ranges.size()); ++Pass) {
+      if (MayChangeElement)
+        This = ElementOf(Method->getFunctionObjectParameterType(), Pass).value_or(This);
+      std::vector<Argument> Given;
+      for (const ParmVarDecl *Parameter : Definition->parameters()) {
+        bool IsReference = Parameter->getType()->isReferenceType();
+        QualType T = Parameter->getType().getNonReferenceType();
+        Place At = IsReference ? ElementOf(T, Pass).value_or(fresh(T)) : fresh(T);
+        Given.push_back({nullptr, At, IsReference ? Value{.Target = At} : initialValue(At)});
+      }
       branch([&] { follow(Definition, This, Given); });
+    }
   }
 }
 

@@ -135,8 +135,8 @@ void Walker::declare(const VarDecl *V) {
         for (SmallVector<const Stmt *> Pending = {V->getInit()}; !Pending.empty();) {
           const Stmt *S = Pending.pop_back_val();
           const auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
-          if (Name && Bindings.contains(Name->getDecl()) && Name->getDecl() != V &&
-              Name->getDecl()->getDeclContext() == V->getDeclContext())
+          if (Name ? Bindings.contains(Name->getDecl()) && !Name->isNonOdrUse()
+                   : isa_and_nonnull<CXXThisExpr>(S) && !Current->This.isOutside())
             refuse(Reason::CarriedVariable, V->getName());
           if (S)
             llvm::append_range(Pending, S->children());
@@ -160,6 +160,8 @@ void Walker::declare(const VarDecl *V) {
     else if (V->getType()->isScalarType())
       Now.Stored[Own.key()] = {Own, {}};
     destroy(Own);
+    if (V->getType().isDestructedType() && libraryTypeOf(V->getType()) == LibraryType::None)
+      Destructible[Own.root().Identity] = Own;
   }
   if (const auto *Whole = dyn_cast<DecompositionDecl>(V))
     for (const BindingDecl *Part : Whole->flat_bindings()) {
@@ -175,7 +177,9 @@ void Walker::tryBlock(const CXXTryStmt *S) {
   State Thrown = Now;
   {
     SaveAndRestore Caught(Handlers, Handlers + CatchesAll);
+    Catching.push_back(&Thrown);
     statement(S->getTryBlock());
+    Catching.pop_back();
   }
   // The block may have been left at any point.
   for (auto &[Key, Own] : Thrown.Stored)

@@ -147,6 +147,17 @@ void Walker::store(const Place &To, const Value &V, const Expr *Via, Access::Kin
     Now.Stored[Key] = {To, V};
   if (Does == Access::Overwrite && To.isOutside() && To.isFixed())
     Now.Defined.insert(Key);
+  for (State *Thrown : Catching)
+    if (auto Old = Thrown->Stored.find(Key);
+        Old != Thrown->Stored.end() && !Old->second.Holds.isSame(V))
+      Old->second.Holds = Old->second.Holds.joined(V).forgotten();
+  // The destructor may find any state that its object has had.
+  if (To.Steps.size() > 1 && overlap(To, To.prefix(1)) &&
+      (To.type().isNull() || !To.type()->isFloatingType()))
+    if (auto Object = Destructible.extract(To.root().Identity)) {
+      destroy(Object.mapped());
+      Destructible.insert(std::move(Object));
+    }
 }
 
 void Walker::change(const Place &To, const Expr *Via, Access::Kind Does) {

@@ -158,6 +158,10 @@ private:
   llvm::DenseMap<const Expr *, std::pair<const Update *, bool>> Mentions;
   llvm::StringMap<unsigned> SymbolIds;
   Callbacks Library;
+  /// By their identities, the variables that have destructors.
+  std::map<unsigned, Place> Destructible;
+  /// What is known in the handlers of the `try` blocks that are open.
+  llvm::SmallVector<State *> Catching;
 
   /// The nearest expression of the user's, the call in the loop itself that is being followed, and
   /// the expression whose value is not used.
