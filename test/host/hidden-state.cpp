@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <iterator>
 #include <memory>
+#include <ranges>
 #include <set>
 #include <string>
 #include <unordered_set>
@@ -155,6 +156,13 @@ struct Lazy {
   }
 };
 
+void adaptors() {
+  std::vector<int> numbers(N, 1);
+  auto first = numbers | std::views::transform([](int x) -> int & { return out[x]; });
+  [[parallel]] for (int &x : first) mix(x, digits(x)); // expect: sequential
+  show(out);
+}
+
 void lateChanges() {
   [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
     int own = digits(i);
@@ -238,6 +246,7 @@ int main() {
   containers();
   decisions(nullptr);
   objects();
+  adaptors();
   lateChanges();
   conversions(out.data());
   afterTheEnd();

@@ -132,6 +132,16 @@ bool isSelfContained(QualType T) {
   return !T.isNull() && isSelfContained(T, Seen);
 }
 
+bool isAdaptor(QualType T) {
+  if (libraryTypeOf(T) != LibraryType::View)
+    return false;
+  const RecordDecl *Class = T->getAsRecordDecl();
+  const auto *Around = dyn_cast<RecordDecl>(Class->getDeclContext());
+  return (Around && Around->getName().ends_with("_view") && Around->getName() != "iota_view") ||
+         Class->getName().contains("regex") || Class->getName().contains("directory") ||
+         llvm::any_of(typeArgumentsOf(T), isAdaptor);
+}
+
 bool hasOwnOrder(QualType T) {
   return llvm::any_of(typeArgumentsOf(T), [](QualType Part) {
     const CXXRecordDecl *Class = Part->getAsCXXRecordDecl();
@@ -157,8 +167,8 @@ bool replacesAllocator(ASTContext &Ctx) {
 /// Appends the types of the scalars of \p T, in the order of their addresses.
 static void flatten(QualType T, SmallVectorImpl<QualType> &Scalars) {
   const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
-  // The elements of a reverse iterator lie before its pointer.
-  if (!Class || isLibraryClass(T, "reverse_iterator"))
+  // The elements of these do not all follow their pointers.
+  if (!Class || isLibraryClass(T, "reverse_iterator _Deque_iterator"))
     return Scalars.push_back(T);
   for (const CXXBaseSpecifier &Base : Class->bases())
     flatten(Base.getType(), Scalars);

@@ -36,6 +36,8 @@ llvm::SmallVector<QualType> typeArgumentsOf(QualType T);
 clang::CXXConstructorDecl *emptyConstructorOf(QualType T);
 /// Whether no object of this type shares memory with another.
 bool isSelfContained(QualType T);
+/// An iterator that works its elements out, and may call the program's functions to do so.
+bool isAdaptor(QualType T);
 /// Whether a container keeps a comparison that has a state, which a new one would lack.
 bool hasOwnOrder(QualType T);
 /// Whether the file defines the functions that the libraries allocate with.

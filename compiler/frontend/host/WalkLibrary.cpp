@@ -346,6 +346,8 @@ Value Walker::libraryCall(const Expr *E, const FunctionDecl *Callee,
   std::vector<Argument> Operands = Arguments.vec();
   if (Object && !Constructs)
     Operands.insert(Operands.begin(), *Object);
+  if (llvm::any_of(Operands, [](const Argument &A) { return isAdaptor(A.Source->getType()); }))
+    doubt("it uses an iterator that cannot be followed");
   if (Callee->isOverloadedOperator() ||
       (Object && libraryTypeOf(Object->At->type()) == LibraryType::Bit && !Constructs))
     if (std::optional<Value> Known = viewOperation(Callee, Operands))
