@@ -239,6 +239,16 @@ void afterTheEnd() {
   } catch (int) {
     show(out);
   }
+  try {
+    [[parallel]] for (int i = 0; i < N; ++i) { // expect: sequential
+      int x = digits(i);
+      if (i == 99)
+        throw i;
+      out[i] = x / (100 - i);
+    }
+  } catch (int) {
+    show(out);
+  }
 }
 
 int main() {

@@ -86,6 +86,8 @@ struct Effects {
   llvm::MapVector<const Expr *, bool> Turns;
   /// Where it may throw for another reason than a lack of memory.
   const Expr *Throws = nullptr;
+  /// Where it divides an integer by one that differs between iterations.
+  const Expr *Divides = nullptr;
   bool Exits = false, Synchronizes = false, HasMarks = false;
   /// It has no loop, and no call whose length is unknown.
   bool IsLight = true;

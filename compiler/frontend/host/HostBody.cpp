@@ -547,6 +547,10 @@ void Sorter::checkLeaving(const Accesses &Data) {
       doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
                 ", and later iterations might not find '" + A.At.name() + "' valid",
             siteOf(A));
+  if (Seen.Divides)
+    doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
+              ", and later iterations might divide by zero",
+          toSite(Seen.Divides->getSourceRange()));
   if (!CanUndo || Marked.Promised)
     Body.Saved.clear();
 }

@@ -204,6 +204,8 @@ Value Walker::arithmetic(BinaryOperatorKind Code, const Value &L, const Value &R
   Variation Most = std::max(L.variation(), R.variation());
   if (L.Target || R.Target || !T->isIntegralOrEnumerationType())
     return {Number::inexact(derivedFrom(Most))};
+  if ((Code == BO_Div || Code == BO_Rem) && R.N.Varies >= Variation::Data)
+    Found.Divides = Here;
   if (Code == BO_Add || Code == BO_Sub || Code == BO_Mul)
     return {Code == BO_Add ? L.N + R.N : Code == BO_Sub ? L.N - R.N : L.N * R.N};
   if (std::optional<int64_t> Bits = R.N.asConstant(); Code == BO_Shl && Bits >= 0 && Bits < 32)
