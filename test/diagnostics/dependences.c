@@ -33,7 +33,7 @@ void sameRow(float *Row, int Height, int Width) {
 void runningSum(int *Out, const int *In, int N) {
   int Sum = 0;
   // expected-warning@+2 {{depend on each other through 'Sum'}}
-  // expected-note@+1 {{hint: declare 'Sum' inside the loop, or make it a plain sum}}
+  // expected-note@+1 {{hint: this is a running total}}
   [[parallel]] for (int I = 0; I < N; ++I) {
     Sum += In[I]; // expected-note {{one iteration writes 'Sum' here}}
     Out[I] = Sum; // expected-note {{a later iteration uses that value here}}

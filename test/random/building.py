@@ -13,6 +13,7 @@ from loops.generate import generate as generate_loop
 from nests.generate import generate as generate_nest
 from processes import Result, run
 from programs.generate import generate as generate_program
+from scratch import generate as generate_scratch
 from shapes import generate as generate_shape
 
 # Each takes a seed and whether to write C++.
@@ -21,6 +22,7 @@ GENERATORS: dict[str, Callable[[int, bool], Case]] = {
     "loops": generate_loop,
     "nests": generate_nest,
     "programs": generate_program,
+    "scratch": generate_scratch,
     "shapes": generate_shape,
 }
 

@@ -11,7 +11,8 @@ Pool::Pool(const abi::Plan &Plan, std::span<const std::uint64_t> Values, unsigne
   if (Plan.PoolBytes == abi::None)
     return;
   Memory.swap(Kept);
-  Bytes = Values[Plan.PoolBytes];
+  // A processor prefetches to the end of a page, and would take lines from the next thread.
+  Bytes = (Values[Plan.PoolBytes] + HostPageSize - 1) / HostPageSize * HostPageSize;
   if (Bytes * Slices > std::max(SurelyFits, Memory.size()))
     Slices = std::min<std::uint64_t>(Slices, (availableMemory() / 2 + Memory.size()) / Bytes);
   for (; Slices != 0; Slices /= 2) {
