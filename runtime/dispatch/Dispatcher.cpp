@@ -1,8 +1,6 @@
 #include "runtime/dispatch/Dispatcher.h"
 #include "parloop/abi/Encoding.h"
-#include "runtime/check/Reasons.h"
 #include "runtime/dispatch/RandomPolicy.h"
-#include "runtime/execute/Rehearsals.h"
 #include "runtime/support/FloatState.h"
 
 #include <climits>
@@ -126,9 +124,7 @@ abi::LaunchResult Dispatcher::refuse(Attempt &Call, std::string_view Reason) {
 }
 
 abi::LaunchResult Dispatcher::checkAndRun(const DeviceChoice &Wanted, Attempt &Call) {
-  Call.Checked = Call.Marked.check(Call.Values);
-  if (const auto &Exit = Call.found().SureExit)
-    throwIfOverflow(Call.Plan, abi::FirstExit + *Exit);
+  Call.check();
   if (Chosen.Verify) {
     Call.Check = std::make_unique<Verification>(Call);
     Call.Check->testPromise(Cpu, Call.Slots);
@@ -195,7 +191,6 @@ abi::LaunchResult Dispatcher::decide(Attempt &Call) {
   try {
     if (Wanted.isAuto() && !Chosen.Verify && Auto.declinesUnchecked(Call))
       return Call.Where.WasRefused ? abi::Refused : abi::RunOriginal;
-    rehearse(Call);
     return runWithRoom(Wanted, Call);
   } catch (const Refusal &Refused) {
     Call.Where.WasRefused = true;

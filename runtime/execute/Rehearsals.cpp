@@ -123,7 +123,6 @@ static bool isInputReadable(const Request &Call, const Rehearsal &Own, const Res
 
 void rehearse(Request &Call) {
   constexpr std::size_t MostKept = 1024;
-  bool HasChanged = false;
   for (std::size_t Number = 0; const Rehearsal &Own : Call.Plan.Rehearsals) {
     auto &Known = memoIn<Remembered>(Call.Marked.ForRehearsals).Known;
     std::vector<std::uint64_t> Key = valuesOf(Call.Values, Own.Inputs);
@@ -144,12 +143,13 @@ void rehearse(Request &Call) {
       throw Refusal{concat("what it may read of ", nameOf(Own), " is not all readable")};
     std::span Learned =
         std::span(Call.Marked.Learned).subspan(Own.FirstResult, Found.Values.size());
-    HasChanged |= !std::ranges::equal(Learned, Found.Values);
-    std::ranges::copy(Found.Values, Learned.begin());
+    // A later rehearsal may have an exit that depends on these.
+    if (!std::ranges::equal(Learned, Found.Values)) {
+      std::ranges::copy(Found.Values, Learned.begin());
+      Call.evaluate();
+    }
     ++Number;
   }
-  if (HasChanged)
-    Call.evaluate();
 }
 
 } // namespace parloop::runtime

@@ -1,4 +1,6 @@
+#include "runtime/check/Reasons.h"
 #include "runtime/execute/Cost.h"
+#include "runtime/execute/Rehearsals.h"
 #include "runtime/execute/Executor.h"
 #include "runtime/memory/HeldResults.h"
 #include "runtime/support/HostMemory.h"
@@ -64,6 +66,13 @@ bool Request::evaluate() {
   bool Counted = evaluateSetup(Plan, Slots, Reader, Marked.Learned, Values);
   Part = {0, iterations()};
   return Counted;
+}
+
+void Request::check() {
+  rehearse(*this);
+  Checked = Marked.check(Values);
+  if (const auto &Exit = found().SureExit)
+    throwIfOverflow(Plan, abi::FirstExit + *Exit);
 }
 
 std::uint64_t Request::ticks() const {

@@ -75,8 +75,19 @@ static void counted(int *Bins, int Count) {
   }
 }
 
+// The rehearsal of the second array ends where the first outgrows its room, and must be repeated.
+static void beside(int *First, int *Second, int Count) {
+  [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
+    for (int K = 0; K < Count; ++K)
+      First[K] = K + I;
+    for (int K = 0; K < Count; ++K)
+      Second[K ^ 1] = First[K] % 7;
+    Out[I] += Second[Count / 2];
+  }
+}
+
 int main(void) {
-  static int Bins[9000];
+  static int Bins[9000], Other[9000];
   for (int Scale = 1; Scale <= 100; Scale *= 10) {
     for (int I = 0; I < N; ++I)
       Length[I] = I * 37 % 101 * Scale;
@@ -85,6 +96,8 @@ int main(void) {
     filtered(70 * Scale), show("filtered");
     filteredAndRead(70 * Scale), show("read");
     counted(Bins, 90 * Scale), show("counted");
+    beside(Bins, Other, 90 * Scale), show("beside");
+    printf("other %d\n", Other[90 * Scale - 1]);
     printf("bins %d %d\n", Bins[3], Bins[90 * Scale - 1]);
   }
 }
