@@ -52,6 +52,9 @@ bool HostSite::mayBeLong(std::uint64_t Iterations) const {
 }
 
 unsigned HostSite::threadsFor(std::uint64_t Iterations, unsigned Most) const {
+  // Passing the turn to another thread would take longer than an iteration.
+  if (constexpr double TurnSeconds = 2e-6; Queueing.load(Relaxed) != 0 && predict(1) < TurnSeconds)
+    return 1;
   double Seconds = predict(Iterations);
   if (Seconds >= 0)
     Most = Seconds < SharedSeconds ? 1 : std::min<double>(Seconds / ThreadSeconds, Most);
@@ -69,7 +72,7 @@ std::uint64_t HostSite::chunksFor(std::uint64_t Iterations, unsigned Threads) co
     std::uint64_t Rounds = Loop.TakesTurns ? 1024 : Loop.IsLight ? 16 : 64;
     // Chunks that are taken in order cost more, since all threads take them from one place.
     double Least = Loop.TakesTurns || Loop.IsUndoable ? 8 * ChunkSeconds : ChunkSeconds;
-    if (double Seconds = predict(Iterations); Seconds >= 0)
+    if (double Seconds = predict(Iterations); Seconds >= 0 && Queueing.load(Relaxed) == 0)
       Rounds = std::clamp<double>(Seconds / (Least * Threads), 1, Rounds);
     Wanted = Rounds * Threads;
   }
@@ -78,7 +81,10 @@ std::uint64_t HostSite::chunksFor(std::uint64_t Iterations, unsigned Threads) co
   return std::max<std::uint64_t>(std::min({Wanted, Iterations, Most, Affordable}), 1);
 }
 
-void HostSite::note(std::uint64_t Iterations, double Seconds) {
+void HostSite::note(std::uint64_t Iterations, double Seconds, bool HasQueued) {
+  constexpr unsigned Remembered = 64;
+  if (unsigned Left = Queueing.load(Relaxed); HasQueued || Left != 0)
+    Queueing.store(HasQueued ? Remembered : Left - 1, Relaxed);
   LastSeconds.store(Seconds, Relaxed);
   // Sharing in vain costs little, so a loop that is sometimes long keeps its threads.
   SecondsPerIteration.store(

@@ -25,8 +25,8 @@ public:
   bool mayBeLong(std::uint64_t Iterations) const;
   unsigned threadsFor(std::uint64_t Iterations, unsigned Most) const;
   std::uint64_t chunksFor(std::uint64_t Iterations, unsigned Threads) const;
-  /// \p Seconds is for one thread.
-  void note(std::uint64_t Iterations, double Seconds);
+  /// \p Seconds is for one thread. With \p HasQueued, most chunks waited for their turn.
+  void note(std::uint64_t Iterations, double Seconds, bool HasQueued = false);
 
   Reporter::Subject subject() const { return {Record, Loop.Quiet, Loop.RequireParallel}; }
 
@@ -44,6 +44,8 @@ private:
 
   std::atomic<double> SecondsPerIteration = -1, LastSeconds = -1;
   std::atomic<std::uint64_t> Unmoved = 0;
+  /// For how many more launches every iteration is expected to wait for its turn.
+  std::atomic<unsigned> Queueing = 0;
 };
 
 } // namespace parloop::runtime

@@ -75,7 +75,9 @@ void HostLaunch::share(ThreadPool &Pool, unsigned Threads, RuntimeLock::Deferred
   else if (!Site->Loop.IsLight)
     Signals.admitInterrupts();
   Chunks = Site->chunksFor(*Iterations, Threads);
-  Site->note(*Iterations, HostRun(call(), *Iterations, Chunks).run(Pool, Threads, Signals));
+  HostRun Run(call(), *Iterations, Chunks);
+  double Seconds = Run.run(Pool, Threads, Signals);
+  Site->note(*Iterations, Seconds, Run.hasQueued());
   Signals.detach();
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/support/ThreadPool.h"
+#include "runtime/support/Polling.h"
 #include "runtime/support/Threads.h"
 
 #include <algorithm>
@@ -21,8 +22,6 @@ namespace parloop::runtime {
 /// Longer than the serial code between the loops of a time step usually takes, and short enough
 /// that an idle program does not seem busy.
 static constexpr std::chrono::microseconds SpinTime(1000);
-/// After this, a polling thread offers its processor to any other that wants it.
-static constexpr std::chrono::microseconds BusyTime(50);
 
 namespace {
 enum State : std::uint32_t { Idle, Offered, Working, Dismissed };
@@ -48,31 +47,9 @@ static void annotate(void (*Hook)(void *), void *Address) {
     Hook(Address);
 }
 
-static void relax() {
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
-
 /// Returns false if \p Word is still \p Value when it is time to sleep.
 static bool pollWhile(const std::atomic<std::uint32_t> &Word, std::uint32_t Value, bool Spins) {
-  using Clock = std::chrono::steady_clock;
-  for (Clock::time_point Start;;) {
-    for (int Poll = 0; Poll < 32; ++Poll) {
-      if (Word.load(std::memory_order_acquire) != Value)
-        return true;
-      relax();
-    }
-    Clock::time_point Now = Clock::now();
-    if (Start == Clock::time_point())
-      Start = Now;
-    if (!Spins || Now - Start > SpinTime)
-      return false;
-    if (Now - Start > BusyTime)
-      sched_yield();
-  }
+  return pollUntil([&] { return Word.load(std::memory_order_acquire) != Value; }, Spins, SpinTime);
 }
 
 static void sleepWhile(std::atomic<std::uint32_t> &Word, std::uint32_t Value,

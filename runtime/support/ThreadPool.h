@@ -30,6 +30,7 @@ public:
   }
 
   unsigned size() const { return Size; }
+  bool spins() const { return Spins; }
   /// Counting the caller.
   unsigned started() const { return Started; }
 

@@ -1,5 +1,6 @@
 #include "runtime/execute/host/HostRun.h"
 #include "runtime/profile/Timeline.h"
+#include "runtime/support/Polling.h"
 
 #include <algorithm>
 #include <cstring>
@@ -121,8 +122,13 @@ static double processorTimeOf(pthread_t Thread) {
 
 void HostRun::await(Chunk &Own, bool IsFinal) {
   std::uint64_t Number = numberOf(Own);
+  // Waking a thread takes far longer than printing a line. But on a busy machine, one that yields
+  // comes back later than one that sleeps.
+  auto Poll = [&] { return pollUntil([&] { return Turn == Number; }, Spins, BusyTime); };
   if (IsFinal)
     stopAfter(Number);
+  else if (Poll())
+    return;
   auto Awaited = [&]() -> const Chunk * {
     if (std::uint64_t First = Turn; First < Number)
       return &Chunks[First];
@@ -142,6 +148,11 @@ void HostRun::await(Chunk &Own, bool IsFinal) {
     double Before = HasBegun ? processorTimeOf(Other->Thread) : 0;
     if (!Progress.wait_for(Lock, std::chrono::seconds(2), [&] { return Awaited() != Other; }))
       IsDeadlocked = HasBegun && processorTimeOf(Other->Thread) == Before;
+    if (!IsFinal) {
+      Lock.unlock();
+      Poll();
+      Lock.lock();
+    }
   }
   Own.Reached = Stage::Running;
   --Waiters;
@@ -153,8 +164,16 @@ void HostRun::awaitTurn(bool IsFinal) {
   if (!Current || (!IsFinal && Current->Owner->Turn == Current->Owner->numberOf(*Current)))
     return;
   int Errno = errno;
+  double Start = now();
   Current->Owner->await(*Current, IsFinal);
+  Current->SecondsWaited += now() - Start;
   errno = Errno;
+}
+
+bool HostRun::hasQueued() const {
+  auto HasWaited = [](const Chunk &Own) { return Own.SecondsWaited != 0; };
+  return HasRunAlone ||
+         2 * static_cast<std::size_t>(std::ranges::count_if(Chunks, HasWaited)) > Chunks.size();
 }
 
 namespace {
@@ -216,11 +235,15 @@ void HostRun::merge() {
 double HostRun::run(ThreadPool &Pool, unsigned Threads, SignalDeferral &Signals) {
   constexpr double SignalPeriod = 1e-3, Noticeable = 100e-6;
   double Start = now();
+  Spins = Pool.spins();
   fegetmode(&Modes);
   FloatFlags = std::fetestexcept(FE_ALL_EXCEPT);
   // The caller's own chunks stand for all, since their time leaves out what sharing costs.
   double Seconds = 0, Asked = Start;
   std::uint64_t Timed = 0;
+  // How many in a row have waited longer than one thread would have taken for a whole round.
+  constexpr unsigned MostFutile = 8;
+  unsigned Futile = 0;
   std::atomic<bool> Pausing = false;
   auto Take = [&](unsigned Thread, std::uint64_t Number) {
     if (Pausing.load(std::memory_order_relaxed))
@@ -235,14 +258,23 @@ double HostRun::run(ThreadPool &Pool, unsigned Threads, SignalDeferral &Signals)
     double Before = now();
     runChunk(Number, true);
     double After = now();
-    Seconds += After - Before;
+    double Waited = Chunks[Number].SecondsWaited, Worked = After - Before - Waited;
+    Seconds += Worked;
     Timed += Chunks[Number].Iterations;
     if (After - Asked > SignalPeriod) {
       Asked = After;
       Pausing = Signals.isPending();
     }
+    Futile = Waited > Threads * Worked ? Futile + 1 : 0;
+    if (Futile == MostFutile)
+      Pausing = true;
   };
   for (;;) {
+    // Only for a while, since the later iterations may not print.
+    if (std::exchange(Futile, 0) == MostFutile) {
+      HasRunAlone = true;
+      Pool.share(1, std::min<std::uint64_t>(Chunks.size() - Taken, Chunks.size() / 8), Take);
+    }
     Pool.share(Threads, Chunks.size() - Taken, Take);
     if (!Pausing.exchange(false))
       break;

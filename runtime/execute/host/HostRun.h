@@ -52,6 +52,9 @@ public:
   /// iterations would take on one thread.
   double run(ThreadPool &Pool, unsigned Threads, SignalDeferral &Signals);
 
+  /// Whether most chunks had to wait for their turn.
+  bool hasQueued() const;
+
   /// Whether this thread is in the body of such a loop.
   static bool isInside() { return Current != nullptr; }
   // As in abi/HostLoop.h.
@@ -66,6 +69,7 @@ private:
     std::atomic<Stage> Reached = Stage::Pending;
     pthread_t Thread = {};
     int Errno = 0, FloatFlags = 0;
+    double SecondsWaited = 0;
     /// For each write: the old bytes, their address and their number.
     std::vector<char> Saved;
   };
@@ -87,6 +91,7 @@ private:
   std::vector<Chunk> Chunks;
   femode_t Modes = {};
   int FloatFlags = 0;
+  bool Spins = false, HasRunAlone = false;
   /// The chunk that has ended the loop, or the last.
   std::atomic<std::uint64_t> Last;
 
