@@ -96,6 +96,10 @@ std::uint64_t Dispatcher::Search::nextLength() const {
   if (std::uint64_t Usual = std::ranges::min(Where.Reaches);
       Usual > State.Done && !Plan.ReordersFloats)
     Length = std::max(Length, Usual - State.Done);
+  // Nor much further, if they ended soon.
+  if (std::uint64_t Furthest = std::ranges::max(Where.Reaches);
+      Furthest != 0 && State.Done == 0 && !Where.IsFixed && !Plan.ReordersFloats)
+    Length = std::min(Length, std::max(Sizes.FewestIterations, 8 * Furthest));
   return std::min<std::uint64_t>(Length, abi::Search::NoMatch / 2);
 }
 

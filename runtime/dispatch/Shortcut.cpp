@@ -1,5 +1,6 @@
 #include "runtime/dispatch/Shortcut.h"
 #include "parloop/abi/Integers.h"
+#include "parloop/abi/Launch.h"
 #include "runtime/support/HostMemory.h"
 
 #include <algorithm>
@@ -12,6 +13,7 @@ using abi::Op;
 
 static constexpr std::size_t MostSteps = 64, TableSize = 4096, MostProbes = 8;
 static constexpr std::uint64_t WaitTicks = 20'000'000 * abi::TicksPerNanosecond;
+static constexpr std::uint64_t FirstSearchTicks = 100'000 * abi::TicksPerNanosecond;
 static constexpr unsigned SamplePeriod = 61;
 
 static std::atomic<Shortcut *> Table[TableSize];
@@ -105,6 +107,8 @@ Shortcut *Shortcut::add(const abi::Header &Head, const abi::Plan &Plan) {
   std::ranges::copy(Head.Id, New->Id);
   New->IsSampled = Plan.Native.Uneven && !roundsDifferently(Plan);
   New->Limit = Plan.Native.Uneven ? 0 : smallTicks(Plan);
+  if (Plan.Search && !Plan.Native.Uneven)
+    New->FirstLimit = FirstSearchTicks;
   New->MayAvoidWaiting = !roundsDifferently(Plan);
   Slicer Slice(Plan, New->Steps);
   for (abi::LoopCost Loop : Plan.Native.Costs) {
@@ -212,9 +216,11 @@ bool Shortcut::applies(const char *EncodedPlan, const std::uint64_t *Slots, bool
   const Shortcut *Loop = find(EncodedPlan);
   if (!Loop || (Loop->IsSampled && !Busy && ++Calls % SamplePeriod == 0))
     return false;
-  return isBelow(*Loop, Slots,
-                 Busy && Loop->MayAvoidWaiting ? WaitTicks
-                                               : Loop->Limit.load(std::memory_order_relaxed));
+  std::uint64_t Limit = Loop->Limit.load(std::memory_order_relaxed);
+  if (Loop->FirstLimit > Limit &&
+      reinterpret_cast<const abi::SearchState *>(Slots)->Limit != abi::SearchState::NoLimit)
+    Limit = Loop->FirstLimit;
+  return isBelow(*Loop, Slots, Busy && Loop->MayAvoidWaiting ? WaitTicks : Limit);
 }
 
 } // namespace parloop::runtime

@@ -41,6 +41,8 @@ struct Shortcut {
   std::vector<Step> Steps;
   /// Their Trips name steps.
   std::vector<abi::LoopCost> Costs;
+  /// A search may well end at once, so the original loop is given more of its first iterations.
+  std::uint64_t FirstLimit = 0;
   /// The guess may be far out, so some launches must still be measured.
   bool IsSampled = false;
   /// It does not matter to its results whether another thread is launching.
