@@ -362,12 +362,11 @@ bool AutoPolicy::declinesUnchecked(Attempt &Call) {
     return !keepOriginal(Call, Why::OriginalIsSettled);
   if (Call.Where.IsFixed || Call.Marked.isChecked(Call.Values))
     return false;
-  if (!IsUnmeasured &&
-      !Past.affordsCheck(std::max(Ticks, Past.measuredTicks(Ticks, Native.Uneven))))
+  if (!IsUnmeasured && !Past.affordsCheck(Ticks, Native.Uneven, now()))
     return !keepOriginal(Call, Why::CheckTooDear);
   double Start = now();
   Call.Marked.check(Call.Values);
-  Past.noteCheck(now() - Start);
+  Past.noteCheck(Start, now());
   return false;
 }
 

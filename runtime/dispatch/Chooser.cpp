@@ -59,16 +59,21 @@ double GpuState::copySeconds(std::uint64_t Bytes) const {
   return Bytes == 0 ? 0 : 2 * WaitSeconds + static_cast<double>(Bytes) / BusRate;
 }
 
-bool History::affordsCheck(std::uint64_t Ticks) {
+bool History::affordsCheck(std::uint64_t Ticks, bool IsUneven, double Now) {
   constexpr double Share = 1.0 / 16;
   double Earned = Share * TickSeconds * static_cast<double>(Ticks);
+  // The guess at nested loops of unknown length may be far too high. But such a loop may have grown
+  // since it was measured, which the clock then shows.
+  if (double Measured = IsUneven ? Work.predict(Ticks) : -1; Measured >= 0)
+    Earned = Share * (Share * (Now - CheckedAt) > CheckSeconds ? Now - CheckedAt : Measured);
   CheckCredit = std::min(CheckCredit, 16 * CheckSeconds) + Earned;
   return CheckCredit >= CheckSeconds;
 }
 
-void History::noteCheck(double Seconds) {
+void History::noteCheck(double Start, double End) {
+  CheckedAt = End;
   CheckCredit -= CheckSeconds;
-  CheckSeconds = std::min(Seconds, 2 * CheckSeconds);
+  CheckSeconds = std::min(End - Start, 2 * CheckSeconds);
 }
 
 void History::noteWastedProbe(double Launches) {

@@ -80,8 +80,8 @@ struct GpuState {
 /// What the launches of one loop have shown.
 struct History {
   /// Whether a launch is long enough to be worth checking for conflicts.
-  bool affordsCheck(std::uint64_t Ticks);
-  void noteCheck(double Seconds);
+  bool affordsCheck(std::uint64_t Ticks, bool IsUneven, double Now);
+  void noteCheck(double Start, double End);
   /// After probes that took longer than they saved, by at least \p Launches times the original
   /// loop. Ever fewer launches try again.
   void noteWastedProbe(double Launches = 0);
@@ -110,7 +110,7 @@ struct History {
   Rates Gpu;
   /// The time of all the CPU's threads together, for a loop whose length cannot be guessed.
   Rates Work;
-  double CheckSeconds = 30e-6, CheckCredit = 0;
+  double CheckSeconds = 30e-6, CheckCredit = 0, CheckedAt = 0;
   std::uint32_t ProbePause = 0, ProbesToSkip = 0;
 
   std::uint64_t GpuRuns = 0;

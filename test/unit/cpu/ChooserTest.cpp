@@ -279,12 +279,30 @@ TEST(History, ChecksASmallLoopOnlyNowAndThen) {
   History Past;
   unsigned Checks = 0;
   for (unsigned Launch = 0; Launch < 10000; ++Launch)
-    if (Past.affordsCheck(5000 * abi::TicksPerNanosecond)) {
-      Past.noteCheck(20e-6);
+    if (Past.affordsCheck(5000 * abi::TicksPerNanosecond, /*IsUneven=*/false, 0)) {
+      Past.noteCheck(0, 20e-6);
       ++Checks;
     }
   EXPECT_GT(Checks, 0U);
   EXPECT_LT(Checks * 20e-6, 0.07 * 10000 * 5e-6);
+}
+
+TEST(History, BelievesTheTimeOfALoopOfUnknownLength) {
+  constexpr std::uint64_t Guess = 5'000'000 * abi::TicksPerNanosecond;
+  History Past;
+  Past.Work.note(Guess, 1e-6);
+  unsigned Checks = 0;
+  double Now = 0;
+  for (unsigned Launch = 0; Launch < 10000; ++Launch, Now += 1e-6)
+    if (Past.affordsCheck(Guess, /*IsUneven=*/true, Now)) {
+      Past.noteCheck(Now, Now + 50e-6);
+      Now += 50e-6;
+      ++Checks;
+    }
+  EXPECT_GT(Checks, 0U);
+  EXPECT_LT(Checks * 50e-6, 0.15 * 10000 * 1e-6);
+  // The loop has grown.
+  EXPECT_TRUE(Past.affordsCheck(Guess, /*IsUneven=*/true, Now + 0.1));
 }
 
 } // namespace
