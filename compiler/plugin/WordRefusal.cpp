@@ -144,6 +144,8 @@ static void addConflict(Message &M, const LoopIR &IR, const Refusal &Why, Quoter
 /// The words for \p Why, with the hint that suits it best.
 static Template wordsFor(const LoopIR &IR, const Refusal &Why) {
   Template Words = templateFor(Why.Why);
+  if (Why.Why == Reason::TooLarge && !Why.Subject.empty())
+    Words.Cause = "it allocates memory, and with its calls inlined has more than {0} operations";
   if (Why.SecondWrites)
     Words.Hint = "let each iteration write only its own elements of '{0}'";
   // Only a function of the user's own has a Second, which is its declaration.

@@ -17,6 +17,20 @@ static Outcome checkRecords(LoopIR &IR) {
   return std::nullopt;
 }
 
+/// Containers of containers inline to kernels that take minutes to compile. The host compiler
+/// keeps their calls, and its code for them is faster too.
+static Outcome simplifyIfShort(LoopIR &IR) {
+  constexpr unsigned MostWithAllocation = 2000;
+  if (Outcome Refused = simplifyLoop(IR))
+    return Refused;
+  unsigned Statements = 0;
+  walk(IR.Body, [&](const Stmt &) { ++Statements; });
+  // So far, only capacities are learned.
+  if (Statements > MostWithAllocation && !IR.Learned.empty())
+    return Refusal{Reason::TooLarge, std::to_string(MostWithAllocation)};
+  return std::nullopt;
+}
+
 static void forwardStores(LoopIR &IR) {
   cleanUp(IR);
   // Floats rarely feed an address, but may feed the test of an exit. So their stores are forwarded
@@ -26,7 +40,7 @@ static void forwardStores(LoopIR &IR) {
 
 static constexpr Pass<LoopIR> OverPointers[] = {
     {"expand-recursion", expandRecursion},
-    {"simplify", simplifyLoop},
+    {"simplify", simplifyIfShort},
     {"limit-search", limitSearch},
     {"count-iterations", countIterations},
     {"remove-working-copies", removeWorkingCopies},
