@@ -79,8 +79,9 @@ void Emitter::emit(const Stmt &S) {
 
 /// Whether the branch \p S is there only for a chance to end the routine.
 static bool onlyStops(const Stmt &S) {
-  return S.is(Stmt::Kind::If) && !S.Body.empty() && (S.Body.back().is(Stmt::Kind::Return) ||
-                             (S.Other.empty() && S.Value->is(Op::Ge) && all_of(S.Body, onlyStops)));
+  return S.is(Stmt::Kind::If) && !S.Body.empty() &&
+         (S.Body.back().is(Stmt::Kind::Return) ||
+          (S.Other.empty() && S.Value->is(Op::Ge) && all_of(S.Body, onlyStops)));
 }
 
 void Emitter::branch(const Stmt &S) {

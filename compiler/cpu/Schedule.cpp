@@ -132,9 +132,8 @@ static bool hasOwnVectors(const Stmt &Loop) {
   auto IsCostly = [](const Expr *E) {
     return E->is(Op::Call) && infoOf(E->callee()).OnHost == IntrinsicInfo::HostForm::Vector;
   };
-  return IsWide && !findStmt(Loop.Body, [&](const Stmt &S) {
-           return S.Value && contains(S.Value, IsCostly);
-         });
+  return IsWide && !findStmt(Loop.Body,
+                             [&](const Stmt &S) { return S.Value && contains(S.Value, IsCostly); });
 }
 
 void rangeGrids(Context &C, Stmts &List, function_ref<bool(unsigned)> IsRanged) {

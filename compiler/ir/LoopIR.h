@@ -20,10 +20,10 @@ struct Capture {
   bool ByValue = false;
   /// It is a variable itself, not something that a reference or `this` points to.
   bool IsObject = false;
-  bool DeadAfter = false;  ///< The program does not read what the loop leaves in it.
-  bool OnlyInLoop = false; ///< A local array that only this run of the loop names.
+  bool DeadAfter = false;   ///< The program does not read what the loop leaves in it.
+  bool OnlyInLoop = false;  ///< A local array that only this run of the loop names.
   bool IsWorkspace = false; ///< Likewise the memory that it owns and points to.
-  uint64_t Size = 0;       ///< 0 if unknown.
+  uint64_t Size = 0;        ///< 0 if unknown.
   const Expr *Address = nullptr;
   const Expr *KnownValue = nullptr; ///< The constant that the loop's header gives it.
 };

@@ -45,7 +45,9 @@ private:
 
 PairSearch::PairSearch(SiteTable &Table, const Constraints &Known, Solver &Engine)
     : Table(Table), Known(Known), Engine(Engine) {
-  auto Class = [](const Site &S) { return std::tuple(S.ShapeIndex, S.IsCell, S.Kind, S.IsScratch, S.Base); };
+  auto Class = [](const Site &S) {
+    return std::tuple(S.ShapeIndex, S.IsCell, S.Kind, S.IsScratch, S.Base);
+  };
   std::ranges::sort(Table.Sites, {},
                     [&](const Site &S) { return std::tuple(Class(S), S.Bytes.Lo, S.Index); });
   Groups.reserve(Table.Sites.size());

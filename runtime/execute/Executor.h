@@ -38,7 +38,8 @@ struct Request {
 
   /// Reads the captures and cells into Values. Returns false if the counter would wrap.
   bool evaluate();
-  /// Rehearses its scratch arrays, and sets Checked. Throws Refusal or Overflow if they will not do.
+  /// Rehearses its scratch arrays, and sets Checked. Throws Refusal or Overflow if they will not
+  /// do.
   void check();
   /// Of the whole marked loop.
   std::uint64_t iterations() const { return Values[Plan.Grid[0]]; }

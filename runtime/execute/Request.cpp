@@ -1,7 +1,7 @@
 #include "runtime/check/Reasons.h"
 #include "runtime/execute/Cost.h"
-#include "runtime/execute/Rehearsals.h"
 #include "runtime/execute/Executor.h"
+#include "runtime/execute/Rehearsals.h"
 #include "runtime/memory/HeldResults.h"
 #include "runtime/support/HostMemory.h"
 

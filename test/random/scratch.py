@@ -17,7 +17,7 @@ class Scratch(Shape):
         self.counter = self.random.choice(["int", "int", "long", "size_t"])
         self.aligned = False
         self.cxx = cxx
-        self.rows, self.height = self.size(1, 40)
+        self.trips, self.height = self.size(1, 40)
         self.width, self.length = self.size(4, self.random.choice([9, 40, 700, 3000]))
         self.data = self.array(self.height * self.length, ["int", "long"])
         self.opening: list[str] = []
@@ -99,7 +99,7 @@ def generate(seed: int, cxx: bool) -> Case:
     body = shape.body()
     if not any("goto" in line for line in body):
         body.remove("done:;")
-    loop = ["@probeLoop();", f"[[parallel]] {shape.loop('i', shape.rows)}", "@PROBE_ITERATION;"]
+    loop = ["@probeLoop();", f"[[parallel]] {shape.loop('i', shape.trips)}", "@PROBE_ITERATION;"]
     lines = [*shape.before, "long sum = 0;", "@probeIgnore(&sum, sizeof sum);", *loop, *body, "}"]
     lines += [*shape.after, "NOTE(sum);", "digestWatched();"]
     indented = [line if line.startswith("@") else f"  {line}" for line in lines]

@@ -96,6 +96,7 @@ private:
   bool addScratch(const Place &At, const Accesses &Uses);
   bool addReduction(const Place &At, Accesses Uses);
   bool makeAtomic(const Accesses &Uses);
+  void doubtOverflow(const Accesses &Updates);
   bool mayTrust(const Access &Write, const Accesses &Uses) const;
   void checkCompanions();
   void checkTest();
@@ -330,9 +331,37 @@ bool Sorter::addReduction(const Place &At, Accesses Uses) {
   }
   if (V->rounds() && Options.StrictFP)
     refuse(Reason::StrictOrder, *Updates[0]);
-  if (V->rounds() && How->Is == Update::Product)
-    doubt("the product '" + At.name() + "' might overflow in another order", siteOf(*Updates[0]));
+  doubtOverflow(Updates);
   return add(V, Uses);
+}
+
+/// Whether \p Part might take its \p Target out of range only because the order has changed.
+static bool mayOverflow(const Update &Part, QualType Target, const ASTContext &Ctx) {
+  if (QualType Real = complexPartOf(Target); !Real.isNull())
+    Target = Real;
+  if (!Target->isRealFloatingType() || (Part.Is != Update::Sum && Part.Is != Update::Product) ||
+      Part.Store->getFPFeaturesInEffect(Ctx.getLangOpts()).getAllowFPReassociate())
+    return false;
+  if (Part.Is == Update::Product)
+    return true;
+  if (isa<UnaryOperator>(Part.Store) || Ctx.getFloatingTypeOrder(Target, Ctx.DoubleTy) > 0)
+    return false;
+  // No loop is long enough to add up terms of a narrower type to that.
+  const auto *Add = dyn_cast<CompoundAssignOperator>(Part.Store);
+  if (!Add)
+    return true;
+  QualType Term = Add->getRHS()->IgnoreParenImpCasts()->getType();
+  if (Term->isRealFloatingType())
+    return Ctx.getFloatingTypeOrder(Term, Target) >= 0;
+  return !Term->isIntegerType() || Ctx.getTypeSize(Term) > 64 || Ctx.getTypeSize(Target) < 32;
+}
+
+void Sorter::doubtOverflow(const Accesses &Updates) {
+  for (const Access *A : Updates)
+    if (mayOverflow(*A->Part, A->At.type(), Ctx))
+      doubt(std::string(A->Part->Is == Update::Sum ? "the sum '" : "the product '") + A->At.name() +
+                "' might overflow in another order",
+            siteOf(*A));
 }
 
 bool Sorter::makeAtomic(const Accesses &Uses) {
@@ -347,6 +376,7 @@ bool Sorter::makeAtomic(const Accesses &Uses) {
     return false;
   if (Updates[0]->At.type()->isFloatingType() && Options.StrictFP)
     refuse(Reason::StrictOrder, *Updates[0]);
+  doubtOverflow(Updates);
   for (const Access *A : Updates)
     Body.Atomic.insert(A->Via);
   Sorted.insert_range(Updates);

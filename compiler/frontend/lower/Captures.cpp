@@ -7,6 +7,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -132,8 +133,9 @@ SmallVector<const VarDecl *> Captures::reusedVectors() const {
   for (const Decl *D : Marked.Function->decls())
     if (const auto *V = dyn_cast<VarDecl>(D);
         V && V->getType()->isRecordType() && LoopUses.all(V) && isOwnLocal(V) &&
-        V->getASTContext().getSourceManager().isBeforeInTranslationUnit(V->getLocation(), Parts.Body->getBeginLoc()) && isEmptiedFirst(V, Parts.Body) &&
-        isWorkspace(V, Parts.Body))
+        V->getASTContext().getSourceManager().isBeforeInTranslationUnit(
+            V->getLocation(), Parts.Body->getBeginLoc()) &&
+        isEmptiedFirst(V, Parts.Body) && isWorkspace(V, Parts.Body))
       Found.push_back(V);
   return Found;
 }
@@ -223,7 +225,8 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
              Ctx.getBaseElementType(T)->isScalarType()) {
     C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V) && !Locals.mayRunAgain(Marked.Loop, V);
   }
-  C.IsWorkspace = Own && !MayStartLate && !Locals.mayRunAgain(Marked.Loop, V) && isWorkspace(V, Marked.Loop);
+  C.IsWorkspace =
+      Own && !MayStartLate && !Locals.mayRunAgain(Marked.Loop, V) && isWorkspace(V, Marked.Loop);
   Op Source = ByValue ? Op::SlotAddress : Op::Slot;
   const Expr *Address = IR.B.argument(C.Name, IR.B.hostValue(Source, Type::Ptr, C.Slot));
   // Until it is initialized, a static reference is null, so nothing may be taken for part of it.

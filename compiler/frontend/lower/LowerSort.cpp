@@ -38,8 +38,8 @@ void Lowerer::exitIfUnordered(Place First, const Expr *Count) {
   emit(Stmt::assign(Zeros, B.constant(Type::U32, 0)));
   repeat(Count, [&](const Expr *Position) {
     const Expr *X = load(elementOf(First, Position)).Low;
-    const Expr *Sign = B.select(B.call(Intrinsic::SignBit, X), B.constant(Type::U32, 1),
-                                B.constant(Type::U32, 2));
+    const Expr *Sign =
+        B.select(B.call(Intrinsic::SignBit, X), B.constant(Type::U32, 1), B.constant(Type::U32, 2));
     const Expr *Seen = B.select(B.call(Intrinsic::IsNan, X), B.constant(Type::U32, 3),
                                 B.select(B.convert(X, Type::Bool), B.constant(Type::U32, 0), Sign));
     emit(Stmt::assign(Zeros, B.binary(Op::Or, B.read(Zeros), Seen)));
@@ -59,7 +59,8 @@ void Lowerer::insertInOrder(Place First, const Expr *Position, const Expr *Gap) 
     store(elementOf(First, At), Other);
   });
   emit(Stmt::assign(Hole, Position));
-  emit(Stmt::loop(Label, B.binary(Op::Ge, At, Gap), std::move(Shift), {Stmt::assign(Hole, Before)}));
+  emit(
+      Stmt::loop(Label, B.binary(Op::Ge, At, Gap), std::move(Shift), {Stmt::assign(Hole, Before)}));
   emit(Stmt::branch(B.binary(Op::Ne, At, Position),
                     nested([&] { store(elementOf(First, At), Moved); })));
 }

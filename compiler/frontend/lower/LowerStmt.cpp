@@ -402,7 +402,8 @@ void Lowerer::declare(const VarDecl *V) {
              "the static variable '" + V->getName() + "' is initialized");
     return;
   }
-  SaveAndRestore Name(Owner, Current->LibraryCall || !V->getIdentifier() ? Owner : V->getNameAsString());
+  SaveAndRestore Name(Owner,
+                      Current->LibraryCall || !V->getIdentifier() ? Owner : V->getNameAsString());
   const clang::Expr *Init = V->getInit();
   if (V->getType()->isReferenceType()) {
     const Expr *Address = place(Init).Address;

@@ -133,7 +133,9 @@ Place Lowerer::allocate(QualType T, const Twine &Name) {
   const Expr *Size = sizeInBytes(T);
   // Each call of a recursive function may want another size.
   if (!T->isConstantSizeType() && BeforeRecursion)
-    return Cleanups.emplace_back(Cleanup{.Object = placeAt(allocateBlock(Size), T), .IsBlock = true}).Object;
+    return Cleanups
+        .emplace_back(Cleanup{.Object = placeAt(allocateBlock(Size), T), .IsBlock = true})
+        .Object;
   Memory *Object = B.memory(Name, Memory::Kind::Private, Size->Imm);
   Object->Loop = InnermostLoop;
   if (!T->isConstantSizeType())

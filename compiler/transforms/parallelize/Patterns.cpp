@@ -84,7 +84,8 @@ private:
     if (!C.Step->is(Op::Const) || sizeOf(C.Start->Ty) > sizeOf(C.Bound->Ty))
       return nullptr;
     Type Ty = integerType(std::max(sizeOf(C.Bound->Ty), 4U), true);
-    const Expr *Span = B.convert(byPasses(B.wrapping(Op::Sub, B.convert(C.Bound, Ty), C.Start)), Type::I64);
+    const Expr *Span =
+        B.convert(byPasses(B.wrapping(Op::Sub, B.convert(C.Bound, Ty), C.Start)), Type::I64);
     const Expr *Gone = B.binary(Op::Mul, B.convert(B.read(Passes.at(Loop.Iteration)), Type::I64),
                                 C.Step->signedValue());
     constexpr Op Relations[] = {Op::Lt, Op::Le, Op::Gt, Op::Ge, Op::Ne};
@@ -96,9 +97,9 @@ private:
     if (!isKnown(Offset) && Traced)
       Offset = byPasses(Traced);
     HasFailed |= !isKnown(Offset);
-    Out.push_back(Stmt::effect(B.call(
-        Intrinsic::Touch, {Offset, B.constant(Type::U32, sizeOf(Place->Ty) / Granule),
-                           B.boolean(Writes)})));
+    Out.push_back(Stmt::effect(
+        B.call(Intrinsic::Touch,
+               {Offset, B.constant(Type::U32, sizeOf(Place->Ty) / Granule), B.boolean(Writes)})));
   }
 
   void read(const Expr *E, Stmts &Out) {
@@ -172,7 +173,8 @@ private:
   }
 
   void jump(const Stmt &S, Stmts &Out) {
-    auto *To = find_if(Around, [&](const Target &Own) { return S.isJump() && Own.Label == S.Label; });
+    auto *To =
+        find_if(Around, [&](const Target &Own) { return S.isJump() && Own.Label == S.Label; });
     bool Leaves = To == Around.end();
     if (doubts() == (Leaves ? 0 : To->Doubts)) {
       if (!Leaves)

@@ -105,8 +105,8 @@ static bool findLastFill(Builder &B, const Trace &T, const LoopPath &Loops, Fill
   return Count->Invariant;
 }
 
-static std::optional<Fill> findFill(const LoopIR &IR, const Trace &T, ArrayRef<AccessShape> Accesses,
-                             bool KeepsValues) {
+static std::optional<Fill> findFill(const LoopIR &IR, const Trace &T,
+                                    ArrayRef<AccessShape> Accesses, bool KeepsValues) {
   Builder &B = IR.B;
   const AccessShape &First = Accesses.front();
   Survey All(IR, {}, IR.Body);

@@ -27,8 +27,8 @@ public:
       : Privatizer(IR, Array) {
     IR.Rehearsals.push_back(
         {Shared, Where, Granule, static_cast<unsigned>(IR.Learned.size()), std::move(Pattern)});
-    for (StringRef Result : {"first", "count", "in_first", "in_count", "out_first", "out_count",
-                             "gap_count"})
+    for (StringRef Result :
+         {"first", "count", "in_first", "in_count", "out_first", "out_count", "gap_count"})
       Results.push_back(IR.learn(Shared->Name + "_" + Result));
     Expr::AccessInfo Access = {Where};
     Type Ty = Array.Accesses.front().Place->Ty;
@@ -92,14 +92,13 @@ private:
     const Expr *Element = B.read(Counter);
     const Expr *Offset = bytesAt(IsWhole ? Element : B.binary(Op::Add, Results[First], Element));
     Stmts Loop;
-    const Expr *Own =
-        B.load(Model->Ty, locate(Model, Offset, nullptr, Loop), Model->Access, Copy);
+    const Expr *Own = B.load(Model->Ty, locate(Model, Offset, nullptr, Loop), Model->Access, Copy);
     Stmt Move = In ? Stmt::store(Own, B.rebuild(Model, Offset)) : setOriginal(Model, Offset, Own);
     if (IsWhole)
-      Move = Stmt::branch(
-          B.logicalAnd(B.binary(Op::Ge, Element, Results[First]),
-                       B.binary(Op::Lt, Element, B.binary(Op::Add, Results[First], Results[Count]))),
-          {Move});
+      Move = Stmt::branch(B.logicalAnd(B.binary(Op::Ge, Element, Results[First]),
+                                       B.binary(Op::Lt, Element,
+                                                B.binary(Op::Add, Results[First], Results[Count]))),
+                          {Move});
     appendCountedLoop(B, Loop, Counter, B.constant(Type::U64, 0),
                       IsWhole ? B.constant(Type::U64, Shared->Size / Granule) : Results[Count],
                       B.constant(Type::U64, 1), {Move});
@@ -132,7 +131,7 @@ static std::vector<Scope> findScopes(LoopIR &IR, const Trace &T, const Memory *M
     Stmts &Outer = *Next.List;
     Stmt &Holder = *find_if(Outer, [&](const Stmt &S) { return countAccesses(S, Mem); });
     Next.List = Holder.is(Stmt::Kind::If) && countAccesses(Holder.Other, Mem) ? &Holder.Other
-                                                                               : &Holder.Body;
+                                                                              : &Holder.Body;
     if (countAccesses(*Next.List, Mem) != All)
       return Scopes;
     const Expr *Count = Holder.isLoop() ? T.Loops.at(Holder.Label).Count : nullptr;

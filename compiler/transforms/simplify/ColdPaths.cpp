@@ -37,9 +37,10 @@ static bool isBlocked(ArrayRef<Stmt> List) {
 /// Whether \p Why is about something that a device cannot do, not about the form of the loop or
 /// what the user has ruled out.
 static bool isInability(Reason Why) {
-  return is_contained({Reason::InputOutput, Reason::Allocation, Reason::Deallocation, Reason::OpaqueCall,
-                       Reason::IndirectCall, Reason::Recursion, Reason::VolatileOrAtomic,
-                       Reason::UnsupportedType, Reason::UnsupportedConstruct},
+  return is_contained({Reason::InputOutput, Reason::Allocation, Reason::Deallocation,
+                       Reason::OpaqueCall, Reason::IndirectCall, Reason::Recursion,
+                       Reason::VolatileOrAtomic, Reason::UnsupportedType,
+                       Reason::UnsupportedConstruct},
                       Why);
 }
 

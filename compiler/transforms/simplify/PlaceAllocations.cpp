@@ -7,6 +7,7 @@
 #include "compiler/transforms/simplify/Simplify.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 using namespace llvm;
 
@@ -65,7 +66,8 @@ private:
     for (const Stmt &S : List) {
       if (allocates(S)) {
         Memory *Object = S.Value->operand(0)->Mem;
-        auto [Own, IsNew] = Sites.try_emplace(Object, Allocation{S.Where, Object->Loop == 0, S.Target, Loop});
+        auto [Own, IsNew] =
+            Sites.try_emplace(Object, Allocation{S.Where, Object->Loop == 0, S.Target, Loop});
         // A pass has copied it.
         if (!IsNew && Own->second.IsHeap)
           Own->second.Loop = nullptr;
@@ -221,8 +223,8 @@ private:
       if (S.is(Stmt::Kind::Continue) && S.Label == IR.Label)
         S = Stmt::jump(Stmt::Kind::Break, End, S.Where);
     });
-    Stmt Kept = IR.exit("memory may outlive the iteration that allocates it",
-                        Sites[FirstCounted].Where);
+    Stmt Kept =
+        IR.exit("memory may outlive the iteration that allocates it", Sites[FirstCounted].Where);
     Stmt Work = Stmt::block(End, std::move(Body));
     Body = {Stmt::assign(Held, B.constant(Type::I64, 0)), std::move(Work),
             Stmt::branch(B.convert(B.read(Held), Type::Bool), {Kept})};

@@ -52,7 +52,8 @@ struct Task {
   std::uint64_t *Record = nullptr;
   /// Combine fills this as the status buffer. A routine that speculates polls its first word.
   std::uint64_t *Status = nullptr;
-  /// By base. No value from outside a window ever decides an address, a branch or a divisor.
+  /// As in Windows.h. No value from outside a window ever decides an address, a branch or a
+  /// divisor.
   const NativeWindow *Windows = nullptr;
   Miss *Missed = nullptr;
   /// If 0, the launch check has ruled out the plain exits.
@@ -94,7 +95,8 @@ struct NativeCode {
   /// empty. ListSpans visits runs of bytes that cover the accesses, with their size as the operand.
   Routine FindRanges, ListSpans;
   /// Like General, but with all exits. It visits each access, with the bits to be stored as the
-  /// operand, and then makes it at the address that is returned.
+  /// operand, and then makes it at the address that is returned. Visit leaves in Missed the run of
+  /// bytes that needs no further visit.
   Routine Track;
   /// Like Fast and Widest, but they run the one of the loop's nests that Task::Step says.
   Routine FastNests, WidestNests;

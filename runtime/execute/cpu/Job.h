@@ -6,8 +6,8 @@
 #include "runtime/execute/Loop.h"
 #include "runtime/execute/cpu/Answers.h"
 #include "runtime/execute/cpu/Partition.h"
-#include "runtime/memory/MovedRows.h"
 #include "runtime/execute/cpu/Pool.h"
+#include "runtime/memory/MovedRows.h"
 #include "runtime/support/HostMemory.h"
 #include "runtime/support/ThreadPool.h"
 

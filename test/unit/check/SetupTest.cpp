@@ -113,11 +113,11 @@ TEST(Setup, RefusesLoopsThatWrap) {
 }
 
 TEST(Setup, EmptyMarkedLoopExcusesAnInnerOne) {
-  abi::Plan Plan = planOf(Op::TripCount, Type::U64, {i32(0), i32(7), i32(0)});
+  abi::Plan Plan = planOf(Op::TripCount, Type::U64, {i32(7), i32(0), i32(7)});
   Plan.Nodes.push_back({.Code = Op::TripCount, .A = 1, .B = 0, .C = 1});
-  Plan.Grid = {4, 3};
-  EXPECT_EQ(evaluateLast(Plan), 0U);
   Plan.Grid = {3, 4};
+  EXPECT_EQ(evaluateLast(Plan), 0U);
+  Plan.Grid = {4, 3};
   EXPECT_FALSE(evaluateLast(Plan));
 }
 
