@@ -1,12 +1,11 @@
 #include "compiler/frontend/host/HostBody.h"
 
+#include "compiler/frontend/host/Addresses.h"
 #include "compiler/frontend/host/Library.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/ASTLambda.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/AST/RecordLayout.h"
 
 using namespace clang;
 
@@ -14,60 +13,6 @@ namespace parloop::host {
 
 /// Of what each chunk gets a copy of.
 static constexpr int64_t MaxCopiedBytes = 16 << 20, MaxReducedBytes = 64 << 10;
-
-std::optional<uint64_t> offsetOf(const ValueDecl *Field, QualType Record) {
-  const ASTContext &Ctx = Field->getASTContext();
-  const RecordDecl *Class = Record.isNull() ? nullptr : Record->getAsRecordDecl();
-  if (!Class || cast<FieldDecl>(Field)->isBitField())
-    return std::nullopt;
-  if (declaresSameEntity(Class, cast<FieldDecl>(Field)->getParent()))
-    return Ctx.getFieldOffset(Field) / 8;
-  if (const auto *Derived = dyn_cast<CXXRecordDecl>(Class))
-    for (const CXXBaseSpecifier &Base : Derived->bases())
-      if (std::optional<uint64_t> Inner = offsetOf(Field, Base.getType());
-          Inner && !Base.isVirtual())
-        return *Inner + Ctx.getASTRecordLayout(Class)
-                            .getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
-                            .getQuantity();
-  return std::nullopt;
-}
-
-bool hasElementsInside(QualType T) { return T->isArrayType() || isLibraryClass(T, "array"); }
-
-static bool isComputable(const Number &N, const MarkedLoop &Marked, const Effects &Seen) {
-  return N.IsExact && llvm::all_of(N.Terms, [&](const auto &Term) {
-           return llvm::all_of(Term.first, [&](unsigned Id) {
-             const std::optional<Place> &Source = Seen.Symbols[Id].Source;
-             // Nothing says that a pointer on the way to it is valid.
-             return Id == Number::Iteration ||
-                    (Source && isAddressable(*Source, Marked, Seen) &&
-                     llvm::all_of(llvm::drop_begin(Source->Steps),
-                                  [](const Step &S) { return S.Is == Step::Member; }));
-           });
-         });
-}
-
-bool isAddressable(const Place &At, const MarkedLoop &Marked, const Effects &Seen) {
-  const auto *V = dyn_cast_or_null<VarDecl>(At.root().Declaration);
-  bool IsNameable = At.root().Spelling || Seen.Named.contains(At.root().Declaration) ||
-                    (V ? !V->isLocalVarDeclOrParm() ||
-                             (V->getDeclContext() == Marked.Function && V->hasLocalStorage())
-                       : !At.root().Declaration && !isLambdaCallOperator(Marked.Function));
-  if (!At.isOutside() || !IsNameable || At.root().Ty.isNull())
-    return false;
-  for (const auto &[Before, Next] : llvm::zip(At.Steps, llvm::drop_begin(At.Steps))) {
-    if (Next.Ty.isNull() || Next.Ty->isIncompleteType() || !Next.Ty->isConstantSizeType())
-      return false;
-    bool IsKnown = Next.Is == Step::Member
-                       ? offsetOf(Next.Declaration, Before.Ty).has_value()
-                       : Next.hasIndex() && isComputable(Next.Index, Marked, Seen) &&
-                             (hasElementsInside(Before.Ty) || Before.Ty->isPointerType() ||
-                              Before.Ty->isReferenceType() || startsWithPointer(Before.Ty, false));
-    if (!IsKnown)
-      return false;
-  }
-  return true;
-}
 
 namespace {
 
@@ -568,18 +513,16 @@ void Sorter::checkLeaving(const Accesses &Data) {
                  libraryTypeOf(A->Via->getType()) != LibraryType::View;
       Body.Saved.insert(A->Via);
     }
+  StringRef Leaves = Seen.Throws ? "it may throw" : "it may exit";
   if (!CanUndo)
-    doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
-              ", and what later iterations have done by then could not be undone",
+    doubt(Leaves + ", and what later iterations have done by then could not be undone",
           Seen.Throws ? toSite(Seen.Throws->getSourceRange()) : Site());
   for (const Access &A : Seen.Accesses)
     if (isLedByData(A.At))
-      doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
-                ", and later iterations might not find '" + A.At.name() + "' valid",
+      doubt(Leaves + ", and later iterations might not find '" + A.At.name() + "' valid",
             siteOf(A));
   if (Seen.Divides)
-    doubt(Twine("it may ") + (Seen.Throws ? "throw" : "exit") +
-              ", and later iterations might divide by zero",
+    doubt(Leaves + ", and later iterations might divide by zero",
           toSite(Seen.Divides->getSourceRange()));
   if (!CanUndo || Marked.Promised)
     Body.Saved.clear();

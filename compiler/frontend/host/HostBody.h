@@ -76,13 +76,6 @@ HostBody analyzeBody(const MarkedLoop &Marked, LocalVariables &Locals, const Loo
 void checkIndependence(const MarkedLoop &Marked, LocalVariables &Locals,
                        llvm::ArrayRef<const Access *> Data, bool StrictAliasing, HostBody &Body);
 
-/// Whether code in \p Marked can work out the address of \p At from its variables.
-bool isAddressable(const Place &At, const MarkedLoop &Marked, const Effects &Seen);
-/// In bytes, within an object of type \p Record; empty if that takes more than the type to find.
-std::optional<uint64_t> offsetOf(const clang::ValueDecl *Field, QualType Record);
-/// An array of C, or a `std::array`.
-bool hasElementsInside(QualType T);
-
 } // namespace parloop::host
 
 #endif

@@ -6,6 +6,7 @@
 //   p[i] = q[i + 1]          pointers may lead anywhere that has their type, so a launch tests them
 #include "compiler/frontend/host/HostBody.h"
 
+#include "compiler/frontend/host/Addresses.h"
 #include "compiler/frontend/host/Library.h"
 
 #include "clang/AST/ASTContext.h"

@@ -1,3 +1,4 @@
+#include "compiler/frontend/host/Addresses.h"
 #include "compiler/frontend/host/Library.h"
 #include "compiler/frontend/host/Outliner.h"
 

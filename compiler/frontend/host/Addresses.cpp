@@ -1,0 +1,67 @@
+#include "compiler/frontend/host/Addresses.h"
+
+#include "compiler/frontend/host/Library.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
+#include "clang/AST/RecordLayout.h"
+
+using namespace clang;
+
+namespace parloop::host {
+
+std::optional<uint64_t> offsetOf(const ValueDecl *Field, QualType Record) {
+  const ASTContext &Ctx = Field->getASTContext();
+  const RecordDecl *Class = Record.isNull() ? nullptr : Record->getAsRecordDecl();
+  if (!Class || cast<FieldDecl>(Field)->isBitField())
+    return std::nullopt;
+  if (declaresSameEntity(Class, cast<FieldDecl>(Field)->getParent()))
+    return Ctx.getFieldOffset(Field) / 8;
+  if (const auto *Derived = dyn_cast<CXXRecordDecl>(Class))
+    for (const CXXBaseSpecifier &Base : Derived->bases())
+      if (std::optional<uint64_t> Inner = offsetOf(Field, Base.getType());
+          Inner && !Base.isVirtual())
+        return *Inner + Ctx.getASTRecordLayout(Class)
+                            .getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+                            .getQuantity();
+  return std::nullopt;
+}
+
+bool hasElementsInside(QualType T) { return T->isArrayType() || isLibraryClass(T, "array"); }
+
+static bool isComputable(const Number &N, const MarkedLoop &Marked, const Effects &Seen) {
+  return N.IsExact && llvm::all_of(N.Terms, [&](const auto &Term) {
+           return llvm::all_of(Term.first, [&](unsigned Id) {
+             const std::optional<Place> &Source = Seen.Symbols[Id].Source;
+             // Nothing says that a pointer on the way to it is valid.
+             return Id == Number::Iteration ||
+                    (Source && isAddressable(*Source, Marked, Seen) &&
+                     llvm::all_of(llvm::drop_begin(Source->Steps),
+                                  [](const Step &S) { return S.Is == Step::Member; }));
+           });
+         });
+}
+
+bool isAddressable(const Place &At, const MarkedLoop &Marked, const Effects &Seen) {
+  const auto *V = dyn_cast_or_null<VarDecl>(At.root().Declaration);
+  bool IsNameable = At.root().Spelling || Seen.Named.contains(At.root().Declaration) ||
+                    (V ? !V->isLocalVarDeclOrParm() ||
+                             (V->getDeclContext() == Marked.Function && V->hasLocalStorage())
+                       : !At.root().Declaration && !isLambdaCallOperator(Marked.Function));
+  if (!At.isOutside() || !IsNameable || At.root().Ty.isNull())
+    return false;
+  for (const auto &[Before, Next] : llvm::zip(At.Steps, llvm::drop_begin(At.Steps))) {
+    if (Next.Ty.isNull() || Next.Ty->isIncompleteType() || !Next.Ty->isConstantSizeType())
+      return false;
+    bool IsKnown = Next.Is == Step::Member
+                       ? offsetOf(Next.Declaration, Before.Ty).has_value()
+                       : Next.hasIndex() && isComputable(Next.Index, Marked, Seen) &&
+                             (hasElementsInside(Before.Ty) || Before.Ty->isPointerType() ||
+                              Before.Ty->isReferenceType() || startsWithPointer(Before.Ty, false));
+    if (!IsKnown)
+      return false;
+  }
+  return true;
+}
+
+} // namespace parloop::host
