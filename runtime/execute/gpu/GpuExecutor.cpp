@@ -1,20 +1,10 @@
 #include "runtime/execute/gpu/GpuExecutor.h"
 #include "runtime/execute/Flatten.h"
+#include "runtime/execute/gpu/Capabilities.h"
 #include "runtime/execute/gpu/Split.h"
 #include "runtime/execute/gpu/Stream.h"
 
 namespace parloop::runtime {
-
-static void checkCapabilities(const abi::Plan &Plan, const DeviceInfo &Info) {
-  if (Plan.UsesDouble && !Info.HasDouble)
-    throw DeviceError{"the device has no double"};
-  if (Plan.UsesFloat && !Info.KeepsDenormals)
-    throw DeviceError{"the device flushes denormal floats to zero"};
-  if (Plan.DividesFloats && !Info.DividesExactly && !Info.HasDouble)
-    throw DeviceError{"the device cannot round divisions and square roots correctly"};
-  if (Plan.UsesLongAtomics && !Info.HasLongAtomics)
-    throw DeviceError{"the device has no 64-bit atomics"};
-}
 
 /// Pages must be found and a scatter's targets claimed, but other windows are nearly always
 /// guessed.
@@ -42,7 +32,10 @@ Choice GpuExecutor::guessChoice(const Request &Like, const Program &Code) const 
 }
 
 void GpuExecutor::build(const abi::Plan &Plan, const Choice &Wanted, Entry &Into) {
-  checkCapabilities(Plan, Target.Driver->Info);
+  requireCapabilities(Target.Driver->Info, {.Double = Plan.UsesDouble,
+                                            .Denormals = Plan.UsesFloat,
+                                            .ExactDivision = Plan.DividesFloats,
+                                            .LongAtomics = Plan.UsesLongAtomics});
   // Opening the device is no part of the time.
   if (!Target.IsOpen)
     Target.setUp([] {});

@@ -1,4 +1,5 @@
 #include "runtime/execute/library/GpuLibrary.h"
+#include "runtime/execute/gpu/Capabilities.h"
 
 #include <bit>
 
@@ -159,12 +160,9 @@ private:
 };
 
 static void checkCapabilities(const Task &Call, const DeviceInfo &Info) {
-  if (Call.addsFloats() && Call.InputSize == 8 && !Info.HasDouble)
-    throw DeviceError{"the device has no double"};
-  if (Call.addsFloats() && Call.InputSize == 4 && !Info.KeepsDenormals)
-    throw DeviceError{"the device flushes denormal floats to zero"};
-  if (!Info.HasLongAtomics)
-    throw DeviceError{"the device has no 64-bit atomics"};
+  requireCapabilities(Info, {.Double = Call.addsFloats() && Call.InputSize == 8,
+                             .Denormals = Call.addsFloats() && Call.InputSize == 4,
+                             .LongAtomics = true});
   constexpr std::uint64_t LargestElement = 1 << 16;
   if (!Call.isSum() && (Call.Count > UINT32_MAX || Call.InputSize > LargestElement))
     throw DeviceError{"a GPU takes fewer than 2^32 elements, of at most 64 KiB each"};
