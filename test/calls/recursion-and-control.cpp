@@ -1,5 +1,7 @@
 // Calls that are resumed inside loops, switches and other recursions.
 // RUN: %check-run --build 'cpu,opencl -O2' %s
+#include "Inputs/report.h"
+
 #include <algorithm>
 #include <complex>
 #include <cstdio>
@@ -9,13 +11,6 @@
 
 constexpr int N = 300;
 static long Out[N];
-
-static void report(const char *Title) {
-  unsigned long Sum = 0;
-  for (long Value : Out)
-    Sum = Sum * 31 + Value;
-  std::printf("%s %lu\n", Title, Sum);
-}
 
 struct Parser {
   const char *At;
@@ -132,13 +127,13 @@ static void stir(int X) {
 int main() {
   const char *Texts[] = {"x*(x+3)-(-(2*x-7)*(1+x))", "((x))", "9-x*x*-x"};
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = Parser{Texts[I % 3], I}.sum(); // expect: parallel
-  report("parser");
+  report("parser", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     int Visits = 0;
     Out[I] = tangle(I, Visits) * 1000L;
     Out[I] += Visits;
   }
-  report("tangle");
+  report("tangle", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     int Values[21], Spare[21];
     for (int K = 0; K < 21; ++K)
@@ -146,27 +141,27 @@ int main() {
     mergeSort(Values, Spare, 21);
     Out[I] = Values[I % 21];
   }
-  report("merge");
+  report("merge", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     long M[4][4];
     for (int K = 0; K < 16; ++K)
       M[K / 4][K % 4] = (I + K * K * K) % 13;
     Out[I] = determinant(M, 1 + I % 4);
   }
-  report("determinant");
+  report("determinant", Out);
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = long(raise({1, 1}, I % 40).real()); // expect: parallel
-  report("complex");
+  report("complex", Out);
   std::vector<int> Heap(200);
   for (int K = 0; K < 200; ++K)
     Heap[K] = K + K / 2;
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = find(Heap, 0, I).value_or(-1); // expect: parallel
-  report("optional");
+  report("optional", Out);
   std::string_view Text = "abracadabra abracadabra";
   [[parallel]] for (int I = 0; I < N; ++I) // expect: parallel
     Out[I] = matches(Text.substr(I % 11, I / 11), "*a*ra");
-  report("pattern");
+  report("pattern", Out);
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = ackermann(I % 4, I % 3); // expect: parallel
-  report("ackermann");
+  report("ackermann", Out);
   [[parallel]] for (int I = 0; I < N; ++I) stir(I); // expect: sequential
   std::printf("%u\n", State);
 }

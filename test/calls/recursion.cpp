@@ -1,4 +1,6 @@
 // RUN: %check-run --build 'cpu,opencl -O2' %s
+#include "Inputs/report.h"
+
 #include <cmath>
 #include <cstdio>
 #include <functional>
@@ -7,13 +9,6 @@
 
 constexpr int N = 400;
 static long Out[N];
-
-static void report(const char *Title) {
-  unsigned long Sum = 0;
-  for (long Value : Out)
-    Sum = Sum * 31 + Value;
-  std::printf("%s %lu\n", Title, Sum);
-}
 
 static bool isOdd(unsigned X);
 static bool isEven(unsigned X) { return X == 0 || isOdd(X - 1); }
@@ -121,16 +116,16 @@ static Tree grow(int Size) {
 
 static void triangles(int Scale) {
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = triangle(I * Scale); // expect: parallel
-  report("triangles");
+  report("triangles", Out);
 }
 
 int main() {
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = isEven(I * 13); // expect: parallel
-  report("tail");
+  report("tail", Out);
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = female(I % 20); // expect: parallel
-  report("mutual");
+  report("mutual", Out);
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = ways(I % 50); // expect: parallel
-  report("sums");
+  report("sums", Out);
   triangles(2);
   triangles(9); // Too deep.
 
@@ -139,27 +134,27 @@ int main() {
     place(I % 8, 0, Columns, Count);
     Out[I] = Count;
   }
-  report("queens");
+  report("queens", Out);
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = fibonacci(I).First; // expect: parallel
-  report("pairs");
+  report("pairs", Out);
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = chain(I % 12, {I, nullptr}); // expect: parallel
-  report("frames");
+  report("frames", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     double Width = 0.01 * (I + 1);
     Out[I] = long(1e6 * simpson([&](double X) { return 1 / (Width + X * X); }, 0, 2, 0, 20));
   }
-  report("quadrature");
+  report("quadrature", Out);
 
   Tree Root = grow(50);
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = Root->at(I); // expect: parallel
-  report("tree");
+  report("tree", Out);
 
   int Modulus = 97;
   std::function<long(int)> Steps = [&](int X) -> long {
     return X < 2 ? X : (Steps(X - 1) + Steps(X - 2)) % Modulus;
   };
   [[parallel]] for (int I = 0; I < N; ++I) Out[I] = Steps(I % 10); // expect: parallel
-  report("function");
+  report("function", Out);
 
   long Total = 0;
   auto Visit = [&Total](auto &Self, int X) -> void {

@@ -1,6 +1,8 @@
 // Each iteration claims one run of bytes. Where those meet, single elements are claimed instead.
 // RUN: %check-run --build 'cpu,cpu-verify,opencl -O2' %s
 // RUN: %check-run --build 'cpu -O2' %s -stdlib=libc++
+#include "Inputs/report.h"
+
 #include <algorithm>
 #include <cstdio>
 #include <vector>
@@ -13,13 +15,6 @@ static Numbers shuffled(int Count) {
   for (int &Value : All)
     Value = (Seed = Seed * 1664525 + 1013904223) >> 22;
   return All;
-}
-
-static void report(const char *Title, const Numbers &All) {
-  unsigned Sum = 0;
-  for (int Value : All)
-    Sum = Sum * 31 + Value;
-  std::printf("%s %u\n", Title, Sum);
 }
 
 static void quicksort(int *First, int Low, int High, int Step) {

@@ -1,17 +1,12 @@
 // A static that is initialized on first use is so by the original loop, in its turn.
 // RUN: %check-run --build 'cpu,opencl,auto -O2' --build 'cpu -O0' %s
+#include "Inputs/report.h"
+
 #include <cstdio>
 #include <vector>
 
 constexpr int N = 3000;
 static long Out[N];
-
-static void report(const char *Title) {
-  unsigned long Sum = 0;
-  for (long Value : Out)
-    Sum = Sum * 31 + Value;
-  std::printf("%s %lu\n", Title, Sum);
-}
 
 static int announce(int Value) { return std::printf("set to %d\n", Value), Value; }
 
@@ -28,7 +23,7 @@ template <int K> inline const std::vector<int> &table() {
 static void rarely() {
   [[parallel]] for (int I = 0; I < N; ++I) // expect: parallel
     Out[I] += I % 1000 == 999 ? table<2>()[I % 5] : 1;
-  report("rarely");
+  report("rarely", Out);
 }
 
 int main(int Count, char **) {
@@ -43,7 +38,7 @@ int main(int Count, char **) {
     Value += Offset + table<1>()[Next % 5];
     Next += 2;
   }
-  report("in the body");
+  report("in the body", Out);
   rarely();
   rarely();
 
@@ -53,5 +48,5 @@ int main(int Count, char **) {
     return Value;
   };
   [[parallel]] for (int I = 0; I < Count; ++I) Out[I] = Once(I + 4);
-  report("once");
+  report("once", Out);
 }

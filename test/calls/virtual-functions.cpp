@@ -1,18 +1,13 @@
 // Virtual calls through thunks and virtual bases, on objects from outside and on local ones.
 // RUN: %check-run --build 'cpu,opencl -O2' --build 'cpu -O0' %s
+#include "Inputs/report.h"
+
 #include <cstdio>
 #include <memory>
 #include <vector>
 
 constexpr int N = 600;
 static int Out[N];
-
-static void report(const char *Title) {
-  unsigned Sum = 0;
-  for (int Value : Out)
-    Sum = Sum * 31 + Value;
-  std::printf("%s %u\n", Title, Sum);
-}
 
 struct Named {
   int Tag = 5;
@@ -73,7 +68,7 @@ static void gather(const Sources &All) {
     const Source &Own = *All[I % All.size()];
     Out[I] = Own.twice(I) + Own.self()->Bias;
   }
-  report("gather");
+  report("gather", Out);
 }
 
 struct Base {
@@ -107,7 +102,7 @@ int main() {
     Out[I] = Across ? Across->tag() : Down ? int(Down->Pad[I % 3]) : -1;
     Out[I] += dynamic_cast<const Left &>(*All[1 + I % 2]).Own;
   }
-  report("casts");
+  report("casts", Out);
   All.push_back(std::make_unique<Noisy>());
   gather(All);
   All.back() = std::make_unique<Counting>();
@@ -119,7 +114,7 @@ int main() {
     const Source *Up = Parts[I % 3];
     Out[I] = Up ? Up->get(I) : -1;
   }
-  report("bases");
+  report("bases", Out);
 
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     Derived Own;
@@ -127,5 +122,5 @@ int main() {
     const Base &Chosen = I % 3 ? Own : Plain;
     Out[I] = Chosen.kind() * 100 + Own.Seen * 10 + Own.Later + I;
   }
-  report("local");
+  report("local", Out);
 }

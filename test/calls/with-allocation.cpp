@@ -1,6 +1,8 @@
 // Calls together with memory that lives for one iteration.
 // RUN: %check-run --build 'cpu,opencl -O2' %s -Wno-deprecated-declarations
 // RUN: %check-run --build 'cpu -O2' %s -stdlib=libc++
+#include "Inputs/report.h"
+
 #include <algorithm>
 #include <cstdio>
 #include <functional>
@@ -9,13 +11,6 @@
 
 constexpr int N = 200;
 static long Out[N];
-
-static void report(const char *Title) {
-  unsigned long Sum = 0;
-  for (long Value : Out)
-    Sum = Sum * 31 + Value;
-  std::printf("%s %lu\n", Title, Sum);
-}
 
 static long split(const std::vector<int> &All) {
   if (All.size() < 2)
@@ -47,30 +42,30 @@ static int deepest(int X, int &Open) {
 int main() {
   [[parallel]] for (int I = 0; I < N; ++I) // expect: parallel
     Out[I] = split(std::vector<int>(I % 13, I));
-  report("split");
+  report("split", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     std::vector<int> Found;
     collect(I + 1, Found);
     Out[I] = Found[Found.size() / 2] + Found.size();
   }
-  report("collect");
+  report("collect", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     int Open = 0;
     Out[I] = deepest(I, Open);
     Out[I] += 100 * Open;
   }
-  report("guard");
+  report("guard", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     std::function<long(int)> Steps = [&](int X) -> long { return X < 2 ? I : Steps(X - 1) + 2 * Steps(X - 2); };
     Out[I] = Steps(I % 9);
   }
-  report("function");
+  report("function", Out);
   long Calls = 0;
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: any
     std::function<void(int)> Count = [&](int X) { X ? Count(X / 2) : void(), Out[I] = ++Calls; };
     Count(I);
   }
-  report("counter");
+  report("counter", Out);
   [[parallel]] for (int I = 0; I < N; ++I) { // expect: parallel
     int Keys[40];
     for (int K = 0; K < 40; ++K)
@@ -78,5 +73,5 @@ int main() {
     std::stable_sort(Keys, Keys + 40, [](int A, int B) { return A % 10 < B % 10; });
     Out[I] = Keys[I % 40];
   }
-  report("stable");
+  report("stable", Out);
 }
