@@ -24,8 +24,10 @@ static Reason whyOpaque(const FunctionDecl *Callee) {
     std::string Spelled = Parameter->getType().getCanonicalType().getAsString();
     return StringRef(Spelled).contains("stream<") || StringRef(Spelled).contains("FILE");
   });
-  if (TakesStream || HasAny({"printf", "scanf", "puts", "putchar", "getchar", "stream<"}) ||
-      Name == "read" || Name == "write")
+  bool IsInMemory = HasAny({"sprintf", "snprintf", "swprintf", "sscanf", "swscanf"});
+  if (!IsInMemory &&
+      (TakesStream || HasAny({"printf", "scanf", "puts", "putchar", "getchar", "stream<"}) ||
+       Name == "read" || Name == "write"))
     return Reason::InputOutput;
   return HasAny({"__sync_", "__atomic_"}) ? Reason::VolatileOrAtomic : Reason::OpaqueCall;
 }
