@@ -76,10 +76,12 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext 
   FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
   Before.push_back(assign(name(Result), call(Runtime, {text(L.Plan), addressOf(Slot(0))})));
   Before.push_back(L.IsSearch ? block(After) : branch(isLaunched(Result), true, block(After)));
-  if (L.OnHost)
-    Before.push_back(branch(compare(valueOf(Result), BO_EQ, integer(abi::LeftToHost, Ctx.IntTy)),
-                            true, L.OnHost(Result)));
-  return block(Before);
+  if (!L.OnHost)
+    return block(Before);
+  // The host routine may hand the launch back.
+  clang::Expr *IsPassedOn = compare(valueOf(Result), BO_EQ, integer(abi::LeftToHost, Ctx.IntTy));
+  Before.push_back(branch(IsPassedOn, true, L.OnHost(Result)));
+  return new (Ctx) DoStmt(block(Before), IsPassedOn, Where, Where, Where);
 }
 
 clang::Stmt *StubBuilder::report(const Launch &L, VarDecl *Result, DeclContext *Function) {

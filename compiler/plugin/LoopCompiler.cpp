@@ -4,6 +4,7 @@
 #include "compiler/frontend/HiddenSymbols.h"
 #include "compiler/frontend/LaunchStub.h"
 #include "compiler/frontend/host/Outline.h"
+#include "compiler/frontend/host/Rival.h"
 #include "compiler/frontend/lower/Lower.h"
 #include "compiler/plan/PlanPrinter.h"
 #include "compiler/plugin/FlatForm.h"
@@ -87,12 +88,10 @@ public:
     // The loop around it has already said that it runs sequentially.
     Compiled.Plan.Quiet |= IsCovered;
     Compiled.Plan.RequireParallel &= !IsCovered;
-    // With the promise, the cores can still run a launch that gives up. An exception is left to the
-    // original loop, which runs nothing after it.
     std::optional<host::HostBody> Body;
-    if (Marked.Promised && !IsSearch && !Compiled.Plan.Exits.empty() && canOutline())
-      Body = host::analyzeBody(Marked, *Variables, Own);
-    Compiled.Plan.HasHostRoutine = Body && !Body->Refused && !Body->MayBeCaught;
+    if (canOutline())
+      Body = host::findRival(Marked, *Variables, IR, Compiled.Plan, Captured, OnHost);
+    Compiled.Plan.HasHostRoutine = Body.has_value();
     std::optional<CompiledFlatForm> Flat = compileFlat(Marked, IR, Compiled, Heading);
     if (Opts.Explain && !IsCovered) {
       Message Explanation = wordExplanation(IR, Compiled);

@@ -5,6 +5,7 @@
 #include "runtime/device/DeviceList.h"
 #include "runtime/dispatch/Backoff.h"
 #include "runtime/dispatch/Chooser.h"
+#include "runtime/dispatch/Rivalry.h"
 #include "runtime/dispatch/Settings.h"
 #include "runtime/dispatch/Shortcut.h"
 #include "runtime/execute/verify/Verification.h"
@@ -46,8 +47,7 @@ struct Site {
   /// The last launch that was tried could not run in parallel. The marks inside the loop then apply
   /// also to those that `auto` does not try.
   bool WasRefused = false;
-  /// That was for something that the host compiler's code does not mind.
-  bool WasLeftToHost = false;
+  Rivalry Rival;
   /// For the launches that a GPU has refused, with the last reason.
   Backoff AfterGpu{2, 1024};
   std::string LastRefusal;
@@ -92,6 +92,8 @@ struct Attempt : Request {
   bool HasDetoured = false;
   /// A GPU has refused it for what the loop does, and not for a lack of its own.
   bool WasRefused = false;
+  /// The stub is to give it to the loop's host routine.
+  bool IsHandedOver = false;
   /// Set if the launch is only compared with the original loop, which runs after it.
   std::unique_ptr<Verification> Check;
   /// `auto` wants the time of the original loop.

@@ -288,7 +288,7 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
   // After a GPU's refusal, the user must be told whether the loop can run in parallel at all.
   // The original loop of a search may end at any time, so it cannot be put on trial.
   if (!Call.WasRefused && !IsFixed && !Call.Plan.Search) {
-    if (Past.skipsProbe(Ticks))
+    if (!(Routes.MayHandOver && Where.Rival.isHopeful(Call)) && Past.skipsProbe(Ticks))
       return keepOriginal(Call, Why::ProbeTooDear);
     using Runner = HostChooser::Runner;
     if (Runner Next = Past.Host.choose(Ticks, Native.Uneven, Cores.startedThreads());
@@ -320,6 +320,8 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
     Where.AfterCpu.noteRefusal();
     throw;
   }
+  if (Call.IsHandedOver)
+    return true;
   if (IsFixed && Ran.Declined)
     settleOnOriginal(Where, Ticks);
   else if (IsFixed)

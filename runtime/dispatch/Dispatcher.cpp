@@ -114,11 +114,7 @@ abi::LaunchResult Dispatcher::refuse(Attempt &Call, std::string_view Reason) {
   }
   if (Call.Check)
     std::exchange(Call.Check, nullptr)->failIfRaced();
-  Call.Where.WasLeftToHost = Call.Plan.HasHostRoutine && !Chosen.Verify &&
-                             std::ranges::count(Call.Plan.Exits, Reason) != 0;
-  if (Call.Where.WasLeftToHost)
-    Report.noteDetour(Call.Marked, CpuLabel, Reason);
-  else
+  if (Chosen.Verify || !Call.Where.Rival.offerAfter(Call, Reason))
     Report.noteRefusal(Call.Marked, Reason);
   return abi::Refused;
 }
@@ -210,7 +206,7 @@ int Dispatcher::launch(const char *EncodedPlan, std::uint64_t *Slots, Caller &By
 
 int Dispatcher::conclude(Attempt &Call, abi::LaunchResult Result) {
   settle(Call.Data, Call.CallerIsChecked, Call.Marked.cause());
-  if (Result == abi::Refused && Call.Where.WasLeftToHost)
+  if (Call.IsHandedOver)
     return abi::LeftToHost;
   bool IsProfiled = Result != abi::Launched && Report.Records.Timed && Call.iterations() != 0;
   if (!Call.Check && !Call.TimesOriginal && !IsProfiled)

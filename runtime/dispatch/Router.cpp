@@ -73,6 +73,13 @@ Outcome Router::executeOnGpu(Executor &Device, Attempt &Call, Request &Work) {
 }
 
 Outcome Router::runOnCpu(Attempt &Call, Supervisor *Watcher) {
+  // No GPU could take over from the host routine.
+  if (MayHandOver && !(Watcher && Watcher->MayTakeOver) && Call.Where.Rival.offer(Call)) {
+    if (Call.HasDetoured)
+      Report.noteDetour(Call.Marked, CpuLabel, Call.Problems);
+    return {};
+  }
+  double Start = Call.Plan.HasHostRoutine ? now() : 0;
   Courtesy Usual(Call);
   bool MayBeLong = Call.Plan.Native.Uneven || secondsOf(Call.ticks()) >= SupervisedSeconds ||
                    (Watcher && Watcher->Period == 0);
@@ -86,6 +93,9 @@ Outcome Router::runOnCpu(Attempt &Call, Supervisor *Watcher) {
   admitSignals(Call, Call);
   Outcome Ran = execute(Cpu, Call, Call);
   Where.WasRefusedByAll = Ran.Declined && WasRefusedByAll;
+  if (Call.Plan.HasHostRoutine && !Ran.WasTakenOver)
+    Where.Rival.notePlan(Call, now() - Start + (Ran.Declined ? secondsOf(Call.ticks()) : 0),
+                         Ran.Threads);
   if (Ran.Declined)
     return Ran;
   if (WasRefusedByAll)

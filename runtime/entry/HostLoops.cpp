@@ -3,7 +3,10 @@
 #include "runtime/entry/Process.h"
 #include "runtime/entry/RuntimeLock.h"
 #include "runtime/execute/host/HostRun.h"
+#include "runtime/support/Allocation.h"
+#include "runtime/support/HostMemory.h"
 
+#include <cstdio>
 #include <cstring>
 
 using namespace parloop;
@@ -28,18 +31,21 @@ public:
 
 private:
   HostCall call() const { return {Site->Loop, Routine, Slots}; }
+  bool isCompeting() const { return Given.From && Given.Exit.empty(); }
   void count();
-  bool admit(RuntimeLock &Lock);
+  std::optional<int> admit(RuntimeLock &Lock);
   int decline();
   void runHere();
   void share(ThreadPool &Pool, unsigned Threads, RuntimeLock::Deferred &Later);
   void report(Interval When, unsigned Threads);
+  void tellPlan(unsigned Threads) const;
 
   const char *Encoded;
   std::atomic_ref<void *> Memo;
   abi::HostRoutine Routine;
   std::uint64_t *Slots;
   HostSite *Site;
+  const Handoff Given = takeHandoff();
   DeviceChoice Wanted;
   std::optional<std::uint64_t> Iterations;
   std::uint64_t Hazard = 0, Chunks = 0;
@@ -52,11 +58,14 @@ void HostLaunch::count() {
   HostStates State(Site->Loop, 1);
   call()(HostStep::Start, State[0]);
   Iterations = call()(HostStep::Finish, State[0]);
-  IsSmall = *Iterations == 0 || (Wanted.isAuto() && Site->isTooSmall(*Iterations));
+  IsSmall =
+      *Iterations == 0 || (Wanted.isAuto() && !isCompeting() && Site->isTooSmall(*Iterations));
   if (IsSmall || Site->Loop.Hazards.empty())
     return;
   call()(HostStep::Start, State[0]);
+  int Errno = errno;
   Hazard = call()(HostStep::Check, State[0], *Iterations);
+  errno = Errno;
 }
 
 /// The routine is quicker than the original loop, which is checked code, and it can be timed.
@@ -82,7 +91,7 @@ void HostLaunch::share(ThreadPool &Pool, unsigned Threads, RuntimeLock::Deferred
 }
 
 std::optional<int> HostLaunch::tryShortcut() {
-  if (!Site || !Site->HasShortcut || !mayPassOver())
+  if (!Site || !Site->HasShortcut || Site->Loop.hasPlan() || !mayPassOver())
     return std::nullopt;
   count();
   if (IsSmall)
@@ -94,11 +103,13 @@ std::optional<int> HostLaunch::tryShortcut() {
   return abi::Launched;
 }
 
-/// Returns false if the original loop is wanted. Otherwise the host now has all of its data.
-bool HostLaunch::admit(RuntimeLock &Lock) {
+/// Returns the result, if the routine is not to run. Otherwise the host now has all of its data.
+std::optional<int> HostLaunch::admit(RuntimeLock &Lock) {
   Runtime &Current = enter(Lock);
   if (!Site)
     Memo.store(Site = &Current.HostSites.emplace_back(Encoded, Current), std::memory_order_release);
+  if (Site->Loop.hasPlan() && (!Given.From || !Given.From->Rival.accepts(Site->Loop, Given)))
+    return abi::LeftToHost;
   Reporter &Report = Current.Report;
   Wanted = Lock.Scoped ? *Lock.Scoped : Site->Device;
   if (Wanted.Sequential || Current.Chosen.Verify) {
@@ -108,23 +119,27 @@ bool HostLaunch::admit(RuntimeLock &Lock) {
     if (!Wanted.Sequential)
       Report.noteRemark(Site->Record, "loop is not verified, and runs as it was written: only the "
                                       "host can run its body, which cannot be run twice");
-    return false;
+    return abi::RunOriginal;
   }
   Residency &Data = *Lock.Data;
   // The original loop is checked code, and takes only the bytes that it touches.
   if (Wanted.isAuto() && !Data.present().empty() &&
       Site->isCheaperThanMoving(Data.present().bytes())) {
     Report.noteOriginal(Site->subject(), Why::DataIsOnGpu);
-    return false;
+    return abi::RunOriginal;
   }
   Cause Reason = {Site->Loop.File, Site->Loop.Line, "loop that only the host can run"};
   Data.barrier(Reason);
   Data.claim(RangeSet(Data.present()), Intent::Write, Reason);
-  return true;
+  return std::nullopt;
 }
 
 int HostLaunch::decline() {
   Reporter &Report = Site->Owner.Report;
+  if (Hazard != 0 && Given.From) {
+    Given.From->Rival.noteHazard();
+    return abi::LeftToHost;
+  }
   if (Hazard != 0) {
     Report.noteRefusal(Site->subject(), Site->Loop.Hazards[Hazard - 1]);
     return abi::Refused;
@@ -134,7 +149,20 @@ int HostLaunch::decline() {
   return abi::RunOriginal;
 }
 
+/// The plan's site chooses between the routine and all other ways to run the loop.
+void HostLaunch::tellPlan(unsigned Threads) const {
+  double Seconds = now() - Given.Start;
+  Given.From->Rival.noteRoutine(Given, Seconds);
+  Given.From->Past.Host.Cpu.note(Given.Ticks, Seconds);
+  if (Given.From->Marked.Plan.Native.Uneven)
+    Given.From->Past.Work.note(Given.Ticks, Seconds * (Threads + 1) / 2);
+  if (!Given.Exit.empty())
+    Site->Owner.Report.noteDetour(Site->subject(), CpuLabel, Given.Exit);
+}
+
 void HostLaunch::report(Interval When, unsigned Threads) {
+  if (Given.From)
+    tellPlan(Threads);
   Reporter &Report = Site->Owner.Report;
   if (Threads == 1 && Wanted.isAuto()) {
     Site->Record.Used.spend(Activity::Original, When);
@@ -143,7 +171,7 @@ void HostLaunch::report(Interval When, unsigned Threads) {
   ThreadLastPlace = CpuLabel;
   if (Site->Record.Used.Timed)
     Site->Record.Used.spend(Activity::Kernel, When, {}, CpuLabel);
-  if (!Wanted.Named.empty() && !Site->Loop.Cause.empty())
+  if (!Wanted.Named.empty() && !Site->Loop.hasPlan())
     Report.noteDetour(Site->subject(), CpuLabel,
                       concat("only the host can run it, since ", Site->Loop.Cause));
   Threads = std::min<std::uint64_t>(Threads, Chunks);
@@ -153,7 +181,7 @@ void HostLaunch::report(Interval When, unsigned Threads) {
     Ran.GridText = concat(Chunks, Chunks == 1 ? " chunk on " : " chunks on ", Threads,
                           Threads == 1 ? " thread" : " threads");
   }
-  Report.noteRun(Site->Record, CpuLabel, Ran, std::nullopt);
+  Report.noteRun(Site->Record, CpuLabel, Ran, std::nullopt, Given.Reason);
 }
 
 int HostLaunch::run(RuntimeLock::Deferred &Later) {
@@ -161,8 +189,8 @@ int HostLaunch::run(RuntimeLock::Deferred &Later) {
   ThreadPool *Pool = nullptr;
   {
     RuntimeLock Lock(&Later);
-    if (!admit(Lock))
-      return abi::RunOriginal;
+    if (std::optional<int> Result = admit(Lock))
+      return *Result;
     Pool = &Site->Owner.Cores.pool();
   }
   if (!Iterations)
@@ -207,6 +235,28 @@ int parloop_share(const char *Loop, void **Memo, abi::HostRoutine Routine, std::
   return Result;
 }
 
+int parloop_is_valid(std::uint64_t Origin, std::uint64_t Begin, std::uint64_t End) noexcept {
+  if (Begin >= End || !isReadable({Begin, End}))
+    return Begin >= End;
+  ByteRange Block = guessAllocation(Origin);
+  return Block.empty() || End <= Block.End;
+}
+
+int parloop_prints_to_memory(std::uint64_t Stream) noexcept {
+  return isReadable({Stream, Stream + sizeof(FILE)}) &&
+         fileno_unlocked(reinterpret_cast<FILE *>(pointerTo(Stream))) < 0;
+}
+
+void *parloop_lock_keys(void *Key) noexcept {
+  HostRun::holdKeys(true);
+  return Key;
+}
+
+void *parloop_unlock_keys(void *Element) noexcept {
+  HostRun::holdKeys(false);
+  return Element;
+}
+
 void parloop_await_turn(std::uint64_t IsFinal) noexcept { HostRun::awaitTurn(IsFinal != 0); }
 
 void *parloop_save_bytes(void *Address, std::uint64_t Size) noexcept {
@@ -223,7 +273,11 @@ void *parloop_copy_bytes(const void *Bytes, std::uint64_t Size) noexcept {
   void *Copy = std::aligned_alloc(Line, Size / Line * Line + Line);
   if (!Copy)
     stop({"parloop: error: the host is out of memory", /*LostData=*/true});
-  return Size == 0 ? Copy : std::memcpy(Copy, Bytes, Size);
+  int Errno = errno;
+  copyBytes(static_cast<char *>(Copy), static_cast<const char *>(Bytes),
+            readablePrefix({addressOf(Bytes), addressOf(Bytes) + Size}));
+  errno = Errno;
+  return Copy;
 }
 
 void parloop_free_bytes(void *Copy) noexcept { std::free(Copy); }

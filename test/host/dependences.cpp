@@ -62,9 +62,9 @@ void promised(int *work) {
     out[i] += work[0];
   }
   PROMISED for (int i = 0; i < N; ++i) { // expect: sequential
+    out[i] += work[i % 4];
     for (int j = 0; j < 4; ++j)
       work[j] = hidden(i + j);
-    out[i] += work[i % 4];
   }
   PROMISED for (int i = 0; i < N; ++i) // expect: sequential
     if (int x = hidden(i + 1); x < low) {
@@ -105,7 +105,7 @@ void checked(std::vector<std::vector<int>> &rows, const int *first, long double 
 }
 
 int main() {
-  int work[4];
+  int work[4] = {};
   promised(work);
   std::vector<std::vector<int>> rows(N, {1});
   long double line[1] = {};

@@ -64,4 +64,46 @@ bool isAddressable(const Place &At, const MarkedLoop &Marked, const Effects &See
   return true;
 }
 
+std::optional<unsigned> innermostOf(const Number &N, const Effects &Seen) {
+  std::optional<unsigned> Last;
+  for (const auto &[Factors, Scale] : N.Terms)
+    for (unsigned Id : Factors)
+      if (Seen.Symbols[Id].Range)
+        Last = std::max(Last.value_or(0), Id);
+  return Last;
+}
+
+static bool addCorners(const Number &N, const Effects &Seen, std::vector<Number> &Corners) {
+  constexpr size_t MaxCorners = 32;
+  std::optional<unsigned> Id = innermostOf(N, Seen);
+  if (!N.IsExact || N.degreeOf(Id.value_or(Number::Iteration)) > 1 || Corners.size() > MaxCorners)
+    return false;
+  if (!Id) {
+    Corners.push_back(N);
+    return true;
+  }
+  const auto &[Low, High] = *Seen.Symbols[*Id].Range;
+  return addCorners(N.substitute(*Id, Low), Seen, Corners) &&
+         addCorners(N.substitute(*Id, High), Seen, Corners);
+}
+
+std::optional<Region> regionOf(const Place &At, bool WithCorners, const MarkedLoop &Marked,
+                               const Effects &Seen) {
+  Region R = {At};
+  Step &Last = R.Within.Steps.back();
+  if (At.fixedLength() + 1 < At.Steps.size() || Last.Ty.isNull() || Last.Ty->isIncompleteType() ||
+      !Last.Ty->isConstantSizeType() ||
+      llvm::any_of(llvm::drop_end(At.Steps), std::mem_fn(&Step::hasIndex)))
+    return std::nullopt;
+  if (WithCorners && !addCorners(Last.Index, Seen, R.Corners))
+    return std::nullopt;
+  for (const Number &Corner : R.Corners) {
+    Last.Index = Corner;
+    if (!isAddressable(R.Within, Marked, Seen))
+      return std::nullopt;
+  }
+  Last.Index = Number();
+  return isAddressable(R.Within, Marked, Seen) ? std::optional(R) : std::nullopt;
+}
+
 } // namespace parloop::host

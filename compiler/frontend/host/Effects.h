@@ -43,6 +43,9 @@ struct Access {
   bool HasFixedLength = false;
 };
 
+inline Site siteOf(const Expr *E) { return E ? toSite(E->getSourceRange()) : Site(); }
+inline Site siteOf(const Access &A) { return siteOf(A.Where); }
+
 /// What a symbol of a Number stands for.
 struct Symbol {
   /// The integer that has this value when the loop starts.
@@ -88,13 +91,28 @@ struct Effects {
   const Expr *Throws = nullptr;
   /// Where it divides an integer by one that differs between iterations.
   const Expr *Divides = nullptr;
-  bool Exits = false, Synchronizes = false, HasMarks = false;
+  /// The first thing that may never end, and that may fault, on values which the original loop
+  /// never gets to.
+  std::optional<Doubt> MayHang, MayFault;
+  /// The elements whose subscripts nothing checks, but which a launch could.
+  std::vector<Access> Unchecked;
+  /// The calls of `[]` that may add a key to a shared map, and the maps.
+  llvm::MapVector<const Expr *, Access> Lookups;
+  /// The pointers to the files that it prints to.
+  std::vector<Place> Streams;
+  /// A call of `omp_get_thread_num`, which gives the same on all threads.
+  const Expr *ThreadNumber = nullptr;
+  bool CallsOpenMP = false;
+  /// It may hand that number to what cannot be followed.
+  bool MayPassNumber = false;
+  bool Aborts = false, Exits = false, Synchronizes = false, HasMarks = false;
   /// It has no loop, and no call whose length is unknown.
   bool IsLight = true;
 };
 
-/// Follows the calls that it can, and treats the library's by their types.
-Effects findEffects(const MarkedLoop &Marked);
+/// Follows the calls that it can, and treats the library's by their types. With \p MayPrint, C's
+/// output is no doubt where it can be kept in order.
+Effects findEffects(const MarkedLoop &Marked, bool MayPrint);
 
 /// Whether the places with these keys cover \p At.
 bool isCovered(const Place &At, const std::set<std::string> &Keys);

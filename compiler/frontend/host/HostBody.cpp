@@ -1,6 +1,5 @@
 #include "compiler/frontend/host/HostBody.h"
 
-#include "compiler/frontend/host/Addresses.h"
 #include "compiler/frontend/host/Library.h"
 
 #include "clang/AST/ASTContext.h"
@@ -39,20 +38,17 @@ private:
   bool add(std::optional<Variable> V, const Accesses &Uses);
   bool addTemporary(const Place &At, const Accesses &Uses);
   bool addScratch(const Place &At, const Accesses &Uses);
+  bool addBuffer(const Place &Pointer, const Accesses &Uses);
   bool addReduction(const Place &At, Accesses Uses);
   bool makeAtomic(const Accesses &Uses);
   void doubtOverflow(const Accesses &Updates);
   bool mayTrust(const Access &Write, const Accesses &Uses) const;
   void checkCompanions();
   void checkTest();
-  void checkNeighbours(const Accesses &Data);
-  void checkLeaving(const Accesses &Data);
+  void lockLookups();
   Accesses overlapping(const Place &At) const;
   bool isDead(const Place &At) const;
   int64_t sizeOf(QualType T) const;
-  void doubt(const Twine &Clause, Site Where) {
-    Body.Unchecked = Body.Unchecked.value_or(Doubt{Clause.str(), Where});
-  }
   void refuse(Reason Why, const Access &Write, const Access *Other = nullptr);
 
   const MarkedLoop &Marked;
@@ -67,8 +63,6 @@ private:
 };
 
 } // namespace
-
-static Site siteOf(const Access &A) { return A.Where ? toSite(A.Where->getSourceRange()) : Site(); }
 
 void Sorter::refuse(Reason Why, const Access &Write, const Access *Other) {
   if (!Body.Refused)
@@ -145,7 +139,7 @@ void Sorter::addCounters() {
     V->Changes.insert_range(C.Steps);
     bool IsTested = llvm::any_of(Uses, [](const Access *A) { return A->IsInTest; });
     if (!IsTested && sizeOf(C.At.type()) < 4)
-      doubt("'" + C.At.name() + "' may wrap around", siteOf(*Uses[0]));
+      Body.doubt("'" + C.At.name() + "' may wrap around", siteOf(*Uses[0]));
     IsCounted |= IsTested;
     add(V, Uses);
   }
@@ -165,7 +159,8 @@ bool Sorter::addTemporary(const Place &At, const Accesses &Uses) {
       return false;
     // It keeps its buckets when it is cleared.
     if (At.type()->getAsRecordDecl()->getName().starts_with("unordered_"))
-      doubt("the order of '" + At.name() + "' depends on earlier iterations", siteOf(*Uses[0]));
+      Body.doubt("the order of '" + At.name() + "' depends on earlier iterations",
+                 siteOf(*Uses[0]));
     return add(V, Uses);
   }
   auto IgnoresEnd = [&](const Access *A) {
@@ -180,7 +175,7 @@ bool Sorter::addTemporary(const Place &At, const Accesses &Uses) {
   };
   if (auto Reader = llvm::find_if(Uses, IgnoresEnd);
       Reader != Uses.end() && llvm::any_of(Uses, [](const Access *A) { return A->IsText; }))
-    doubt("it may read past the string in '" + At.name() + "'", siteOf(**Reader));
+    Body.doubt("it may read past the string in '" + At.name() + "'", siteOf(**Reader));
   V->IsDead = isDead(At);
   bool AreAllSeen = llvm::all_of(Uses, [&](const Access *A) {
     return A->Does != Access::Overwrite || (A->Via && A->At.Steps.size() == At.Steps.size());
@@ -232,6 +227,56 @@ bool Sorter::addScratch(const Place &At, const Accesses &Uses) {
          add(V, Uses);
 }
 
+/// Likewise, where \p Uses are all that lies behind \p Pointer.
+bool Sorter::addBuffer(const Place &Pointer, const Accesses &Uses) {
+  size_t Length = Pointer.Steps.size();
+  QualType Element = Pointer.type().isNull() ? QualType() : Pointer.type()->getPointeeType();
+  if (Element.isNull() || !Pointer.type()->isPointerType() || Element->isIncompleteType() ||
+      !Element.isTriviallyCopyableType(Ctx))
+    return false;
+  for (const Access *A : Uses)
+    if (A->At.Steps.size() <= Length ||
+        llvm::any_of(llvm::drop_begin(A->At.Steps, Length + 1),
+                     [](const Step &S) { return S.Is == Step::Pointee; }))
+      return false;
+  const Access &First = *Uses[0];
+  bool IsFilled = First.Does == Access::Overwrite &&
+                  llvm::any_of(Uses, [](const Access *A) { return A->Does != Access::Overwrite; });
+  Accesses All = overlapping(Pointer);
+  if ((!IsFilled &&
+       (First.Does == Access::Read || First.Part || !isBlank(Pointer, Marked, Locals, LoopUses))) ||
+      llvm::any_of(All, [](const Access *A) { return A->Does != Access::Read; }))
+    return false;
+  All.append(Uses);
+  std::optional<Variable> V = prepare(Variable::Buffer, Pointer, All);
+  std::optional<Region> Extent = extentOf(Pointer, Uses, Marked, Locals, Seen);
+  if (!V || !Extent)
+    return false;
+  V->Extent = *Extent;
+  return add(V, All);
+}
+
+/// Whether \p Part might take its \p Target out of range only because the order has changed.
+static bool mayOverflow(const Update &Part, QualType Target, const ASTContext &Ctx) {
+  if (QualType Real = complexPartOf(Target); !Real.isNull())
+    Target = Real;
+  if (!Target->isRealFloatingType() || (Part.Is != Update::Sum && Part.Is != Update::Product) ||
+      Part.Store->getFPFeaturesInEffect(Ctx.getLangOpts()).getAllowFPReassociate())
+    return false;
+  if (Part.Is == Update::Product)
+    return true;
+  if (isa<UnaryOperator>(Part.Store))
+    return false;
+  // No loop is long enough to add up terms of a narrower type to that.
+  const auto *Add = dyn_cast<CompoundAssignOperator>(Part.Store);
+  if (!Add)
+    return true;
+  QualType Term = Add->getRHS()->IgnoreParenImpCasts()->getType();
+  if (Term->isRealFloatingType())
+    return Ctx.getFloatingTypeOrder(Term, Target) >= 0;
+  return !Term->isIntegerType() || Ctx.getTypeSize(Term) > 64 || Ctx.getTypeSize(Target) < 32;
+}
+
 static bool areAlike(const Accesses &Uses) {
   return llvm::all_of(Uses, [&](const Access *A) {
     return A->Part && !A->IsCompanion && A->Part->isLike(*Uses[0]->Part) &&
@@ -260,9 +305,9 @@ bool Sorter::addReduction(const Place &At, Accesses Uses) {
     if (Seen.DecideEffects.contains(A->Part))
       return false;
     if (Seen.DecideReads.contains(A->Part))
-      doubt("'" + At.name() + "' decides what it may read", siteOf(*A));
+      Body.doubt("'" + At.name() + "' decides what it may read", siteOf(*A));
     if (A->Part->MayWrap)
-      doubt("'" + At.name() + "' cannot hold all that it is compared with", siteOf(*A));
+      Body.doubt("'" + At.name() + "' cannot hold all that it is compared with", siteOf(*A));
     // A number becomes 0 or 1 only if it is assigned.
     bool BecomesTruth = (How->Is == Update::All || How->Is == Update::Any) &&
                         !Target.type()->isBooleanType() &&
@@ -276,37 +321,25 @@ bool Sorter::addReduction(const Place &At, Accesses Uses) {
   }
   if (V->rounds() && Options.StrictFP)
     refuse(Reason::StrictOrder, *Updates[0]);
-  doubtOverflow(Updates);
+  V->Spills =
+      IsWhole && How->Is == Update::Sum && Target.type()->isRealFloatingType() && Size >= 4 &&
+      llvm::all_of(Updates, [&](const Access *A) { return Seen.OwnUpdates.contains(A->Part); }) &&
+      llvm::any_of(Updates,
+                   [&](const Access *A) { return mayOverflow(*A->Part, Target.type(), Ctx); });
+  if (!V->Spills)
+    doubtOverflow(Updates);
+  else
+    for (const Access *A : Updates)
+      V->Changes.insert(A->Part->Store);
   return add(V, Uses);
-}
-
-/// Whether \p Part might take its \p Target out of range only because the order has changed.
-static bool mayOverflow(const Update &Part, QualType Target, const ASTContext &Ctx) {
-  if (QualType Real = complexPartOf(Target); !Real.isNull())
-    Target = Real;
-  if (!Target->isRealFloatingType() || (Part.Is != Update::Sum && Part.Is != Update::Product) ||
-      Part.Store->getFPFeaturesInEffect(Ctx.getLangOpts()).getAllowFPReassociate())
-    return false;
-  if (Part.Is == Update::Product)
-    return true;
-  if (isa<UnaryOperator>(Part.Store) || Ctx.getFloatingTypeOrder(Target, Ctx.DoubleTy) > 0)
-    return false;
-  // No loop is long enough to add up terms of a narrower type to that.
-  const auto *Add = dyn_cast<CompoundAssignOperator>(Part.Store);
-  if (!Add)
-    return true;
-  QualType Term = Add->getRHS()->IgnoreParenImpCasts()->getType();
-  if (Term->isRealFloatingType())
-    return Ctx.getFloatingTypeOrder(Term, Target) >= 0;
-  return !Term->isIntegerType() || Ctx.getTypeSize(Term) > 64 || Ctx.getTypeSize(Target) < 32;
 }
 
 void Sorter::doubtOverflow(const Accesses &Updates) {
   for (const Access *A : Updates)
     if (mayOverflow(*A->Part, A->At.type(), Ctx))
-      doubt(std::string(A->Part->Is == Update::Sum ? "the sum '" : "the product '") + A->At.name() +
-                "' might overflow in another order",
-            siteOf(*A));
+      Body.doubt(std::string(A->Part->Is == Update::Sum ? "the sum '" : "the product '") +
+                     A->At.name() + "' might overflow in another order",
+                 siteOf(*A));
 }
 
 bool Sorter::makeAtomic(const Accesses &Uses) {
@@ -330,6 +363,9 @@ bool Sorter::makeAtomic(const Accesses &Uses) {
 
 /// Whether the promise may well be true of a write that does not seem to move with the iteration.
 bool Sorter::mayTrust(const Access &Write, const Accesses &Uses) const {
+  // It may be in the slot that OpenMP gave to one thread.
+  if (Seen.ThreadNumber)
+    return false;
   // Each thread has its own, which a function keeps to save allocating it.
   const auto *V = dyn_cast_or_null<VarDecl>(Write.At.root().Declaration);
   if (V && V->getTLSKind() != VarDecl::TLS_None && !Write.At.root().Spelling)
@@ -384,16 +420,24 @@ void Sorter::sortOut(const Access &Write) {
   bool HasOwnElements =
       llvm::any_of(Uses, [](const Access *A) { return A->At.variation() == Variation::Counter; });
   if (Write.At.variation() == Variation::Data) {
-    if (!HasOwnElements && !(IsWhole && addReduction(At, Uses)))
-      makeAtomic(Uses);
+    bool IsUpdated = !HasOwnElements && ((IsWhole && addReduction(At, Uses)) || makeAtomic(Uses));
+    if (!IsUpdated && Seen.ThreadNumber)
+      refuse(Reason::SharedElement, Write);
     return;
   }
   if (IsWhole && !HasOwnElements && (addTemporary(At, Uses) || addReduction(At, Uses)))
     return;
   if (makeAtomic(Uses))
     return;
-  if ((IsWhole && !HasOwnElements && addScratch(At, Uses)) || mayTrust(Write, Uses))
-    return doubt("every iteration may write the same part of '" + At.name() + "'", siteOf(Write));
+  // What one run of the loop leaves in a block may be meant for the next.
+  const auto *Root = dyn_cast_or_null<VarDecl>(At.root().Declaration);
+  bool IsTrusted = mayTrust(Write, Uses);
+  bool MayBeBuffer = !IsTrusted || (Root && Root->getDeclContext() == Marked.Function &&
+                                    !Locals.mayRunAgain(Marked.Loop, Root));
+  if ((!HasOwnElements && (IsWhole ? addScratch(At, Uses) : MayBeBuffer && addBuffer(At, Uses))) ||
+      IsTrusted)
+    return Body.doubt("every iteration may write the same part of '" + At.name() + "'",
+                      siteOf(Write));
   auto Reader = llvm::find_if(Uses, [](const Access *A) { return A->IsExposed; });
   refuse(Write.At.last().hasIndex() && Write.Does == Access::Overwrite ? Reason::SharedElement
                                                                        : Reason::CarriedVariable,
@@ -449,83 +493,21 @@ void Sorter::checkTest() {
   }
 }
 
-/// How many iterations after \p A is reached \p B is the same place, or 0 if that is not plain.
-static int64_t distanceOf(const Place &A, const Place &B) {
-  constexpr int64_t Furthest = 16;
-  auto [Left, Right] = std::ranges::mismatch(A.Steps, B.Steps, isSameStep);
-  if (Left == A.Steps.end() || Right == B.Steps.end() || !Left->hasIndex() || Left->Is != Right->Is)
-    return 0;
-  Number Stride = Left->Index.coefficientOf(Number::Iteration), Gap = Left->Index - Right->Index;
-  auto [RestOfA, RestOfB] =
-      std::ranges::mismatch(Left + 1, A.Steps.end(), Right + 1, B.Steps.end(), isSameStep);
-  if (!Gap.IsExact || Stride.Terms.empty() ||
-      (RestOfA != A.Steps.end() && RestOfB != B.Steps.end()))
-    return 0;
-  for (int64_t Distance = -Furthest; Distance <= Furthest; ++Distance)
-    if (Gap.Terms == (Stride * Number::constant(Distance)).Terms)
-      return Distance;
-  return 0;
-}
-
-/// No promise holds for `a[i] = f(a[i - 1])`.
-void Sorter::checkNeighbours(const Accesses &Data) {
-  for (const Access *Write : Data) {
-    if (Write->Does == Access::Read || Write->IsOpaque || Write->IsConditional)
+/// The promise says that a key which is only read is there. One that is written may well be new.
+void Sorter::lockLookups() {
+  for (const auto &[Call, Lookup] : Seen.Lookups) {
+    Accesses Uses = overlapping(Lookup.At);
+    if (llvm::all_of(Uses, [](const Access *A) { return A->Does == Access::Read; }))
       continue;
-    for (const Access *Other : Data)
-      if (int64_t Distance = distanceOf(Write->At, Other->At); Distance && !Body.Refused)
-        Body.Refused =
-            Refusal{Reason::CarriedElement, Write->At.name(), siteOf(*Write),
-                    siteOf(*Other),         Distance,         Other->Does != Access::Read};
+    bool AreAllLocked = llvm::all_of(Uses, [&](const Access *A) {
+      return A->At.Steps.size() > Lookup.At.Steps.size() &&
+             (A->At.Steps[Lookup.At.Steps.size()].Is != Step::Header ||
+              Seen.Lookups.contains(A->Where));
+    });
+    if (!AreAllLocked || !isa_and_nonnull<CXXOperatorCallExpr>(Lookup.Via))
+      refuse(Reason::CarriedVariable, Lookup);
+    Body.Locked.insert(Call);
   }
-}
-
-static bool hasTry(const Stmt *S) {
-  return S && (isa<CXXTryStmt>(S) || llvm::any_of(S->children(), hasTry));
-}
-
-/// Whether the address is made from the program's data: a pointer in an element, or a subscript.
-static bool isLedByData(const Place &At) {
-  ArrayRef<Step> Varying = ArrayRef(At.Steps).drop_front(At.fixedLength());
-  if (Varying.empty())
-    return false;
-  const Step &First = Varying.front();
-  return (First.Index.Varies == Variation::Data &&
-          isa_and_nonnull<ArraySubscriptExpr, CXXOperatorCallExpr>(First.Spelling)) ||
-         llvm::any_of(Varying.drop_front(), [](const Step &S) { return S.Is == Step::Pointee; });
-}
-
-/// Iterations after one that throws or exits may have run, and must then be undone.
-void Sorter::checkLeaving(const Accesses &Data) {
-  const FunctionDecl *F = Marked.Function;
-  const auto *Prototype = F->getType()->getAs<FunctionProtoType>();
-  bool IsFatal = !Ctx.getLangOpts().CXXExceptions ||
-                 ((F->isMain() || (Prototype && Prototype->isNothrow())) && !hasTry(F->getBody()));
-  Body.MayBeCaught = Seen.Throws && !IsFatal;
-  if (!Body.MayBeCaught && !Seen.Exits)
-    return;
-  bool CanUndo = !(Seen.Throws && Seen.Exits) && Body.Atomic.empty() &&
-                 llvm::none_of(Body.Variables, [](auto &V) { return V.Is == Variable::Container; });
-  for (const Access *A : Data)
-    if (A->Does != Access::Read) {
-      CanUndo &= A->Via && A->Via->getObjectKind() == OK_Ordinary && A->Via->isLValue() &&
-                 A->Via->getType().isTriviallyCopyableType(Ctx) && sizeOf(A->Via->getType()) > 0 &&
-                 libraryTypeOf(A->Via->getType()) != LibraryType::View;
-      Body.Saved.insert(A->Via);
-    }
-  StringRef Leaves = Seen.Throws ? "it may throw" : "it may exit";
-  if (!CanUndo)
-    doubt(Leaves + ", and what later iterations have done by then could not be undone",
-          Seen.Throws ? toSite(Seen.Throws->getSourceRange()) : Site());
-  for (const Access &A : Seen.Accesses)
-    if (isLedByData(A.At))
-      doubt(Leaves + ", and later iterations might not find '" + A.At.name() + "' valid",
-            siteOf(A));
-  if (Seen.Divides)
-    doubt(Leaves + ", and later iterations might divide by zero",
-          toSite(Seen.Divides->getSourceRange()));
-  if (!CanUndo || Marked.Promised)
-    Body.Saved.clear();
 }
 
 void Sorter::run() {
@@ -542,12 +524,13 @@ void Sorter::run() {
                     "it reads '" + A.At.name() + "', of which each thread has its own", siteOf(A)};
         Seen.Hint = "read it before the loop, and pass the value on";
       }
-      doubt("each thread has its own '" + A.At.name() + "'", siteOf(A));
+      Body.doubt("each thread has its own '" + A.At.name() + "'", siteOf(A));
     }
     if (!Body.Refused && A.Does != Access::Read && A.At.variation() != Variation::Counter &&
         !Private.contains(&A) && !Sorted.contains(&A))
       sortOut(A);
   }
+  lockLookups();
   checkCompanions();
   checkTest();
   if (Body.Refused)
@@ -556,8 +539,8 @@ void Sorter::run() {
   for (const Access &A : Seen.Accesses)
     if (!Private.contains(&A))
       Data.push_back(&A);
-  checkNeighbours(Data);
-  checkLeaving(Data);
+  checkNeighbours(Data, Body);
+  checkLeaving(Marked, Data, Body);
   if (!Marked.Promised && !Body.Unchecked)
     checkIndependence(Marked, Locals, Data, Options.StrictAliasing, Body);
 }
@@ -567,9 +550,10 @@ bool Variable::rounds() const {
          !Element->isIntegerType();
 }
 
-HostBody analyzeBody(const MarkedLoop &Marked, LocalVariables &Locals, const LoopOptions &Options) {
+HostBody analyzeBody(const MarkedLoop &Marked, LocalVariables &Locals, const LoopOptions &Options,
+                     bool MayPrint) {
   HostBody Body;
-  Body.Seen = findEffects(Marked);
+  Body.Seen = findEffects(Marked, MayPrint);
   Body.Refused = Body.Seen.Refused;
   Body.Unchecked = Body.Seen.FirstDoubt;
   if (!Body.Refused)

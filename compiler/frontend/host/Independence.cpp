@@ -6,7 +6,6 @@
 //   p[i] = q[i + 1]          pointers may lead anywhere that has their type, so a launch tests them
 #include "compiler/frontend/host/HostBody.h"
 
-#include "compiler/frontend/host/Addresses.h"
 #include "compiler/frontend/host/Library.h"
 
 #include "clang/AST/ASTContext.h"
@@ -33,14 +32,14 @@ public:
   bool areApart(const Place &Written, const Place &Other, bool IsAlwaysWritten = false);
 
 private:
-  std::optional<unsigned> innermostOf(const Number &N) const;
   Number extreme(Number N, bool IsHigh) const;
-  bool addCorners(const Number &N, std::vector<Number> &Corners) const;
   bool areOwn(const Number &A, const Number &B) const;
   Relation compare(ArrayRef<Step> A, ArrayRef<Step> B) const;
   bool isOutOfReach(const Place &Target, const Place &From) const;
   bool staysOutOf(const Place &From, const Place &Target, bool IsInArray);
   std::optional<Region> regionOf(const Place &At, size_t Position) const;
+  void addHazard(Hazard New);
+  bool areRowsApart(const Place &Written, const Place &Other);
 
   const MarkedLoop &Marked;
   LocalVariables &Locals;
@@ -51,16 +50,6 @@ private:
 
 } // namespace
 
-/// The counter of an inner loop in \p N on which no other one's range depends.
-std::optional<unsigned> Checker::innermostOf(const Number &N) const {
-  std::optional<unsigned> Last;
-  for (const auto &[Factors, Scale] : N.Terms)
-    for (unsigned Id : Factors)
-      if (Body.Seen.Symbols[Id].Range)
-        Last = std::max(Last.value_or(0), Id);
-  return Last;
-}
-
 static bool isPositive(const Number &N) {
   return N.IsExact && !N.Terms.empty() &&
          llvm::all_of(N.Terms, [](const auto &Term) { return Term.second > 0; });
@@ -68,7 +57,7 @@ static bool isPositive(const Number &N) {
 
 /// Over the inner loops. Their strides are extents, which are positive if those loops run at all.
 Number Checker::extreme(Number N, bool IsHigh) const {
-  while (std::optional<unsigned> Id = innermostOf(N)) {
+  while (std::optional<unsigned> Id = innermostOf(N, Body.Seen)) {
     Number Stride = N.coefficientOf(*Id);
     bool Ascends = isPositive(Stride);
     if (N.degreeOf(*Id) > 1 || (!Ascends && !isPositive(Stride * Number::constant(-1))))
@@ -77,20 +66,6 @@ Number Checker::extreme(Number N, bool IsHigh) const {
     N = N.substitute(*Id, Ascends == IsHigh ? High : Low);
   }
   return N;
-}
-
-bool Checker::addCorners(const Number &N, std::vector<Number> &Corners) const {
-  constexpr size_t MaxCorners = 32;
-  std::optional<unsigned> Id = innermostOf(N);
-  if (!N.IsExact || N.degreeOf(Id.value_or(Number::Iteration)) > 1 || Corners.size() > MaxCorners)
-    return false;
-  if (!Id) {
-    Corners.push_back(N);
-    return true;
-  }
-  const auto &[Low, High] = *Body.Seen.Symbols[*Id].Range;
-  return addCorners(N.substitute(*Id, Low), Corners) &&
-         addCorners(N.substitute(*Id, High), Corners);
 }
 
 /// Whether two subscripts differ whenever their iterations do.
@@ -107,8 +82,9 @@ bool Checker::areOwn(const Number &A, const Number &B) const {
   Number Ahead = Stride - (extreme(A, true) - extreme(B, false));
   Number Behind = Stride - (extreme(B, true) - extreme(A, false));
   auto IsSure = [](const Number &Room) { return Room.asConstant() > 0; };
-  return !innermostOf(Stride) && isPositive(Stride) && isPositive(Ahead) && isPositive(Behind) &&
-         !Ahead.degreeOf(Number::Iteration) && !Behind.degreeOf(Number::Iteration) &&
+  return !innermostOf(Stride, Body.Seen) && isPositive(Stride) && isPositive(Ahead) &&
+         isPositive(Behind) && !Ahead.degreeOf(Number::Iteration) &&
+         !Behind.degreeOf(Number::Iteration) &&
          A.coefficientOf(Number::Iteration) == B.coefficientOf(Number::Iteration) &&
          extreme(A, false).coefficientOf(Number::Iteration) == A.coefficientOf(Number::Iteration) &&
          (IsSure(Ahead) || IsSure(Behind));
@@ -208,7 +184,8 @@ bool Checker::isOutOfReach(const Place &Target, const Place &From) const {
   if (!V->hasLocalStorage() || V->getDeclContext() != Marked.Function)
     return false;
   // The caller knows nothing of this function's variables.
-  bool IsFromCaller = anchorOf(From) <= 1 && (!Source || isa<ParmVarDecl>(Source)) &&
+  bool IsFromCaller = From.isOutside() && anchorOf(From) <= 1 &&
+                      (!Source || isa<ParmVarDecl>(Source)) &&
                       (!Source || !Locals.uses().isAssigned(Source) || anchorOf(From) == 0) &&
                       (anchorOf(From) == 0 || (Source && !Locals.uses().escaping(Source)));
   return Locals.uses().escaping(V) == 0 ||
@@ -220,24 +197,36 @@ std::optional<Region> Checker::regionOf(const Place &At, size_t Position) const 
   while (Position != 0 &&
          (!At.Steps[Position].hasIndex() || hasElementsInside(At.Steps[Position - 1].Ty)))
     --Position;
-  Region R = {At.prefix(Position + 1)};
-  Step &Last = R.Within.Steps.back();
-  if (At.fixedLength() < Position || Last.Ty.isNull() || Last.Ty->isIncompleteType() ||
-      !Last.Ty->isConstantSizeType() ||
-      (Position != 0 && llvm::any_of(ArrayRef(At.Steps).slice(1, Position - 1),
-                                     [](const Step &S) { return S.hasIndex(); })))
-    return std::nullopt;
-  Number Index = std::exchange(Last.Index, Number());
-  bool IsVector = Last.Is == Step::Element && startsWithPointer(At.Steps[Position - 1].Ty, true);
-  if (Position != 0 && !IsVector && !addCorners(Index, R.Corners))
-    return std::nullopt;
-  for (const Number &Corner : R.Corners) {
-    Last.Index = Corner;
-    if (!isAddressable(R.Within, Marked, Body.Seen))
-      return std::nullopt;
-  }
-  Last.Index = Number();
-  return isAddressable(R.Within, Marked, Body.Seen) ? std::optional(R) : std::nullopt;
+  bool IsVector = Position != 0 && At.Steps[Position].Is == Step::Element &&
+                  startsWithPointer(At.Steps[Position - 1].Ty, true);
+  return host::regionOf(At.prefix(Position + 1), Position != 0 && !IsVector, Marked, Body.Seen);
+}
+
+void Checker::addHazard(Hazard New) {
+  if (llvm::none_of(Body.Hazards, [&](const Hazard &H) {
+        return (H.First == New.First && H.Second == New.Second) ||
+               (H.First == New.Second && H.Second == New.First);
+      }))
+    Body.Hazards.push_back(std::move(New));
+}
+
+/// For `a[i][j]` and `a[k][j]`, where a launch can tell whether any `i` is `k`.
+bool Checker::areRowsApart(const Place &Written, const Place &Other) {
+  auto [Left, Right] = std::ranges::mismatch(Written.Steps, Other.Steps, isSameStep);
+  size_t Length = Left - Written.Steps.begin() + 1;
+  if (Left == Written.Steps.end() || Right == Other.Steps.end() || !Left->hasIndex() ||
+      Left->Is != Right->Is || !Right->Index.isFixed() || Left->Ty.isNull() || Right->Ty.isNull() ||
+      !Left->Index.degreeOf(Number::Iteration) ||
+      !Ctx.hasSameUnqualifiedType(Left->Ty, Right->Ty) || Left->Ty->isScalarType())
+    return false;
+  std::optional<Region> Rows = host::regionOf(Written.prefix(Length), true, Marked, Body.Seen);
+  std::optional<Region> Row = host::regionOf(Other.prefix(Length), true, Marked, Body.Seen);
+  if (!Rows || !Row || hasPointer(ArrayRef(Written.Steps).drop_front(Length)) ||
+      hasPointer(ArrayRef(Other.Steps).drop_front(Length)))
+    return false;
+  addHazard(
+      {*Rows, *Row, "an iteration changes the element of '" + Other.name() + "' that all use"});
+  return true;
 }
 
 /// Whether the last pointer or reference in \p From leads to no part of \p Target that matters.
@@ -273,16 +262,7 @@ bool Checker::staysOutOf(const Place &From, const Place &Target, bool IsInArray)
     std::optional<Region> First = regionOf(From, Anchor), Second = regionOf(Target, Position);
     if (!First || !Second || First->Within.key() == Second->Within.key())
       return false;
-    auto IsKnown = [&](const Hazard &H) {
-      auto IsSame = [](const Region &A, const Region &B) {
-        return A.Within.key() == B.Within.key() && A.Corners == B.Corners;
-      };
-      return (IsSame(H.First, *First) && IsSame(H.Second, *Second)) ||
-             (IsSame(H.First, *Second) && IsSame(H.Second, *First));
-    };
-    if (llvm::none_of(Body.Hazards, IsKnown))
-      Body.Hazards.push_back(
-          {*First, *Second, "'" + From.name() + "' and '" + Target.name() + "' overlap"});
+    addHazard({*First, *Second, "'" + From.name() + "' and '" + Target.name() + "' overlap"});
   }
   return true;
 }
@@ -292,7 +272,7 @@ bool Checker::areApart(const Place &Written, const Place &Other, bool IsAlwaysWr
     if (Relation Known =
             compare(ArrayRef(Written.Steps).drop_front(), ArrayRef(Other.Steps).drop_front());
         Known != Relation::ThroughPointers)
-      return Known == Relation::Apart;
+      return Known == Relation::Apart || areRowsApart(Written, Other);
   // Of two paths from one variable, the one without a pointer has been compared already.
   bool HasOneRoot = isSameStep(Written.root(), Other.root());
   // Each iteration has another element, so there are several.
@@ -300,6 +280,36 @@ bool Checker::areApart(const Place &Written, const Place &Other, bool IsAlwaysWr
   bool IsInArray = IsAlwaysWritten && areOwn(Index, Index);
   return ((HasOneRoot && !hasPointer(Written.Steps)) || staysOutOf(Written, Other, IsInArray)) &&
          ((HasOneRoot && !hasPointer(Other.Steps)) || staysOutOf(Other, Written, false));
+}
+
+/// How many iterations after \p A is reached \p B is the same place, or 0 if that is not plain.
+static int64_t distanceOf(const Place &A, const Place &B) {
+  constexpr int64_t Furthest = 16;
+  auto [Left, Right] = std::ranges::mismatch(A.Steps, B.Steps, isSameStep);
+  if (Left == A.Steps.end() || Right == B.Steps.end() || !Left->hasIndex() || Left->Is != Right->Is)
+    return 0;
+  Number Stride = Left->Index.coefficientOf(Number::Iteration), Gap = Left->Index - Right->Index;
+  auto [RestOfA, RestOfB] =
+      std::ranges::mismatch(Left + 1, A.Steps.end(), Right + 1, B.Steps.end(), isSameStep);
+  if (!Gap.IsExact || Stride.Terms.empty() ||
+      (RestOfA != A.Steps.end() && RestOfB != B.Steps.end()))
+    return 0;
+  for (int64_t Distance = -Furthest; Distance <= Furthest; ++Distance)
+    if (Gap.Terms == (Stride * Number::constant(Distance)).Terms)
+      return Distance;
+  return 0;
+}
+
+void checkNeighbours(ArrayRef<const Access *> Data, HostBody &Body) {
+  for (const Access *Write : Data) {
+    if (Write->Does == Access::Read || Write->IsOpaque || Write->IsConditional)
+      continue;
+    for (const Access *Other : Data)
+      if (int64_t Distance = distanceOf(Write->At, Other->At); Distance && !Body.Refused)
+        Body.Refused =
+            Refusal{Reason::CarriedElement, Write->At.name(), siteOf(*Write),
+                    siteOf(*Other),         Distance,         Other->Does != Access::Read};
+  }
 }
 
 void checkIndependence(const MarkedLoop &Marked, LocalVariables &Locals,

@@ -239,6 +239,31 @@ Writes writesOfAlgorithm(StringRef Name) {
   return Writes::All;
 }
 
+size_t iteratorsOfOneRange(const FunctionDecl *Callee) {
+  std::string Name = Callee->getNameAsString();
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee)) {
+    bool Fills = isa<CXXConstructorDecl>(Method) || Name == "assign";
+    return Fills && Method->getPrimaryTemplate() && Method->getParent()->getName() == "vector" ? 2
+                                                                                               : 0;
+  }
+  if (isOneOf(Name, "nth_element partial_sort rotate inplace_merge"))
+    return 3;
+  return isOneOf(Name, "sort stable_sort reverse partition stable_partition unique make_heap "
+                       "sort_heap count_if min_element max_element is_sorted")
+             ? 2
+             : 0;
+}
+
+bool onlyPrints(StringRef Format) {
+  while (!(Format = Format.split('%').second).empty()) {
+    Format = Format.ltrim("0123456789$#-+ '.*hlLqjzt");
+    if (Format.starts_with("n") || Format.starts_with("m"))
+      return false;
+    Format = Format.substr(1);
+  }
+  return true;
+}
+
 CFunction classifyFunction(const FunctionDecl *Callee, StringRef Name) {
   const ASTContext &Ctx = Callee->getASTContext();
   unsigned Id = Callee->getBuiltinID();

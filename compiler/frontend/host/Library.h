@@ -56,6 +56,13 @@ bool mayThrow(const clang::FunctionDecl *Callee, llvm::StringRef Name);
 enum class Writes : uint8_t { None, Last, All };
 Writes writesOfAlgorithm(llvm::StringRef Name);
 
+/// How many iterators it takes, if they all lie in one range that the first and the last bound.
+/// Otherwise 0.
+size_t iteratorsOfOneRange(const clang::FunctionDecl *Callee);
+
+/// Whether a format of `printf` neither writes a count nor reads `errno`.
+bool onlyPrints(llvm::StringRef Format);
+
 /// How a function of the C library uses the memory that its arguments point to.
 enum class CFunction : uint8_t {
   Unknown,

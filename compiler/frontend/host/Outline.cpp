@@ -137,6 +137,15 @@ void Outliner::wrap(Stmt *&Slot) {
   QualType T = E->getType();
   if (auto Turn = Body->Seen.Turns.find(E); Turn != Body->Seen.Turns.end())
     E = sequence(callLibrary("parloop_await_turn", Ctx.VoidTy, {word(Turn->second)}), E);
+  if (Body->Locked.contains(Original)) {
+    Stmt *&Key = *std::next(Original->child_begin(), 2);
+    visit(Key);
+    auto *Given = llvm::cast<Expr>(Key);
+    replace(Key, objectAt(callLibrary("parloop_lock_keys", Ctx.VoidPtrTy, {addressOf(Given)}),
+                          Given->getType()));
+    Visited.insert(Key);
+    E = objectAt(callLibrary("parloop_unlock_keys", Ctx.VoidPtrTy, {addressOf(E)}), T);
+  }
   if (Body->Saved.contains(Original))
     E = objectAt(callLibrary("parloop_save_bytes", Ctx.VoidPtrTy, {addressOf(E), word(sizeOf(T))}),
                  T);

@@ -22,6 +22,12 @@ Expr *Outliner::load(Expr *Place) {
   return cast(Place, Place->getType().getUnqualifiedType(), CK_LValueToRValue);
 }
 
+Expr *Outliner::powerOfTwo(int Exponent, QualType T) {
+  llvm::APFloat One = llvm::APFloat::getOne(Ctx.getFloatTypeSemantics(T));
+  return FloatingLiteral::Create(Ctx, scalbn(One, Exponent, llvm::APFloat::rmTowardZero), true, T,
+                                 Where);
+}
+
 Expr *Outliner::objectAt(Expr *Address, QualType T) {
   Address = cast(Address, Ctx.getPointerType(T),
                  Address->getType()->isPointerType() ? CK_BitCast : CK_IntegralToPointer);

@@ -1,4 +1,3 @@
-#include "compiler/frontend/host/Addresses.h"
 #include "compiler/frontend/host/Library.h"
 #include "compiler/frontend/host/Outliner.h"
 
@@ -7,6 +6,10 @@
 using namespace clang;
 
 namespace parloop::host {
+
+/// What a sum spills is scaled down by this power of two, so no loop is long enough to overflow
+/// that.
+static constexpr int SpillExponent = 64;
 
 static bool isExtreme(const Variable &V) {
   return V.Is == Variable::Reduction && V.How->Is == Update::Extreme;
@@ -34,11 +37,15 @@ void Outliner::layOut() {
       Own.Changed = local("changed", Ctx.IntTy, integer(0, Ctx.IntTy));
       Own.ChangedOffset = Reserve(Ctx.IntTy);
     }
+    if (V.Spills) {
+      Own.Spilled = local("spilled", T, identity(V));
+      Own.SpilledOffset = Reserve(T);
+    }
     bool HasSize = T->isConstantSizeType();
     Own.IsInState = V.Is == Variable::Elements ||
                     (V.Is != Variable::Container && HasSize && sizeOf(T) > MovableBytes);
     if (V.Is != Variable::Counter && V.Is != Variable::Container && V.Is != Variable::Elements &&
-        HasSize)
+        V.Is != Variable::Buffer && HasSize)
       Own.Offset = Reserve(T);
     bool IsReference = Own.IsInState || V.Is == Variable::Container;
     Own.Alias = local(V.At.name(), IsReference ? Ctx.getLValueReferenceType(T) : T,
@@ -148,16 +155,43 @@ std::pair<Expr *, Expr *> Outliner::bounds(const Region &R, Stmts &Out) {
   return {AddressOf(Low), operation(AddressOf(High), BO_Add, Size)};
 }
 
+/// Whether some of \p R is past the ends of its array.
+Expr *Outliner::isOutside(const Region &R, Stmts &Out) {
+  auto [Begin, End] = bounds(R, Out);
+  Place Whole = R.Within.prefix(R.Within.Steps.size() - 1);
+  QualType T = Whole.type();
+  bool IsArray = hasElementsInside(T) && !T->isIncompleteType() && T->isConstantSizeType();
+  if (!IsArray && !(R.Within.last().Is == Step::Element && startsWithPointer(T, /*WithEnd=*/true)))
+    return compare(callLibrary("parloop_is_valid", Ctx.IntTy, {address(R.Within), Begin, End}),
+                   BO_EQ, integer(0, Ctx.IntTy));
+  auto [First, Last] =
+      IsArray ? std::pair(address(Whole), operation(address(Whole), BO_Add, word(sizeOf(T))))
+              : bounds({R.Within}, Out);
+  return compare(compare(Begin, BO_LT, First), BO_LOr, compare(Last, BO_LT, End));
+}
+
 Stmt *Outliner::check() {
   Stmts List;
+  auto Add = [&](Expr *Fails, const Twine &Clause) {
+    Description.Hazards.push_back(Clause.str());
+    List.push_back(branch(Fails, true, leave(word(Description.Hazards.size()))));
+  };
   for (const Hazard &H : Body->Hazards) {
     auto [Begin, End] = bounds(H.First, List);
     auto [OtherBegin, OtherEnd] = bounds(H.Second, List);
-    Description.Hazards.push_back(H.Clause);
-    List.push_back(
-        branch(compare(compare(Begin, BO_LT, OtherEnd), BO_LAnd, compare(OtherBegin, BO_LT, End)),
-               true, leave(word(Description.Hazards.size()))));
+    Add(compare(compare(Begin, BO_LT, OtherEnd), BO_LAnd, compare(OtherBegin, BO_LT, End)),
+        H.Clause);
   }
+  for (const Region &R : Body->Extents)
+    Add(isOutside(R, List), "it would pass the end of '" + R.Within.name() +
+                                "', unless an iteration throws or exits before that");
+  for (const Place &Stream : Body->Seen.Streams)
+    Add(callLibrary("parloop_prints_to_memory", Ctx.IntTy,
+                    {wordOf(load(objectAt(address(Stream), Ctx.VoidPtrTy)))}),
+        "'" + Stream.name() + "' is no file");
+  if (Body->Seen.CallsOpenMP)
+    Add(callLibrary("omp_get_thread_num", Ctx.IntTy, {}),
+        "'omp_get_thread_num' would give its threads another number than its caller's");
   return block(List);
 }
 
@@ -189,12 +223,61 @@ Expr *Outliner::noteChange(const Copy &Own) {
   if (isExtreme(*Own.Of) && Own.Of->How->OnNaN == Update::NaN::Resets)
     Note = choose(compare(load(use(Own.Alias)), BO_NE, load(use(Own.Alias))), integer(3, Ctx.IntTy),
                   Note);
-  return assign(name(Own.Changed), operation(valueOf(Own.Changed), BO_Or, Note));
+  Note = assign(name(Own.Changed), operation(valueOf(Own.Changed), BO_Or, Note));
+  return Own.Spilled ? sequence(spill(Own), Note) : Note;
+}
+
+/// Keeps a chunk's sum below half a unit in the last place of the greatest number. No finite term
+/// can then make it overflow, nor can it make a finite total overflow.
+Expr *Outliner::spill(const Copy &Own) {
+  QualType T = Own.Spilled->getType();
+  const llvm::fltSemantics &Format = Ctx.getFloatTypeSemantics(T);
+  Expr *Limit = powerOfTwo(llvm::APFloat::semanticsMaxExponent(Format) -
+                               static_cast<int>(llvm::APFloat::semanticsPrecision(Format)) - 1,
+                           T);
+  Expr *Sum = load(use(Own.Alias));
+  Expr *IsHuge = compare(compare(Sum, BO_GT, Limit), BO_LOr,
+                         compare(Sum, BO_LT, operation(identity(*Own.Of), BO_Sub, Limit)));
+  Expr *Add =
+      assign(name(Own.Spilled), operation(valueOf(Own.Spilled), BO_Add,
+                                          operation(Sum, BO_Mul, powerOfTwo(-SpillExponent, T))));
+  Expr *Move = sequence(Add, sequence(assign(use(Own.Alias), identity(*Own.Of)), word(0)));
+  return choose(IsHuge, Move, word(0));
+}
+
+/// The total is then what the original loop has after the chunk, which is in range.
+Stmt *Outliner::mergeSpilled(const Copy &Own) {
+  QualType T = Own.Spilled->getType();
+  Expr *Total = objectAt(address(Own.Of->At), T), *Part = load(inState(Own.SpilledOffset, T));
+  Expr *Scaled =
+      operation(operation(load(Total), BO_Mul, powerOfTwo(-SpillExponent, T)), BO_Add, Part);
+  return branch(compare(Part, BO_NE, identity(*Own.Of)), true,
+                assign(Total, operation(Scaled, BO_Mul, powerOfTwo(SpillExponent, T))));
+}
+
+/// The last chunk leaves in the program's own block what the last iteration does.
+void Outliner::enterBuffer(const Copy &Own, Stmts &Before, Stmts &After) {
+  QualType T = Own.Alias->getType(), Word = Ctx.getSizeType();
+  Expr *Home = load(objectAt(address(Own.Of->At), T));
+  auto [Begin, End] = bounds(Own.Of->Extent, Before);
+  Expr *IsLast = compare(valueOf(Task), BO_EQ, word(uint64_t(abi::HostStep::RunLast)));
+  Expr *Made = callLibrary(
+      "parloop_copy_bytes", Ctx.VoidPtrTy,
+      {cast(Begin, Ctx.VoidPtrTy, CK_IntegralToPointer), operation(End, BO_Sub, Begin)});
+  VarDecl *Block = local("block", Word, choose(IsLast, Begin, wordOf(Made)));
+  Own.Alias->setInit(cast(operation(operation(wordOf(Home), BO_Sub, Begin), BO_Add, valueOf(Block)),
+                          T, CK_IntegralToPointer));
+  Before.append({declaration(Block), declaration(Own.Alias)});
+  After.push_back(branch(IsLast, false,
+                         callLibrary("parloop_free_bytes", Ctx.VoidTy,
+                                     {cast(valueOf(Block), Ctx.VoidPtrTy, CK_IntegralToPointer)})));
 }
 
 /// Adds what gives a chunk its own variable, and what then puts that in its state.
 void Outliner::enter(const Copy &Own, Stmts &Before, Stmts &After) {
   const Variable &V = *Own.Of;
+  if (V.Is == Variable::Buffer)
+    return enterBuffer(Own, Before, After);
   QualType T = V.At.type().getUnqualifiedType();
   Expr *Alias = use(Own.Alias), *Home = V.IsDead ? nullptr : objectAt(address(V.At), T);
   if (V.Is == Variable::Container) {
@@ -211,6 +294,10 @@ void Outliner::enter(const Copy &Own, Stmts &Before, Stmts &After) {
   if (Own.Changed) {
     Before.push_back(declaration(Own.Changed));
     After.push_back(assign(inState(Own.ChangedOffset, Ctx.IntTy), valueOf(Own.Changed)));
+  }
+  if (Own.Spilled) {
+    Before.push_back(declaration(Own.Spilled));
+    After.push_back(assign(inState(Own.SpilledOffset, T), valueOf(Own.Spilled)));
   }
   if (V.IsDead || V.Is == Variable::Container)
     return;
@@ -330,9 +417,10 @@ Stmt *Outliner::merge() {
   Stmts List = {assign(objectAt(valueOf(Slots), Word), load(inState(0, Word))),
                 assign(inState(0, Word), word(0))};
   for (const Copy &Own : Copies) {
-    if (Own.Of->IsDead || Own.Of->Is == Variable::Container || Own.Of->Is == Variable::Companion)
+    if (Own.Of->IsDead || Own.Of->Is == Variable::Container || Own.Of->Is == Variable::Companion ||
+        Own.Of->Is == Variable::Buffer)
       continue;
-    Stmt *Step = mergeOne(Own);
+    Stmt *Step = Own.Spilled ? block({mergeSpilled(Own), mergeOne(Own)}) : mergeOne(Own);
     List.push_back(Own.Changed ? branch(load(inState(Own.ChangedOffset, Ctx.IntTy)), true, Step)
                                : Step);
   }

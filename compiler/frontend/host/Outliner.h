@@ -35,7 +35,9 @@ private:
     clang::VarDecl *Alias = nullptr;
     /// 0 until the chunk assigns it. Then 1, or 3 if it has been a NaN.
     clang::VarDecl *Changed = nullptr;
-    uint64_t Offset = 0, ChangedOffset = 0;
+    /// What a sum has spilled, scaled down.
+    clang::VarDecl *Spilled = nullptr;
+    uint64_t Offset = 0, ChangedOffset = 0, SpilledOffset = 0;
     /// It lies in the state, and is too large to move.
     bool IsInState = false;
   };
@@ -61,6 +63,7 @@ private:
   Stmt *check();
   Stmt *run(Stmt *Iteration);
   void enter(const Copy &Own, Stmts &Before, Stmts &After);
+  void enterBuffer(const Copy &Own, Stmts &Before, Stmts &After);
   /// The two pointers of a chunk's vector, and the bytes between them.
   std::tuple<Expr *, Expr *, Expr *> elementsOf(const Copy &Own);
   Stmt *merge();
@@ -70,9 +73,12 @@ private:
   Stmt *drop();
   Expr *identity(const Variable &V, bool IsImaginary = false);
   Expr *noteChange(const Copy &Own);
+  Expr *spill(const Copy &Own);
+  Stmt *mergeSpilled(const Copy &Own);
   Expr *address(const Place &At);
   Expr *number(const Number &N, Expr *Iteration = nullptr);
   std::pair<Expr *, Expr *> bounds(const Region &R, Stmts &Out);
+  Expr *isOutside(const Region &R, Stmts &Out);
 
   // OutlineNodes.cpp
   clang::VarDecl *local(llvm::StringRef Name, QualType T, Expr *Init = nullptr);
@@ -80,6 +86,7 @@ private:
   Expr *use(clang::VarDecl *V);
   Expr *load(Expr *Place);
   Expr *word(uint64_t Value) { return integer(Value, Ctx.getSizeType()); }
+  Expr *powerOfTwo(int Exponent, QualType T);
   /// The \p T at \p Address, which is a pointer or a word.
   Expr *objectAt(Expr *Address, QualType T);
   Expr *wordOf(Expr *Address);

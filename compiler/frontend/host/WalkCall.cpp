@@ -18,7 +18,7 @@ Walker::Argument Walker::evaluate(const Expr *E) {
   return {E, At, peek(At)};
 }
 
-void Walker::takeTurn(bool IsFinal) {
+bool Walker::takeTurn(bool IsFinal) {
   ++Departures;
   // Waiting before a function that seldom prints would serialise all of its work.
   bool IsSure = Conditions == OuterConditions;
@@ -26,6 +26,7 @@ void Walker::takeTurn(bool IsFinal) {
     IsSure &= !Active->HasJumped;
   if (IsSure && Outermost)
     Found.Turns[Outermost] |= IsFinal;
+  return IsSure && Outermost;
 }
 
 void Walker::noteThrow(const Expr *E) {
@@ -44,7 +45,7 @@ void Walker::leave(const Expr *E, StringRef Name) {
     takeTurn(/*IsFinal=*/true);
     bool RunsHandlers =
         !Name.contains("assert") && !isOneOf(Name, "abort terminate __builtin_trap");
-    Found.Exits |= RunsHandlers;
+    (RunsHandlers ? Found.Exits : Found.Aborts) = true;
     if (RunsHandlers && !Found.Turns.lookup(Outermost))
       doubt("a function in it calls '" + Name + "'");
   }
@@ -60,6 +61,11 @@ Value Walker::opaqueCall(const Twine &What, ArrayRef<Argument> Arguments) {
   for (const Argument &A : Arguments) {
     QualType T = A.Source->getType();
     bool IsReference = A.Source->isGLValue();
+    const Place *Object = A.Given.Target ? &*A.Given.Target : A.At ? &*A.At : nullptr;
+    if (Object && !Object->isOutside() && !isa<StringLiteral>(bare(A.Source)))
+      Found.MayPassNumber = true;
+    else if (T->isIntegerType() && A.Given.N.Varies != Variation::Counter)
+      Found.MayPassNumber |= A.Source->isValueDependent() || !A.Source->isEvaluatable(Ctx);
     if (!IsReference && !A.Given.Target)
       continue;
     Place At = IsReference ? *A.At : *A.Given.Target;
@@ -99,6 +105,7 @@ Value Walker::follow(const FunctionDecl *Callee, const Place &This, ArrayRef<Arg
     if (Active->Callee != Callee)
       continue;
     Found.IsLight = false;
+    note(Found.MayHang, "never return from '" + Callee->getNameAsString() + "'");
     bool IsNew = false;
     for (auto [Own, Earlier] : llvm::zip(Inner.Arguments, Active->Arguments)) {
       Own = Earlier.joined(Own);
@@ -165,10 +172,13 @@ Value Walker::dispatch(const Expr *E, const FunctionDecl *Callee, std::optional<
           Access::Overwrite);
     return {.Target = Object->At};
   }
-  if (Name == "omp_get_thread_num")
-    refuse(Reason::UnsupportedConstruct,
-           "it calls '" + Name + "', which gives 0 on all of its threads",
-           "declare the scratch in the loop's body");
+  // The launch finds that it gives 0 to the caller, as it does to the runtime's threads.
+  if (Name == "omp_get_thread_num") {
+    Found.ThreadNumber = E;
+    Found.CallsOpenMP |= !Callee->hasBody();
+    if (!Callee->hasBody())
+      return {Number::constant(0)};
+  }
   if (Callee->hasAttr<ReturnsTwiceAttr>() && !Current->Caller)
     refuse(Reason::UnsupportedConstruct, "it calls '" + Name + "'",
            "move the body into a function");
@@ -184,6 +194,8 @@ Value Walker::dispatch(const Expr *E, const FunctionDecl *Callee, std::optional<
   }
   if (isLibrary(Callee))
     return libraryCall(E, Callee, Object, Arguments);
+  if (MayPrint && !IsVisible && print(E, Name, Arguments))
+    return {};
   if (CFunction Kind = classifyFunction(Callee, Name); Kind != CFunction::Unknown)
     return cFunction(Kind, Name, Arguments);
   if (StringRef(Name).starts_with("pthread_") || StringRef(Name).starts_with("omp_") ||
@@ -214,6 +226,8 @@ Value Walker::call(const CallExpr *E) {
   if (Receiver && Access && Access->isArrow()) {
     Value Pointer = value(Receiver);
     Object = {Receiver, pointee(Pointer, Receiver->getType()->getPointeeType()), Pointer};
+    if (!isa<CXXThisExpr>(bare(Receiver)))
+      reach(*Object->At);
   } else if (Receiver) {
     Object = evaluate(Receiver);
   } else if (!Callee && !isa<CXXPseudoDestructorExpr>(E->getCallee()->IgnoreParens())) {

@@ -101,6 +101,8 @@ Place Walker::placeOfAny(const Expr *E) {
     const Expr *Base = Access->getBase();
     Place Record =
         Access->isArrow() ? pointee(value(Base), Base->getType()->getPointeeType()) : place(Base);
+    if (Access->isArrow() && !isa<CXXThisExpr>(bare(Base)))
+      reach(Record);
     if (const auto *Field = dyn_cast<FieldDecl>(Access->getMemberDecl()))
       return member(Record, Field);
     return {{Step{Step::Named, T, cast<ValueDecl>(Access->getMemberDecl()->getCanonicalDecl())}}};
@@ -111,7 +113,7 @@ Place Walker::placeOfAny(const Expr *E) {
       return Whole.then({.Is = Step::Element, .Ty = T, .Index = value(Subscript->getIdx()).N});
     }
     Value Base = value(Subscript->getBase());
-    return pointee(arithmetic(BO_Add, Base, value(Subscript->getIdx()), T), T);
+    return reach(pointee(arithmetic(BO_Add, Base, value(Subscript->getIdx()), T), T));
   }
   if (const auto *Call = dyn_cast<CallExpr>(E))
     return pointee(call(Call), T);
@@ -123,7 +125,7 @@ Place Walker::placeOfAny(const Expr *E) {
           .then({.Is = Step::Element,
                  .Ty = T,
                  .Index = Number::constant(Unary->getOpcode() == UO_Imag)});
-    Place At = pointee(value(Unary->getSubExpr()), T);
+    Place At = reach(pointee(value(Unary->getSubExpr()), T));
     if (!Current->Caller && At.last().hasIndex())
       At.Steps.back().Spelling = E;
     return At;
@@ -193,6 +195,8 @@ Value Walker::arithmetic(BinaryOperatorKind Code, const Value &L, const Value &R
   if (L.Target.has_value() != R.Target.has_value() && (Code == BO_Add || Code == BO_Sub)) {
     Place At = L.Target ? *L.Target : *R.Target;
     Number Offset = (L.Target ? R : L).N * Number::constant(Code == BO_Add ? 1 : -1);
+    if (Offset.Varies == Variation::Data)
+      note(Found.MayFault, "use a subscript that is out of range");
     Step &Last = At.Steps.back();
     Last.Spelling = nullptr;
     if (Last.hasIndex())
@@ -430,8 +434,9 @@ Value Walker::valueOfAny(const Expr *E) {
         Allocator && !Allocator->isReservedGlobalPlacementOperator() &&
         (Allocator->hasBody() || !Allocator->isReplaceableGlobalAllocationFunction()))
       doubt("it calls the program's own 'operator new'");
-    if (std::optional<const Expr *> Length = New->getArraySize())
-      value(*Length);
+    if (std::optional<const Expr *> Length = New->getArraySize();
+        Length && value(*Length).variation() == Variation::Data)
+      note(Found.MayFault, "allocate too little");
     if (New->hasInitializer())
       initialize(New->isArray() ? Object.anywhere() : Object, New->getInitializer());
     return {.Target = Object};

@@ -70,6 +70,11 @@ Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Argum
   if (Name.contains("mem") && !Arguments.empty() && Arguments.back().Given.N.asConstant())
     for (Access &New : llvm::drop_begin(Found.Accesses, Recorded))
       New.HasFixedLength = true;
+  if ((Kind == CFunction::Allocates || Name.contains("mem")) &&
+      llvm::any_of(Arguments, [](const Argument &A) {
+        return !A.Given.Target && A.Given.N.Varies == Variation::Data;
+      }))
+    note(Found.MayFault, "give '" + Name + "' a wrong size");
   if (Kind == CFunction::Allocates)
     Result.Target = fresh(Ctx.VoidTy).then({Step::Element, Ctx.VoidTy});
   // The tables of <ctype.h> are only read, and each thread has its own `errno`.
@@ -81,6 +86,37 @@ Value Walker::cFunction(CFunction Kind, StringRef Name, ArrayRef<Argument> Argum
                                         {.Target = fresh(Ctx.VoidTy).then({Step::Element})}};
   }
   return Result;
+}
+
+bool Walker::print(const Expr *E, StringRef Name, ArrayRef<Argument> Arguments) {
+  if (E != Discarded || !isOneOf(Name, "printf fprintf puts fputs putchar fputc putc fflush"))
+    return false;
+  if (Name.ends_with("printf")) {
+    size_t Position = Name == "fprintf";
+    const auto *Format = Position < Arguments.size()
+                             ? dyn_cast<StringLiteral>(bare(Arguments[Position].Source))
+                             : nullptr;
+    if (!Format || !Format->isOrdinary() || !onlyPrints(Format->getString()))
+      return false;
+  }
+  std::optional<Place> Stream;
+  auto IsStream = [](const Argument &A) {
+    return libraryTypeOf(elementTypeOf(A.Source->getType())) == LibraryType::Stream;
+  };
+  for (const Argument &A : llvm::make_filter_range(Arguments, IsStream)) {
+    if (!A.Given.Target || !A.Given.Target->isFixed() || A.Given.Target->Steps.size() != 2 ||
+        !A.Given.Target->isOutside() || A.Given.Target->last().Is != Step::Pointee)
+      return false;
+    Stream = A.Given.Target;
+  }
+  if (!takeTurn(/*IsFinal=*/false))
+    return false;
+  if (Stream)
+    Found.Streams.push_back(Stream->prefix(1));
+  for (const Argument &A : Arguments)
+    if (A.Given.Target && !IsStream(A))
+      record(A.Given.Target->anywhere(), Access::Read, nullptr);
+  return true;
 }
 
 /// The operators with which an iterator acts as a pointer.
@@ -121,7 +157,10 @@ std::optional<Value> Walker::viewOperation(const FunctionDecl *Callee,
     for (const Argument &Own : Operands)
       if (Own.At)
         record(*Own.At, Access::Read, Own.Source);
-    return arithmetic(Code, Position, Amount, Ctx.LongTy);
+    Position = arithmetic(Code, Position, Amount, Ctx.LongTy);
+    if (Position.Target && Operator != OO_Plus && Operator != OO_Minus)
+      reach(*Position.Target);
+    return Position;
   default:
     // The text of a string's view is compared too.
     if (Operator == OO_None || !Callee->getReturnType()->isBooleanType() ||
@@ -147,6 +186,11 @@ Value Walker::useObject(const CXXMethodDecl *Method, const Argument &Object,
   if (Name == "use_count" || (Name == "unique" && Method->isConst()) ||
       (Name == "capacity" && isShared(At) && isCovered(At, Now.Defined)))
     doubt("the result of '" + Name + "' depends on other iterations");
+  bool IsSubscript = Kind == LibraryType::Sequence && Name == "operator[]";
+  if (!IsSubscript && !IsInRange &&
+      (isOneOf(Name, "front back top operator* operator-> erase") || Name.starts_with("pop") ||
+       (Kind == LibraryType::View && Name == "operator[]")))
+    note(Found.MayFault, "find nothing for '" + Name + "'");
   if (Kind == LibraryType::View) {
     if (!isAccessor(Method) && !At.isFixed() && isLibraryClass(T, "shared_ptr"))
       doubt("it may run the deleter of a shared pointer");
@@ -171,11 +215,16 @@ Value Walker::useObject(const CXXMethodDecl *Method, const Argument &Object,
     Index = Number::constant(0);
   Result.Target = At.then({.Is = Step::Element, .Ty = Element, .Index = Index});
   Place Header = At.then({Step::Header, Ctx.CharTy});
-  if (!isAccessor(Method)) {
-    if (Name == "operator[]" && isShared(At) && !isCovered(At, Now.Defined))
+  if (IsSubscript)
+    reach(*Result.Target);
+  if (!isAccessor(Method) && Name == "operator[]" && isShared(At) && !isCovered(At, Now.Defined)) {
+    if (!Marked.Promised)
       refuse(Reason::CarriedVariable,
              "'[]' may add a key to '" + At.name() + "', which its iterations share",
              "look keys up with 'at' or 'find', and add them outside the loop");
+    record(Header, Access::Read, nullptr);
+    Found.Lookups[Here] = {At, Access::Read, Here, Current->Caller ? nullptr : Here};
+  } else if (!isAccessor(Method)) {
     bool Replaces = isOneOf(Name, "operator= clear assign") ||
                     (Name == "seed" && T->getAsRecordDecl()->getName().ends_with("_engine"));
     // Only another valarray gives one its size.
@@ -211,6 +260,28 @@ static bool isForwarding(const FunctionDecl *Callee) {
          });
 }
 
+std::optional<Place> Walker::rangeOf(const FunctionDecl *Callee, ArrayRef<Argument> Arguments) {
+  SmallVector<const Place *, 3> Ends;
+  for (const Argument &A : Arguments)
+    if (A.Given.Target)
+      Ends.push_back(&*A.Given.Target);
+  if (Ends.size() < 2 || Ends.size() != iteratorsOfOneRange(Callee) || !Ends[0]->isOutside() ||
+      Ends[0]->key().empty() || !Ends[0]->last().hasIndex())
+    return std::nullopt;
+  Place Range = *Ends[0];
+  Number &Index = Range.Steps.back().Index;
+  Number Last = Ends.back()->last().Index - Index - Number::constant(1);
+  if (!Last.IsExact || Last.degreeOf(Number::Iteration) != 0 ||
+      !Value{.Target = Range.anywhere()}.isSame({.Target = Ends.back()->anywhere()}))
+    return std::nullopt;
+  Last.Varies = Variation::Inner;
+  Number Offset = invariant("range" + Last.key(), {.Range = std::pair(Number(), Last)});
+  Offset.Varies = Variation::Inner;
+  Index = Index + Offset;
+  Range.Steps.back().Spelling = nullptr;
+  return Range;
+}
+
 std::optional<Place> Walker::useArguments(const FunctionDecl *Callee, StringRef Name,
                                           ArrayRef<Argument> Arguments) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
@@ -219,7 +290,7 @@ std::optional<Place> Walker::useArguments(const FunctionDecl *Callee, StringRef 
   const Argument *LastRange = nullptr;
   for (const Argument &A : Arguments)
     LastRange = A.Given.Target ? &A : LastRange;
-  std::optional<Place> Range;
+  std::optional<Place> Range, Only = rangeOf(Callee, Arguments);
   for (const Argument &A : Arguments) {
     QualType T = A.Source->getType();
     LibraryType Kind = libraryTypeOf(T);
@@ -239,7 +310,9 @@ std::optional<Place> Walker::useArguments(const FunctionDecl *Callee, StringRef 
     }
     if (A.Given.Target && isPointerLike(T)) {
       QualType Element = elementTypeOf(T);
-      Place Elements = A.Given.Target->anywhere();
+      Place Elements = Only.value_or(A.Given.Target->anywhere());
+      if (Only)
+        reach(Elements);
       // As in `text.copy(buffer, n)`.
       bool IsOutput =
           IsMember && !Callee->getPrimaryTemplate() && T->isPointerType() && A.Source->isPRValue();
@@ -284,8 +357,9 @@ void Walker::callBack(const FunctionDecl *Callee, ArrayRef<Argument> Arguments,
   std::vector<Place> Ranges;
   if (Range)
     Ranges.push_back(*Range);
+  bool HasOnlyThat = rangeOf(Callee, Arguments).has_value();
   for (const Argument &A : Arguments)
-    if (A.Given.Target && A.Given.Target->isOutside() &&
+    if (!HasOnlyThat && A.Given.Target && A.Given.Target->isOutside() &&
         llvm::none_of(Ranges, [&](const Place &Known) {
           return Value{.Target = Known}.isSame({.Target = A.Given.Target->anywhere()});
         }))
@@ -384,7 +458,11 @@ Value Walker::libraryCall(const Expr *E, const FunctionDecl *Callee,
     HasObject = false;
   }
   std::optional<Place> Range = useArguments(Callee, Name, Arguments);
-  Value Result = {Number::inexact(variationOf(Operands)), Range};
+  Value Result = {Number::inexact(variationOf(Operands))};
+  if (Range)
+    Result.Target = Range->anywhere();
+  if (!Method && isOneOf(Name, "advance next prev"))
+    note(Found.MayFault, "go past the end with '" + Name + "'");
   bool IsAccess = HasObject && isAccessor(Method) &&
                   (Kind == LibraryType::Sequence || Kind == LibraryType::View) &&
                   isOneOf(Name, "operator[] at size length empty begin end cbegin cend data front "

@@ -1,5 +1,6 @@
 #include "compiler/frontend/Attributes.h"
 #include "compiler/frontend/host/Walker.h"
+#include "compiler/frontend/lower/LocalVariables.h"
 #include "compiler/frontend/lower/Lowerer.h"
 
 #include "clang/AST/Attr.h"
@@ -74,6 +75,21 @@ std::optional<Walker::Contents> Walker::innerCounter(const LoopParts &Inner, con
   return Contents{At, {Own}};
 }
 
+/// Whether it is `for (...; j < v.size(); ++j)`, with a body that leaves `j` alone.
+static bool countsElements(const LoopParts &Inner) {
+  const auto *Test = Inner.Condition ? dyn_cast<BinaryOperator>(bare(Inner.Condition)) : nullptr;
+  const auto *Step = Inner.Step ? dyn_cast<UnaryOperator>(bare(Inner.Step)) : nullptr;
+  if (!Test || Test->getOpcode() != BO_LT || !Step || !Step->isIncrementOp())
+    return false;
+  const auto *Name = dyn_cast<DeclRefExpr>(bare(Test->getLHS()));
+  const auto *Size = dyn_cast<CXXMemberCallExpr>(bare(Test->getRHS()->IgnoreCasts()));
+  VariableUses Body;
+  Body.add(Inner.Body);
+  return Name && Size && Size->getMethodDecl() && isLibrary(Size->getRecordDecl()) &&
+         bare(Step->getSubExpr())->getReferencedDeclOfCallee() == Name->getDecl() &&
+         !Body.isAssigned(Name->getDecl()) && !Body.escaping(Name->getDecl());
+}
+
 /// Runs the body until what is known at its top holds for every pass.
 void Walker::loop(const Stmt *S) {
   LoopParts Inner(const_cast<Stmt *>(S));
@@ -84,7 +100,7 @@ void Walker::loop(const Stmt *S) {
   size_t Recorded = Found.Accesses.size();
   SaveAndRestore Breaks(Current->Breaks, &Exits), Continued(Current->Continues, &Continues);
   SaveAndRestore Inside(Conditions, Conditions + 1);
-  bool HasJumped = Current->HasJumped, IsCounted = true;
+  bool HasJumped = Current->HasJumped, IsCounted = true, IsBounded = false;
   auto Test = [&] {
     statement(Inner.ConditionVariable);
     if (Inner.Condition) {
@@ -101,7 +117,11 @@ void Walker::loop(const Stmt *S) {
     std::optional<Contents> Own = IsCounted ? innerCounter(Inner, Before) : std::nullopt;
     if (Own)
       Now.Stored[Own->At.key()] = *Own;
-    statement(Inner.Element);
+    IsBounded = Own.has_value();
+    {
+      SaveAndRestore Implicit(IsInRange, true);
+      statement(Inner.Element);
+    }
     statement(Inner.Body);
     join(Now, Continues);
     HasSettled = !Own || !Now.IsReached || peek(Own->At).isSame(Own->Holds);
@@ -120,6 +140,8 @@ void Walker::loop(const Stmt *S) {
     });
     Top = Now;
   }
+  if (!(IsCounted && IsBounded) && !isa<CXXForRangeStmt>(S) && !countsElements(Inner))
+    note(Found.MayHang, "never end one of its loops");
   Now = Exits;
   Current->HasJumped = HasJumped || Current->Returns.IsReached || !Current->Labels.empty();
 }
@@ -204,12 +226,16 @@ void Walker::compound(const CompoundStmt *S) {
   bool IsFinal =
       !Clause.empty() && !StringRef(Clause).contains("thrown") && isa<Expr>(S->body_front());
   std::optional<Doubt> Before = Found.FirstDoubt;
+  std::pair Risks = {Found.MayHang, Found.MayFault};
+  size_t Unchecked = Found.Unchecked.size();
   bool WasLight = Found.IsLight;
   for (const Stmt *Child : S->body())
     statement(Child);
   if (!IsFinal)
     return;
   Found.FirstDoubt = Before;
+  std::tie(Found.MayHang, Found.MayFault) = Risks;
+  Found.Unchecked.resize(Unchecked);
   Found.IsLight = WasLight;
   Found.Turns[cast<Expr>(S->body_front())] = true;
 }

@@ -1,5 +1,6 @@
 #include "compiler/frontend/host/Walker.h"
 
+#include "compiler/frontend/host/Addresses.h"
 #include "compiler/frontend/lower/LocalVariables.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -11,7 +12,9 @@ namespace parloop::host {
 /// Of statements and expressions in one pass.
 static constexpr unsigned MaxWork = 2'000'000, MaxDepth = 1000;
 
-Effects findEffects(const MarkedLoop &Marked) { return Walker(Marked).run(); }
+Effects findEffects(const MarkedLoop &Marked, bool MayPrint) {
+  return Walker(Marked, MayPrint).run();
+}
 
 bool isCovered(const Place &At, const std::set<std::string> &Keys) {
   for (size_t Length = At.fixedLength(); Length != 0; --Length) {
@@ -29,16 +32,30 @@ bool isCovered(const Place &At, const std::set<std::string> &Keys) {
   });
 }
 
-void Walker::doubt(const Twine &Clause) {
-  if (!Found.FirstDoubt)
-    Found.FirstDoubt = {Clause.str(), Here ? toSite(Here->getSourceRange()) : Site()};
+void Walker::note(std::optional<Doubt> &First, const Twine &Clause) {
+  if (!First)
+    First = {Clause.str(), siteOf(Here)};
+}
+
+Place Walker::reach(Place At) {
+  if (IsInRange || !Now.IsReached || llvm::none_of(At.Steps, std::mem_fn(&Step::hasIndex)))
+    return At;
+  bool IsAlike = At.root().Is == Step::Private && At.variation() <= Variation::Inner &&
+                 llvm::none_of(llvm::drop_end(At.Steps), [](const Step &S) {
+                   return libraryTypeOf(S.Ty) != LibraryType::None && !hasElementsInside(S.Ty);
+                 });
+  if (At.isOutside())
+    Found.Unchecked.push_back({At, Access::Read, Here});
+  else if (!IsAlike || At.key().empty())
+    note(Found.MayFault, "use a subscript that is out of range");
+  return At;
 }
 
 void Walker::refuse(Reason Why, const Twine &Subject, StringRef Hint) {
   if (Found.Refused)
     return;
   Found.Hint = Hint;
-  Found.Refused = Refusal{Why, Subject.str(), Here ? toSite(Here->getSourceRange()) : Site()};
+  Found.Refused = Refusal{Why, Subject.str(), siteOf(Here)};
 }
 
 bool Walker::mayGoOn() {
@@ -92,10 +109,27 @@ Value Walker::peek(const Place &From) {
   return V;
 }
 
+/// Whether it is the type of the nodes of a list or a tree.
+static bool isLinked(QualType T) {
+  const RecordDecl *Node = T.isNull() ? nullptr : T->getAsRecordDecl();
+  return Node && llvm::any_of(Node->fields(), [&](const FieldDecl *Field) {
+           QualType Link(Field->getType()->getBaseElementTypeUnsafe(), 0);
+           return Link->isPointerType() &&
+                  declaresSameEntity(Link->getPointeeType()->getAsRecordDecl(), Node);
+         });
+}
+
 void Walker::record(const Place &At, Access::Kind Does, const Expr *Via) {
-  if (At.root().Is == Step::Unknown)
-    doubt("it uses a pointer that cannot be followed");
-  if (!At.isOutside() || !Now.IsReached)
+  // Its type alone may keep any node apart from all that the loop writes.
+  bool IsInNode =
+      At.root().Is == Step::Unknown && Does == Access::Read && !IsInTest && isLinked(At.root().Ty);
+  if (At.root().Is == Step::Unknown) {
+    if (!IsInNode)
+      doubt("it uses a pointer that cannot be followed");
+    note(Found.MayFault, "follow a pointer that is not valid");
+    Found.MayPassNumber |= Does != Access::Read;
+  }
+  if ((!At.isOutside() && !IsInNode) || !Now.IsReached)
     return;
   if (!At.type().isNull() &&
       (At.type().isVolatileQualified() || libraryTypeOf(At.type()) == LibraryType::Synchronizer)) {
@@ -240,7 +274,11 @@ void Walker::iterate(const Strides &Assumed) {
   Now = std::move(Entry);
   Found.Accesses.clear();
   Found.Turns.clear();
-  Found.FirstDoubt.reset();
+  Found.FirstDoubt = Found.MayHang = Found.MayFault = std::nullopt;
+  Found.Unchecked.clear();
+  Found.Lookups.clear();
+  Found.Streams.clear();
+  Found.MayPassNumber = false;
   Found.DecideEffects.clear();
   Found.DecideReads.clear();
   Work = 0;
@@ -250,7 +288,9 @@ void Walker::iterate(const Strides &Assumed) {
   IsInTest = true;
   value(Parts.Condition);
   IsInTest = false;
+  IsInRange = true;
   statement(Parts.Element);
+  IsInRange = false;
   statement(Parts.Body);
   if (llvm::any_of(Current->Labels, [](const auto &Label) { return Label.second.IsReached; }))
     refuse(Reason::LeavesEarly, "goto");
@@ -363,6 +403,12 @@ Effects Walker::run() {
   }
   if (!Found.IsLight && replacesAllocator(Ctx))
     doubt("it may call the program's own allocator");
+  if (Found.ThreadNumber && Found.MayPassNumber) {
+    Here = Found.ThreadNumber;
+    refuse(Reason::UnsupportedConstruct,
+           "it may pass on the result of 'omp_get_thread_num', which is 0 on all of its threads",
+           "declare the scratch in the loop's body");
+  }
   Current = nullptr;
   return std::move(Found);
 }

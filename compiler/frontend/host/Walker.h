@@ -14,8 +14,9 @@ namespace parloop::host {
 
 class Walker {
 public:
-  explicit Walker(const MarkedLoop &Marked)
-      : Marked(Marked), Parts(Marked.Loop), Ctx(Marked.Function->getASTContext()) {}
+  Walker(const MarkedLoop &Marked, bool MayPrint)
+      : Marked(Marked), Parts(Marked.Loop), Ctx(Marked.Function->getASTContext()),
+        MayPrint(MayPrint) {}
 
   Effects run();
 
@@ -75,7 +76,10 @@ private:
   void decide(size_t Tested, llvm::function_ref<void()> Then,
               llvm::function_ref<void()> Else = nullptr);
   Place fresh(QualType T) { return {{Step{Step::Private, T, nullptr, ++Privates}}}; }
-  void doubt(const llvm::Twine &Clause);
+  void doubt(const llvm::Twine &Clause) { note(Found.FirstDoubt, Clause); }
+  void note(std::optional<Doubt> &First, const llvm::Twine &Clause);
+  /// For a subscript or a pointer that leads to \p At, whether or not there is such an element.
+  Place reach(Place At);
   void refuse(Reason Why, const llvm::Twine &Subject, llvm::StringRef Hint = "");
   bool isConditional() const;
   /// Whether all iterations have this one place, which the first pass cannot tell.
@@ -124,18 +128,24 @@ private:
   Value follow(const clang::FunctionDecl *Callee, const Place &This,
                llvm::ArrayRef<Argument> Arguments);
   Value opaqueCall(const llvm::Twine &What, llvm::ArrayRef<Argument> Arguments);
-  void takeTurn(bool IsFinal);
+  /// Returns whether the iteration can wait for its turn here.
+  bool takeTurn(bool IsFinal);
   void noteThrow(const Expr *E);
   void leave(const Expr *E, llvm::StringRef Name);
 
   // WalkLibrary.cpp
   Value cFunction(CFunction Kind, llvm::StringRef Name, llvm::ArrayRef<Argument> Arguments);
+  /// Fails unless it is a plain call of `printf` or the like.
+  bool print(const Expr *E, llvm::StringRef Name, llvm::ArrayRef<Argument> Arguments);
   Value libraryCall(const Expr *E, const clang::FunctionDecl *Callee,
                     const std::optional<Argument> &Object, llvm::ArrayRef<Argument> Arguments);
   std::optional<Value> viewOperation(const clang::FunctionDecl *Callee,
                                      llvm::ArrayRef<Argument> Operands);
   Value useObject(const clang::CXXMethodDecl *Method, const Argument &Object,
                   llvm::ArrayRef<Argument> Arguments);
+  /// The elements between the iterators of an algorithm that has one range, if that can be told.
+  std::optional<Place> rangeOf(const clang::FunctionDecl *Callee,
+                               llvm::ArrayRef<Argument> Arguments);
   /// Returns the first range that an argument leads to.
   std::optional<Place> useArguments(const clang::FunctionDecl *Callee, llvm::StringRef Name,
                                     llvm::ArrayRef<Argument> Arguments);
@@ -145,6 +155,7 @@ private:
   const MarkedLoop &Marked;
   const LoopParts Parts;
   clang::ASTContext &Ctx;
+  const bool MayPrint;
   Effects Found;
 
   State Now;
@@ -174,7 +185,8 @@ private:
   /// The least identity of a private place that has been written.
   unsigned OldestWritten = 0;
   const Place Errno = fresh(Ctx.IntTy);
-  bool IsInTest = false;
+  /// It is in the loop's test, or in what the compiler writes for a range-based loop.
+  bool IsInTest = false, IsInRange = false;
 };
 
 /// The variation of what is loaded from, or worked out of, something with this one.

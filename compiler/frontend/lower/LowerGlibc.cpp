@@ -12,17 +12,21 @@ template <typename T> static T *findGlobal(ASTContext &Ctx, const Twine &Name) {
   return Found.empty() ? nullptr : dyn_cast<T>(Found.front());
 }
 
-const Expr *Lowerer::localeTable(StringRef Locator) {
-  auto *Function = findGlobal<FunctionDecl>(Ctx, Locator);
-  if (!Function || Function->getNumParams() != 0 || !Function->getReturnType()->isPointerType())
-    return nullptr;
+static CallExpr *callOf(FunctionDecl *Function) {
+  ASTContext &Ctx = Function->getASTContext();
   auto *Name = DeclRefExpr::Create(Ctx, {}, {}, Function, false, SourceLocation(),
                                    Function->getType(), VK_LValue);
   auto *Pointer =
       ImplicitCastExpr::Create(Ctx, Ctx.getPointerType(Function->getType()),
                                CK_FunctionToPointerDecay, Name, nullptr, VK_PRValue, {});
-  auto *Call = CallExpr::Create(Ctx, Pointer, {}, Function->getReturnType(), VK_PRValue, {}, {});
-  return Outside.expression(Call, &Ctx.Idents.get(Locator), "locale", Type::Ptr);
+  return CallExpr::Create(Ctx, Pointer, {}, Function->getReturnType(), VK_PRValue, {}, {});
+}
+
+const Expr *Lowerer::localeTable(StringRef Locator) {
+  auto *Function = findGlobal<FunctionDecl>(Ctx, Locator);
+  if (!Function || Function->getNumParams() != 0 || !Function->getReturnType()->isPointerType())
+    return nullptr;
+  return Outside.expression(callOf(Function), &Ctx.Idents.get(Locator), "locale", Type::Ptr);
 }
 
 // Three steps of the standard's example generator, which give 11, 10 and 10 bits.
@@ -45,6 +49,12 @@ std::optional<Value> Lowerer::glibcFunction(StringRef Name, const CallExpr *E) {
   if (Name.starts_with("__ctype_") && Name.ends_with("_loc"))
     if (const Expr *Table = localeTable(Name))
       return Value{Table};
+  // A port from OpenMP keeps these, which give every iteration what they give the launch.
+  if (Name == "omp_get_thread_num" || Name == "omp_get_num_threads")
+    if (auto *Function = findGlobal<FunctionDecl>(Ctx, Name); Function && !E->getNumArgs())
+      return Value{B.convert(
+          Outside.expression(callOf(Function), &Ctx.Idents.get(Name), "thread", Type::U64),
+          Type::I32)};
   if (E->getNumArgs() != 1)
     return std::nullopt;
   if (Name == "rand_r")

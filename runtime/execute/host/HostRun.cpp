@@ -88,6 +88,8 @@ void HostRun::runChunk(std::uint64_t Number, bool IsCaller) {
   Current = &Own;
   Call(Number + 1 == Chunks.size() ? HostStep::RunLast : HostStep::Run, States[Number],
        Own.Iterations);
+  // An exception may have skipped that.
+  holdKeys(false);
   Current = nullptr;
   Own.Errno = std::exchange(errno, Errno);
   if (!IsCaller) {
@@ -146,8 +148,12 @@ void HostRun::await(Chunk &Own, bool IsFinal) {
     // A thread that makes no progress may want a lock that this one has taken out of our sight.
     bool HasBegun = Other->Reached == Stage::Running;
     double Before = HasBegun ? processorTimeOf(Other->Thread) : 0;
-    if (!Progress.wait_for(Lock, std::chrono::seconds(2), [&] { return Awaited() != Other; }))
+    if (!Progress.wait_for(Lock, std::chrono::seconds(2), [&] { return Awaited() != Other; })) {
+      // A later iteration may never end. Where writes are undone, the compiler has ruled that out.
+      if (numberOf(*Other) > Number && !Call.Loop.IsUndoable)
+        break;
       IsDeadlocked = HasBegun && processorTimeOf(Other->Thread) == Before;
+    }
     if (!IsFinal) {
       Lock.unlock();
       Poll();
@@ -168,6 +174,15 @@ void HostRun::awaitTurn(bool IsFinal) {
   Current->Owner->await(*Current, IsFinal);
   Current->SecondsWaited += now() - Start;
   errno = Errno;
+}
+
+void HostRun::holdKeys(bool Holds) {
+  if (!Current || std::exchange(Current->HoldsKeys, Holds) == Holds)
+    return;
+  if (Holds)
+    Current->Owner->Keys.lock();
+  else
+    Current->Owner->Keys.unlock();
 }
 
 bool HostRun::hasQueued() const {

@@ -60,6 +60,7 @@ public:
   // As in abi/HostLoop.h.
   static void awaitTurn(bool IsFinal);
   static void saveBytes(void *Address, std::uint64_t Size);
+  static void holdKeys(bool Holds);
 
 private:
   enum class Stage : std::uint8_t { Pending, Running, Waiting, Done };
@@ -70,6 +71,7 @@ private:
     pthread_t Thread = {};
     int Errno = 0, FloatFlags = 0;
     double SecondsWaited = 0;
+    bool HoldsKeys = false;
     /// For each write: the old bytes, their address and their number.
     std::vector<char> Saved;
   };
@@ -94,6 +96,8 @@ private:
   bool Spins = false, HasRunAlone = false;
   /// The chunk that has ended the loop, or the last.
   std::atomic<std::uint64_t> Last;
+
+  alignas(64) std::mutex Keys;
 
   // Only if IsInOrder.
   alignas(64) std::atomic<std::uint64_t> Taken = 0;
