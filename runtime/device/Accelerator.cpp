@@ -130,7 +130,7 @@ void Accelerator::finishAndRead(Buffer From, std::span<std::byte> Bytes) {
   try {
     if (!Results)
       Results = Driver->openChannel(Small, /*FollowsQueue=*/true);
-    Results->startFetch(From, 0, Bytes.size());
+    Results->startFetch(std::array{Strip{From, 0, Bytes.size()}});
     Results->wait();
   } catch (const DeviceError &) {
     // The fault may lie with an earlier kernel.

@@ -98,14 +98,23 @@ struct Grid {
   std::uint64_t groupCount() const { return Groups[0] * Groups[1] * Groups[2]; }
 };
 
-/// Host memory that the device reaches at full speed, and one copy at a time to or from its start.
-/// Different threads may use different channels of a GPU at once.
+/// Some bytes of a buffer, and their Position in a channel.
+struct Strip {
+  Buffer Memory;
+  std::uint64_t Offset = 0, Size = 0, Position = 0;
+};
+
+/// Host memory that the device reaches at full speed, and one copy at a time to or from it. A copy
+/// of many strips takes far less than a copy for each. Different threads may use different channels
+/// of a GPU at once.
 class Channel {
 public:
+  static constexpr std::size_t MostStrips = 8192;
+
   virtual ~Channel() = default;
   virtual char *data() = 0;
-  virtual void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) = 0;
-  virtual void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) = 0;
+  virtual void startSend(std::span<const Strip> To) = 0;
+  virtual void startFetch(std::span<const Strip> From) = 0;
   /// Returns at once if no copy is under way.
   virtual void wait() = 0;
 

@@ -10,28 +10,41 @@ namespace parloop::runtime {
 /// One thread copies about 8 GB/s, and the bus carries 55.
 static constexpr unsigned MostThreads = 12;
 static constexpr std::uint64_t BytesPerThread = 1 << 20;
+/// Finding a piece in the host's memory takes as long as copying this much.
+static constexpr std::uint64_t BytesPerPiece = 256;
 
 /// The bus is idle while the first chunk of an upload is filled, and while the last of a download
 /// is stored. So chunks start this small and grow, and a download takes them backwards.
 static constexpr std::uint64_t FirstChunkSize = 256 << 10;
 
+/// How much of the last chunk is in use.
+std::uint64_t Transfer::filled() const {
+  const Strip &Last = Chunks.back().Strips.back();
+  return Last.Position + Last.Size;
+}
+
 void Transfer::add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool SpansGap) {
-  std::uint64_t MaxGap = SpansGap ? 32 << 10 : 0;
+  constexpr std::uint64_t ShortGap = 256, Alignment = 16;
   while (!Host.empty()) {
-    Chunk *Last = Chunks.empty() ? nullptr : &Chunks.back();
-    if (!Last || Last->Memory.Handle != Memory.Handle || Offset - Last->Offset >= Room ||
-        Offset - (Last->Offset + Last->Size) > MaxGap) {
-      Last = &Chunks.emplace_back(Chunk{Memory, Offset, 0, Pieces.size(), 0});
+    if (Chunks.empty() || filled() + ShortGap >= Room ||
+        Chunks.back().Strips.size() == Channel::MostStrips) {
+      Chunks.emplace_back().Strips.push_back({Memory, Offset});
       Room = std::min(ChunkSize, (FirstChunkSize + Bytes / 2) & -HostPageSize);
     }
-    std::uint64_t Position = Offset - Last->Offset;
+    auto &[Pieces, Strips] = Chunks.back();
+    if (const Strip &Last = Strips.back();
+        Last.Memory.Handle != Memory.Handle ||
+        Offset - (Last.Offset + Last.Size) > (SpansGap ? ShortGap : 0))
+      Strips.push_back({Memory, Offset, 0, (filled() + Alignment - 1) & -Alignment});
+    Strip &Own = Strips.back();
+    std::uint64_t Position = Own.Position + (Offset - Own.Offset);
     std::uint64_t Size = std::min(Host.size(), Room - Position);
     Pieces.push_back({{Host.Begin, Host.Begin + Size}, Position});
-    Bytes += Position + Size - Last->Size;
-    Last->Size = Position + Size;
-    ++Last->PieceCount;
+    ++PieceCount;
     Host.Begin += Size;
     Offset += Size;
+    Bytes += Offset - Own.Offset - Own.Size;
+    Own.Size = Offset - Own.Offset;
   }
 }
 
@@ -67,7 +80,8 @@ CopyCost Stager::share(const Transfer &Ranges, Activity Direction,
   if (Count == 0)
     return {};
   bool Backwards = Direction == Activity::ToHost;
-  unsigned Sharers = openLanes(Ranges.bytes());
+  unsigned Sharers = openLanes(
+      std::min(Ranges.Bytes + Ranges.PieceCount * BytesPerPiece, Count * Transfer::ChunkSize));
   double Start = now();
   std::atomic<std::size_t> Taken = 0;
   NextChunk Next = [&] {
@@ -112,9 +126,9 @@ CopyCost Stager::upload(const Transfer &Ranges, const Mover &Fill) {
     for (unsigned Side = 0; const Transfer::Chunk *C = Next(); Side ^= 1) {
       Channel &Free = *Channels[Side];
       Free.wait();
-      for (const Transfer::Piece &P : Ranges.piecesOf(*C))
+      for (const Transfer::Piece &P : C->Pieces)
         Fill(P.Host, Free.data() + P.Position);
-      Free.startSend(C->Memory, C->Offset, C->Size);
+      Free.startSend(C->Strips);
     }
     for (auto &Used : Channels)
       Used->wait();
@@ -126,7 +140,7 @@ CopyCost Stager::download(const Transfer &Ranges, const Mover &Store) {
     auto Request = [&](unsigned Side) {
       const Transfer::Chunk *C = Next();
       if (C)
-        Channels[Side]->startFetch(C->Memory, C->Offset, C->Size);
+        Channels[Side]->startFetch(C->Strips);
       return C;
     };
     const Transfer::Chunk *Coming = Request(0);
@@ -134,7 +148,7 @@ CopyCost Stager::download(const Transfer &Ranges, const Mover &Store) {
       Channels[Side]->wait();
       const Transfer::Chunk &Arrived = *Coming;
       Coming = Request(Side ^ 1);
-      for (const Transfer::Piece &P : Ranges.piecesOf(Arrived))
+      for (const Transfer::Piece &P : Arrived.Pieces)
         Store(P.Host, Channels[Side]->data() + P.Position);
     }
   });

@@ -17,8 +17,8 @@ class Transfer {
 public:
   static constexpr std::uint64_t ChunkSize = 2 << 20;
 
-  /// Offsets within one buffer must ascend. With \p SpansGap, the range may share a chunk with one
-  /// that ends a little before it, and an upload clobbers the bytes between them.
+  /// With \p SpansGap, the range may share a strip with one that ends just before it, and an upload
+  /// clobbers the bytes between them.
   void add(ByteRange Host, Buffer Memory, std::uint64_t Offset, bool SpansGap);
   /// What crosses the bus, gaps included.
   std::uint64_t bytes() const { return Bytes; }
@@ -31,18 +31,14 @@ private:
     std::uint64_t Position; ///< In its chunk.
   };
   struct Chunk {
-    Buffer Memory;
-    std::uint64_t Offset, Size;
-    std::size_t FirstPiece, PieceCount;
+    std::vector<Piece> Pieces;
+    std::vector<Strip> Strips;
   };
 
-  std::span<const Piece> piecesOf(const Chunk &C) const {
-    return std::span(Pieces).subspan(C.FirstPiece, C.PieceCount);
-  }
+  std::uint64_t filled() const;
 
-  std::uint64_t Bytes = 0;
+  std::uint64_t Bytes = 0, PieceCount = 0;
   std::uint64_t Room = 0; ///< The most that the last chunk may hold.
-  std::vector<Piece> Pieces;
   std::vector<Chunk> Chunks;
 };
 

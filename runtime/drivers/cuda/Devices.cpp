@@ -3,6 +3,7 @@
 #include "runtime/drivers/cuda/Api.h"
 #include "runtime/drivers/cuda/ProgramUse.h"
 #include "runtime/drivers/cuda/PtxText.h"
+#include "runtime/drivers/cuda/Strips.h"
 #include "runtime/support/Errors.h"
 #include "runtime/support/HostState.h"
 #include "runtime/support/Text.h"
@@ -38,8 +39,8 @@ struct Timer {
 class CudaChannel final : public Channel {
 public:
   /// Without a \p Shared stream, it makes one of its own.
-  CudaChannel(const Api &Cu, std::uint64_t Size, Handle Shared, bool Timed)
-      : Cu(Cu), Stream(Shared) {
+  CudaChannel(const Api &Cu, GatherKernel &Code, std::uint64_t Size, Handle Shared, bool Timed)
+      : Cu(Cu), Mover(Cu, Code, Size), Stream(Shared) {
     Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
     if (!Stream)
       Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
@@ -49,15 +50,8 @@ public:
 
   char *data() override { return static_cast<char *>(Pinned); }
 
-  void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
-    start("copy to the device",
-          [&] { return Cu.MemcpyHtoDAsync(To.Handle + Offset, Pinned, Size, Stream); });
-  }
-
-  void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) override {
-    start("copy from the device",
-          [&] { return Cu.MemcpyDtoHAsync(Pinned, From.Handle + Offset, Size, Stream); });
-  }
+  void startSend(std::span<const Strip> To) override { start(To, /*Sends=*/true); }
+  void startFetch(std::span<const Strip> From) override { start(From, /*Sends=*/false); }
 
   void wait() override {
     if (!std::exchange(Busy, false))
@@ -68,16 +62,17 @@ public:
   }
 
 private:
-  void start(const char *Action, const auto &Copy) {
+  void start(std::span<const Strip> Strips, bool Sends) {
     if (Clock)
       Cu.EventRecord(Clock->Started, Stream);
-    Cu.check(Copy(), Action);
     Busy = true;
+    Mover.start(Strips, data(), Sends, Stream);
     if (Clock)
       Cu.EventRecord(Clock->Ended, Stream);
   }
 
   const Api &Cu;
+  StripMover Mover;
   void *Pinned = nullptr;
   Handle Stream = nullptr;
   std::optional<Timer> Clock;
@@ -207,7 +202,7 @@ public:
   void release(Buffer Memory) noexcept override { Cu.MemFree(Memory.Handle); }
 
   std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
-    return std::make_unique<CudaChannel>(Cu, Size, FollowsQueue ? Stream : nullptr, Timed);
+    return std::make_unique<CudaChannel>(Cu, Gather, Size, FollowsQueue ? Stream : nullptr, Timed);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {
@@ -262,6 +257,7 @@ private:
   }
 
   Api Cu;
+  GatherKernel Gather{Cu, *this};
   int Id = 0, WarpSize = 0;
   Handle Context = nullptr, Stream = nullptr;
   bool Timed = false;

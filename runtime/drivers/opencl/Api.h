@@ -30,6 +30,8 @@ namespace parloop::runtime::opencl {
   X(EnqueueMapBuffer)                                                                              \
   X(EnqueueWriteBuffer)                                                                            \
   X(EnqueueReadBuffer)                                                                             \
+  X(EnqueueWriteBufferRect)                                                                        \
+  X(EnqueueReadBufferRect)                                                                         \
   X(EnqueueCopyBuffer)                                                                             \
   X(EnqueueFillBuffer)                                                                             \
   X(EnqueueNDRangeKernel)                                                                          \

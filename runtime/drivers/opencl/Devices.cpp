@@ -1,5 +1,6 @@
 #include "runtime/drivers/opencl/Devices.h"
 #include "parloop/abi/Kernel.h"
+#include "runtime/drivers/opencl/Channels.h"
 #include "runtime/drivers/opencl/Programs.h"
 #include "runtime/support/DriverLibraries.h"
 #include "runtime/support/Errors.h"
@@ -14,16 +15,6 @@
 #include <utility>
 
 namespace parloop::runtime::opencl {
-
-static cl_mem memoryOf(Buffer B) { return std::bit_cast<cl_mem>(B.Handle); }
-
-/// Of a command that has finished; 0 unless its queue is timed.
-static double secondsOf(const Api &Cl, cl_event Event) {
-  cl_ulong Start = 0, End = 0;
-  Cl.GetEventProfilingInfo(Event, CL_PROFILING_COMMAND_START, sizeof Start, &Start, nullptr);
-  Cl.GetEventProfilingInfo(Event, CL_PROFILING_COMMAND_END, sizeof End, &End, nullptr);
-  return 1e-9 * static_cast<double>(End - Start);
-}
 
 namespace {
 
@@ -41,57 +32,6 @@ public:
 
 private:
   const char *Name;
-};
-
-/// Channels share one queue, since two may not change one buffer at once.
-class OpenCLChannel final : public Channel {
-public:
-  OpenCLChannel(const Api &Cl, cl_context Context, cl_command_queue Queue, std::uint64_t Size,
-                bool Timed)
-      : Cl(Cl), Queue(Queue), Timed(Timed) {
-    cl_int Code = CL_SUCCESS;
-    cl_mem Memory = Cl.CreateBuffer(Context, CL_MEM_ALLOC_HOST_PTR, Size, nullptr, &Code);
-    check(Code, "allocate pinned memory");
-    Pinned = Cl.EnqueueMapBuffer(Queue, Memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, Size, 0,
-                                 nullptr, nullptr, &Code);
-    if (Code != CL_SUCCESS)
-      Cl.ReleaseMemObject(Memory);
-    check(Code, "map pinned memory");
-  }
-
-  char *data() override { return static_cast<char *>(Pinned); }
-
-  void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
-    check(Cl.EnqueueWriteBuffer(Queue, memoryOf(To), CL_FALSE, Offset, Size, Pinned, 0, nullptr,
-                                &Pending),
-          "copy to the device");
-    Cl.Flush(Queue);
-  }
-
-  void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) override {
-    check(Cl.EnqueueReadBuffer(Queue, memoryOf(From), CL_FALSE, Offset, Size, Pinned, 0, nullptr,
-                               &Pending),
-          "copy from the device");
-    Cl.Flush(Queue);
-  }
-
-  void wait() override {
-    cl_event Event = std::exchange(Pending, nullptr);
-    if (!Event)
-      return;
-    cl_int Code = Cl.WaitForEvents(1, &Event);
-    if (Code == CL_SUCCESS && Timed)
-      BusSeconds += secondsOf(Cl, Event);
-    Cl.ReleaseEvent(Event);
-    check(Code, "finish a copy");
-  }
-
-private:
-  const Api &Cl;
-  cl_command_queue Queue;
-  bool Timed;
-  void *Pinned = nullptr;
-  cl_event Pending = nullptr;
 };
 
 class OpenCLDevice final : public Device {
@@ -181,8 +121,7 @@ public:
   void release(Buffer Memory) noexcept override { Cl.ReleaseMemObject(memoryOf(Memory)); }
 
   std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
-    return std::make_unique<OpenCLChannel>(Cl, Context, FollowsQueue ? Queue : CopyQueue, Size,
-                                           Timed);
+    return makeChannel(Cl, Context, FollowsQueue ? Queue : CopyQueue, Size, Timed);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {

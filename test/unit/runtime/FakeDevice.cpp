@@ -155,33 +155,29 @@ public:
       : Hardware(Hardware), FollowsQueue(FollowsQueue), Staged(Size) {}
 
   char *data() override { return Staged.data(); }
-  void startSend(Buffer To, std::uint64_t Offset, std::uint64_t Size) override {
-    call(Hardware, "send");
-    start(check(To, Offset, Size), data(), Size);
-  }
-  void startFetch(Buffer From, std::uint64_t Offset, std::uint64_t Size) override {
-    call(Hardware, "fetch");
-    start(data(), check(From, Offset, Size), Size);
-  }
+  void startSend(std::span<const Strip> To) override { start(To, /*Sends=*/true); }
+  void startFetch(std::span<const Strip> From) override { start(From, /*Sends=*/false); }
   void wait() override {
-    if (Pending)
-      std::exchange(Pending, nullptr)();
+    for (auto [To, From, Size] : std::exchange(Pending, {}))
+      std::memcpy(To, From, Size);
   }
 
 private:
-  char *check(Buffer Memory, std::uint64_t Offset, std::uint64_t Size) const {
-    EXPECT_TRUE(Size != 0 && Size <= Staged.size() && Offset + Size <= Memory.Size);
-    return bytesOf(Memory.Handle).data() + Offset;
-  }
-  void start(char *To, const char *From, std::uint64_t Size) {
-    EXPECT_FALSE(Pending || (Hardware.Busy && !FollowsQueue));
-    Pending = [=] { std::memcpy(To, From, Size); };
+  void start(std::span<const Strip> Strips, bool Sends) {
+    call(Hardware, Sends ? "send" : "fetch");
+    EXPECT_FALSE(!Pending.empty() || (Hardware.Busy && !FollowsQueue));
+    EXPECT_LE(Strips.size(), MostStrips);
+    for (auto [Memory, Offset, Size, Position] : Strips) {
+      EXPECT_TRUE(Size != 0 && Position + Size <= Staged.size() && Offset + Size <= Memory.Size);
+      char *There = bytesOf(Memory.Handle).data() + Offset, *Here = data() + Position;
+      Pending.emplace_back(Sends ? There : Here, Sends ? Here : There, Size);
+    }
   }
 
   FakeHardware &Hardware;
   bool FollowsQueue;
   Bytes Staged;
-  std::function<void()> Pending;
+  std::vector<std::tuple<char *, char *, std::size_t>> Pending;
 };
 
 class FakeDevice final : public Device {
