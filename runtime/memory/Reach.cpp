@@ -1,5 +1,6 @@
 #include "runtime/memory/Reach.h"
 #include "runtime/check/Reasons.h"
+#include "runtime/memory/Inputs.h"
 #include "runtime/memory/Strided.h"
 #include "runtime/support/HostMemory.h"
 
@@ -48,6 +49,7 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
                 const RangeSet &Present, const RowPlaces *Rows) {
   Reach Result;
   Result.Rows = Rows;
+  Result.Independent = Found.Independent;
   auto OnHost = [Rows](RangeSet Seen) {
     return Rows ? onHost(Rows->Moved, std::move(Seen)) : Seen;
   };
@@ -101,6 +103,9 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
     if (Result.Doubt.empty())
       Result.Doubt = std::move(Doubt);
   }
+  for (const Conflict &C : Found.Conflicts)
+    if (!C.IsCell)
+      Result.Extents[C.First].MayConflict = Result.Extents[C.Second].MayConflict = true;
   return Result;
 }
 
@@ -115,13 +120,12 @@ Classes classesOf(const abi::Plan &Plan, std::size_t Access) {
   return IsKnown ? 1U << static_cast<unsigned>(Traits[Access].Class) : AllClasses;
 }
 
-Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed) : Written(0), Certain(Needed.Certain) {
+Traffic::Traffic(const abi::Plan &Plan, const Reach &Needed)
+    : Inputs(findInputs(Plan, Needed)), Written(0), Certain(Needed.Certain) {
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     const abi::Access &A = Plan.Accesses[I];
     const Extent &Where = Needed.Extents[I];
     const RangeSet &Cover = Needed.coverOf(Plan, I);
-    if (A.Kind != abi::AccessKind::Write)
-      Inputs |= Cover;
     if (A.Kind == abi::AccessKind::Read || Cover.empty())
       continue;
     Written |= classesOf(Plan, I);

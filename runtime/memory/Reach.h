@@ -17,6 +17,8 @@ struct Extent {
   bool Exact = false;
   /// The launch check has not bounded it well enough, so it needs a window.
   bool IsOpen = false;
+  /// The launch check could not rule out that another iteration uses its bytes.
+  bool MayConflict = false;
 };
 
 struct Reach {
@@ -27,6 +29,7 @@ struct Reach {
   std::vector<RangeSet> Pages;
   /// The pages that the original loop is sure to touch, so that they stay mapped.
   RangeSet Certain;
+  IndependentLevels Independent = {}; ///< As in Findings.
   /// Why some extent is open; empty if none is.
   std::string Doubt;
   const RowPlaces *Rows = nullptr; ///< Of a flat form.
