@@ -17,35 +17,14 @@ static void forEachSnapshot(const Segment &S, const RangeSet &Snapshotted, ByteR
   }
 }
 
-/// Each piece of an upload is a copy of its own, unless the gap before it may be overwritten. Where
-/// there are very many, as with the edges of a grid, it is faster to send what lies between as
-/// well, even if that must come down first.
-RangeSet Residency::bridges(const RangeSet &Pieces) const {
-  constexpr std::uint64_t LongestGap = 128 << 10;
-  constexpr std::size_t FewPieces = 128;
-  std::vector<ByteRange> Gaps;
-  const Segment *Last = nullptr;
-  std::uint64_t LastEnd = 0;
-  Layout.forEachPart(Pieces, [&](const Segment &S, ByteRange Part) {
-    if (ByteRange Gap = {LastEnd, Part.Begin}; Last == &S && Gap.size() <= LongestGap)
-      Gaps.push_back(Gap);
-    Last = &S;
-    LastEnd = Part.End;
-  });
-  return Gaps.size() > FewPieces ? RangeSet(std::move(Gaps)) & Present : RangeSet();
-}
-
 void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain,
                        Usage &Used, const Cause &Reason) {
-  // The snapshot, a snapshot for the later comparison, is taken from the bytes being uploaded.
+  // The snapshot for the later comparison is taken from the bytes being uploaded.
   // Another thread may have changed the host's by the time of the comparison.
   RangeSet NewSnapshots = Inexact - Stale - Snapshotted, Ranges = (Inputs - Present) | NewSnapshots;
   if (Ranges.empty())
     return;
-  RangeSet Between = bridges(Ranges);
-  download(Between, /*KeepsSnapshots=*/false, Reason.because("scattered upload"));
-  Ranges |= Between;
-  NewSnapshots |= (Ranges & Snapshotted) | (Between & Inexact);
+  Ranges |= anticipate(Ranges);
   Layout.forEachPart(NewSnapshots, [](const Segment &S, ByteRange) { S.Store->snapshot(); });
 
   Transfer Route;

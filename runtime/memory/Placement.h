@@ -28,6 +28,10 @@ public:
   unsigned Granule = WidestGranule;
   /// Of the loop that last wrote it, which is charged for copying it back.
   Usage *Writer = nullptr;
+  /// The numbers of the last launches that have added to it and written it.
+  std::uint64_t ArrivedAt = 0, WrittenAt = 0;
+  /// How many small pieces have gone up since it was last filled.
+  std::uint64_t ScatteredPieces = 0;
 
 private:
   Accelerator &Home;

@@ -1,86 +1,95 @@
-// How a Residency takes more than the host has asked for, when that spares many small claims.
+// How a Residency moves more than it has been asked for, when that spares many small copies.
 #include "runtime/memory/Residency.h"
 
 namespace parloop::runtime {
 
-/// A copy takes about as long to start as to carry 256 KiB. So a few claims take just what they
-/// need, a scan doubles its step, and many scattered claims work up to that size.
-ByteRange Residency::windowAround(ByteRange Range, Intent Why) const {
-  constexpr std::uint64_t Line = 64, Large = 256 << 10, FewMisses = 64;
-  std::span<const ByteRange> Hit = tracked(Why).overlapping(Range);
+/// What the host should get along with \p Ranges. Scattered rows count as one array.
+RangeSet Residency::widen(const RangeSet &Ranges, Intent Why) {
+  constexpr std::size_t MostHabits = 1024;
+  std::span<const ByteRange> Hit = tracked(Why).overlapping(Ranges.hull());
   if (Hit.empty())
     return {};
-  if (Range.size() >= Large)
-    return Range;
-
-  std::span<const Segment> Around = Layout.overlapping(Range);
-  ByteRange Limits = Around.front().Host.hull(Around.back().Host);
-  ByteRange Window = Why == Intent::Read ? alignOutwards(Range, Line) : Range;
-  if (Misses > FewMisses)
-    Window = alignOutwards(Range, Line << std::min<std::uint64_t>((Misses - FewMisses) / 8, 12));
-  // The host already has the bytes just before these, so it may be scanning upwards.
-  if (Misses > 1 && Hit[0].Begin >= Range.Begin && Hit[0].Begin > Limits.Begin) {
-    auto Before = tracked(Why).overlapping({Limits.Begin, Hit[0].Begin});
-    std::uint64_t Passed = Hit[0].Begin - (Before.empty() ? Limits.Begin : Before.back().End);
-    std::uint64_t Trusted = std::max(Range.size(), Line) << std::min<std::uint64_t>(Misses - 2, 30);
-    Window.End = std::max(Window.End, Hit[0].Begin + std::min(Passed, Trusted));
-  }
-  return Window.intersect(Limits);
+  const Segment &S = Layout.overlapping(Hit[0].intersect(Ranges.hull()))[0];
+  const Block &Store = *S.Store;
+  bool IsRead = Why == Intent::Read;
+  if (Habits.size() > MostHabits)
+    Habits.takeOldest();
+  RangeSet Wider = Habits.use({Store.Packed ? 0 : S.Host.Begin, IsRead})
+                       .widen(Ranges,
+                              {.Limits = Store.Packed ? Everywhere : S.Host,
+                               .Size = Store.Packed ? S.buffer().Size : S.Host.size(),
+                               .Missing = tracked(Why),
+                               .IsRead = IsRead,
+                               .Round = IsRead ? Store.WrittenAt : Store.ArrivedAt},
+                              MissCredit);
+  if (!Store.Packed)
+    return Wider | Ranges;
+  std::vector<ByteRange> Rows;
+  Layout.forEachPart(Wider, [&](const Segment &Other, ByteRange Part) {
+    if (Other.Store.get() == &Store)
+      Rows.push_back(Part);
+  });
+  return RangeSet(std::move(Rows)) | Ranges;
 }
 
-/// A download carries the short gaps between its pieces anyway, so the host may as well keep them.
-static RangeSet withShortGaps(const RangeSet &Pieces) {
-  constexpr std::uint64_t LongestGap = 32 << 10;
-  std::vector<ByteRange> Joined;
-  for (ByteRange Piece : Pieces) {
-    if (!Joined.empty() && Piece.Begin - Joined.back().End <= LongestGap)
-      Joined.back().End = Piece.End;
-    else
-      Joined.push_back(Piece);
+/// Launches may go through an array a few scattered bytes at a time, as a wavefront does. Once
+/// their \p Pieces have cost as much as the rest of it would, returns that.
+RangeSet Residency::anticipate(const RangeSet &Pieces) const {
+  constexpr std::uint64_t FewPieces = 8, PieceCost = 2 << 10;
+  RangeSet Rest;
+  if (Pieces.count() <= FewPieces)
+    return Rest;
+  for (const Segment &S : Layout.overlapping(Pieces.hull())) {
+    std::size_t Count = S.Store->Packed ? 0 : Pieces.overlapping(S.Host).size();
+    if (Count <= FewPieces)
+      continue;
+    RangeSet Absent = RangeSet(S.Host) - Present;
+    if ((S.Store->ScatteredPieces += Count) * PieceCost < Absent.bytes())
+      continue;
+    S.Store->ScatteredPieces = 0;
+    if (Absent -= Pieces; !Absent.empty() && isReadable(Absent.hull()))
+      Rest |= Absent;
   }
-  return RangeSet(std::move(Joined));
+  return Rest;
 }
 
 /// A claim takes time in proportion to the number of ranges that are tracked, so freeing the
-/// scattered rows of a graph one by one would take quadratic time. After many claims, each one
+/// scattered rows of a graph one by one would take quadratic time. After many discards, each one
 /// therefore also takes a fixed share of the ranges, up to as many bytes as take about as long to
 /// copy as the set does to edit.
-void Residency::shedFragments(std::uint64_t Near, Intent Why, const Cause &Reason) {
-  constexpr std::uint64_t FewClaims = 256, FewRanges = 2048, Share = 16, BytesPerRange = 64;
-  const RangeSet &Set = tracked(Why);
-  if (Claims <= FewClaims || Set.count() <= FewRanges)
+void Residency::shedFragments(std::uint64_t Near, const Cause &Reason) {
+  constexpr std::uint64_t FewDiscards = 256, FewRanges = 2048, Share = 16, BytesPerRange = 64;
+  if (++Discards <= FewDiscards || Present.count() <= FewRanges)
     return;
-  std::size_t Count = Set.count() / Share, Behind = Set.overlapping({0, Near}).size();
-  std::uint64_t Budget = Set.count() * BytesPerRange;
+  std::size_t Count = Present.count() / Share, Behind = Present.overlapping({0, Near}).size();
+  std::uint64_t Budget = Present.count() * BytesPerRange;
   std::vector<ByteRange> Shed;
-  for (ByteRange Range : std::span(Set.begin() + std::min(Behind, Set.count() - Count), Count)) {
+  for (ByteRange Range :
+       std::span(Present.begin() + std::min(Behind, Present.count() - Count), Count)) {
     if (Range.size() > Budget)
       continue;
     Budget -= Range.size();
     Shed.push_back(Range);
   }
-  claim(RangeSet(std::move(Shed)) - kept(), Why == Intent::Read ? Why : Intent::Write, Reason);
+  claim(RangeSet(std::move(Shed)) - kept(), Intent::Write, Reason);
 }
 
 void Residency::claimAround(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
-  if (!tracked(Why).overlaps(Ranges))
+  if (!tracked(Why).overlaps(Ranges.hull()))
     return;
-  ++Claims;
   if (Why == Intent::Discard) {
     claim(Ranges, Why, Reason);
-  } else {
-    ++Misses;
-    std::vector<ByteRange> Each;
-    for (ByteRange Range : Ranges)
-      Each.push_back(windowAround(Range, Why));
-    RangeSet Windows(std::move(Each));
-    if (Why == Intent::Overwrite)
-      claim(Ranges, Why, Reason);
-    if (Windows.count() > 1)
-      claim(withShortGaps(Windows & Stale), Intent::Read, Reason);
-    claim(Windows, Why == Intent::Read ? Why : Intent::Write, Reason);
+    return shedFragments(Ranges.hull().End, Reason);
   }
-  shedFragments(Ranges.hull().End, Why, Reason);
+  RangeSet Read = Why == Intent::Overwrite ? RangeSet() : widen(Ranges, Intent::Read);
+  if (Why == Intent::Read)
+    return claim(Read, Why, Reason);
+  RangeSet Written = widen(Ranges, Intent::Write);
+  if (Why == Intent::Overwrite)
+    claim(Ranges, Why, Reason);
+  if (!(Read - Written).empty())
+    claim(Read | Written, Intent::Read, Reason);
+  claim(Written, Intent::Write, Reason);
 }
 
 } // namespace parloop::runtime

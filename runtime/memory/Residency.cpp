@@ -113,7 +113,8 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
   // Unknown calls are not reported between a barrier and the next launch.
   if (!LaunchedSinceBarrier)
     endEpoch();
-  Misses = Claims = 0;
+  ++Launches;
+  Discards = 0;
   HasHoistedCheck = false;
   LaunchedSinceBarrier = true;
 }
@@ -159,6 +160,7 @@ Segment Residency::join(const MovedRows &Rows) {
 void Residency::addPresent(const RangeSet &Ranges) {
   RangeSet New = Ranges - Present;
   Pages.mark(New, Intent::Write);
+  Layout.forEachPart(New, [&](const Segment &S, ByteRange) { S.Store->ArrivedAt = Launches; });
   Arrivals |= New;
   Present |= New;
 }
@@ -167,7 +169,10 @@ void Residency::noteWrites(const RangeSet &Exact, const RangeSet &Inexact, unsig
                            Usage &Used, Classes Written) {
   RangeSet All = Exact | Inexact, New = All - Stale;
   Inspected.noteChange(All, Written);
-  Layout.forEachPart(All, [&](const Segment &S, ByteRange) { S.Store->Writer = &Used; });
+  Layout.forEachPart(All, [&](const Segment &S, ByteRange) {
+    S.Store->Writer = &Used;
+    S.Store->WrittenAt = Launches;
+  });
   Layout.forEachPart(Inexact, [&](const Segment &S, ByteRange) {
     S.Store->Granule = std::min(S.Store->Granule, Granule);
   });

@@ -4,6 +4,7 @@
 #include "runtime/memory/Answers.h"
 #include "runtime/memory/Epoch.h"
 #include "runtime/memory/Filter.h"
+#include "runtime/memory/Habit.h"
 #include "runtime/memory/Placement.h"
 #include "runtime/profile/Profile.h"
 
@@ -53,8 +54,7 @@ public:
 
   /// Makes \p Ranges ready for the host, and copies no other byte.
   void claim(const RangeSet &Ranges, Intent Why, const Cause &Reason);
-  /// Likewise, but takes more if the host seems to be going through its data piece by piece, so
-  /// that the cost of all claims grows no faster than the data.
+  /// Likewise, but takes more where that spares later claims; see Habit.
   void claimAround(const RangeSet &Ranges, Intent Why, const Cause &Reason);
   /// Copies \p From, or if that is empty, fills with zeros. Returns false if there is no room.
   bool copyOnDevice(ByteRange To, ByteRange From, const Cause &Reason);
@@ -123,11 +123,11 @@ private:
   void noteLoss(ByteRange Hull) { LatestLosses[Losses++ % LatestLosses.size()] = Hull; }
   void endEpoch() { Known = {}; }
   void examineHandlers(bool HasNewData, const Cause &Reason);
-  ByteRange windowAround(ByteRange Range, Intent Why) const;
-  void shedFragments(std::uint64_t Near, Intent Why, const Cause &Reason);
+  RangeSet widen(const RangeSet &Ranges, Intent Why);
+  RangeSet anticipate(const RangeSet &Pieces) const;
+  void shedFragments(std::uint64_t Near, const Cause &Reason);
   void addPresent(const RangeSet &Ranges);
   void store(const RangeSet &Ranges, bool KeepsSnapshots, const Cause &Reason);
-  RangeSet bridges(const RangeSet &Pieces) const;
 
   /// Identifies this object. Its address would not do, since a later one may reuse it.
   static inline std::uint64_t Created = 0;
@@ -141,9 +141,11 @@ private:
   /// How often Present or Stale has shrunk.
   std::uint64_t Losses = 0;
   std::array<ByteRange, 256> LatestLosses;
-  /// How often the host has had to claim something since the last launch, without and with
-  /// discards.
-  std::uint64_t Misses = 0, Claims = 0;
+  /// By the start of the array, or 0 for scattered rows, and by whether the host reads.
+  RecentMap<std::pair<std::uint64_t, bool>, Habit> Habits;
+  std::uint64_t MissCredit = 1024;
+  /// How many launches have begun, and how many ranges the host has discarded since the last.
+  std::uint64_t Launches = 0, Discards = 0;
   /// The sets above are out of date, and the host has everything.
   bool Evacuated = false;
   bool LaunchedSinceBarrier = false, HasHoistedCheck = false;

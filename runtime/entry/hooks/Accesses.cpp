@@ -78,7 +78,7 @@ static ByteRange hullOf(const abi::LoopAccess &S) {
 
 /// Exactly the bytes of an access that does not wrap, unless they lie in too many runs.
 static std::optional<RangeSet> runsOf(const abi::LoopAccess &S, ByteRange Hull) {
-  constexpr std::uint64_t MostRuns = 64;
+  std::uint64_t MostRuns = std::clamp<std::uint64_t>(Hull.size() / 256, 64, 1 << 16);
   std::vector<ByteRange> Runs = {{Hull.Begin, Hull.Begin + S.Size}};
   for (abi::LoopAccess::Level L : S.Levels) {
     std::uint64_t Stride = L.Stride < 0 ? -static_cast<std::uint64_t>(L.Stride) : L.Stride;
@@ -103,10 +103,8 @@ static void claimAccess(const abi::LoopAccess &S, Intent Why, abi::Site Where) {
     return;
   withLock([&](Residency &Data) {
     std::optional<RangeSet> Runs = Hull.End == UINT64_MAX ? std::nullopt : runsOf(S, Hull);
-    if (!Runs)
-      Data.claim(Hull, Why == Intent::Read ? Why : Intent::Write, causeOf(Where, describe(Why)));
-    else
-      Data.claimAround(*Runs, Why, causeOf(Where, describe(Why)));
+    Data.claimAround(Runs ? *Runs : Hull, Runs || Why == Intent::Read ? Why : Intent::Write,
+                     causeOf(Where, describe(Why)));
   });
 }
 

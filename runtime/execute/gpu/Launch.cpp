@@ -187,8 +187,7 @@ Launch::Reuse Launch::reusePreparation() {
   for (const auto &[Found, Version] : Ready.Assumed)
     if (Found->Version != Version)
       return Reuse::None;
-  Residency::State Now = Data.state();
-  if (Ready.When == Now)
+  if (Ready.When == Data.state())
     return Reuse::All;
   std::optional<RangeSet> Lost = Call.CallerIsChecked ? Data.lostSince(Ready.When) : std::nullopt;
   if (!Lost)
@@ -199,8 +198,7 @@ Launch::Reuse Launch::reusePreparation() {
     // Some padding has been unmapped since, and a new preparation will do without it.
     return Reuse::None;
   }
-  // A scattered upload first fetches what lies between its pieces.
-  return Data.state() == Now ? Reuse::Part : Reuse::None;
+  return Reuse::Part;
 }
 
 void Launch::commit(Reuse Reused, bool MayReuse) {

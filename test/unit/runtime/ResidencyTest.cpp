@@ -80,6 +80,46 @@ TEST_F(Resident, FetchesAScanInFewCopies) {
   EXPECT_LE(Cuda.Calls["fetch"], 15U);
 }
 
+TEST_F(Resident, FetchesTheSamePlacesInOneCopy) {
+  for (int Step = 1; Step <= 200; ++Step) {
+    ASSERT_TRUE(keep(Bump));
+    for (int I = 0; I < 10000; I += 500)
+      ASSERT_EQ(read(Data[I]), I + Step);
+  }
+  EXPECT_LE(Cuda.Calls["fetch"], 2 * 200U);
+  EXPECT_LE(used().BytesToHost, 200 * 20 * 64U);
+}
+
+TEST_F(Resident, FetchesAllAtOnceOnlyWhileTheHostReadsAllOver) {
+  std::mt19937 Random(1);
+  auto Run = [&](int Steps, int Reads) {
+    Cuda.Calls["fetch"] = 0;
+    std::uint64_t Before = used().BytesToHost;
+    for (int Step = 0; Step < Steps && keep(Bump); ++Step)
+      for (int Left = Reads; Left != 0; --Left)
+        read(Data[Random() % Data.size()]);
+    return used().BytesToHost - Before;
+  };
+  ASSERT_TRUE(keep(Bump));
+  EXPECT_LE(Run(100, 500), 101 * 40000U);
+  EXPECT_LE(Cuda.Calls["fetch"], 250U);
+  Run(64, 2);
+  EXPECT_LE(Run(100, 2), 100 * 2 * 64U);
+}
+
+TEST_F(Resident, UploadsTheRestOfAnArrayThatGoesUpInPieces) {
+  constexpr std::size_t Rows = 64, Width = 4096;
+  std::vector<int> Matrix = iota(Rows * Width);
+  for (std::size_t Step = 0; Step < 100; ++Step) {
+    std::size_t Column = (Step + 99) % 100;
+    TestLoop L = bump(&Matrix[Column], Rows, {Width});
+    ASSERT_TRUE(keep(L));
+  }
+  EXPECT_LE(Cuda.Calls["send"], 30U);
+  EXPECT_EQ(read(Matrix[Width + 99]), Width + 100);
+  EXPECT_EQ(read(Matrix[Width + 100]), Width + 100);
+}
+
 TEST_F(Resident, DropsWhatIsDiscarded) {
   ASSERT_TRUE(keep(Bump));
   Thread->claim(bytesOf(Data.data(), Data.size()), Intent::Discard, {});
@@ -229,7 +269,7 @@ TEST_F(Resident, MatchesTheHostWhenLoopsRepeatBetweenClaims) {
   EXPECT_TRUE(Data == Wanted);
 }
 
-TEST_F(Resident, WritesAgainWhatAScatteredUploadHasFetched) {
+TEST_F(Resident, LeavesWhatLiesBetweenScatteredUploads) {
   ASSERT_TRUE(keep(Bump));
   for (int I = 0; I < 10000; I += 50)
     Thread->claim(bytesOf(&Data[I]), Intent::Discard, {});
