@@ -13,12 +13,15 @@ class Case:
     """C or C++ that defines `static void caseSEED(void)`, which feeds the harness's checksum.
 
     It may hold any number of marked loops. Its other global names must contain the seed too. Lines
-    that start with `@` are calls to the probe, for the reference build alone.
+    that start with `@` are calls to the probe, for the reference build alone. A line
+    `// part: NAME` sends those after it to that file of the program, or with `all` to every file.
     """
 
     seed: int
     lines: list[str]
-    prelude: str = ""  # A file in Inputs that the cases of a program share.
+    prelude: list[str] = field(
+        default_factory=list
+    )  # The files in Inputs that the cases of a program share.
     # From the reference build.
     checksum: str = ""
     verdict: str = ""  # See probeVerdict.
@@ -30,7 +33,9 @@ class Program:
 
     name: str  # Of the source file.
     cases: list[Case]
-    command: str = ""
+    # The commands for most of its files, and for one that parloop does not compile.
+    compiler: list[str] = field(default_factory=list)
+    foreign: list[str] = field(default_factory=list)
     diagnostics: str = ""
     # Why there is no executable.
     fault: str = ""
@@ -41,13 +46,18 @@ class Program:
     def executable(self) -> str:
         return self.name.replace(".", "-")
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has several files."""
+        return len(self.cases[0].prelude) > 1
+
 
 def render(cases: list[Case], probe: bool = False) -> tuple[str, dict[str, int]]:
     """A stand-alone source file, and the value for Program.marked."""
     lines, marked = (INPUTS / "harness.h").read_text().splitlines(), {}
     for case in cases:
-        shared = case.prelude and case is cases[0]
-        prelude = (INPUTS / case.prelude).read_text().splitlines() if shared else []
+        shared = case.prelude if case is cases[0] else []
+        prelude = [line for name in shared for line in (INPUTS / name).read_text().splitlines()]
         for line in [*prelude, "", *case.lines]:
             if probe or not line.startswith("@"):
                 lines.append(line.removeprefix("@"))
@@ -55,6 +65,20 @@ def render(cases: list[Case], probe: bool = False) -> tuple[str, dict[str, int]]
                 marked[str(len(lines))] = case.seed
     calls = [f"  runCase(argc, argv, {case.seed}, case{case.seed});" for case in cases]
     return "\n".join([*lines, "", "int main(int argc, char **argv) {", *calls, "}", ""]), marked
+
+
+def split(text: str) -> dict[str, str]:
+    """The files of a rendered program. Every line keeps its number."""
+    owned, part = [], "all"
+    for line in text.splitlines():
+        part = line.removeprefix("// part: ") if line.startswith("// part: ") else part
+        owned.append((part, line))
+
+    def file(name: str) -> str:
+        last = max(number for number, (part, _) in enumerate(owned) if part == name)
+        return "".join(f"{line * (part in ('all', name))}\n" for part, line in owned[: last + 1])
+
+    return {name: file(name) for name in dict(owned) if name != "all"} or {"main": text}
 
 
 def indented(lines: list[str]) -> list[str]:

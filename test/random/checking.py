@@ -14,6 +14,7 @@ from cases import Case, Program
 from processes import run
 
 PARALLEL_DEVICES = ("cuda", "opencl", "cpu")
+SOURCE = r"random\S*\.c(?:pp)?"
 BAIL_OUT = re.compile(r"runs sequentially\W*(.*)")
 BROKEN_KERNEL = re.compile(
     r"(not|n't|fail\w* to) (be )?(buil[dt]|compile|load)|internal error", re.I
@@ -42,7 +43,7 @@ def judge_loop(outcome: Outcome, line: str, stderr: str, profile: list[dict[str,
     """Returns whether the marked loop on this line always ran in parallel."""
     program, kind = outcome.program, outcome.device.partition(":")[0]
     text = program.diagnostics + stderr
-    said = re.findall(rf"^\S*{re.escape(program.name)}:{line}:.*", text, re.MULTILINE)
+    said = re.findall(rf"^\S*{SOURCE}:{line}:.*", text, re.MULTILINE)
     outcome.messages += "".join(f"{message}\n" for message in said)
     reasons = [found[1] for found in map(BAIL_OUT.search, said) if found]
     outcome.reasons += reasons
@@ -72,29 +73,33 @@ def execute(folder: Path, program: Program, cases: list[Case], device: str) -> l
         path = Path(scratch, "profile.json")
         settings = {
             "PARLOOP_DEVICE": device,
-            "PARLOOP_LOG": "launches",
             "PARLOOP_THREADS": os.environ.get("PARLOOP_THREADS", "3"),  # Even for small loops.
-            "PARLOOP_PROFILE": str(path),
             "LD_LIBRARY_PATH": libraries,
             # No kernel is seen twice, so a lasting cache would only fill the disk.
             "POCL_CACHE_DIR": scratch,
-            "CUDA_CACHE_DISABLE": "1",
+            "CUDA_CACHE_PATH": scratch,
         }
-        result = run([folder / program.executable, *only], folder, settings)
+        command: list[str | Path] = [folder / program.executable, *only]
+        watched = {"PARLOOP_LOG": "launches", "PARLOOP_PROFILE": str(path)}
+        result = run(command, folder, settings | watched)
+        # Launches that are timed and logged are not deferred as others are.
+        unwatched = run(command, folder, settings) if program.is_whole else result
+        result = unwatched if unwatched.fault and not result.fault else result
         loops = json.loads(path.read_text())["loops"] if path.exists() and not result.fault else []
 
     # A message about a kernel that names no loop can only be traced by running cases alone.
-    unplaced = [line for line in result.err.splitlines() if program.name not in line]
+    unplaced = [line for line in result.err.splitlines() if not re.search(SOURCE, line)]
     fault = result.fault or ("a kernel strays or races" if STRAY_ACCESS.search(result.err) else "")
     fault = fault or ("a kernel does not build" if any(map(BROKEN_KERNEL.search, unplaced)) else "")
     if fault:
         return [Outcome(program, cases, device, fault, result.err)]
 
-    printed = result.out.splitlines()
+    printed = set(result.out.splitlines()) & set(unwatched.out.splitlines())
     outcomes = []
     for case in cases:
         wrong = f"{case.seed} {case.checksum}" not in printed
         outcome = Outcome(program, [case], device, "WRONG RESULT" if wrong else "")
+        # The first case answers for the loops of the prelude.
         parallel = [
             judge_loop(
                 outcome, line, result.err, [x["runs"] for x in loops if x["line"] == int(line)]

@@ -37,6 +37,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 HERE = Path(__file__).resolve().parent
+CARRIED = re.compile(r"=> (/\S*/lib(?:parloop|sleef|c\+\+|unwind)\S*)")
 OPENCL_LOADER = Path("/usr/lib/x86_64-linux-gnu/libOpenCL.so.1")
 
 
@@ -117,8 +118,8 @@ def build_bundle(args: argparse.Namespace) -> int:
 
     shutil.copytree(HERE, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "__py*"))
     built = [program.executable for program in programs if not program.fault]
-    for library in set(re.findall(r"=> (/\S*libparloop\S*)", run(["ldd", *built], folder).out)):
-        shutil.copy(library, folder)
+    for library in set(CARRIED.findall(run(["ldd", *built], folder).out)):
+        run(["strip", "-o", folder / Path(library).name, library], folder)
     if OPENCL_LOADER.exists():
         shutil.copy(OPENCL_LOADER, folder)
     print(f"{len(built)} of {len(programs)} programs built in {folder}")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from cases import render
+from building import file_stem, recipe
+from cases import render, split
 from checking import Outcome
 
 SHOWN_REASONS = 10
@@ -30,17 +32,22 @@ class Report:
     def write_reproducer(self, outcome: Outcome, what: str) -> None:
         program, cases = outcome.program, outcome.cases
         stem = f"{'seed' if len(cases) == 1 else 'batch'}{cases[0].seed}-{outcome.device}"
-        path = self.reproducers / (stem.replace(":", "") + Path(program.name).suffix)
+        stem, suffix = stem.replace(":", ""), Path(program.name).suffix
+        files = split(render(cases)[0])
+        commands = recipe(stem, suffix, list(files), program.compiler, program.foreign)
         notes = [
             f"{what}. To reproduce:",
-            f"  {program.command} {path.name} && PARLOOP_DEVICE={outcome.device} ./a.out",
+            *(f"  {shlex.join(command)}" for command in commands),
+            f"  PARLOOP_DEVICE={outcome.device} ./{stem}",
             "The plain build prints:",
             *(f"  {case.seed} {case.checksum}" for case in cases),
             *outcome.messages.splitlines()[-SHOWN_MESSAGE_LINES:],
         ]
         self.reproducers.mkdir(parents=True, exist_ok=True)
-        path.write_text("".join(f"// {note}\n" for note in notes) + render(cases)[0])
-        print(f"{path}: {what}", flush=True)
+        files["main"] = "".join(f"// {note}\n" for note in notes) + files["main"]
+        for part, text in files.items():
+            (self.reproducers / (file_stem(stem, part) + suffix)).write_text(text)
+        print(f"{self.reproducers / stem}{suffix}: {what}", flush=True)
 
     def add(self, outcome: Outcome) -> None:
         counts, case = self.counts[outcome.device], outcome.cases[0]

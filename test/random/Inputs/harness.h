@@ -20,10 +20,14 @@ struct Block {
   char *Begin;
   size_t Size;
 };
-static struct Block Watched[MaxBlocks], Mapped[MaxBlocks];
-static int WatchedCount, MappedCount;
-static uint64_t Checksum, RandomState;
-static jmp_buf Escape, Abandon;
+// In a program of several files, this is `extern` in all but the main one.
+#ifndef SHARED
+#define SHARED static
+#endif
+SHARED struct Block Watched[MaxBlocks], Mapped[MaxBlocks];
+SHARED int WatchedCount, MappedCount;
+SHARED uint64_t Checksum, RandomState;
+SHARED jmp_buf Escape, Abandon;
 
 static void require(bool Holds) {
   if (!Holds)

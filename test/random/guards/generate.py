@@ -115,4 +115,4 @@ def generate(seed: int, cxx: bool) -> Case:
     look = s.pick(["", f"NOTE(out_start[{s.n - 1}]);", f"digest(out_start, {s.m} * sizeof *out);"])
     rounds += [*before, *launch, *after, look, "}"]
     case = [f"static void case{seed}(void) {{", *s.setup, *rounds, *s.results, *s.cleanup, "}"]
-    return Case(seed, indented([*s.definitions, *filter(None, case)]), prelude="guards.h")
+    return Case(seed, indented([*s.definitions, *filter(None, case)]), prelude=["guards.h"])

@@ -56,4 +56,4 @@ def generate(seed: int, cxx: bool) -> Case:
         "digestWatched();",
         "}",
     ]
-    return Case(seed, indented(lines), "nests.h")
+    return Case(seed, indented(lines), ["nests.h"])

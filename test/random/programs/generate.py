@@ -1,4 +1,4 @@
-"""Nests statements in time loops, calls, threads and exceptions, over arrays of every storage."""
+"""Nests statements in time loops, calls, threads and exceptions, in several files."""
 
 from __future__ import annotations
 
@@ -6,13 +6,20 @@ from random import Random
 
 from cases import Case
 
-from programs.statements import ARRAYS, Picker, statement
+from programs.picker import ARRAYS, Picker
+from programs.statements import statement
+
+PRELUDE = [
+    f"programs/{name}.h" for name in ("shared", "loops", "callees", "calls", "foreign", "main")
+]
 
 
 class Generator:
     def __init__(self, seed: int, cxx: bool) -> None:
         self.seed, self.cxx, self.random = seed, cxx, Random(seed)
-        self.pick = Picker(self.random, self.random.choice([40, 300, 1024, 2500, 6000]))
+        count = self.random.choices([40, 300, 1024, 2500, 6000, 40000], [3, 3, 3, 3, 3, 1])[0]
+        # Some calls cost less in a process that has never had a second thread.
+        self.pick = Picker(self.random, count, cxx, has_threads=seed // 200 % 2 == 1)
         self.functions: list[str] = []
         self.names = 0
 
@@ -20,29 +27,36 @@ class Generator:
         self.names += 1
         return f"{stem}{self.seed}_{self.names}"
 
+    def define(self, head: str, body: list[str]) -> None:
+        """In the file of the case, in one with no mark, or in one that parloop does not compile."""
+        part = self.random.choices(["main", "steps", "foreign"], [3, 5, 1])[0]
+        attribute = self.random.choice(["", "[[gnu::noinline]] "])
+        self.functions += ["// part: all", f"{head};", f"// part: {part}", f"{attribute}{head} {{"]
+        self.functions += [*indent(body), "}"]
+
     def function(self, body: list[str]) -> str:
         name = self.name("step")
-        attribute = self.random.choice(["", "[[gnu::noinline]] "])
-        self.functions += [f"{attribute}static void {name}(struct State *s, FILE *file) {{"]
-        self.functions += [*indent(body), "}"]
+        self.define(f"void {name}(struct State *s, FILE *file)", body)
         return name
 
     def in_thread(self, body: list[str]) -> list[str]:
-        step, main, files = self.function(body), self.name("thread"), self.name("file")
-        self.functions += [
-            f"static FILE *{files};",
-            f"static void *{main}(void *s) {{ {step}((struct State *)s, {files}); return NULL; }}",
-        ]
+        step, main = self.function(body), self.name("thread")
+        self.define(
+            f"void *{main}(void *both)",
+            [f"{step}(((struct State **)both)[0], ((FILE **)both)[1]);", "return NULL;"],
+        )
         return [
-            f"{{ pthread_t other; {files} = file;",
-            f"  require(!pthread_create(&other, NULL, {main}, s));",
+            "{ pthread_t other; struct { struct State *s; FILE *file; } both = {s, file};",
+            f"  require(!pthread_create(&other, NULL, {main}, &both));",
             "  pthread_join(other, NULL); }",
         ]
 
     def through_pointer(self, body: list[str]) -> list[str]:
         steps = f"{self.function(body)}, {self.function(self.block(0, 1))}"
         table = self.name("table")
-        self.functions += [f"void (*{table}[])(struct State *, FILE *) = {{{steps}}};"]
+        head = f"void (*{table}[])(struct State *, FILE *)"
+        self.functions += ["// part: all", f"extern {head};", "// part: main"]
+        self.functions += [f"{head} = {{{steps}}};"]
         return [f"{table}[draw(0, 3) / 3](s, file);"]
 
     def with_exception(self, body: list[str]) -> list[str]:
@@ -61,12 +75,12 @@ class Generator:
 
     def nested(self, depth: int) -> list[str]:
         body = self.block(depth - 1, self.random.randint(1, 5))
-        kind = self.random.choice(["repeat"] * 4 + ["call", "pointer", "thread", "throw"])
+        kind = self.random.choice(["repeat"] * 3 + ["call"] * 3 + ["pointer", "thread", "throw"])
         if kind == "repeat":
             return ["for (long left = draw(2, 4); left > 0; --left) {", *indent(body), "}"]
         if kind == "pointer":
             return self.through_pointer(body)
-        if kind == "thread":
+        if kind == "thread" and self.pick.has_threads:
             return self.in_thread(body)
         if kind == "throw" and self.cxx:
             return self.with_exception(body)
@@ -105,9 +119,10 @@ class Generator:
         body = [
             *starts,
             f"int *index = (int *)calloc({count}, sizeof(int));",
-            f"struct State state = {{{{{', '.join(names)}}}, index, (int)opaque({count})}};",
+            f"struct State state = {{{{{', '.join(names)}}}, index, (int)opaque({count}), 0}};",
             "struct State *s = &state;",
             "FILE *file = tmpfile();",
+            "seedArray(Table, 16);",
             *(f"seedArray({name}, {count});" for name in names),
             f"for (int i = 0; i < {count}; ++i) index[i] = (int)draw(0, {count - 1});",
             *self.block(2, self.random.randint(5, 12)),
@@ -116,7 +131,8 @@ class Generator:
             "free(index);",
             "fclose(file);",
         ]
-        return [*self.functions, f"static void case{self.seed}(void) {{", *indent(body), "}"]
+        head = ["// part: main", f"static void case{self.seed}(void) {{"]
+        return [*self.functions, *head, *indent(body), "}"]
 
 
 def indent(lines: list[str]) -> list[str]:
@@ -124,4 +140,4 @@ def indent(lines: list[str]) -> list[str]:
 
 
 def generate(seed: int, cxx: bool) -> Case:
-    return Case(seed, Generator(seed, cxx).lines(), prelude="programs.h")
+    return Case(seed, Generator(seed, cxx).lines(), prelude=PRELUDE)

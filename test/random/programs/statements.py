@@ -1,43 +1,11 @@
-"""The statements that hold no others. Each works on `struct State *s` of Inputs/programs.h."""
+"""The statements that hold no others. Each works on `struct State *s` of Inputs/programs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from random import Random
 
-ARRAYS = 4
-
-
-@dataclass
-class Picker:
-    """Chooses operands that stay within arrays of `count` elements."""
-
-    random: Random
-    count: int
-
-    def number(self, low: int, high: int) -> int:
-        return self.random.randint(low, high)
-
-    def array(self) -> str:
-        return f"s->Data[{self.number(0, ARRAYS - 1)}]"
-
-    def two_arrays(self) -> list[str]:
-        return [f"s->Data[{index}]" for index in self.random.sample(range(ARRAYS), 2)]
-
-    def length(self) -> int:
-        return self.random.choice([self.count, self.number(1, self.count), self.number(1, 20)])
-
-    def part(self, length: int, array: str = "") -> str:
-        offset = self.random.choice([0, self.count - length, self.number(0, self.count - length)])
-        return f"({array or self.array()} + {offset})"
-
-    def element(self) -> str:
-        return f"{self.part(1)}[0]"
-
-    def grid(self) -> tuple[int, int]:
-        width = self.number(3, min(self.count // 3, self.random.choice([30, 300])))
-        return self.count // width, width
+from programs.calls import library_call, system_call
+from programs.picker import Picker
 
 
 def launch(p: Picker) -> str:
@@ -64,6 +32,12 @@ def launch(p: Picker) -> str:
             f"tally({a}, {source}, s->Index, {n});",
             f"bumpUpTo({a}, {p.part(1, 's->Index')});",
             f"{{ unsigned *rows[] = {{{starts}}}; bumpRows(rows, {rows}, {p.number(1, pitch)}); }}",
+            f"choose({to}, {p.part(n)}, {source}, {n});",
+            f"clamp({to}, {p.random.choice([to, source])}, {n});",
+            f"accumulate({a}, {b}, {height}, {width}, {width - p.number(0, 1)});",
+            f"mixElsewhere({to}, {source}, {n}, {p.number(0, 2)});",
+            f"storeElsewhere({to}, {n}, {p.number(0, 3) // 3});",
+            f"chain({to}, {source}, {p.part(n)}, {n}, 1);",
             f"tryToBump({to}, {source}, {n}, {2 * n + 2});",
         ]
     )
@@ -77,6 +51,7 @@ def element(p: Picker) -> str:
             f"{p.element()} += {p.element()};",
             f"((unsigned char *){p.part(1)})[{p.number(0, 3)}] ^= 5;",
             f"{p.part(1, 's->Index')}[0] = {p.length() - 1};",
+            f"Table[{p.number(0, 15)}] = {p.element()};",
             f"{{ unsigned *at = {p.part(4)}; at[3] = at[0] + 1; at[1] = 7; }}",
         ]
     )
@@ -110,27 +85,71 @@ def host_loop(p: Picker) -> str:
     return f"{{ unsigned *a = {p.part(n)}, *b = {p.part(n)}, sum = 0; {loop} NOTE(sum + *b); }}"
 
 
-def library_call(p: Picker) -> str:
-    n, (a, b) = p.length(), p.two_arrays()
-    size, text = p.number(0, 4 * n - 1), f"(char *){p.part(8)}"
-    return p.random.choice(
+def visit(p: Picker, array: str) -> str:
+    """A few accesses in a time loop, or many. The runtime learns those that repeat."""
+    height, width = p.grid()
+    times, x = p.random.choice([3, 12, 40, 300]), p.number(0, width - 2)
+    header, at = p.random.choice(
         [
-            f"memcpy({p.part(n, a)}, {p.part(n, b)}, {size});",
-            f"memmove((char *){p.part(n, a)} + 1, {p.part(n, a)}, {size});",
-            f"memset({p.part(n)}, 0, {size});",
-            f"memcpy({a}, {b}, 4 * s->Count - {p.number(0, 9)});",
-            f"memset((char *){a} + {p.number(0, 5)}, 0, 4 * s->Count - 5);",
-            f"NOTE(memcmp({p.part(n)}, {p.part(n)}, {size}) < 0);",
-            f'snprintf({text}, 32, "%d", {n});',
-            f"{{ char *text = {text}; text[31] = 0; NOTE(strlen(text)); }}",
-            f"{{ rewind(file); require(fwrite({p.part(n)}, 4, {n}, file) == {n}); rewind(file); "
-            f"require(fread({p.part(n)}, 4, {n}, file) == {n}); }}",
-            f"{{ struct Chunk *c = (struct Chunk *){p.part(24)}; "
-            f"*c = byValue(*c, {p.part(24)}); }}",
-            "(void)clock();",
-            f"{{ unsigned *t = {a}; {a} = {b}; {b} = t; }}",
+            (f"for (int i = 0; i < {times}; ++i)", f"mix(i) % {p.count}"),
+            (f"for (int i = 0; i < {times}; ++i)", f"mix(i + t) % {p.count}"),
+            (f"for (int i = 0; i < {height}; ++i)", f"i * {width} + {x}"),
+            (f"for (int i = {height - 1}; i >= 0; --i)", f"i * {width} + t % {width}"),
+            (
+                f"for (int i = 0; i < {height * width}; ++i)",
+                f"i % {height} * {width} + i / {height}",
+            ),
+            (f"for (int i = {p.length() - 1}; i >= 0; --i)", "opaque(i)"),
         ]
     )
+    element = f"{array}[{at}]"
+    use = p.random.choice([f"seen += {element};", f"{element} = t;", f"{element} += seen;"])
+    return f"{header} {use}"
+
+
+def small_launch(p: Picker, n: int, parts: list[str]) -> str:
+    a, b, c = p.random.sample(parts, 3)
+    result = p.random.choice(["total =", "total +=", "s->Total =", "(void)"])
+    salt = p.random.choice(["1", "t", "total", "s->Total", "total / 3 + 1"])
+    return p.random.choice(
+        [
+            f"blend({a}, {b}, {n});",
+            f"blend({a}, {b}, {n} - t % 2);",
+            f"chain({a}, {b}, {c}, {n}, {salt});",
+            f"fill({a}, {n}, {salt});",
+            f"sprinkle({a}, {b}, {n}, {salt});",
+            f"mixElsewhere({a}, {b}, {n}, {salt});",
+            f"smooth(u, v, {', '.join(map(str, p.grid()))}); w = u, u = v, v = w;",
+            f"addUp(&{p.random.choice(['total', 's->Total', p.element()])}, {a}, {n});",
+            f"{result} largest({a}, {n});",
+        ]
+    )
+
+
+def time_loop(p: Picker) -> str:
+    """Repeats a few small launches, whose scalar results are read at once, late or never."""
+    n, (u, v) = p.length(), p.two_arrays()
+    parts = [p.part(n, array) for array in ["u", "v", p.array(), p.array()]]
+    steps = [small_launch(p, n, parts) for _ in range(p.number(1, 4))]
+    for _ in range(p.number(0, 2)):
+        host = p.random.choice(
+            [visit(p, "u"), visit(p, p.array()), element(p), "seen += total;", "Sink = *v;"]
+        )
+        when = p.random.choice(["", "", "if (t % 7 == 6) ", "if (t > 9) ", "if (t == 17) "])
+        steps.insert(p.number(0, len(steps)), when + host)
+    times = p.random.choice([3, 12, 40])
+    end = p.random.choice(["", "NOTE(total);", "NOTE(s->Total);", f"{p.element()} = total;"])
+    return (
+        f"{{ unsigned *u = {u}, *v = {v}, *w, total = 0, seen = 0; "
+        f"for (int t = 0; t < {times} && !Stop; ++t) {{ {' '.join(steps)} }} "
+        f"NOTE(seen); {end} }}"
+    )
+
+
+def iteration(p: Picker) -> str:
+    n, (a, b) = p.length(), p.two_arrays()
+    call = f"iterate({p.part(n, a)}, {p.part(n, b)}, {n}, {p.number(1, 40)}, {p.number(1, 50)})"
+    return p.random.choice([f"{call};", f"NOTE({call});", f"{p.element()} = {call};"])
 
 
 def scratch(p: Picker) -> str:
@@ -144,6 +163,7 @@ def scratch(p: Picker) -> str:
         ]
     )
     start = p.random.choice([f"fill(t, {n}, 1);", f"seedArray(t, {n});", f"memset(t, 0, {4 * n});"])
+    start = p.random.choice([start, start, f"clamp(t, {p.part(n)}, {n});"])
     if p.number(0, 3) == 0:
         make, start, end = f"unsigned *t = (unsigned *)calloc({n}, 4);", "", "free(t);"
     work = p.random.choice([f"blend(t, {p.part(n)}, {n});", f"sprinkle(t, {p.part(n)}, {n}, 1);"])
@@ -151,19 +171,6 @@ def scratch(p: Picker) -> str:
         work += f" t = (unsigned *)realloc(t, {4 * n + p.number(0, 9000)});"
     use = p.random.choice([f"blend({p.part(n)}, t, {n});", f"NOTE(t[{p.number(0, n - 1)}]);", ""])
     return f"{{ {make} {start} {work} {use} {end} }}"
-
-
-def barrier(p: Picker) -> str:
-    n = p.length()
-    return p.random.choice(
-        [
-            f"qsort({p.part(n)}, {n}, 4, ascending);",
-            f"{{ require(pwrite(fileno(file), {p.part(n)}, {4 * n}, 1 << 20) == {4 * n}); "
-            f"require(pread(fileno(file), {p.part(n)}, {4 * n}, 1 << 20) == {4 * n}); }}",
-            f"__atomic_fetch_add({p.part(1)}, 1, __ATOMIC_SEQ_CST);",
-            f"*(volatile unsigned *){p.part(1)} = 1;",
-        ]
-    )
 
 
 def forked(p: Picker) -> str:
@@ -179,7 +186,9 @@ WEIGHTS: dict[Callable[[Picker], str], float] = {
     host_loop: 3,
     library_call: 3,
     scratch: 2,
-    barrier: 0.6,
+    system_call: 3,
+    time_loop: 2,
+    iteration: 0.3,
     forked: 0.03,
 }
 

@@ -1,81 +1,48 @@
-// The marked loops of every random whole program. They are shared, since building a kernel takes
-// far longer than a case does to run.
-#include <pthread.h>
-#include <sys/wait.h>
-#include <time.h>
-
-enum { Arrays = 4, Longest = 6000, MostRows = 6 };
-
-/// Each array has Count elements. Those of Index are below Count.
-struct State {
-  unsigned *Data[Arrays];
-  int *Index;
-  int Count;
-};
-
-struct Chunk {
-  unsigned Words[24];
-};
-
-static unsigned Statics[Arrays][Longest];
-
-static void fill(unsigned *To, int Count, unsigned Salt) {
-  [[parallel]] for (int I = 0; I < Count; ++I)
-    To[I] = mix(I + Salt);
-}
-
-/// Runs sequentially if the two overlap.
-static void blend(unsigned *To, const unsigned *From, int Count) {
-  [[parallel]] for (int I = 0; I < Count; ++I)
-    To[I] = mix(To[I]) + From[I];
-}
+// part: loops
+// Most of the marked loops. All programs share them, since building a kernel takes far longer than
+// a case does to run.
 
 /// Often stores a value that the element has had before.
-static void sprinkle(unsigned *To, const unsigned *From, int Count, unsigned Value) {
+void sprinkle(unsigned *To, const unsigned *From, int Count, unsigned Value) {
   [[parallel]] for (int I = 0; I < Count; ++I)
     if (From[I] % 3 != 0)
       To[I] = Value;
 }
 
-static void fillBytes(unsigned char *To, int Count, int Stride, unsigned Salt) {
+void fillBytes(unsigned char *To, int Count, int Stride, unsigned Salt) {
   [[parallel]] for (int I = 0; I < Count; ++I)
     To[I * Stride] = (unsigned char)mix(I + Salt);
 }
 
-static void smooth(unsigned *To, const unsigned *From, int Height, int Width) {
+void smooth(unsigned *To, const unsigned *From, int Height, int Width) {
   [[parallel]] for (int Y = 1; Y < Height - 1; ++Y)
     for (int X = 1; X < Width - 1; ++X)
       To[Y * Width + X] = From[Y * Width + X - 1] + 3 * From[(Y - 1) * Width + X] +
                           mix(From[(Y + 1) * Width + X] + From[Y * Width + X + 1]);
 }
 
-static void addUp(unsigned *Total, const unsigned *From, int Count) {
-  [[parallel]] for (int I = 0; I < Count; ++I)
-    *Total += mix(From[I]);
-}
-
-static void makeIndex(int *Index, const unsigned *From, int Count, unsigned Limit) {
+void makeIndex(int *Index, const unsigned *From, int Count, unsigned Limit) {
   [[parallel]] for (int I = 0; I < Count; ++I)
     Index[I] = (int)(From[I] % Limit);
 }
 
-static void gather(unsigned *To, const unsigned *From, const int *Index, int Count) {
+void gather(unsigned *To, const unsigned *From, const int *Index, int Count) {
   [[parallel]] for (int I = 0; I < Count; ++I)
     To[I] += From[Index[I]] + From[Index[Index[I]]];
 }
 
-static void tally(unsigned *Bins, const unsigned *From, const int *Index, int Count) {
+void tally(unsigned *Bins, const unsigned *From, const int *Index, int Count) {
   [[parallel]] for (int I = 0; I < Count; ++I)
     Bins[Index[I]] += From[I];
 }
 
 /// Its bound may be a result that is still on the device.
-static void bumpUpTo(unsigned *To, const int *Bound) {
+void bumpUpTo(unsigned *To, const int *Bound) {
   [[parallel]] for (int I = 0; I < *Bound; ++I)
     To[I] += I;
 }
 
-static void bumpRows(unsigned **Rows, int Height, int Width) {
+void bumpRows(unsigned **Rows, int Height, int Width) {
   [[parallel]] for (int Y = 0; Y < Height; ++Y)
     for (int X = 0; X < Width; ++X)
       Rows[Y][X] = mix(Rows[Y][X] + X);
@@ -89,24 +56,104 @@ static void bumpOrAbandon(unsigned *To, const unsigned *From, int Count, unsigne
   }
 }
 
-[[gnu::noinline]] static void tryToBump(unsigned *To, const unsigned *From, int Count,
-                                        unsigned Rarity) {
+void tryToBump(unsigned *To, const unsigned *From, int Count, unsigned Rarity) {
   if (!setjmp(Abandon))
     bumpOrAbandon(To, From, Count, Rarity);
 }
 
-[[gnu::noinline]] static struct Chunk byValue(struct Chunk Copy, const unsigned *From) {
+struct Chunk byValue(struct Chunk Copy, const unsigned *From) {
   blend(Copy.Words, From, 24);
   return Copy;
 }
 
-static int ascending(const void *A, const void *B) {
-  unsigned X = *(const unsigned *)A, Y = *(const unsigned *)B;
-  return (X > Y) - (X < Y);
+void choose(unsigned *To, unsigned *Other, const unsigned *From, int Count) {
+  [[parallel]] for (int I = 0; I < Count; ++I) {
+    if (From[I] % 3 == 0) {
+      To[I] = 1;
+      Other[I] = From[I];
+    } else if (From[I] % 3 == 1) {
+      Other[I] = To[I];
+      To[I] = 2;
+    } else {
+      To[I] = Other[I] + 3;
+    }
+  }
 }
 
-static void seedArray(unsigned *To, int Count) {
-  unsigned Salt = (unsigned)draw(0, 1000);
-  for (int I = 0; I < Count; ++I)
-    To[I] = mix(I + Salt);
+/// Reads what it has just written.
+void clamp(unsigned *To, const unsigned *From, int Count) {
+  [[parallel]] for (int I = 0; I < Count; ++I) {
+    To[I] = mix(I);
+    if (From[I] % 2 == 0)
+      To[I] /= 2;
+    if (To[I] > From[I])
+      To[I] = From[I];
+  }
+}
+
+/// Adds to each row, of which it clears some first.
+void accumulate(unsigned *To, const unsigned *From, int Height, int Width, int Cleared) {
+  [[parallel]] for (int Y = 0; Y < Height; ++Y) {
+    for (int X = 0; X < Cleared; ++X)
+      To[Y * Width + X] = Y;
+    for (int K = 0; K < 3; ++K)
+      for (int X = 0; X < Width; ++X)
+        To[Y * Width + X] += From[K * Width + X];
+  }
+}
+
+void shiftLetters(char *Text, int Count) {
+  [[parallel]] for (int I = 0; I < Count; ++I)
+    if (Text[I] >= 'a' && Text[I] <= 'z')
+      Text[I] = (char)('a' + (Text[I] - 'a' + 1) % 26);
+}
+
+unsigned largest(const unsigned *From, int Count) {
+  unsigned Most = 0;
+  [[parallel]] for (int I = 0; I < Count; ++I)
+    Most = From[I] > Most ? From[I] : Most;
+  return Most;
+}
+
+/// Neighbours that may be fused, unless the arrays overlap.
+void chain(unsigned *A, unsigned *B, unsigned *C, int Count, unsigned Salt) {
+  [[parallel]] for (int I = 0; I < Count; ++I)
+    A[I] = mix(A[I] + Salt);
+  [[parallel]] for (int I = 0; I < Count; ++I)
+    B[I] += A[I];
+  [[parallel]] for (int I = 0; I < Count; ++I)
+    C[I] = B[I] ^ 5;
+}
+
+/// Each sum feeds the next loop, and the host looks at one in every \p Period.
+unsigned iterate(unsigned *X, unsigned *Y, int Count, int Steps, int Period) {
+  unsigned Sum = 0;
+  for (int Step = 1; Step <= Steps; ++Step) {
+    unsigned Old = Sum;
+    Sum = 0;
+    [[parallel]] for (int I = 0; I < Count; ++I)
+      Sum += X[I] * Y[I];
+    unsigned Ratio = Sum / (Old % 7 + 1);
+    [[parallel]] for (int I = 0; I < Count; ++I)
+      X[I] = mix(X[I] + Ratio) + Y[I];
+    if (Step % Period == 0 && Sum % 5 == 0)
+      break;
+  }
+  return Sum;
+}
+
+void mixElsewhere(unsigned *To, const unsigned *From, int Count, unsigned Salt) {
+#ifdef __cplusplus
+  Mixer Stir = {Salt};
+#else
+#define Stir(Value) lookUp((Value) ^ Salt)
+#endif
+  [[parallel]] for (int I = 0; I < Count; ++I)
+    To[I] += Stir(From[I]);
+}
+
+/// Only its callee shows that the iterations depend on each other, unless \p Distance is 0.
+void storeElsewhere(unsigned *To, int Count, int Distance) {
+  [[parallel]] for (int I = Distance; I < Count; ++I)
+    store(To, I, To[I - Distance] + I);
 }
