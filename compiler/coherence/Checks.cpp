@@ -1,6 +1,7 @@
 #include "compiler/coherence/Checks.h"
 
 #include "compiler/coherence/HoistChecks.h"
+#include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/Messages.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -57,6 +58,7 @@ private:
   const CloneSet &Clones;
   EffectAnalysis &Analysis;
   HookBuilder &B;
+  LibraryHooks Library{B};
   /// The fixed parts of the frame that a launch could use.
   SmallVector<Touch> Frame;
   bool GrowsStack = false;
@@ -235,7 +237,7 @@ void Checker::passStaticGuard(LoadInst &Test) {
     Value *Flag = B.CreateThreadLocalAddress(Seen);
     return B.rarely(B.CreateIsNull(B.CreateLoad(B.getInt8Ty(), Flag)), [&] {
       B.CreateStore(B.Insert(Test.clone()), Flag);
-      return B.hook("parloop_host_barrier", {B.site("first use of a static variable")});
+      return Library.report({abi::Object::Lock}, B.site("first use of a static variable"));
     });
   });
 }
@@ -252,8 +254,6 @@ void Checker::act(Instruction &I, const Effects &E) {
     B.hookIfResident(Hook, Arguments);
   };
   Module &M = *F.getParent();
-  if (E.Format)
-    Tell("parloop_host_format", {E.Format, E.Formatted});
   switch (E.Does) {
   case Action::None:
     return;
@@ -266,6 +266,8 @@ void Checker::act(Instruction &I, const Effects &E) {
   case Action::LocalCall:
     return redirect(*Call, Clones.CloneOf.lookup(localCallee(*Call)));
   case Action::DynamicCall:
+    if (!E.Library.empty())
+      Call = cast<CallBase>(Library.surround(I, E.Library, describeCall(*Call)));
     return redirect(*Call, B.findClone(Call->getCalledOperand(), describeCall(*Call)));
   case Action::Barrier:
     return B.barrier(describeBarrier(I));
@@ -278,15 +280,11 @@ void Checker::act(Instruction &I, const Effects &E) {
     return;
   case Action::Random:
     return Tell("parloop_host_random", {});
-  case Action::WriteFile:
-  case Action::ReadFile:
-    return Tell("parloop_host_file",
-                {E.Subject
-                     ? E.Subject
-                     : B.CreateLoad(B.getPtrTy(), M.getOrInsertGlobal("stdout", B.getPtrTy())),
-                 B.getInt64(E.Does == Action::ReadFile)});
-  case Action::WriteStream:
-    return Tell("parloop_host_ostream", {E.Subject});
+  case Action::Library:
+    Library.surround(I, E.Library,
+                     Call ? "call to " + displayName(*Call->getCalledOperand())
+                          : describeBarrier(I));
+    return;
   case Action::Allocate:
     allocate(*Call, E);
     return Tell("parloop_host_heap",

@@ -1,6 +1,7 @@
 #include "compiler/coherence/Clones.h"
 
 #include "compiler/coherence/Checks.h"
+#include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/SignalHandlers.h"
 #include "parloop/abi/HostLoop.h"
 #include "parloop/abi/Plan.h"
@@ -207,6 +208,7 @@ static Instruction *publish(Module &M, StringRef What, ArrayRef<Constant *> Item
 }
 
 void keepDataOnDevice(Module &M) {
+  wrapPassedFunctions(M);
   EffectAnalysis Analysis(M);
   HookBuilder B(M);
   HarmlessHandlers Harmless = findHarmlessHandlers(M, Analysis);

@@ -176,6 +176,18 @@ static Effects intrinsicEffects(IntrinsicInst &Call) {
   }
 }
 
+/// Assembly with no instructions, which benchmarks use as a sink, uses only its operands.
+static Effects assemblyEffects(CallBase &Call) {
+  if (!StringRef(cast<InlineAsm>(Call.getCalledOperand())->getAsmString()).trim().empty())
+    return {Action::Barrier, {}};
+  Effects Result;
+  for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
+    if (Type *Operand = Call.getParamElementType(Index))
+      append_range(Result.Touches,
+                   accessOf(Call, Call.getArgOperand(Index), Operand, Intent::Write).Touches);
+  return Result;
+}
+
 /// These never publish a clone, so there is no point in asking.
 static bool belongsToSystem(StringRef Name) {
   return any_of(std::array{"_ZSt", "_ZNSt", "_ZNKSt", "_ZNSo", "_ZNSi", "__", "pthread_"},
@@ -196,7 +208,9 @@ Effects EffectAnalysis::ofCall(CallBase &Call) {
       return *Known;
   }
   if (Call.isInlineAsm())
-    return {Action::Barrier, {}};
+    return assemblyEffects(Call);
+  if (std::optional<Effects> Known = virtualLibraryEffects(Call))
+    return *Known;
   if (Call.doesNotAccessMemory() && Call.doesNotThrow())
     return {};
   if (Function *Callee = localCallee(Call))
@@ -227,6 +241,30 @@ std::optional<Effects> EffectAnalysis::ofSignalFlag(Instruction &I) const {
   return Result;
 }
 
+/// Such an access may be how threads synchronise, unless no other can see the variable.
+Effects EffectAnalysis::ofVolatileOrAtomic(Instruction &I) {
+  Effects Result = {Action::Library, {}};
+  if (isa<FenceInst>(I)) {
+    Result.Library.Before.push_back({abi::Object::Lock});
+    return Result;
+  }
+  bool Loads = isa<LoadInst>(I);
+  Value *Address = I.getOperand(isa<StoreInst>(I));
+  Type *Accessed = Loads ? I.getType() : I.getOperand(!isa<StoreInst>(I))->getType();
+  Result = accessOf(I, Address, Accessed, Loads ? Intent::Read : Intent::Write);
+  const Value *Object = getUnderlyingObject(Address);
+  const auto *Global = dyn_cast<GlobalVariable>(Object);
+  bool IsSink = Global && Global->hasLocalLinkage() && all_of(Global->users(), IsaPred<StoreInst>);
+  if (Result.Does == Action::Barrier || ((IsSink || isa<AllocaInst>(Object)) && !escapes(Object)))
+    return Result;
+  Result.Does = Action::Library;
+  if (Loads && Accessed->isIntegerTy() && Accessed->getIntegerBitWidth() <= 32)
+    Result.Library.After.push_back({abi::Object::Polled, Address, &I});
+  else
+    Result.Library.Before.push_back({abi::Object::Lock, Address});
+  return Result;
+}
+
 Effects EffectAnalysis::of(Instruction &I) {
   Effects Result;
   if (auto *Call = dyn_cast<CallBase>(&I)) {
@@ -246,6 +284,8 @@ Effects EffectAnalysis::of(Instruction &I) {
     Result.Does = Action::StaticGuard;
   } else if (std::optional<Effects> Poll = ofSignalFlag(I)) {
     Result = *Poll;
+  } else if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst, FenceInst>(I)) {
+    Result = ofVolatileOrAtomic(I);
   } else if (I.mayReadOrWriteMemory() || isa<ResumeInst>(I)) {
     Result.Does = Action::Barrier;
   }

@@ -2,7 +2,7 @@
 #ifndef PARLOOP_COMPILER_COHERENCE_EFFECTS_H
 #define PARLOOP_COMPILER_COHERENCE_EFFECTS_H
 
-#include "parloop/abi/Coherence.h"
+#include "compiler/coherence/LibraryUse.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -29,12 +29,10 @@ enum class Action : std::uint8_t {
   StaticGuard, ///< Tests whether a static variable has been initialised.
   SignalFlag,  ///< Loads a flag that a signal handler raises.
   Clock,
-  Random,      ///< Uses the state of `rand`.
-  Message,     ///< An MPI call that isMessage() accepts.
-  WriteFile,   ///< The subject is the FILE, or null for stdout.
-  ReadFile,    ///< Likewise.
-  WriteStream, ///< The subject is the ostream.
-  Allocate,    ///< The result has Size times Count bytes. The subject, if any, is the old block.
+  Random,   ///< Uses the state of `rand`.
+  Message,  ///< An MPI call that isMessage() accepts.
+  Library,  ///< Another known call, or a volatile or atomic access.
+  Allocate, ///< The result has Size times Count bytes. The subject, if any, is the old block.
   New,
   Free,        ///< The subject.
   GrowStack,   ///< A dynamic alloca.
@@ -45,15 +43,15 @@ struct Effects {
   Action Does = Action::None;
   llvm::SmallVector<Touch, 2> Touches; ///< Reads come first.
   llvm::Value *Subject = nullptr, *Size = nullptr, *Count = nullptr;
-  /// For parloop_host_format.
-  llvm::Value *Format = nullptr, *Formatted = nullptr;
+  /// For that action, and for a DynamicCall that may lead into the C++ library.
+  LibraryUse Library = {};
   /// An earlier value of parloop_filter, if that is known not to be null.
   llvm::Value *Filter = nullptr;
   /// It is a call for parloop_host_copy.
   bool MayRunOnDevice = false;
   bool IsRaisedByZero = false; ///< For a SignalFlag.
 
-  bool empty() const { return Does == Action::None && Touches.empty() && !Format; }
+  bool empty() const { return Does == Action::None && Touches.empty(); }
 };
 
 /// The function that \p Call is sure to run, or one that means the same; null if there is none.
@@ -62,8 +60,10 @@ llvm::Function *localCallee(const llvm::CallBase &Call);
 /// Whether a second copy of the body would behave as the first does.
 bool canClone(const llvm::Function &F);
 
-/// For a call of the declared function \p Name; empty if nothing is known about it.
-std::optional<Effects> libraryEffects(llvm::CallBase &Call, llvm::StringRef Name);
+/// For a call of the declared function \p Symbol; empty if nothing is known about it.
+std::optional<Effects> libraryEffects(llvm::CallBase &Call, llvm::StringRef Symbol);
+/// For an indirect call; empty unless it looks like one that the inline parts of streams make.
+std::optional<Effects> virtualLibraryEffects(llvm::CallBase &Call);
 
 /// Answers err towards a barrier.
 class EffectAnalysis {
@@ -83,6 +83,7 @@ public:
 private:
   Effects ofCall(llvm::CallBase &Call);
   std::optional<Effects> ofSignalFlag(llvm::Instruction &I) const;
+  Effects ofVolatileOrAtomic(llvm::Instruction &I);
   bool mayRunOnDevice(const llvm::MemIntrinsic &Call);
 
   llvm::DenseSet<const llvm::Function *> Clonable;

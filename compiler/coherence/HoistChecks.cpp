@@ -202,7 +202,7 @@ void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
     for (const Touch &T : E.Touches)
       if (std::optional<Range> R = describe(T, I->getParent(), L))
         Own.push_back(*R);
-    if (E.Does == Action::None && !E.Format && Own.size() == E.Touches.size() &&
+    if (E.Does == Action::None && Own.size() == E.Touches.size() &&
         Own.size() <= MostPerInstruction && Known.size() < MostAccesses)
       Known[I] = std::move(Own);
   }

@@ -1,149 +1,125 @@
-// The library functions whose effects on the program's memory are known.
+// Finds the row of the library table that fits a call, and works out its effects.
+#include "compiler/coherence/CxxNames.h"
 #include "compiler/coherence/Effects.h"
+#include "compiler/coherence/LibraryTable.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 
 namespace parloop::coherence {
+
+using abi::Object;
+
 namespace {
 
-/// Parameters has a letter for each parameter:
-///
-///   -  a number           n  the size           c  a count of such sizes
-///   r  reads the size     w  writes it          o  writes a structure of up to 32 bytes
-///   s  reads a string     %  a printf format    S  the subject of the action
-///   p  a pointer that is not followed           v  the va_list of the format before it
-struct Family {
-  Action Does;
-  StringLiteral Parameters, Names;
+struct Entry {
+  const LibraryRow *Row;
+  bool IsUnreserved;
 };
+
+/// A role, and the argument that has it, if any.
+struct Bound {
+  Role Is;
+  Value *Argument;
+};
+using Bindings = SmallVector<Bound, 8>;
 
 } // namespace
 
-static constexpr Family Families[] = {
-    {Action::None, "", "drand48 lrand48 mrand48 __errno_location getpid"},
-    {Action::None, "-", "abs labs llabs srand48 toupper tolower"},
-    {Action::None, "-o", "frexp frexpf modf modff lgamma_r lgammaf_r"},
-    {Action::None, "-oo", "sincos sincosf"},
-    {Action::None, "o", "rand_r"},
-    {Action::None, "s", "strlen atoi atol atof"},
-    {Action::None, "so", "strtod strtof"},
-    {Action::None, "so-", "strtol strtoul strtoll strtoull"},
-    {Action::None, "ss", "strcmp strstr"},
-    {Action::None, "s-", "strchr strrchr"},
-    {Action::None, "rrn", "memcmp bcmp strncmp"},
-    {Action::None, "r-n", "memchr"},
-    {Action::None, "rn-", "_ZSt11_Hash_bytesPKvmm"},
-    {Action::None, "wrn", "memcpy memmove strncpy"},
-    {Action::None, "wrn-", "__memcpy_chk __memmove_chk"},
-    {Action::None, "w-n", "memset"},
-    {Action::None, "w-n-", "__memset_chk"},
-    {Action::None, "wn%", "snprintf"},
-    {Action::None, "wn--%", "__snprintf_chk"},
-    {Action::None, "wnsv", "vsnprintf"},
-    {Action::None, "wn--sv", "__vsnprintf_chk"},
-    {Action::None, "p-", "parloop_keep parloop_release parloop_to_host parloop_to_device"},
-    {Action::None, "", "parloop_not_launched parloop_last_device parloop_pop_device"},
-    {Action::None, "", "parloop_host_handler_installed"},
-    {Action::None, "-p", "parloop_original_ran"},
-    {Action::None, "pppp", "parloop_share"}, // It takes all data back before it runs any.
-    {Action::None, "p", "parloop_read_counters"},
-    {Action::None, "s", "parloop_push_device"},
-
-    {Action::Random, "", "rand random"},
-    {Action::Random, "-", "srand srandom"},
-
-    {Action::Clock, "",
-     "clock omp_get_wtime MPI_Wtime _ZNSt6chrono3_V212steady_clock3nowEv "
-     "_ZNSt6chrono3_V212system_clock3nowEv _ZNSt3__16chrono12steady_clock3nowEv "
-     "_ZNSt3__16chrono12system_clock3nowEv"},
-    {Action::Clock, "o", "time"},
-    {Action::Clock, "-o", "clock_gettime"},
-    {Action::Clock, "o-", "timespec_get"},
-    {Action::Clock, "oo", "gettimeofday"},
-
-    {Action::WriteFile, "%", "printf"},
-    {Action::WriteFile, "-%", "__printf_chk"},
-    {Action::WriteFile, "S%", "fprintf"},
-    {Action::WriteFile, "S-%", "__fprintf_chk"},
-    {Action::WriteFile, "sv", "vprintf"},
-    {Action::WriteFile, "-sv", "__vprintf_chk"},
-    {Action::WriteFile, "Ssv", "vfprintf"},
-    {Action::WriteFile, "S-sv", "__vfprintf_chk"},
-    {Action::WriteFile, "s", "puts"},
-    {Action::WriteFile, "-", "putchar"},
-    {Action::WriteFile, "sS", "fputs"},
-    {Action::WriteFile, "-S", "fputc putc"},
-    {Action::WriteFile, "rncS", "fwrite"},
-    {Action::WriteFile, "S", "fflush ftell feof ferror"},
-    {Action::ReadFile, "wncS", "fread"},
-    {Action::ReadFile, "S", "rewind"},
-    {Action::ReadFile, "S--", "fseek"},
-
-    // libstdc++'s std::ostream.
-    {Action::WriteStream, "S",
-     "_ZNSo5flushEv _ZSt4endlIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_ "
-     "_ZSt5flushIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_"},
-    {Action::WriteStream, "S-",
-     "_ZNSo3putEc _ZNSolsEb _ZNSolsEs _ZNSolsEt _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSolsEx "
-     "_ZNSolsEy _ZNSolsEf _ZNSolsEd _ZNSolsEe _ZNSo9_M_insertIbEERSoT_ _ZNSo9_M_insertIlEERSoT_ "
-     "_ZNSo9_M_insertImEERSoT_ _ZNSo9_M_insertIxEERSoT_ _ZNSo9_M_insertIyEERSoT_ "
-     "_ZNSo9_M_insertIdEERSoT_ _ZNSo9_M_insertIeEERSoT_ "
-     "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_c "
-     "_ZStlsIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_St5_Setw "
-     "_ZStlsIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_St13_Setprecision"},
-    {Action::WriteStream, "Ss", "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc"},
-    {Action::WriteStream, "Srn",
-     "_ZNSo5writeEPKcl "
-     "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l"},
-
-    {Action::Allocate, "n", "malloc"},
-    {Action::Allocate, "cn", "calloc"},
-    {Action::Allocate, "-n", "aligned_alloc memalign"},
-    {Action::Allocate, "Sn", "realloc"},
-    {Action::New, "n", "_Znwm _Znam"},
-    {Action::New, "n-", "_ZnwmSt11align_val_t _ZnamSt11align_val_t"},
-    {Action::Free, "S", "free _ZdlPv _ZdaPv"},
-    {Action::Free, "S-", "_ZdlPvm _ZdaPvm _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t"},
-    {Action::Free, "S--", "_ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t"},
-};
-
-/// Each also has forms that end in f and l.
-static constexpr StringLiteral Maths =
-    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 "
-    "expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb ldexp lgamma llrint llround log log10 "
-    "log1p log2 logb lrint lround nearbyint nextafter pow remainder rint round scalbn sin sinh "
-    "sqrt tan tanh tgamma trunc cabs carg cexp clog cpow csqrt __muldc3 __mulsc3 __divdc3 __divsc3";
-
-/// ISO C lets a program use these names for functions of its own. The C library's can be told apart
-/// because they are declared not to throw.
-static bool isProgramsOwn(const CallBase &Call, StringRef Name) {
-  static const StringSet<> Unreserved(
-      from_range,
-      split("random srandom drand48 lrand48 mrand48 srand48 rand_r getpid lgamma_r lgammaf_r "
-            "sincos sincosf exp10 exp10f exp10l bcmp memalign gettimeofday clock_gettime",
-            ' '));
-  return Unreserved.contains(Name) && !cast<Function>(Call.getCalledOperand())->doesNotThrow();
+static ArrayRef<Entry> entriesFor(const Twine &Scope, const Twine &Name) {
+  static const StringMap<SmallVector<Entry, 1>> ByName = [] {
+    constexpr StringRef Suffixes[] = {"", "f", "l"};
+    StringMap<SmallVector<Entry, 1>> Map;
+    for (const LibraryRow &Row : libraryTable())
+      for (StringRef Member : split(Row.Names, ' ')) {
+        Entry Own = {&Row, Member.consume_front("~")};
+        for (StringRef Class : split(Row.Scopes, ' '))
+          for (StringRef Suffix :
+               ArrayRef(Suffixes).take_front(Row.Kind == CallKind::Maths ? 3 : 1))
+            Map[(Class + " " + Member + Suffix).str()].push_back(Own);
+      }
+    return Map;
+  }();
+  SmallString<128> Key;
+  auto Found = ByName.find((Scope + " " + Name).toStringRef(Key));
+  return Found == ByName.end() ? ArrayRef<Entry>() : Found->second;
 }
 
-static bool isMaths(const CallBase &Call, StringRef Name) {
-  static const StringSet<> Names(from_range, split(Maths, ' '));
-  bool HasSuffix = Name.ends_with("f") || Name.ends_with("l");
-  return (Names.contains(Name) || (HasSuffix && Names.contains(Name.drop_back()))) &&
-         all_of(Call.args(), [](Value *V) { return !V->getType()->isPointerTy(); }) &&
-         any_of(Call.args(), [](Value *V) { return V->getType()->isFPOrFPVectorTy(); });
+/// Fails if the call has another shape, as an overload or a function of the program's own may.
+static std::optional<Bindings> bind(const CallBase &Call, const LibraryRow &Row) {
+  Bindings All;
+  unsigned Next = 0;
+  for (Role Is : make_range(Row.Roles.begin(), find(Row.Roles, Role::End))) {
+    auto TypeOfNext = [&] { return Call.getArgOperand(Next)->getType(); };
+    if (Is < Role::Numbers) {
+      All.push_back({Is, nullptr});
+    } else if (Is == Role::Numbers) {
+      while (Next < Call.arg_size() && !TypeOfNext()->isPointerTy())
+        ++Next;
+    } else if (Next == Call.arg_size() || TypeOfNext()->isPointerTy() != (Is >= Role::Pointer) ||
+               (Is > Role::Number && !TypeOfNext()->isIntOrPtrTy())) {
+      return std::nullopt;
+    } else {
+      All.push_back({Is, Call.getArgOperand(Next++)});
+    }
+  }
+  bool IsVariadic = !is_contained(Row.Roles, Role::List) &&
+                    (is_contained(Row.Roles, Role::Prints) || is_contained(Row.Roles, Role::Scans));
+  if (Next != (IsVariadic ? Call.getFunctionType()->getNumParams() : Call.arg_size()))
+    return std::nullopt;
+  return All;
 }
 
-/// Adds the strings that a format prints. Fails if it may do more than read them whole.
-static bool addFormatted(CallBase &Call, unsigned Index, Effects &Result) {
+/// Tells apart the overloads that differ only in what a pointer points to.
+static bool suits(Role Is, StringRef Type) {
+  bool IsText = Type.ends_with("char*") || Type.ends_with("char const*");
+  switch (Is) {
+  case Role::ReadRange:
+  case Role::WrittenRange:
+  case Role::Second:
+    return true;
+  case Role::Reads:
+    return IsText || Type == "void const*";
+  case Role::Address:
+  case Role::Text:
+  case Role::Writes:
+    return IsText;
+  case Role::ReadString:
+    return Type == "string const&";
+  case Role::ChangedString:
+    return Type == "string&" || Type == "string&&";
+  case Role::InStream:
+  case Role::OutStream:
+    return Type == "istream&" || Type == "ostream&";
+  case Role::Buffer:
+    return Type == "streambuf*";
+  case Role::Manipulator:
+    return Type.contains("(*)");
+  default:
+    return !IsText && Type != "iterator" && !Type.contains("(*)") && !Type.contains("string") &&
+           !Type.contains("stream");
+  }
+}
+
+static bool suits(const Bindings &All, const CxxName &Name) {
+  auto Pointers = to_vector(make_filter_range(All, [](Bound B) { return B.Is >= Role::Pointer; }));
+  // `init` only stores its pointer to a buffer.
+  return Pointers.size() >= Name.Pointers.size() &&
+         all_of(zip(reverse(Pointers), reverse(Name.Pointers)), [&](const auto &Pair) {
+           return suits(std::get<0>(Pair).Is, std::get<1>(Pair)) || Name.Name == "init";
+         });
+}
+
+/// Adds the strings that a format prints. Fails unless it is constant and only reads them whole.
+static bool addPrinted(const CallBase &Call, Value *Text, Effects &Result) {
   StringRef Format;
-  if (!getConstantStringInfo(Call.getArgOperand(Index++), Format))
+  if (!getConstantStringInfo(Text, Format))
     return false;
+  unsigned Index = Call.getFunctionType()->getNumParams();
   while (!(Format = Format.drop_until([](char C) { return C == '%'; })).empty()) {
     size_t End = Format.find_first_not_of("-+ #'0123456789.*hlLjzt", 1);
     if (End == StringRef::npos)
@@ -165,61 +141,223 @@ static bool addFormatted(CallBase &Call, unsigned Index, Effects &Result) {
   return true;
 }
 
-static std::optional<Effects> describe(CallBase &Call, const Family &Known) {
-  StringRef Letters = Known.Parameters;
-  if (Letters.ends_with("%") ? Call.arg_size() < Letters.size() : Call.arg_size() != Letters.size())
-    return std::nullopt;
-  auto Named = [&](char Letter) {
-    return Letters.contains(Letter) ? Call.getArgOperand(Letters.find(Letter)) : nullptr;
+/// Without inlining, `stream << std::endl` passes the function.
+static bool isKnownManipulator(const Value *Argument) {
+  if (!isa<Function>(Argument))
+    return false;
+  const std::optional<CxxName> &Name = cxxNameOf(Argument->getName());
+  return Name && !entriesFor(Name->Scope, Name->Name).empty();
+}
+
+namespace {
+
+/// How a role is reported to the runtime, before and after the call.
+struct Report {
+  Role Is;
+  std::optional<Object> Before, After = std::nullopt;
+  /// How many bytes at the pointer itself it writes.
+  unsigned Bytes = 0;
+};
+
+} // namespace
+
+static constexpr unsigned Small = 32, Large = 256, LargestStream = 640;
+
+static constexpr Report Reports[] = {
+    {Role::Out, {}, {}, Small},
+    {Role::LargeOut, {}, {}, Large},
+    {Role::Environment, Object::Environment},
+    {Role::ReturnsText, {}, Object::NewText},
+    {Role::ReturnsPages, {}, Object::DeadPages},
+    {Role::InDescriptor, Object::InDescriptor},
+    {Role::OutDescriptor, Object::OutDescriptor},
+    {Role::ReadRange, Object::ReadRange},
+    {Role::Lock, Object::Lock, {}, Small},
+    {Role::Numeral, Object::Numeral},
+    {Role::TextUpTo, Object::TextUpTo},
+    {Role::TextCopy, Object::TextCopy},
+    {Role::TextAppended, Object::TextAppended},
+    {Role::Tokens, Object::Tokens},
+    {Role::Line, Object::Line, Object::Line},
+    {Role::InFile, Object::InFile},
+    {Role::OutFile, Object::OutFile},
+    {Role::ChangedPages, Object::ChangedPages},
+    {Role::DeadPages, Object::DeadPages},
+    {Role::ReadString, Object::ReadString},
+    {Role::ChangedString, Object::ChangedString, Object::ChangedString},
+    {Role::NewString, {}, Object::ChangedString, Small},
+    {Role::DeadString, Object::DeadString},
+    {Role::TreeNext, Object::TreeNext},
+    {Role::TreePrevious, Object::TreePrevious},
+    {Role::TreeParent, Object::TreeParent},
+    {Role::TreeErased, Object::TreeErased},
+    {Role::ListLink, Object::ListLink},
+    {Role::WholeList, Object::WholeList},
+    {Role::InStream, Object::InStream},
+    {Role::OutStream, Object::OutStream, Object::FilledStream},
+    {Role::NewStream, {}, Object::FilledStream, LargestStream},
+    {Role::DeadStream, Object::OutStream},
+    {Role::Sentry, Object::Sentry},
+    {Role::StreamBase, Object::StreamBase},
+    {Role::Locale, Object::Locale},
+    {Role::Buffer, Object::Buffer, Object::FilledBuffer},
+    {Role::DeadBuffer, Object::Buffer},
+    {Role::VirtualOfBuffer, Object::VirtualOfBuffer, Object::FilledBuffer},
+    {Role::VirtualOfCtype, Object::VirtualOfCtype},
+};
+
+static Action actionOf(CallKind Kind) {
+  switch (Kind) {
+  case CallKind::Virtual:
+    return Action::DynamicCall;
+  case CallKind::Clock:
+    return Action::Clock;
+  case CallKind::Random:
+    return Action::Random;
+  case CallKind::Allocate:
+    return Action::Allocate;
+  case CallKind::New:
+    return Action::New;
+  case CallKind::Free:
+    return Action::Free;
+  default:
+    return Action::None;
+  }
+}
+
+static std::optional<Effects> describe(CallBase &Call, CallKind Kind, const Bindings &All) {
+  auto Named = [&](Role Is) {
+    const auto *Found = find_if(All, [&](Bound B) { return B.Is == Is; });
+    return Found == All.end() ? nullptr : Found->Argument;
   };
-  Effects Result = {Known.Does, {}, Named('S'), Named('n'), Named('c')};
-  if (Letters.ends_with("v")) {
-    Result.Format = Named('s');
-    Result.Formatted = Named('v');
-  }
-  Value *Small = ConstantInt::get(Type::getInt64Ty(Call.getContext()), 32);
-  for (auto [Index, Letter] : enumerate(Letters)) {
-    Value *Argument = Call.getArgOperand(Index);
-    // A program may use one of these names for a function of its own.
-    if (Argument->getType()->isPointerTy() == StringRef("-nc").contains(Letter) ||
-        (StringRef("nc").contains(Letter) && !Argument->getType()->isIntegerTy()))
-      return std::nullopt;
-    if (Letter == 'r' || Letter == 'w')
+  auto Bytes = [&](unsigned Count) {
+    return ConstantInt::get(Type::getInt64Ty(Call.getContext()), Count);
+  };
+  Effects Result = {actionOf(Kind), {}, Named(Role::Block), Named(Role::Size), Named(Role::Count)};
+  LibraryUse &Use = Result.Library;
+  Value *Callee = Call.getCalledOperand(), *Second = Kind == CallKind::Virtual ? Callee : nullptr;
+  for (Role Is : {Role::Second, Role::Character, Role::Size})
+    Second = Second ? Second : Named(Is);
+
+  Use.MayThrow = Callee->getName().starts_with("_Z") || Kind == CallKind::Virtual;
+  if (Kind == CallKind::Guarded || Kind == CallKind::System)
+    Use.Before.push_back(Use.MayThrow ? ObjectUse{Object::CxxRuntime}
+                                      : ObjectUse{Object::CFunction, Callee});
+  for (auto [Is, Argument] : All) {
+    if (const auto *How = find_if(Reports, [Is](const Report &R) { return R.Is == Is; });
+        How != std::end(Reports)) {
+      bool IsNumber = Argument && Is < Role::Pointer;
+      Value *P = IsNumber ? nullptr : Argument;
+      Value *Q = IsNumber ? Argument : Is == Role::Buffer ? nullptr : Second;
+      if (How->Bytes != 0)
+        Result.Touches.push_back({P, Bytes(How->Bytes), Intent::Write});
+      if (How->Before)
+        Use.Before.push_back({*How->Before, P, Q});
+      if (How->After)
+        Use.After.push_back({*How->After, P ? P : &Call, Q});
+      continue;
+    }
+    switch (Is) {
+    case Role::Stdin:
+    case Role::Stdout:
+    case Role::Stderr:
+      Use.StandardFile = Is == Role::Stdin ? "stdin" : Is == Role::Stdout ? "stdout" : "stderr";
+      break;
+    case Role::ReturnsStruct:
+      Use.WrittenResult = Large;
+      break;
+    case Role::In:
+      Result.Touches.push_back({Argument, Bytes(Small), Intent::Read});
+      break;
+    case Role::Reads:
+    case Role::Writes:
       Result.Touches.push_back(
-          {Argument, Result.Size, Letter == 'r' ? Intent::Read : Intent::Write, Result.Count});
-    else if (Letter == 'o')
-      Result.Touches.push_back({Argument, Small, Intent::Write});
-    else if (Letter == 's')
+          {Argument, Result.Size, Is == Role::Reads ? Intent::Read : Intent::Write, Result.Count});
+      break;
+    case Role::WrittenRange:
+      Use.Before.push_back({Object::WrittenRange, Argument, Second, Named(Role::ReadRange)});
+      break;
+    case Role::Text:
       Result.Touches.push_back({Argument});
-    else if (Letter == '%' && !addFormatted(Call, Index, Result))
-      return Effects{Action::Barrier, {}};
+      break;
+    case Role::Comparator:
+      Use.Comparator = Argument;
+      break;
+    case Role::SharedCounts:
+      Use.SharedCounts = Argument;
+      break;
+    case Role::Manipulator:
+      if (!isKnownManipulator(Argument))
+        return std::nullopt;
+      break;
+    case Role::Prints:
+    case Role::Scans:
+      if (Is == Role::Scans || Named(Role::List) || Named(Role::Formatted) ||
+          !addPrinted(Call, Argument, Result))
+        Use.Format = {Is == Role::Scans ? abi::FormatKind::Scan : abi::FormatKind::Print, Argument,
+                      Named(Role::Formatted), Named(Role::List)};
+      break;
+    default:
+      break;
+    }
   }
-  bool Allocates = Known.Does == Action::Allocate || Known.Does == Action::New;
-  if ((Allocates && !Call.getType()->isPointerTy()) ||
-      (Known.Does == Action::Allocate && !isa<CallInst>(Call)))
+  // Last, since the others remember what they find out about descriptors.
+  if (Kind == CallKind::System)
+    Use.Before.push_back({Object::System});
+  if (Result.Does == Action::None && !Use.empty())
+    Result.Does = Action::Library;
+
+  bool ReturnsPointer = Kind == CallKind::Allocate || Kind == CallKind::New || Use.WrittenResult ||
+                        any_of(Use.After, [&](const ObjectUse &U) { return U.P == &Call; });
+  auto IsFloat = [](Value *V) { return V->getType()->isFPOrFPVectorTy(); };
+  if ((ReturnsPointer && !Call.getType()->isPointerTy()) ||
+      (Kind == CallKind::Allocate && !isa<CallInst>(Call)) ||
+      (Kind == CallKind::Maths && none_of(Call.args(), IsFloat)))
     return std::nullopt;
   return Result;
 }
 
-std::optional<Effects> libraryEffects(CallBase &Call, StringRef Name) {
-  static const StringMap<const Family *> ByName = [] {
-    StringMap<const Family *> Map;
-    for (const Family &F : Families)
-      for (StringRef Member : split(F.Names, ' '))
-        Map[Member] = &F;
-    return Map;
-  }();
-  if (isProgramsOwn(Call, Name))
+static std::optional<Effects> firstThatFits(CallBase &Call, ArrayRef<Entry> Entries,
+                                            const std::optional<CxxName> &Name = std::nullopt) {
+  for (auto [Row, IsUnreserved] : Entries) {
+    if (IsUnreserved && !cast<Function>(Call.getCalledOperand())->doesNotThrow())
+      continue;
+    std::optional<Bindings> All = bind(Call, *Row);
+    if (!All || (Name && !suits(*All, *Name)))
+      continue;
+    std::optional<Effects> Result = describe(Call, Row->Kind, *All);
+    if (Result && Name)
+      Result->Library.Layout = Name->Library;
+    return Result;
+  }
+  return std::nullopt;
+}
+
+std::optional<Effects> libraryEffects(CallBase &Call, StringRef Symbol) {
+  if (const std::optional<CxxName> &Name = cxxNameOf(Symbol))
+    return firstThatFits(Call, entriesFor(Name->Scope, Name->Name), Name);
+  // glibc has a form of `scanf` and `strtol` for each standard that has changed them.
+  if (!Symbol.consume_front("__isoc99_"))
+    Symbol.consume_front("__isoc23_");
+  return firstThatFits(Call, entriesFor("C", Symbol));
+}
+
+std::optional<Effects> virtualLibraryEffects(CallBase &Call) {
+  const auto *Target = dyn_cast<LoadInst>(Call.getCalledOperand());
+  if (!Target || Call.arg_empty())
     return std::nullopt;
-  if (isMaths(Call, Name))
-    return Effects();
-  // Without inlining, `stream << std::endl` passes the function.
-  if (Name == "_ZNSolsEPFRSoS_E" && Call.arg_size() == 2 && isa<Function>(Call.getArgOperand(1)))
-    if (const Family *F = ByName.lookup(Call.getArgOperand(1)->getName());
-        F && F->Does == Action::WriteStream)
-      return Effects{Action::WriteStream, {}, Call.getArgOperand(0)};
-  const Family *Known = ByName.lookup(Name);
-  return Known ? describe(Call, *Known) : std::nullopt;
+  int64_t Offset = 0;
+  const auto *Table = dyn_cast<LoadInst>(
+      GetPointerBaseWithConstantOffset(Target->getPointerOperand(), Offset, Call.getDataLayout()));
+  if (!Table || Table->getPointerOperand() != Call.getArgOperand(0))
+    return std::nullopt;
+  // The size of the class is only a hint, which keeps the hooks away from the program's own calls.
+  constexpr uint64_t BufferSize = 64, GnuCtypeSize = 570, LlvmCtypeSize = 25;
+  uint64_t Size = Call.getParamDereferenceableBytes(0);
+  if (Size != BufferSize && Size != GnuCtypeSize && Size != LlvmCtypeSize)
+    return std::nullopt;
+  return firstThatFits(Call, entriesFor(Size == BufferSize ? "streambuf" : "ctype<char>",
+                                        Twine(Offset / static_cast<int64_t>(sizeof(void *)))));
 }
 
 } // namespace parloop::coherence

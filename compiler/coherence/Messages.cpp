@@ -1,7 +1,8 @@
 #include "compiler/coherence/Messages.h"
 
+#include "compiler/coherence/LibraryHooks.h"
+
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -59,17 +60,6 @@ bool isMessage(const CallBase &Call) {
            : StringRef("t-").contains(Letter) ? T->isIntOrPtrTy()
                                               : T->isPointerTy();
   });
-}
-
-/// The first instruction that runs once \p Call has returned.
-static Instruction *pointAfter(CallBase &Call) {
-  auto *Invoke = dyn_cast<InvokeInst>(&Call);
-  if (!Invoke)
-    return Call.getNextNode();
-  BasicBlock *Next = Invoke->getNormalDest();
-  if (!Next->getSinglePredecessor())
-    Next = SplitEdge(Invoke->getParent(), Next);
-  return &*Next->getFirstInsertionPt();
 }
 
 void prepareMessage(CallBase &Call, HookBuilder &B) {

@@ -145,9 +145,8 @@ bool Prover::isHarmlessLibraryCall(CallBase &Call, StringRef Name, const Frame &
                    Name))
     return all_of(Call.args(), IsPrivate);
   std::optional<Effects> Known = libraryEffects(Call, Name);
-  return Known && !Known->Format && !Name.starts_with("parloop_") &&
-         is_contained({Action::None, Action::Clock, Action::WriteFile, Action::WriteStream},
-                      Known->Does) &&
+  return Known && Known->Library.onlyPrints() && !Name.starts_with("parloop_") &&
+         is_contained({Action::None, Action::Clock, Action::Library}, Known->Does) &&
          all_of(Known->Touches, [&](const Touch &T) { return IsPrivate(T.Address); });
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <numeric>
 #include <random>
+#include <unistd.h>
 #include <unordered_map>
 #include <vector>
 
@@ -100,7 +101,7 @@ int main() {
   std::printf("%-8s %10s %10s (microseconds)\n", "", "idle", "resident");
   for (auto [name, job] : jobs) {
     axpy(1, x, y);
-    [[maybe_unused]] volatile int barrier = 0;
+    getppid(); // An unknown call writes everything back.
     double idle = best([&, job = job] { (host.*job)(); });
     double resident = 1e30;
     for (int run = 0; run < 40; ++run) {

@@ -9,12 +9,10 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <unistd.h>
 #include <vector>
 
 namespace {
-
-/// A volatile access writes everything back.
-volatile int flush;
 
 /// Prints the median of several runs.
 template <class Loop> void report(const char *name, Loop loop) {
@@ -23,7 +21,7 @@ template <class Loop> void report(const char *name, Loop loop) {
     parloop::counters before = parloop::read_counters();
     auto start = std::chrono::steady_clock::now();
     loop();
-    flush = 0;
+    getppid(); // An unknown call writes everything back.
     std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     parloop::counters after = parloop::read_counters();
     rate = (after.bytes_to_device - before.bytes_to_device + after.bytes_to_host -

@@ -13,6 +13,12 @@ const link_map *libraryOf(const void *Address) {
                                                                     : nullptr;
 }
 
+void *findSymbol(const char *Name) {
+  void *Address = dlsym(RTLD_DEFAULT, Name);
+  dlerror();
+  return Address;
+}
+
 bool isNamed(const link_map &Library, std::initializer_list<std::string_view> Prefixes) {
   std::string_view Name = Library.l_name;
   Name.remove_prefix(Name.rfind('/') + 1);

@@ -11,6 +11,9 @@ namespace parloop::runtime {
 /// The library or executable that holds \p Address; null if there is none.
 const link_map *libraryOf(const void *Address);
 
+/// Null if no library exports it. Call it at load time, since it waits for any thread in `dlopen`.
+void *findSymbol(const char *Name);
+
 /// Whether its file name, without the folder, begins with one of \p Prefixes.
 bool isNamed(const link_map &Library, std::initializer_list<std::string_view> Prefixes);
 

@@ -5,18 +5,30 @@
 
 namespace parloop::runtime {
 
-/// Finds shared mappings, whose bytes can be seen and changed through a file or another address.
-/// It remembers its answers, so it must be replaced whenever the program may have mapped something.
-class SharedMappings {
+/// Says what kind of memory lies at an address. It remembers its answers, so it must be replaced
+/// whenever the program may have mapped or protected something.
+class Mappings {
 public:
-  /// The parts of \p Ranges that may be shared.
-  RangeSet within(const RangeSet &Ranges);
+  /// The parts of \p Ranges whose bytes may be seen or changed through another address.
+  RangeSet shared(const RangeSet &Ranges);
+  bool isShared(std::uint64_t Address);
+  /// The parts that the program cannot write.
+  RangeSet readOnly(const RangeSet &Ranges);
+  /// The private mappings of files that begin before \p End, but for those of loaded code. They
+  /// change with the file. With an \p Inode, only those that may be of that file.
+  RangeSet ofFiles(std::uint64_t End, std::uint64_t Inode = 0);
 
 private:
+  struct File {
+    ByteRange Range;
+    std::uint64_t Inode;
+  };
+
   void readUpTo(std::uint64_t Address);
 
-  /// Complete for the addresses below KnownEnd.
-  RangeSet Known;
+  /// These are complete for the addresses below KnownEnd.
+  RangeSet Shared, ReadOnly;
+  std::vector<File> PrivateFiles, WritableFiles;
   std::uint64_t KnownEnd = 0;
 };
 

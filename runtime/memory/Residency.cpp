@@ -113,6 +113,7 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
   // Unknown calls are not reported between a barrier and the next launch.
   if (!LaunchedSinceBarrier)
     endEpoch();
+  Known.Threads.survey();
   ++Launches;
   Discards = 0;
   HasHoistedCheck = false;
@@ -127,7 +128,7 @@ void Residency::endLaunch(const Cause &Reason) {
   RangeSet Arrived = Arrivals.empty() ? RangeSet() : std::exchange(Arrivals, {}) & Present;
   examineHandlers(!Arrived.empty(), Reason);
   if (Present.overlaps(Arrived))
-    claim(Known.Shared.within(Arrived), Intent::Write, Reason.because("shared mapping"));
+    claim(Known.Memory.shared(Arrived), Intent::Write, Reason.because("shared mapping"));
 }
 
 /// This thread installs a handler only by an unknown call, after which its data must arrive again.

@@ -39,6 +39,8 @@ public:
   /// After a needless call, spares the next access near \p Address one.
   void relax(std::uint64_t Address, Intent Why) { Pages.relax(Address, Why, tracked(Why)); }
   bool needsBarrier() const { return LaunchedSinceBarrier; }
+  /// How many have begun.
+  std::uint64_t launches() const { return Launches; }
   const RangeSet &present() const { return Present; }
   const RangeSet &stale() const { return Stale; }
   /// The bytes that the host must claim first.

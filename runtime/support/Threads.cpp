@@ -10,6 +10,7 @@
 #include <ranges>
 #include <set>
 #include <sys/resource.h>
+#include <unistd.h>
 #include <vector>
 
 namespace parloop::runtime {
@@ -36,13 +37,13 @@ bool startThread(pthread_t &Thread, void *(*Main)(void *), void *Data, const cpu
   return Started;
 }
 
-static std::set<std::string> listThreads() {
-  std::set<std::string> Folders;
+static std::set<pid_t> listThreads() {
+  std::set<pid_t> Threads;
   std::error_code Error;
   for (std::filesystem::directory_iterator Next("/proc/self/task", Error), End; Next != End;
        Next.increment(Error))
-    Folders.insert(Next->path());
-  return Folders;
+    Threads.insert(std::atoi(Next->path().filename().c_str()));
+  return Threads;
 }
 
 void runConcurrently(std::size_t Count, const std::function<void(std::size_t)> &Work) {
@@ -69,20 +70,50 @@ void runConcurrently(std::size_t Count, const std::function<void(std::size_t)> &
     Next.Task.get_future().get();
 }
 
+static bool mayBelongToProgram(pid_t Thread) {
+  std::string Status = readFile(concat("/proc/self/task/", Thread, "/status"));
+  constexpr std::string_view Key = "SigBlk:";
+  std::size_t Mask = Status.find(Key);
+  return Status.find("State:\tZ") == std::string::npos &&
+         (Mask == std::string::npos ||
+          !isRuntimeMask(std::strtoull(&Status[Mask + Key.size()], nullptr, 16)));
+}
+
 bool areProgramThreadsGone() {
-  std::set<std::string> Before = listThreads();
-  for (const std::string &Folder : Before) {
-    std::string Status = readFile(Folder + "/status");
-    if (Status.find("State:\tZ") != std::string::npos)
-      continue;
-    constexpr std::string_view Key = "SigBlk:";
-    std::size_t Mask = Status.find(Key);
-    if (Mask == std::string::npos ||
-        !isRuntimeMask(std::strtoull(&Status[Mask + Key.size()], nullptr, 16)))
-      return false;
-  }
+  std::set<pid_t> Before = listThreads();
   // A thread may have started another and ended while the list was being read.
-  return !Before.empty() && listThreads() == Before;
+  return !Before.empty() && std::ranges::none_of(Before, mayBelongToProgram) &&
+         listThreads() == Before;
+}
+
+bool isOnlyProgramThread() {
+  // What earlier searches have found: the runtime's threads, and one that seemed not to be.
+  static auto &Ours = *new std::set<pid_t>;
+  static pid_t Other;
+  pid_t Self = gettid();
+  auto IsOther = [&](pid_t Thread) {
+    return Thread != 0 && Thread != Self && mayBelongToProgram(Thread) &&
+           tgkill(getpid(), Thread, 0) == 0;
+  };
+  if (IsOther(Other))
+    return false;
+  Other = 0;
+  // The list is read until it has nothing new, for the reason above.
+  constexpr int MostRounds = 4;
+  for (int Round = 0; Round < MostRounds; ++Round) {
+    std::set<pid_t> All = listThreads();
+    if (All.erase(Self) == 0)
+      return false;
+    if (std::ranges::includes(Ours, All))
+      return true;
+    for (pid_t Thread : All)
+      if (!Ours.contains(Thread) && IsOther(Thread)) {
+        Other = Thread;
+        return false;
+      }
+    Ours = std::move(All);
+  }
+  return false;
 }
 
 } // namespace parloop::runtime

@@ -24,6 +24,8 @@ void runConcurrently(std::size_t Count, const std::function<void(std::size_t)> &
 /// Whether every living thread is the runtime's or a driver's. No other thread may be in the
 /// runtime meanwhile.
 bool areProgramThreadsGone();
+/// Likewise, but for the calling thread. It is quick if no thread has started since it last looked.
+bool isOnlyProgramThread();
 
 } // namespace parloop::runtime
 

@@ -18,11 +18,11 @@ int main(void) {
   // CHECK: causes.c:[[@LINE+1]]: host read: 0 {{[0-9][0-9]}} 0
   printf("%u\n", a[500]);
   step();
-  // CHECK: causes.c:[[@LINE+1]]: unknown call to usleep: 0 65536 65536
-  usleep(1);
+  // CHECK: causes.c:[[@LINE+1]]: unknown call to getppid: 0 65536 65536
+  getppid();
   step();
-  // CHECK: causes.c:[[@LINE+1]]: volatile access: 0 65536 65536
-  *(volatile unsigned *)a = 0;
+  // CHECK: causes.c:[[@LINE+1]]: inline assembly: 0 65536 65536
+  __asm__ volatile("nop");
   step();
   // CHECK: causes.c:[[@LINE+1]]: return from main: 0 65536 65536
 }

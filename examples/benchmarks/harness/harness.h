@@ -37,6 +37,7 @@
 #include <iostream>
 #include <span>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 namespace bench {
@@ -92,12 +93,11 @@ template <class... Arrays> double bytes(const Arrays &...arrays) {
 }
 
 template <class Function> double seconds(Function function) {
-  // parloop keeps nothing on a device across a volatile access, so a call pays for all its copies.
-  [[maybe_unused]] static volatile int fence;
-  fence = 0;
+  // parloop keeps nothing on a device across an unknown call, so a call pays for all its copies.
+  getppid();
   auto start = std::chrono::steady_clock::now();
   function();
-  fence = 0;
+  getppid();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 

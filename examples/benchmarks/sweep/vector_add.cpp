@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 [[gnu::noinline]] static void add(int n, const float *a, const float *b, float *c) {
@@ -17,12 +18,10 @@ int main(int argc, char **argv) {
   int n = std::stoi(argv[1]), repeats = std::stoi(argv[2]);
   std::vector<float> a(n, 1), b(n, 2), c(n);
 
-  // parloop keeps nothing on a device across a volatile access.
-  [[maybe_unused]] static volatile int fence;
   auto start = std::chrono::steady_clock::now();
   for (int repeat = 0; repeat < repeats; ++repeat)
     add(n, a.data(), b.data(), c.data());
-  fence = 0;
+  getppid(); // parloop keeps nothing on a device across an unknown call.
   std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
 
   std::printf("%.9f\n", taken.count());

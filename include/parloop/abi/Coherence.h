@@ -91,9 +91,6 @@ int parloop_host_copy(void *To, const void *From, std::uint64_t Size,
                       std::uint64_t IsOutsideHoistedChecks, parloop::abi::Site Where) noexcept;
 /// A read up to the first zero byte, or the first unreadable one.
 void parloop_host_string(const char *Text, parloop::abi::Site Where) noexcept;
-/// Before `vprintf` and its kin: reads the strings that \p Format prints of the `va_list` at
-/// \p Arguments. A barrier if it does anything else with a pointer.
-void parloop_host_format(const char *Format, void *Arguments, parloop::abi::Site Where) noexcept;
 /// Before a host loop that cannot launch, and whose accesses are the first \p Count in the Scratch.
 /// Returns nonzero if they may now happen unchecked, as they always may if all are sure.
 int parloop_host_loop(std::uint64_t Count, parloop::abi::Site Where) noexcept;
@@ -110,10 +107,6 @@ void parloop_host_random(parloop::abi::Site Where) noexcept;
 /// After a call that installs a signal handler. Called at any time, even from a handler.
 void parloop_host_handler_installed() noexcept;
 
-/// Before a library call on a FILE or a libstdc++ ostream. A barrier if the stream may run the
-/// program's code, or lead to another of its threads.
-void parloop_host_file(void *File, std::uint64_t Reads, parloop::abi::Site Where) noexcept;
-void parloop_host_ostream(void *Stream, parloop::abi::Site Where) noexcept;
 /// Before a call of \p Function, which allocates, or frees or moves \p Block. A barrier unless it
 /// is the system's own.
 void parloop_host_heap(void *Function, void *Block, std::uint64_t Intent,

@@ -1,6 +1,6 @@
 // What each checked file says about its functions as it is loaded: their checked clones, and which
 // of them are harmless as signal handlers.
-#include "runtime/entry/hooks/Hooks.h"
+#include "runtime/entry/hooks/Objects.h"
 #include "runtime/memory/Handlers.h"
 
 using namespace parloop;
@@ -38,7 +38,7 @@ void *parloop_host_callee(void *Function, abi::Site Where) noexcept {
       return Checked;
     }
   }
-  if (parloop_filter)
+  if (parloop_filter && std::exchange(VettedCallee, nullptr) != Function)
     parloop_host_barrier(Where);
   return Function;
 }

@@ -1,4 +1,5 @@
-#include "runtime/entry/hooks/Descriptors.h"
+// Lets a program read and write files, if they lead to none of its other threads or its mappings.
+#include "runtime/entry/hooks/Objects.h"
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <optional>
+#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -42,10 +44,9 @@ static bool isOpenForReading(FileIdentity File) {
   return Found;
 }
 
-bool mayLinkThreads(int Descriptor, bool Reads) {
-  struct stat Status = {};
-  if (fstat(Descriptor, &Status) != 0)
-    return true;
+/// Whether writing to \p Descriptor may tell another thread of this process that data is ready, or
+/// with \p Reads, whether reading from it may be how another thread tells this one.
+static bool mayLinkThreads(int Descriptor, const struct stat &Status, bool Reads) {
   if (S_ISREG(Status.st_mode))
     return false;
   if (Reads)
@@ -60,6 +61,47 @@ bool mayLinkThreads(int Descriptor, bool Reads) {
   struct statfs System = {};
   return fstatfs(Descriptor, &System) != 0 || System.f_type != PIPEFS_MAGIC ||
          isOpenForReading(File);
+}
+
+static Epoch::Descriptor describe(Residency &Data, int Number, bool Reads) {
+  auto &Recent = Data.Known.Descriptors[Reads];
+  std::optional<Epoch::Descriptor> &Slot = Recent[static_cast<unsigned>(Number) % Recent.size()];
+  if (Slot && Slot->Number == Number)
+    return *Slot;
+  struct stat Status = {};
+  if (fstat(Number, &Status) != 0)
+    return {Number, true, 0};
+  Slot = {Number, mayLinkThreads(Number, Status, Reads),
+          S_ISREG(Status.st_mode) ? Status.st_ino : 0};
+  return *Slot;
+}
+
+static void prepareOpenFile(int Descriptor, bool Reads, bool MayFlush, Site Where) {
+  Residency *Data = launchedData();
+  if (!Data)
+    return;
+  Epoch::Descriptor Found = describe(*Data, Descriptor, Reads);
+  if (Found.MayLinkThreads)
+    return Reads ? prepareWait(Where) : prepareLock(nullptr, Where);
+  if (Found.Inode != 0 && MayFlush)
+    for (ByteRange Mapped : Data->Known.Memory.ofFiles(Data->present().hull().End, Found.Inode))
+      prepareForHost(Mapped, Intent::Write, Where);
+}
+
+void prepareDescriptor(int Descriptor, bool Reads, Site Where) {
+  prepareLock(nullptr, Where);
+  prepareOpenFile(Descriptor, Reads, /*MayFlush=*/!Reads, Where);
+}
+
+void prepareFile(std::FILE *File, bool Reads, Site Where) {
+  // A stream over memory, or with the program's own functions, has no descriptor.
+  int Descriptor = File ? fileno_unlocked(File) : -1;
+  if (Descriptor < 0)
+    return parloop_host_barrier(Where);
+  prepareOpenFile(Descriptor, Reads, /*MayFlush=*/__fwritable(File), Where);
+  // With setvbuf, the buffer is the program's.
+  prepareForHost({addressOf(File->_IO_buf_base), addressOf(File->_IO_buf_end)}, Intent::Write,
+                 Where);
 }
 
 } // namespace parloop::runtime

@@ -1,0 +1,150 @@
+// Passes each object of a library call to the code that knows its kind.
+#include "runtime/entry/hooks/Objects.h"
+
+#include <cerrno>
+
+using namespace parloop;
+using namespace parloop::runtime;
+
+__thread void *parloop::runtime::VettedCallee;
+
+/// Once the hooks since the last launch have taken about as long as a round trip of the data would,
+/// it is better to make that, and leave the rest of the host's work unchecked.
+static bool hasSpentEnough(const Residency &Data) {
+  constexpr std::uint64_t Period = 1 << 21, BytesPerCall = 100;
+  static __thread std::uint64_t Calls [[gnu::tls_model("initial-exec")]];
+  static __thread std::uint64_t Launches [[gnu::tls_model("initial-exec")]];
+  Calls = std::exchange(Launches, Data.launches()) == Data.launches() ? Calls + 1 : 1;
+  return Calls % Period == 0 && Calls * BytesPerCall >= Data.present().bytes();
+}
+
+/// Returns false if it must be a barrier.
+static bool prepare(void *P, std::uint64_t Q, abi::Object Kind, CxxLibrary Layout, Site Where) {
+  using enum abi::Object;
+  auto *Text = static_cast<char *>(P);
+  void *Other = pointerTo(Q);
+  switch (Kind) {
+  case CFunction:
+    return isSystemFunction(P);
+  case CxxRuntime:
+    return isCxxRuntimeIntact();
+  case System:
+    prepareSystemCall(Where);
+    break;
+  case Lock:
+    prepareLock(P, Where);
+    break;
+  case Polled:
+    notePoll(P, Q, Where);
+    break;
+
+  case Numeral:
+    prepareNumeral(Text, Where);
+    break;
+  case TextUpTo:
+    prepareTextUpTo(Text, static_cast<char>(Q), Where);
+    break;
+  case TextAppended:
+    Text += prepareText(Text, Where);
+    [[fallthrough]];
+  case TextCopy:
+    prepareForHost(rangeOf(Text, prepareText(pointerTo(Q), Where) + 1), Intent::Write, Where);
+    break;
+  case Tokens:
+    prepareTokens(Text, static_cast<char **>(Other), Where);
+    break;
+  case Line:
+    prepareLine(static_cast<char **>(P), static_cast<std::size_t *>(Other), Where);
+    break;
+  case NewText:
+    prepareForHost(rangeOf(Text, Text ? std::strlen(Text) + 1 : 0), Intent::Discard, Where);
+    break;
+  case Environment:
+    prepareEnvironment(Where);
+    break;
+  case ReadRange:
+  case WrittenRange:
+    prepareForHost({addressOf(P), Q}, Kind == ReadRange ? Intent::Read : Intent::Write, Where);
+    break;
+
+  case InFile:
+  case OutFile:
+    prepareFile(static_cast<std::FILE *>(P), Kind == InFile, Where);
+    break;
+  case InDescriptor:
+  case OutDescriptor:
+    prepareDescriptor(static_cast<int>(Q), Kind == InDescriptor, Where);
+    break;
+  case ChangedPages:
+  case DeadPages:
+    preparePages(P, Q, Kind == DeadPages ? Intent::Discard : Intent::Write, Where);
+    break;
+
+  case ReadString:
+    prepareString(P, Layout, Intent::Read, Where);
+    break;
+  case ChangedString:
+  case DeadString:
+    prepareString(P, Layout, Kind == DeadString ? Intent::Discard : Intent::Write, Where);
+    break;
+  case TreeNext:
+  case TreePrevious:
+    prepareTreeStep(P, Kind == TreeNext, Where);
+    break;
+  case TreeParent:
+    prepareTreeInsertion(P, Other, Where);
+    break;
+  case TreeErased:
+    prepareTreeErasure(P, Other, Where);
+    break;
+  case ListLink:
+  case WholeList:
+    prepareListLinks(P, Kind == WholeList, Where);
+    break;
+
+  case InStream:
+  case OutStream:
+    prepareStream(P, Layout, Kind == InStream, Where);
+    break;
+  case FilledStream:
+    noteStreamFilled(P, Layout, Where);
+    break;
+  case Sentry:
+    prepareSentry(P, Layout, Where);
+    break;
+  case StreamBase:
+    return isPlainStreamBase(P, Layout);
+  case Locale:
+    return isPlainLocale(P, Layout);
+  case Buffer:
+    return !P || prepareBuffer(P, /*Reads=*/true, Where);
+  case FilledBuffer:
+    // The program's own function may have destroyed its object.
+    if (P && (!Other || isSystemFunction(Other)))
+      noteBufferFilled(P, Where);
+    break;
+  case VirtualOfBuffer:
+    if (isSystemFunction(Other) && prepareBuffer(P, /*Reads=*/true, Where))
+      VettedCallee = Other;
+    break;
+  case VirtualOfCtype:
+    if (!Other)
+      return isPlainCtype(P);
+    if (isSystemFunction(Other) && isPlainCtype(P))
+      VettedCallee = Other;
+    break;
+  }
+  return true;
+}
+
+void parloop_host_object(void *P, std::uint64_t Q, std::uint64_t Kind, std::uint64_t Library,
+                         abi::Site Where) noexcept {
+  Residency *Data = residentData();
+  if (!Data)
+    return;
+  int Errno = errno;
+  if (!prepare(P, Q, static_cast<abi::Object>(Kind), static_cast<CxxLibrary>(Library), Where) ||
+      hasSpentEnough(*Data))
+    parloop_host_barrier(Where);
+  errno = Errno;
+}
