@@ -1,6 +1,8 @@
 #include "runtime/execute/Loop.h"
 #include "runtime/check/Reasons.h"
 
+#include <utility>
+
 namespace parloop::runtime {
 
 std::vector<std::uint64_t> valuesOf(const SetupValues &Values, std::span<const abi::NodeId> Nodes) {
@@ -67,6 +69,15 @@ bool Loop::isChecked(const SetupValues &Values) const {
   return isLatest(Values) || Verdicts.contains(valuesOf(Values, Inputs));
 }
 
+bool Loop::isRecurring(const SetupValues &Key) {
+  constexpr std::size_t Remembered = 4096;
+  Misses.resize(Remembered);
+  std::size_t Hash = std::hash<std::string_view>()(
+      {reinterpret_cast<const char *>(Key.data()), std::span(Key).size_bytes()});
+  auto Tag = static_cast<std::uint16_t>(Hash / Remembered);
+  return std::exchange(Misses[Hash % Remembered], Tag) == Tag;
+}
+
 std::shared_ptr<Verdict> Loop::check(const SetupValues &Values) {
   if (isLatest(Values))
     return *Verdicts.latest().second;
@@ -77,7 +88,10 @@ std::shared_ptr<Verdict> Loop::check(const SetupValues &Values) {
   auto New = std::make_shared<Verdict>(checkLaunch(Plan, Values));
   New->Refusal = findRefusal(Plan, New->Found);
   // A verdict grows with the accesses. This keeps a loop's to a few megabytes.
-  if (Verdicts.size() >= std::clamp<std::size_t>(8192 / (Plan.Accesses.size() + 1), 64, 1024))
+  if (Verdicts.size() == Room && isRecurring(Key) &&
+      Room < std::min<std::size_t>(8192 / (Plan.Accesses.size() + 1), 1024))
+    ++Room;
+  if (Verdicts.size() == Room)
     Verdicts.takeOldest();
   return Verdicts.use(std::move(Key)) = std::move(New);
 }

@@ -68,9 +68,15 @@ public:
 
 private:
   bool isLatest(const SetupValues &Values) const;
+  /// Whether a \p Key that Verdicts lacks has probably been missed before.
+  bool isRecurring(const SetupValues &Key);
 
   std::vector<abi::NodeId> Inputs;
   RecentMap<SetupValues, std::shared_ptr<Verdict>> Verdicts; ///< By the values of Inputs.
+  /// Verdicts that never come again would only fill the processor's cache, so this grows for those
+  /// that do.
+  std::size_t Room = 64;
+  std::vector<std::uint16_t> Misses;
 };
 
 } // namespace parloop::runtime
