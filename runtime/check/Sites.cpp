@@ -113,7 +113,8 @@ void SiteTable::addAccess(std::uint32_t Index, Affine Address) {
                 std::ranges::all_of(Address, [&](const Term &T) { return Known[T.Var].IsCounter; });
   if (Print.Exact)
     describeExactly(Print, Address, Access.Size);
-  if (Print.Bounded && Plan.Native.MayStage)
+  // A GPU may fuse a loop that has no inner loop but its grid levels.
+  if (Print.Bounded && (Plan.Native.MayStage || Plan.Native.Costs.size() <= Plan.Grid.size()))
     Print.Points = findLattice(Address, Offset, Access.Size, Print.Exact);
 
   Sites.push_back(

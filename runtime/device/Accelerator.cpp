@@ -4,6 +4,8 @@
 
 namespace parloop::runtime {
 
+static constexpr std::uint64_t ResultBytes = 4096;
+
 void Accelerator::setUp(const std::function<void()> &Work) {
   runGuarded([&] {
     if (!Failure.empty())
@@ -92,11 +94,12 @@ Lease Accelerator::filled(std::span<const std::byte> Bytes) {
 
 void Accelerator::launch(const Kernel &Code, const Grid &Threads,
                          std::span<const Argument> Arguments, Usage &Used, Activity What,
-                         std::string_view Name) {
+                         std::string_view Name, const Forecast *Expected) {
   ++Queued;
   if (Used.Timed)
     Timed.push_back({Used, What, Name, {now()}});
-  Driver->launch(Code, Threads, Arguments, Used.Timed ? Timed.back().When.Seconds : Untimed);
+  if (!Expected || !Driver->defer(Code, Threads, Arguments, *Expected))
+    Driver->launch(Code, Threads, Arguments, Used.Timed ? Timed.back().When.Seconds : Untimed);
   ++Launches;
 }
 
@@ -120,18 +123,30 @@ void Accelerator::finish() {
   }
 }
 
+Channel &Accelerator::results() {
+  if (!Results)
+    Results = Driver->openChannel(ResultBytes, /*FollowsQueue=*/true);
+  return *Results;
+}
+
+Buffer Accelerator::mailbox(std::uint64_t Size) {
+  if (Size > ResultBytes || results().handle() == 0)
+    return {};
+  std::fill_n(Results->data(), Size, 0);
+  return {Results->handle(), Size};
+}
+
 void Accelerator::finishAndRead(Buffer From, std::span<std::byte> Bytes) {
-  constexpr std::uint64_t Small = 4096;
-  if (Bytes.size() > Small) {
+  if (Bytes.size() > ResultBytes) {
     finish();
     Copies.read(From, Bytes);
     return;
   }
   try {
-    if (!Results)
-      Results = Driver->openChannel(Small, /*FollowsQueue=*/true);
-    Results->startFetch(std::array{Strip{From, 0, Bytes.size()}});
-    Results->wait();
+    if (From.Handle != results().handle() || From.Handle == 0) {
+      Results->startFetch(std::array{Strip{From, 0, Bytes.size()}});
+      Results->wait();
+    }
   } catch (const DeviceError &) {
     // The fault may lie with an earlier kernel.
     finish();

@@ -48,9 +48,10 @@ public:
             std::uint64_t Size);
   /// A new buffer with those bytes. It waits for the queue.
   Lease filled(std::span<const std::byte> Bytes);
-  /// \p Name must outlive the profile.
+  /// \p Name must outlive the profile. With \p Expected, it is as Device::defer.
   void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
-              Usage &Used, Activity What, std::string_view Name);
+              Usage &Used, Activity What, std::string_view Name,
+              const Forecast *Expected = nullptr);
 
   /// The program goes on as if the work queued so far had succeeded.
   void noteUnconfirmed() { Unconfirmed = true; }
@@ -59,7 +60,10 @@ public:
   void finish();
   /// Likewise, and reads the start of a buffer, all in one wait.
   void finishAndRead(Buffer From, std::span<std::byte> Bytes);
-  /// Likewise for at most about \p Seconds. Returns false if the queue is still running.
+  /// A zeroed buffer in the host's memory, which finishAndRead() reads without a copy. It serves
+  /// one launch at a time, and no atomics. Empty if there is none of that size.
+  Buffer mailbox(std::uint64_t Size);
+  /// As finish(), for at most about \p Seconds. Returns false if the queue is still running.
   bool finishWithin(double Seconds);
   /// Gives up waiting for the queued kernels, whose results nobody will use. No driver can stop
   /// them, so the device stays occupied until they end.
@@ -101,6 +105,8 @@ private:
     std::string_view Name;
     Interval When; ///< It starts as the moment of queueing.
   };
+
+  Channel &results();
 
   std::deque<TimedKernel> Timed;
   double Untimed = 0, LastEnd = 0;

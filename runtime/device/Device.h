@@ -4,6 +4,7 @@
 #define PARLOOP_RUNTIME_DEVICE_DEVICE_H
 
 #include "parloop/abi/Strategy.h"
+#include "runtime/device/Forecast.h"
 
 #include <array>
 #include <cstdint>
@@ -75,6 +76,10 @@ struct Kernel {
   /// How many adjacent threads run in step and share their memory accesses; a power of two.
   unsigned SubGroupWidth = 1;
   std::uint64_t LocalBytes = 0; ///< What one group needs.
+  /// It waits for the kernel before it by itself, so the driver may start it sooner.
+  bool StartsEarly = false;
+  /// Its source, if the driver can fuse it with others.
+  const std::string *Text = nullptr;
 };
 
 /// The low bytes of Bits, which may be a buffer's handle; or those at Elsewhere.
@@ -113,6 +118,8 @@ public:
 
   virtual ~Channel() = default;
   virtual char *data() = 0;
+  /// That of a buffer through which kernels reach the same memory; 0 if there is none.
+  virtual std::uint64_t handle() { return 0; }
   virtual void startSend(std::span<const Strip> To) = 0;
   virtual void startFetch(std::span<const Strip> From) = 0;
   /// Returns at once if no copy is under way.
@@ -156,7 +163,7 @@ public:
   /// Its copies wait for the queue only if it \p FollowsQueue.
   virtual std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue = false) = 0;
 
-  // These three are queued, and run in order.
+  // These four are queued, and run in order.
   /// \p Size is a multiple of 4.
   virtual void zero(Buffer Memory, std::uint64_t Size) = 0;
   virtual void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
@@ -164,6 +171,11 @@ public:
   /// If timed, finish() adds to \p Seconds what the kernel took.
   virtual void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
                       double &Seconds) = 0;
+  /// Like launch(), for a loop's kernel that has run before. It may be held back until the queue is
+  /// next used or waited for, and only then fail. Returns false if it is to be launched instead.
+  virtual bool defer(const Kernel &, const Grid &, std::span<const Argument>, const Forecast &) {
+    return false;
+  }
   /// Waits for the queue.
   virtual void finish() = 0;
   /// Whether finish() would return at once.

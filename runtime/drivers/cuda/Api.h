@@ -2,6 +2,7 @@
 #ifndef PARLOOP_RUNTIME_DRIVERS_CUDA_API_H
 #define PARLOOP_RUNTIME_DRIVERS_CUDA_API_H
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -19,6 +20,43 @@ inline constexpr int DeviceCapabilityMajor = 75, DeviceCapabilityMinor = 76;
 inline constexpr int FunctionMaxThreads = 0, FunctionSharedBytes = 1;
 inline constexpr int JitErrorLog = 5, JitErrorLogSize = 6, JitInputPtx = 1;
 inline constexpr unsigned StreamNonBlocking = 1;
+
+struct Dimensions {
+  bool operator==(const Dimensions &) const = default;
+
+  std::array<unsigned, 3> Groups = {1, 1, 1}, Shape = {1, 1, 1};
+  unsigned SharedBytes = 0;
+};
+
+/// The first version of CUDA_KERNEL_NODE_PARAMS.
+struct KernelCall {
+  Handle Function = nullptr;
+  Dimensions Size;
+  void **Arguments = nullptr, **Extra = nullptr;
+};
+
+/// CUlaunchAttribute.
+struct LaunchAttribute {
+  int Id = 0;
+  alignas(8) std::array<int, 16> Value = {};
+};
+/// The kernel may start before the one ahead of it in the stream has ended.
+inline constexpr LaunchAttribute EarlyStart = {6, {1}};
+
+/// CUlaunchConfig.
+struct LaunchOptions {
+  Dimensions Size;
+  Handle Stream = nullptr;
+  const LaunchAttribute *Attributes = nullptr;
+  unsigned AttributeCount = 0;
+};
+
+/// CUgraphEdgeData.
+struct Edge {
+  std::uint8_t FromPort = 0, ToPort = 0, Type = 0, Reserved[5] = {};
+};
+/// As EarlyStart, in a graph.
+inline constexpr Edge EarlyEdge = {.FromPort = 1, .Type = 1};
 
 // Our name, the driver's symbol and the parameters.
 #define PARLOOP_CUDA_FUNCTIONS(X)                                                                  \
@@ -58,15 +96,36 @@ inline constexpr unsigned StreamNonBlocking = 1;
   X(LaunchKernel, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned,        \
     unsigned, unsigned, Handle, void **, void **)
 
+// Those that may be missing before CUDA 12.3.
+#define PARLOOP_CUDA_RECENT_FUNCTIONS(X)                                                           \
+  X(LaunchKernelEx, cuLaunchKernelEx, const LaunchOptions *, Handle, void **, void **)             \
+  X(GraphCreate, cuGraphCreate, Handle *, unsigned)                                                \
+  X(GraphAddKernelNode, cuGraphAddKernelNode, Handle *, Handle, const Handle *, std::size_t,       \
+    const KernelCall *)                                                                            \
+  X(GraphAddDependencies, cuGraphAddDependencies_v2, Handle, const Handle *, const Handle *,       \
+    const Edge *, std::size_t)                                                                     \
+  X(GraphInstantiate, cuGraphInstantiateWithFlags, Handle *, Handle, unsigned long long)           \
+  X(GraphExecKernelNodeSetParams, cuGraphExecKernelNodeSetParams, Handle, Handle,                  \
+    const KernelCall *)                                                                            \
+  X(GraphLaunch, cuGraphLaunch, Handle, Handle)                                                    \
+  X(GraphExecDestroy, cuGraphExecDestroy, Handle)                                                  \
+  X(GraphDestroy, cuGraphDestroy, Handle)
+
 struct Api {
   /// Loads the driver, or throws DeviceError.
-  Api();
+  static Api load();
 
   /// Throws a DeviceError that says "cannot ACTION" and why, unless \p Code means success.
   void check(Result Code, const char *Action) const;
+  /// Likewise throws if it fails. \p StartsEarly is as in Kernel.
+  void launch(const KernelCall &Call, Handle Stream, bool StartsEarly) const;
+
+  /// It has all of PARLOOP_CUDA_RECENT_FUNCTIONS.
+  bool IsRecent = true;
 
 #define PARLOOP_DECLARE(NAME, SYMBOL, ...) Result (*(NAME))(__VA_ARGS__) = nullptr;
   PARLOOP_CUDA_FUNCTIONS(PARLOOP_DECLARE)
+  PARLOOP_CUDA_RECENT_FUNCTIONS(PARLOOP_DECLARE)
 #undef PARLOOP_DECLARE
 };
 

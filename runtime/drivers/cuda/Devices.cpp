@@ -3,8 +3,10 @@
 #include "runtime/drivers/cuda/Api.h"
 #include "runtime/drivers/cuda/ProgramUse.h"
 #include "runtime/drivers/cuda/PtxText.h"
+#include "runtime/drivers/cuda/Queue.h"
 #include "runtime/drivers/cuda/Strips.h"
 #include "runtime/support/Errors.h"
+#include "runtime/support/HostMemory.h"
 #include "runtime/support/HostState.h"
 #include "runtime/support/Text.h"
 #include "runtime/support/Threads.h"
@@ -13,6 +15,8 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <filesystem>
+#include <forward_list>
+#include <mutex>
 #include <unistd.h>
 #include <utility>
 
@@ -38,17 +42,19 @@ struct Timer {
 
 class CudaChannel final : public Channel {
 public:
-  /// Without a \p Shared stream, it makes one of its own.
-  CudaChannel(const Api &Cu, GatherKernel &Code, std::uint64_t Size, Handle Shared, bool Timed)
-      : Cu(Cu), Mover(Cu, Code, Size), Stream(Shared) {
+  /// Without a queue to follow, it makes a stream of its own.
+  CudaChannel(const Api &Cu, GatherKernel &Code, std::uint64_t Size, Queue *Followed, bool Timed)
+      : Cu(Cu), Mover(Cu, Code, Size), Followed(Followed) {
     Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
-    if (!Stream)
+    if (!Followed)
       Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
     if (Timed)
       Clock.emplace(Cu);
   }
 
   char *data() override { return static_cast<char *>(Pinned); }
+  // All 64-bit systems have unified addresses.
+  std::uint64_t handle() override { return addressOf(Pinned); }
 
   void startSend(std::span<const Strip> To) override { start(To, /*Sends=*/true); }
   void startFetch(std::span<const Strip> From) override { start(From, /*Sends=*/false); }
@@ -63,6 +69,8 @@ public:
 
 private:
   void start(std::span<const Strip> Strips, bool Sends) {
+    if (Followed)
+      Stream = Followed->flushed();
     if (Clock)
       Cu.EventRecord(Clock->Started, Stream);
     Busy = true;
@@ -73,6 +81,7 @@ private:
 
   const Api &Cu;
   StripMover Mover;
+  Queue *Followed;
   void *Pinned = nullptr;
   Handle Stream = nullptr;
   std::optional<Timer> Clock;
@@ -122,7 +131,10 @@ public:
     Cu.check(Cu.CtxCreate(&Context, 0, Id), "create a context");
     leave();
     DeviceScope Scope(*this);
+    Handle Stream = nullptr;
     Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
+    Work.emplace(Cu, Stream,
+                 [this](std::span<const FusedPart> Parts) { return buildFused(Parts); });
   }
 
   void enter() override { Cu.check(Cu.CtxPushCurrent(Context), "use the context"); }
@@ -143,8 +155,32 @@ public:
     runConcurrently(Names.size(), [&](std::size_t I) {
       DeviceScope Scope(*this);
       std::string Ptx = keepOnlyKernel(Text.in(abi::ImageFormat::Ptx), Names[I]);
-      Built[I] = findKernel(load(specialise(std::move(Ptx), Info.Capability)), Names[I]);
+      Built[I] = buildKernel(Ptx, Names[I]);
+      if (constexpr std::size_t Short = 64 << 10; Built[I].LocalBytes == 0 && Ptx.size() < Short) {
+        std::lock_guard Lock(TextMutex);
+        Built[I].Text = &Texts.emplace_front(std::move(Ptx));
+      }
     });
+    return Built;
+  }
+
+  /// \p Ptx has no other kernel.
+  Kernel buildKernel(const std::string &Ptx, const std::string &Name) {
+    std::string Early = Cu.IsRecent && Info.Capability >= 90 ? withEarlyStart(Ptx) : "";
+    Kernel Built = findKernel(load(specialise(Early.empty() ? Ptx : Early, Info.Capability)), Name);
+    Built.StartsEarly = !Early.empty();
+    return Built;
+  }
+
+  Kernel buildFused(std::span<const FusedPart> Parts) {
+    Kernel Built;
+    try {
+      runGuarded([&] {
+        DeviceScope Scope(*this);
+        Built = buildKernel(fuse(Parts), FusedName);
+      });
+    } catch (const DeviceError &) { // NOLINT(bugprone-empty-catch): the parts run one by one.
+    }
     return Built;
   }
 
@@ -199,20 +235,25 @@ public:
     return {Memory, Size};
   }
 
-  void release(Buffer Memory) noexcept override { Cu.MemFree(Memory.Handle); }
+  // The driver waits for the kernels that it knows of.
+  void release(Buffer Memory) noexcept override {
+    Work->flushed(std::nothrow);
+    Cu.MemFree(Memory.Handle);
+  }
 
   std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
-    return std::make_unique<CudaChannel>(Cu, Gather, Size, FollowsQueue ? Stream : nullptr, Timed);
+    return std::make_unique<CudaChannel>(Cu, Gather, Size, FollowsQueue ? &*Work : nullptr, Timed);
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {
-    Cu.check(Cu.MemsetD32Async(Memory.Handle, 0, Size / 4, Stream), "clear memory");
+    Cu.check(Cu.MemsetD32Async(Memory.Handle, 0, Size / 4, Work->flushed()), "clear memory");
   }
 
   void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
             std::uint64_t Size) override {
-    Cu.check(Cu.MemcpyDtoDAsync(To.Handle + ToOffset, From.Handle + FromOffset, Size, Stream),
-             "copy within the device");
+    Cu.check(
+        Cu.MemcpyDtoDAsync(To.Handle + ToOffset, From.Handle + FromOffset, Size, Work->flushed()),
+        "copy within the device");
   }
 
   void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
@@ -228,26 +269,34 @@ public:
     Grid Actual = Threads.AnyShape ? withDividingShape(Threads, Code.MaxGroupSize) : Threads;
     if (std::ranges::max(Actual.Groups) > INT32_MAX || std::ranges::max(Actual.Shape) > INT32_MAX)
       throw DeviceError{"cannot launch the kernel (it has too many groups or threads)"};
+    KernelCall Call = {Code.Handle, {.SharedBytes = Shared}, Pointers.data()};
+    std::ranges::copy(Actual.Groups, Call.Size.Groups.begin());
+    std::ranges::copy(Actual.Shape, Call.Size.Shape.begin());
+    Handle Stream = Work->flushed();
     if (Timed)
       Cu.check(Cu.EventRecord(nextTimer().Started, Stream), "time the kernel");
-    auto [Gx, Gy, Gz] = Actual.Groups;
-    auto [Tx, Ty, Tz] = Actual.Shape;
-    Cu.check(Cu.LaunchKernel(Code.Handle, Gx, Gy, Gz, Tx, Ty, Tz, Shared, Stream, Pointers.data(),
-                             nullptr),
-             "launch the kernel");
+    Cu.launch(Call, Stream, Code.StartsEarly && !Timed);
     // The kernel is queued, so this must not fail.
     if (Timed && Cu.EventRecord(Timers[Running].Ended, Stream) == 0)
       Timers[Running++].Total = &Seconds;
   }
 
+  // The profile has the time of each kernel by itself.
+  bool defer(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
+             const Forecast &Expected) override {
+    return !Timed && Work->add(Code, Threads, Arguments, Expected);
+  }
+
   void finish() override {
     std::span Finished(Timers.data(), std::exchange(Running, 0));
-    Cu.check(Cu.StreamSynchronize(Stream), "run the kernel");
+    Work->finish();
     for (const Timer &T : Finished)
       *T.Total += T.seconds(Cu);
   }
 
-  bool hasFinished() noexcept override { return Cu.StreamQuery(Stream) != ErrorNotReady; }
+  bool hasFinished() noexcept override {
+    return Cu.StreamQuery(Work->flushed(std::nothrow)) != ErrorNotReady;
+  }
 
 private:
   Timer &nextTimer() {
@@ -259,7 +308,11 @@ private:
   Api Cu;
   GatherKernel Gather{Cu, *this};
   int Id = 0, WarpSize = 0;
-  Handle Context = nullptr, Stream = nullptr;
+  Handle Context = nullptr;
+  std::optional<Queue> Work;
+  /// Of the kernels that may be fused.
+  std::forward_list<std::string> Texts;
+  std::mutex TextMutex;
   bool Timed = false;
   std::vector<Timer> Timers; ///< The first Running of them are in the queue.
   std::size_t Running = 0;
@@ -287,7 +340,7 @@ static void prefetchCompiler(const Api &Cu) {
 
 std::vector<std::unique_ptr<Device>> findDevices() {
   bool IsShared = isUsedByProgram();
-  Api Cu;
+  Api Cu = Api::load();
   prefetchCompiler(Cu);
   int Count = 0;
   Result Code = Cu.Init(0);

@@ -1,7 +1,9 @@
 #include "runtime/drivers/cuda/PtxText.h"
+#include "runtime/support/Text.h"
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 
 namespace parloop::runtime::cuda {
 
@@ -67,8 +69,9 @@ std::vector<Parameter> readParameters(std::string_view Ptx, std::string_view Nam
   return Found;
 }
 
+static constexpr std::string_view Start = "\n.visible .entry ", End = "\n}";
+
 std::string keepOnlyKernel(std::string_view Ptx, std::string_view Name) {
-  constexpr std::string_view Start = "\n.visible .entry ", End = "\n}";
   std::string Kept;
   for (std::size_t At = 0; (At = Ptx.find(Start)) != std::string_view::npos;) {
     std::size_t After = std::min(Ptx.find(End, At), Ptx.size() - End.size()) + End.size();
@@ -77,6 +80,43 @@ std::string keepOnlyKernel(std::string_view Ptx, std::string_view Name) {
     Ptx.remove_prefix(After);
   }
   return Kept += Ptx;
+}
+
+std::string_view kernelName(std::string_view Ptx) {
+  Ptx.remove_prefix(Ptx.find(Start) + Start.size());
+  return nextToken(Ptx);
+}
+
+static constexpr std::string_view ReadOnlyLoad = "ld.global.nc.";
+
+std::string withCoherentLoads(std::string Ptx) {
+  return replaceAll(std::move(Ptx), ReadOnlyLoad, "ld.global.");
+}
+
+/// Whether a read-only load follows a store or a barrier, with no label between them. The driver's
+/// compiler moves no other load up past those.
+static bool gainsFromReadOnlyLoads(std::string_view Ptx) {
+  bool IsBlocked = false;
+  for (auto Part : std::views::split(Ptx, '\n')) {
+    std::string_view Line(Part.begin(), Part.end());
+    if (IsBlocked && Line.find(ReadOnlyLoad) != std::string_view::npos)
+      return true;
+    IsBlocked = !Line.starts_with('$') &&
+                (IsBlocked || Line.starts_with("\tst.global") || Line.starts_with("\tbar"));
+  }
+  return false;
+}
+
+std::string withEarlyStart(std::string Ptx) {
+  constexpr std::string_view Body = "\n{";
+  std::size_t At = Ptx.find(Body, Ptx.find(Start));
+  // Kernels with a bound on their threads have been tuned to their registers.
+  if (At == std::string::npos || Ptx.find("\n.maxntid") < At || gainsFromReadOnlyLoads(Ptx))
+    return {};
+  Ptx.insert(At + Body.size(), "\n\t// sm 90-999: griddepcontrol.wait;"
+                               "\n\t// sm 90-999: griddepcontrol.launch_dependents;");
+  // The kernel before may write any data while this one waits.
+  return withCoherentLoads(std::move(Ptx));
 }
 
 /// Gives the first \p Directive in \p Ptx another \p Value.

@@ -15,6 +15,16 @@ std::vector<Parameter> readParameters(std::string_view Ptx, std::string_view Nam
 /// \p Ptx, as LLVM prints it, without the kernels other than \p Name.
 std::string keepOnlyKernel(std::string_view Ptx, std::string_view Name);
 
+/// That of the first kernel in \p Ptx, as LLVM prints it.
+std::string_view kernelName(std::string_view Ptx);
+
+/// Without the loads that assume that their data does not change for as long as the kernel lives.
+std::string withCoherentLoads(std::string Ptx);
+
+/// Has the one kernel of \p Ptx first wait for the one before it, so that it may be started while
+/// that still runs. It is yet to be specialised. Empty if the kernel may be slower for it.
+std::string withEarlyStart(std::string Ptx);
+
 /// Enables each line `// sm LOW-HIGH: INSTRUCTION` of \p Ptx whose range has \p Capability, and
 /// raises the module's target to the highest LOW among them.
 std::string specialise(std::string Ptx, unsigned Capability);

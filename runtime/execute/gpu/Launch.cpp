@@ -1,6 +1,7 @@
 #include "runtime/execute/gpu/Launch.h"
 #include "runtime/check/Reasons.h"
 #include "runtime/execute/gpu/Atomics.h"
+#include "runtime/execute/gpu/Forecasts.h"
 #include "runtime/execute/gpu/Grid.h"
 
 #include <cmath>
@@ -31,6 +32,8 @@ struct Launch::Preparation : Memo {
   std::vector<WindowPlace> Windows;
   Buffer PageTable;
   Premises Assumed;
+  /// What findSweep() gives for Chosen, once it has been asked.
+  std::optional<std::shared_ptr<const Sweep>> Fusible;
   /// The values of the PreparationInputs. Those of the guard matter only if something is assumed.
   std::vector<std::uint64_t> Guarded, Tuned;
 
@@ -105,6 +108,7 @@ void Launch::resetPreparation() {
 
 void Launch::arrange() {
   Memory.arrange(Needed);
+  Ready.Fusible.reset();
   for (std::uint32_t Base = 0; Base < Plan.Bases.size(); ++Base) {
     const Segment *S = Memory.segmentOfBase(Base);
     Ready.Bases[Base] = S ? BasePlace{S->buffer(), S->Origin} : BasePlace();
@@ -120,11 +124,11 @@ void Launch::build(const Choice &Wanted) {
 }
 
 Choice Launch::choose(const Circumstances &Given, std::uint64_t &Allowed) {
-  for (Allowed = allowedStrategies(Given);;) {
+  for (;; Allowed = allowedStrategies(Given)) {
     Choice Chosen = chooseStrategies(Given, Allowed);
-    build(Chosen);
-    if (std::uint64_t Before = std::exchange(Allowed, allowedStrategies(Given)); Before == Allowed)
+    if (Code.has(Chosen))
       return Chosen;
+    build(Chosen);
   }
 }
 
@@ -145,6 +149,7 @@ void Launch::takeTurn() {
     return;
   Ready.Chosen = layOut(Given, Next);
   Ready.Current = Turn.Rival;
+  Ready.Fusible.reset();
 }
 
 void Launch::chooseStrategy(const Separation &Known) {
@@ -248,9 +253,19 @@ std::optional<Outcome> Launch::tryFirstSlice(RangeRunner &Runner, const Mapping 
   return std::nullopt;
 }
 
+/// A kernel that has never run may fail to start, and the loop can then still run elsewhere.
+std::optional<Forecast> Launch::expect(const Schedule &Chosen) {
+  if (!Code.HasRun || &Chosen != &Ready.Chosen)
+    return std::nullopt;
+  if (!Ready.Fusible)
+    Ready.Fusible = findSweep(Call, Chosen, Ready.Bases);
+  return forecast(Call, Chosen, Target.Driver->Info, *Ready.Fusible);
+}
+
 /// Runs \p Chosen once, and returns the abi::Stop. It has been undone if it has stopped or
 /// declined.
 std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran) {
+  Arguments.Expected = expect(Chosen);
   Steps Whole(Arguments, Chosen);
   Slices Runner(Whole, Call, Target, Chosen.Iterate, sliceSeconds(),
                 isInspector(Plan, *Chosen.Strategy) ? Code.InspectorPace : Code.Pace,

@@ -41,7 +41,7 @@ public:
   std::vector<WindowPlace> &windows();
   double sliceSeconds() const;
   Circumstances circumstances(Separation Known) const;
-  /// Builds what it chooses, and leaves in \p Allowed the strategies that it chose from.
+  /// Builds what it chooses from the \p Allowed strategies, and drops those that turn out not to fit.
   Choice choose(const Circumstances &Given, std::uint64_t &Allowed);
   /// With the texts that the request wants.
   Outcome describe(const Schedule &Chosen, const Grid &Threads) const;
@@ -67,6 +67,7 @@ private:
   bool mustRepeat(Guard &Checks);
   std::optional<Outcome> tryFirstSlice(RangeRunner &Runner, const Mapping &Threads,
                                        Iterations &Part);
+  std::optional<Forecast> expect(const Schedule &Chosen);
   std::uint32_t execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran);
   Outcome runAfresh();
   void conclude(Guard &Checks);

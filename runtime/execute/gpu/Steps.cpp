@@ -8,6 +8,9 @@ using abi::ParamKind;
 void Bindings::makeScratch(std::uint64_t Records, std::uint64_t Length, std::uint64_t Threads) {
   Scratch.clear();
   Scratch.reserve(Call.Plan.Scratch.size());
+  // Unless a stop may be raised, the kernels only store the results there.
+  bool OnlyStores = Call.Marked.HasResults && !IsWatched && !Call.Plan.HasProduct;
+  Status = OnlyStores ? Target.mailbox(Call.Plan.StatusWords * sizeof(std::uint64_t)) : Buffer();
   for (const abi::ScratchBuffer &Wanted : Call.Plan.Scratch) {
     std::uint64_t Size = (Wanted.Bytes == abi::None ? 0 : Call.Values[Wanted.Bytes]) +
                          Wanted.BytesPerGroup * Records;
@@ -18,6 +21,10 @@ void Bindings::makeScratch(std::uint64_t Records, std::uint64_t Length, std::uin
     }
     Size *= Copies;
     Buffer Memory = *Scratch.emplace_back(Target.Buffers.acquire(std::max<std::uint64_t>(Size, 1)));
+    bool IsStatus = Scratch.size() == abi::StatusScratch + 1;
+    if (IsStatus && Status.Size != 0)
+      continue;
+    Status = IsStatus ? Memory : Status;
     if (Wanted.IsZeroed && needsStatus())
       Target.zero(Memory, Size);
   }
@@ -65,7 +72,7 @@ Argument Bindings::argumentFor(abi::Param P, Iterations Part) const {
   case ParamKind::Offset:
     return {offsetOf(P.Index)};
   case ParamKind::Scratch:
-    return {(*Scratch[P.Index]).Handle};
+    return {(P.Index == abi::StatusScratch ? Status : *Scratch[P.Index]).Handle};
   case ParamKind::ScratchOffset:
     return {-Part.First * Call.Values[Plan.Scratch[P.Index].Bytes]};
   case ParamKind::GroupCount:
@@ -111,7 +118,7 @@ void Bindings::start(std::uint32_t Kernel, const Grid &Threads, Iterations Part,
   for (std::size_t I = 0; I < Arguments.size(); ++I)
     Arguments[I] = argumentFor(Signature.Params[I], Part);
   Target.launch(Code.Kernels[Kernel], Threads, Arguments, Call.Marked.Record.Used, What,
-                Signature.Name);
+                Signature.Name, Expected ? &*Expected : nullptr);
 }
 
 Steps::Steps(Bindings &Arguments, const Schedule &Chosen)
@@ -135,6 +142,8 @@ Steps::Steps(Bindings &Arguments, const Schedule &Chosen)
 
 void Steps::run(Iterations Part) {
   ++Ranges;
+  if (auto &Expected = Arguments.Expected; Expected && Part.size() != Arguments.Call.Part.size())
+    Expected->Fusible = nullptr;
   for (; Part.size() > Longest; Part.First += Longest)
     runParts({Part.First, Part.First + Longest});
   runParts(Part);
@@ -179,8 +188,7 @@ std::uint32_t Steps::awaitResults() {
   }
   std::vector<std::uint64_t> &Status = Arguments.Call.Status;
   Status.resize(Plan.StatusWords);
-  Arguments.Target.finishAndRead(*Arguments.Scratch[abi::StatusScratch],
-                                 std::as_writable_bytes(std::span(Status)));
+  Arguments.Target.finishAndRead(Arguments.Status, std::as_writable_bytes(std::span(Status)));
   return static_cast<std::uint32_t>(Status[0]);
 }
 

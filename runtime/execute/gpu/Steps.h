@@ -44,7 +44,11 @@ public:
   std::span<const WindowPlace> Windows;
   /// The kernels may raise a stop.
   bool IsWatched = false;
+  /// Set if the device may defer the kernels.
+  std::optional<Forecast> Expected;
   std::vector<Lease> Scratch;
+  /// The first of those, or the device's mailbox in its place.
+  Buffer Status;
   std::uint64_t GroupCount = 0, InspectionMask = 0;
   Buffer PageTable, PageMisses, AccessStates, Shadow;
 

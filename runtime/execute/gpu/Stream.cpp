@@ -173,7 +173,7 @@ Outcome Stream::run() {
   Circumstances Given = Attempt.circumstances(Checks.separation());
   Given.Needed = &Entire;
   Given.HasRoom = false;
-  std::uint64_t Allowed = 0;
+  std::uint64_t Allowed = allowedStrategies(Given);
   Schedule Chosen = layOut(Given, Attempt.choose(Given, Allowed));
   Steps Whole(Attempt.Arguments, Chosen);
   Slices Runner(Whole, Call, Target, Chosen.Iterate, Attempt.sliceSeconds(), Attempt.Code.Pace,
