@@ -16,11 +16,6 @@ struct Results {
   std::string Refusal;
 };
 
-struct Remembered : Memo {
-  /// By the number of a rehearsal, and then the values of its inputs.
-  RecentMap<std::vector<std::uint64_t>, Results> Known;
-};
-
 /// Fresh pages are zeros, and cost nothing until they are touched.
 class Marks {
 public:
@@ -40,6 +35,13 @@ public:
 
 private:
   void *const Data;
+};
+
+struct Remembered : Memo {
+  /// By the number of a rehearsal, and then the values of its inputs.
+  RecentMap<std::vector<std::uint64_t>, Results> Known;
+  /// All clear. Mapping and unmapping them takes longer than a short rehearsal.
+  std::unique_ptr<Marks> Spare;
 };
 
 struct Record {
@@ -96,9 +98,11 @@ static Results summarize(const Rehearsal &Own, std::int64_t First, std::string_v
 }
 
 static Results find(const Request &Call, std::size_t Number) {
-  constexpr std::uint64_t UsualMarks = 1 << 24, MostMarks = 1ULL << 36;
+  constexpr std::uint64_t UsualMarks = 1 << 24, MostMarks = 1ULL << 36, MostCleared = 1 << 20;
   const Rehearsal &Own = Call.Plan.Rehearsals[Number];
-  std::optional<Marks> Into(std::in_place, -std::int64_t{UsualMarks / 2}, UsualMarks);
+  std::unique_ptr<Marks> &Spare = memoIn<Remembered>(Call.Marked.ForRehearsals).Spare;
+  std::unique_ptr<Marks> Into =
+      Spare ? std::move(Spare) : std::make_unique<Marks>(-std::int64_t{UsualMarks / 2}, UsualMarks);
   auto [Lowest, Highest, Misaligned] = run(Call, Number, *Into);
   if (Lowest > Highest)
     return {};
@@ -108,9 +112,17 @@ static Results find(const Request &Call, std::size_t Number) {
   if (Last >= MostMarks)
     return {.Refusal = concat("the scratch array ", nameOf(Own), " spans more than ",
                               describeBytes(MostMarks * Own.Granule))};
-  if (Lowest < Into->First || Highest >= Into->First + static_cast<std::int64_t>(Into->Count))
-    run(Call, Number, Into.emplace(Lowest, Last + 1));
-  return summarize(Own, Lowest, {Into->data() + (Lowest - Into->First), Last + 1});
+  bool Fits =
+      Lowest >= Into->First && Highest < Into->First + static_cast<std::int64_t>(Into->Count);
+  if (!Fits)
+    run(Call, Number, *(Into = std::make_unique<Marks>(Lowest, Last + 1)));
+  char *Used = Into->data() + (Lowest - Into->First);
+  Results Found = summarize(Own, Lowest, {Used, Last + 1});
+  if (Fits && Last < MostCleared) {
+    std::fill_n(Used, Last + 1, 0);
+    Spare = std::move(Into);
+  }
+  return Found;
 }
 
 /// A read that data may skip counts as made, so what is to be copied in might not be there.

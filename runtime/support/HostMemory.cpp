@@ -111,10 +111,16 @@ bool areEqual(const char *A, const char *B, std::uint64_t Size) {
     for (std::size_t Word = 0; Word < X.size(); ++Word)
       Differences[Word] |= X[Word] ^ Y[Word];
   }
+  if (At != 0)
+    for (std::uint64_t Word : Differences)
+      Any |= Word;
+  for (; At + sizeof Any <= Size; At += sizeof Any) {
+    std::memcpy(X.data(), A + At, sizeof Any);
+    std::memcpy(Y.data(), B + At, sizeof Any);
+    Any |= X[0] ^ Y[0];
+  }
   for (; At < Size; ++At)
     Any |= A[At] != B[At];
-  for (std::uint64_t Word : Differences)
-    Any |= Word;
   return Any == 0;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/execute/cpu/Answers.h"
 #include "runtime/execute/cpu/Doubts.h"
+#include "runtime/execute/cpu/Spans.h"
 
 #include <atomic>
 #include <bit>
@@ -59,23 +60,55 @@ bool Answer::covers(const Job &Launch, std::span<const Doubt> Doubts) const {
   });
 }
 
-/// Has the threads call \p Visit with each piece of the index data, its copy and its size.
-static void sharePieces(const Job &Launch, const Answer &Own, auto Visit) {
+static void cutIntoPieces(const RangeSet &IndexData, Answer &Own) {
   constexpr std::uint64_t Piece = 32 << 10;
-  char *Copy = Own.Copy.get();
-  for (ByteRange Run : Own.IndexData) {
-    Launch.Threads.share(
-        Launch.Sharers, (Run.size() + Piece - 1) / Piece, [&](unsigned, std::uint64_t Number) {
-          std::uint64_t First = Number * Piece;
-          Visit(pointerTo(Run.Begin + First), Copy + First, std::min(Piece, Run.size() - First));
-        });
-    Copy += Run.size();
+  Own.Pieces = {{0, 0}};
+  std::uint64_t Offset = 0, Work = 0;
+  for (ByteRange Run : IndexData)
+    for (; !Run.empty(); Run.Begin += Own.Runs.back().size()) {
+      Own.Runs.push_back(Run.intersect({Run.Begin, Run.Begin + Piece}));
+      Offset += Own.Runs.back().size();
+      if ((Work += Own.Runs.back().size() + BytesPerSpan) >= Piece) {
+        Own.Pieces.emplace_back(Own.Runs.size(), Offset);
+        Work = 0;
+      }
+    }
+  if (Work != 0)
+    Own.Pieces.emplace_back(Own.Runs.size(), Offset);
+}
+
+/// Has the threads call \p Visit with each run of the index data, its copy and its size.
+static void sharePieces(const Job &Launch, const Answer &Own, auto Visit) {
+  Launch.Threads.share(Launch.Sharers, Own.Pieces.size() - 1, [&](unsigned, std::uint64_t Number) {
+    auto [First, Offset] = Own.Pieces[Number];
+    char *Copy = Own.Copy.get() + Offset;
+    for (ByteRange Run : std::span(Own.Runs).subspan(First, Own.Pieces[Number + 1].first - First))
+      Visit(pointerTo(Run.Begin), std::exchange(Copy, Copy + Run.size()), Run.size());
+  });
+}
+
+/// Objects behind pointers have their index data, such as a virtual pointer, among what the loop
+/// writes. Their hull is then never the same twice, so only the bytes that are read will do.
+static RangeSet findIndexData(Job &Launch, std::span<const std::uint32_t> Reads) {
+  RangeSet Dense, Hulls;
+  std::vector<std::uint32_t> Sparse;
+  for (std::uint32_t Read : Reads) {
+    bool IsAmongWrites = false;
+    for (std::size_t A = 0; A < Launch.Hulls.size(); ++A)
+      IsAmongWrites |= Launch.writes(A) && Launch.mayOverlap(A, Read);
+    if (IsAmongWrites && Launch.Plan.Native.Accesses[Read].IsListed)
+      Sparse.push_back(Read);
+    else
+      Dense |= Launch.hullOf(Read);
+    Hulls |= Launch.hullOf(Read);
   }
+  std::optional<RangeSet> Listed = Sparse.empty() ? std::nullopt : listBytesOf(Launch, Sparse);
+  return Listed ? *Listed | Dense : Hulls;
 }
 
 /// The list may have been freed since, unless the loop is about to read all of it.
 static bool canCompare(const Job &Launch, const Answer &Own) {
-  RangeSet Unproved = Own.IndexData;
+  RangeSet Unproved = Own.Hulls;
   for (const Footprint &Print : Launch.Found.Footprints)
     if (Print.Exact && !Launch.Found.MayExit && !Launch.Plan.Search &&
         std::ranges::all_of(Print.Dimensions, [](Dimension D) { return D.Stride < HostPageSize; }))
@@ -104,15 +137,17 @@ const Answer *Answers::recall(Job &Launch) {
   return &Own;
 }
 
-bool Answers::remember(const Job &Launch, std::span<const Doubt> Doubts) {
-  RangeSet IndexData;
+bool Answers::remember(Job &Launch, std::span<const Doubt> Doubts) {
+  RangeSet Hulls;
+  std::vector<std::uint32_t> Reads;
   bool IsRepeatable = true;
   forEachDependency(Launch, [&](const abi::Dependencies &Depends) {
     IsRepeatable &= Depends.IsRepeatable;
-    for (std::uint32_t Read : Depends.Reads)
-      IndexData |= Launch.hullOf(Read);
+    Reads.insert(Reads.end(), Depends.Reads.begin(), Depends.Reads.end());
   });
-  std::uint64_t Bytes = IndexData.bytes();
+  for (std::uint32_t Read : Reads)
+    Hulls |= Launch.hullOf(Read);
+  std::uint64_t Bytes = Hulls.bytes();
   for (std::size_t A = 0; A < Launch.Hulls.size(); ++A)
     IsRepeatable &= !Launch.Plan.Native.Accesses[A].HasRange || Launch.hullOf(A) != Everywhere;
   if (!IsRepeatable || Bytes > MostBytes ||
@@ -129,7 +164,7 @@ bool Answers::remember(const Job &Launch, std::span<const Doubt> Doubts) {
   if (Own.Askings == 1 || !std::has_single_bit(Own.Askings) || KeptBytes + Bytes > MostBytes)
     return Own.Askings == 1 && Novelties <= MostNovelties;
 
-  Own.IndexData = std::move(IndexData);
+  Own.Hulls = std::move(Hulls);
   Own.AreUpdatesApart = Launch.AreUpdatesApart;
   Own.Settled.clear();
   for (const Doubt &D : Doubts)
@@ -140,11 +175,14 @@ bool Answers::remember(const Job &Launch, std::span<const Doubt> Doubts) {
     ByteRange Hull = Launch.hullOf(A).empty() ? ByteRange() : Launch.hullOf(A);
     Own.Ranges.push_back({Hull.Begin - Launch.originOf(A), Hull.End - Launch.originOf(A)});
   }
-  if (canCompare(Launch, Own))
-    Own.Copy.reset(new (std::nothrow) char[Bytes]);
+  if (!canCompare(Launch, Own))
+    return false;
+  cutIntoPieces(findIndexData(Launch, Reads), Own);
+  Bytes = Own.Pieces.back().second;
+  Own.Copy.reset(new (std::nothrow) char[Bytes]);
   if (!Own.Copy)
     return false;
-  KeptBytes += Bytes;
+  KeptBytes += Own.KeptBytes = Bytes + Own.Runs.size() * sizeof(ByteRange);
   sharePieces(Launch, Own, [](const char *Data, char *Copy, std::uint64_t Size) {
     copyBytes(Copy, Data, Size);
   });
@@ -152,7 +190,8 @@ bool Answers::remember(const Job &Launch, std::span<const Doubt> Doubts) {
 }
 
 void Answers::forget(Answer &Old) {
-  KeptBytes -= Old.Copy ? Old.IndexData.bytes() : 0;
+  KeptBytes -= std::exchange(Old.KeptBytes, 0);
+  Old.Runs = std::vector<ByteRange>();
   Old.Copy.reset();
 }
 

@@ -23,9 +23,14 @@ struct Answer {
   bool AreUpdatesApart = false;
   /// By access, as offsets from its base.
   std::vector<ByteRange> Ranges;
-  /// Where the index data lies, and what it was. Without a copy there is no answer.
-  RangeSet IndexData;
+  /// Covers the index data.
+  RangeSet Hulls;
+  /// The index data itself, and what it was. Without a copy there is no answer.
+  std::vector<ByteRange> Runs;
   std::unique_ptr<char[]> Copy;
+  /// Where each thread's piece of work starts, in Runs and in Copy, and where the last ends.
+  std::vector<std::pair<std::size_t, std::uint64_t>> Pieces;
+  std::uint64_t KeptBytes = 0;
   /// How often the question has been asked in vain since it was last answered.
   std::uint64_t Askings = 0;
 };
@@ -40,7 +45,7 @@ public:
   /// If the index data is as it was, sets Launch.Hulls as FindRanges would.
   const Answer *recall(Job &Launch);
   /// After spans have settled \p Doubts. Returns whether later launches may well be spared that.
-  bool remember(const Job &Launch, std::span<const Doubt> Doubts);
+  bool remember(Job &Launch, std::span<const Doubt> Doubts);
 
 private:
   void forget(Answer &Old);

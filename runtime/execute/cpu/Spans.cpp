@@ -20,20 +20,53 @@ static constexpr std::uint64_t LongestChunk = 4096;
 /// To sort a run, or to search for it.
 static constexpr double RunSeconds = 50e-9;
 
-/// Sets the bits of \p Units, and returns whether they were all clear.
-static bool mark(std::uint64_t *Bits, ByteRange Units) {
-  std::uint64_t Word = Units.Begin / 64, Mask = UINT64_MAX << Units.Begin % 64, Twice = 0;
-  for (; Word < (Units.End - 1) / 64; ++Word, Mask = UINT64_MAX) [[unlikely]] {
-    Twice |= Bits[Word] & Mask;
-    Bits[Word] |= Mask;
-  }
-  Mask &= UINT64_MAX >> -Units.End % 64;
-  Twice |= Bits[Word] & Mask;
-  Bits[Word] |= Mask;
-  return Twice == 0;
-}
-
 namespace {
+
+/// Its memory is cleared only where it comes to be used, which for one thread is often a small
+/// part.
+class Bitmap {
+public:
+  static constexpr std::uint64_t BlockWords = 128;
+
+  Bitmap() = default;
+  explicit Bitmap(std::uint64_t *Words) : Words(Words) {}
+
+  /// Sets the bits from \p Begin to \p End, and returns whether they were all clear.
+  bool mark(std::uint64_t Begin, std::uint64_t End) {
+    std::uint64_t Word = Begin / 64, Last = (End - 1) / 64;
+    if (Word < Low || Last >= High) [[unlikely]]
+      cover(Word, Last);
+    std::uint64_t Mask = UINT64_MAX << Begin % 64, Twice = 0;
+    for (; Word < Last; ++Word, Mask = UINT64_MAX) [[unlikely]] {
+      Twice |= Words[Word] & Mask;
+      Words[Word] |= Mask;
+    }
+    Mask &= UINT64_MAX >> -End % 64;
+    Twice |= Words[Word] & Mask;
+    Words[Word] |= Mask;
+    return Twice == 0;
+  }
+  /// Null if none of its bits is set.
+  const std::uint64_t *block(std::uint64_t Number) const {
+    std::uint64_t First = Number * BlockWords;
+    return Low <= First && First < High ? Words + First : nullptr;
+  }
+
+private:
+  [[gnu::noinline]] void cover(std::uint64_t First, std::uint64_t Last) {
+    First -= First % BlockWords;
+    if (Low == High)
+      Low = High = First;
+    std::uint64_t NewLow = std::min(Low, First);
+    std::uint64_t NewHigh = std::max(High, Last - Last % BlockWords + BlockWords);
+    std::fill(Words + NewLow, Words + std::exchange(Low, NewLow), 0);
+    std::fill(Words + std::exchange(High, NewHigh), Words + NewHigh, 0);
+  }
+
+  std::uint64_t *Words = nullptr;
+  /// The words that have been cleared.
+  std::uint64_t Low = 0, High = 0;
+};
 
 /// The first three are the kinds of run.
 enum Role : std::uint8_t {
@@ -61,32 +94,44 @@ struct Mapping {
 /// The runs of the iterations that one thread has seen, by kind.
 class alignas(128) Tally {
 public:
-  void add(std::uint64_t Iteration, Span New) {
+  void add(std::uint64_t Iteration, Role Does, std::uint64_t Begin, std::uint64_t End) {
     if (std::exchange(Current, Iteration) != Iteration)
       endIteration();
-    if (Pending.empty() || !absorb(Pending.back(), New))
-      Pending.push_back(New);
+    if (Count != 0 && absorb(Pending[Count - 1], Does, Begin, End))
+      return;
+    if (Count == Pending.size()) [[unlikely]]
+      Pending.resize(2 * Count + 16);
+    Pending[Count++] = {Does, {Begin, End}};
   }
   void endIteration();
-  void note(Span Run);
+  void note(Role Does, std::uint64_t Begin, std::uint64_t End) {
+    Role Kind = std::min(Does, StrictRead);
+    if (HasBitmaps)
+      Repeats[Kind] |= !Bits[Kind].mark(Begin, End);
+    else
+      list(Kind, Begin, End);
+  }
 
-  /// The size of a bitmap; 0 if it keeps lists.
-  std::uint64_t Words = 0;
-  std::vector<std::uint64_t> Bits[Kinds];
+  bool HasBitmaps = false;
+  Bitmap Bits[Kinds];
   std::vector<ByteRange> Lists[Kinds];
   /// Whether two runs are known to overlap.
   bool Repeats[Kinds] = {};
 
 private:
-  static bool absorb(Span &Into, Span Next) {
-    bool Touch = Into.Does == Next.Does && Next.Units.Begin <= Into.Units.End &&
-                 Into.Units.Begin <= Next.Units.End;
-    Into.Units = Touch ? Into.Units.hull(Next.Units) : Into.Units;
-    return Touch;
+  static bool absorb(Span &Into, Role Does, std::uint64_t Begin, std::uint64_t End) {
+    if (Into.Does != Does || Into.Units.End < Begin || End < Into.Units.Begin)
+      return false;
+    Into.Units = {std::min(Into.Units.Begin, Begin), std::max(Into.Units.End, End)};
+    return true;
   }
+  void list(Role Kind, std::uint64_t Begin, std::uint64_t End);
+  void tidy();
 
   std::uint64_t Current = 0;
+  /// The spans of that iteration are the first Count.
   std::vector<Span> Pending;
+  std::size_t Count = 0;
 };
 
 class SpanTest {
@@ -95,6 +140,7 @@ public:
       : Launch(Launch), Maps(Launch.Plan.Accesses.size()), Watched(Maps.size()) {}
 
   bool run(std::span<const Doubt> Doubts, bool AsksOfUpdates);
+  std::optional<RangeSet> list(std::span<const std::uint32_t> Reads);
 
 private:
   struct Visitor : abi::Task {
@@ -113,6 +159,7 @@ private:
   bool listSpans(unsigned Sharers, bool IsDirect);
   void noteFixedRuns(Tally &Into) const;
   bool areBitmapsApart();
+  std::vector<ByteRange> gather(Role Kind) const;
   bool areListsApart();
 
   Job &Launch;
@@ -132,38 +179,49 @@ private:
 
 } // namespace
 
-void Tally::note(Span Run) {
-  Role Kind = std::min(Run.Does, StrictRead);
-  if (Words == 0) {
-    if (Lists[Kind].size() == MostSortedRuns)
-      throw std::bad_alloc();
-    return Lists[Kind].push_back(Run.Units);
-  }
-  if (Bits[Kind].empty())
-    Bits[Kind].resize(Words);
-  Repeats[Kind] |= !mark(Bits[Kind].data(), Run.Units);
+void Tally::list(Role Kind, std::uint64_t Begin, std::uint64_t End) {
+  if (Lists[Kind].size() == MostSortedRuns)
+    throw std::bad_alloc();
+  Lists[Kind].push_back({Begin, End});
+}
+
+/// Sorts the pending spans, and joins those that touch.
+void Tally::tidy() {
+  std::span All = std::span(Pending).first(std::exchange(Count, 0));
+  std::ranges::sort(All, {}, [](const Span &S) { return std::pair(S.Does, S.Units.Begin); });
+  for (const Span &Next : All)
+    if (Count == 0 || !absorb(Pending[Count - 1], Next.Does, Next.Units.Begin, Next.Units.End))
+      Pending[Count++] = Next;
 }
 
 void Tally::endIteration() {
-  if (Pending.size() > 1)
-    std::ranges::sort(Pending, {}, [](const Span &S) { return std::pair(S.Does, S.Units.Begin); });
-  std::size_t Count = 0;
-  for (const Span &Next : Pending)
-    if (Count == 0 || !absorb(Pending[Count - 1], Next))
-      Pending[Count++] = Next;
-  const Span *Own = Pending.data();
-  for (auto [Does, Units] : std::span(Pending).first(Count)) {
-    for (; Does == Read && Own->Does == Write && Own->Units.Begin < Units.End; ++Own) {
-      if (Units.Begin < Own->Units.Begin)
-        note({Read, {Units.Begin, Own->Units.Begin}});
-      Units.Begin = std::max(Units.Begin, Own->Units.End);
-      if (Units.End < Own->Units.End)
+  // Most iterations write one run, which needs no sorting.
+  std::span All = std::span(Pending).first(Count);
+  auto IsWrite = [](const Span &S) { return S.Does == Write; };
+  auto Written = std::ranges::find_if(All, IsWrite), End = Written + (Written != All.end());
+  if (std::any_of(End, All.end(), IsWrite) || std::ranges::count(All, Update, &Span::Does) > 1)
+      [[unlikely]] {
+    tidy();
+    All = All.first(Count);
+    Written = All.begin();
+    End = std::ranges::find_if_not(All, IsWrite);
+  }
+  bool AreSorted = End - Written > 1;
+  auto Own = Written;
+  for (const Span &Next : All) {
+    std::uint64_t Begin = Next.Units.Begin;
+    for (Own = AreSorted ? Own : Written;
+         Next.Does == Read && Own != End && Own->Units.Begin < Next.Units.End; ++Own) {
+      if (Begin < Own->Units.Begin)
+        note(Read, Begin, Own->Units.Begin);
+      Begin = std::max(Begin, Own->Units.End);
+      if (Next.Units.End < Own->Units.End)
         break;
     }
-    if (!Units.empty())
-      note({Does, Units});
+    if (Begin < Next.Units.End)
+      note(Next.Does, Begin, Next.Units.End);
   }
-  Pending.clear();
+  Count = 0;
 }
 
 void SpanTest::watch(std::size_t Access, bool IsStrict) {
@@ -215,7 +273,7 @@ unsigned SpanTest::chooseUnits() {
   if (Affordable == 0 || (HasRows && Bits / MostBitsPerRow > Launch.count(0)))
     return Launch.Sharers;
   Shift = std::countr_zero(Narrowest);
-  Words = Bits / 64 + 1;
+  Words = (Bits / 64 / Bitmap::BlockWords + 1) * Bitmap::BlockWords;
   std::uint64_t Next = 0;
   for (ByteRange Region : Hulls) {
     Regions.emplace_back(Region, Next - Region.Begin);
@@ -235,10 +293,10 @@ std::uint64_t SpanTest::visit(const abi::Task *Self, std::uint64_t Access, std::
   if (Address < Map.Hull.Begin || Address >= Map.Hull.End || Size > Map.Hull.End - Address)
     return 0;
   Address += Map.Bias;
-  ByteRange Units = {Address >> By.Shift, ((Address + Size - 1) >> By.Shift) + 1};
+  std::uint64_t Begin = Address >> By.Shift, End = ((Address + Size - 1) >> By.Shift) + 1;
   if (IsDirect)
-    return mark(By.Own.Bits[Write].data(), Units);
-  By.Own.add(Iteration, {Map.Does, Units});
+    return By.Own.Bits[Write].mark(Begin, End);
+  By.Own.add(Iteration, Map.Does, Begin, End);
   return !By.Own.Repeats[Write];
 }
 
@@ -252,9 +310,18 @@ bool SpanTest::isLate(double Ahead) {
 /// With \p IsDirect, each span is marked at once, so not even one iteration's may overlap.
 bool SpanTest::listSpans(unsigned Sharers, bool IsDirect) {
   FirstStop Stop;
-  Tally Empty;
-  Empty.Words = Words;
-  Tallies.assign(Sharers, Empty);
+  Tallies.assign(Sharers, {});
+  try {
+    auto *Next = reinterpret_cast<std::uint64_t *>(
+        Launch.Scratch.reserve(std::uint64_t{Sharers} * Kinds * Words * sizeof(std::uint64_t)));
+    for (Tally &Own : Tallies) {
+      Own.HasBitmaps = Words != 0;
+      for (Bitmap &Bits : Own.Bits)
+        Bits = Bitmap(std::exchange(Next, Next + Words));
+    }
+  } catch (const std::bad_alloc &) {
+    return false;
+  }
   Partition Boxes = Launch.cutMarkedLoop(Sharers, LongestChunk);
   Launch.Threads.share(Sharers, Boxes.chunks(), [&](unsigned Thread, std::uint64_t Chunk) {
     Visitor Call = {Launch.taskFor(Thread), Maps.data(), Shift, Tallies[Thread]};
@@ -265,8 +332,6 @@ bool SpanTest::listSpans(unsigned Sharers, bool IsDirect) {
       return;
     }
     try {
-      if (IsDirect)
-        Call.Own.Bits[Write].resize(Words);
       if (!Stop.isRaised())
         Stop.raise(Boxes.run(Chunk, Launch.Code.ListSpans, Call));
       Call.Own.endIteration();
@@ -281,27 +346,27 @@ void SpanTest::noteFixedRuns(Tally &Into) const {
   for (Role Does : {Write, Read})
     for (ByteRange Run : Does == Write ? FixedWrites : FixedReads) {
       if (Words == 0)
-        Into.note({Does, Run});
+        Into.note(Does, Run.Begin, Run.End);
       for (auto [Region, Bias] : Regions)
         if (ByteRange Part = Run.intersect(Region); !Part.empty())
-          Into.note({Does, {(Part.Begin + Bias) >> Shift, ((Part.End + Bias - 1) >> Shift) + 1}});
+          Into.note(Does, (Part.Begin + Bias) >> Shift, ((Part.End + Bias - 1) >> Shift) + 1);
     }
 }
 
 bool SpanTest::areBitmapsApart() {
-  constexpr std::uint64_t Block = 128;
+  constexpr std::uint64_t Block = Bitmap::BlockWords;
   std::atomic<bool> AreApart = true;
-  Launch.Threads.share(Tallies.size(), (Words + Block - 1) / Block, [&](unsigned, auto Number) {
-    std::uint64_t First = Number * Block, Count = std::min(Block, Words - First);
+  Launch.Threads.share(Tallies.size(), Words / Block, [&](unsigned, auto Number) {
     std::uint64_t All[Kinds][Block] = {}, Twice[Kinds] = {};
     for (const Tally &Own : Tallies)
       for (unsigned Kind = 0; Kind < Kinds; ++Kind)
-        for (std::uint64_t I = 0; I < (Own.Bits[Kind].empty() ? 0 : Count); ++I) {
-          Twice[Kind] |= All[Kind][I] & Own.Bits[Kind][First + I];
-          All[Kind][I] |= Own.Bits[Kind][First + I];
-        }
+        if (const std::uint64_t *Bits = Own.Bits[Kind].block(Number))
+          for (std::uint64_t I = 0; I < Block; ++I) {
+            Twice[Kind] |= All[Kind][I] & Bits[I];
+            All[Kind][I] |= Bits[I];
+          }
     std::uint64_t Clashes = Twice[Write];
-    for (std::uint64_t I = 0; I < Count; ++I)
+    for (std::uint64_t I = 0; I < Block; ++I)
       Clashes |= (All[Write][I] & All[Update][I]) |
                  ((All[Write][I] | All[Update][I]) & All[StrictRead][I]);
     if (Twice[Update] != 0)
@@ -312,13 +377,18 @@ bool SpanTest::areBitmapsApart() {
   return AreApart;
 }
 
+std::vector<ByteRange> SpanTest::gather(Role Kind) const {
+  std::vector<ByteRange> Runs;
+  for (const Tally &Own : Tallies)
+    Runs.insert(Runs.end(), Own.Lists[Kind].begin(), Own.Lists[Kind].end());
+  return Runs;
+}
+
 bool SpanTest::areListsApart() {
   RangeSet Changed;
   for (Role Kind : {Update, Write}) {
-    std::vector<ByteRange> Runs;
+    std::vector<ByteRange> Runs = gather(Kind);
     std::uint64_t Bytes = 0;
-    for (const Tally &Own : Tallies)
-      Runs.insert(Runs.end(), Own.Lists[Kind].begin(), Own.Lists[Kind].end());
     for (ByteRange Run : Runs)
       Bytes += Run.size();
     RangeSet Joined(std::move(Runs));
@@ -368,8 +438,22 @@ bool SpanTest::run(std::span<const Doubt> Doubts, bool AsksOfUpdates) {
   return true;
 }
 
+std::optional<RangeSet> SpanTest::list(std::span<const std::uint32_t> Reads) {
+  for (std::uint32_t Read : Reads)
+    watch(Read, /*IsStrict=*/true);
+  if (!listSpans(Launch.Sharers, /*IsDirect=*/false))
+    return std::nullopt;
+  return RangeSet(gather(StrictRead));
+}
+
+std::optional<RangeSet> listBytesOf(Job &Launch, std::span<const std::uint32_t> Reads) {
+  return SpanTest(Launch).list(Reads);
+}
+
 bool areSpansApart(Job &Launch, std::span<const Doubt> Doubts, bool AsksOfUpdates) {
-  return SpanTest(Launch).run(Doubts, AsksOfUpdates);
+  bool AreApart = SpanTest(Launch).run(Doubts, AsksOfUpdates);
+  Launch.Scratch.trim();
+  return AreApart;
 }
 
 } // namespace parloop::runtime::cpu

@@ -14,6 +14,9 @@ namespace parloop::runtime::cpu {
 /// Requires: FindRanges has finished, and Launch.Hulls has its ranges.
 bool areSpansApart(Job &Launch, std::span<const Doubt> Doubts, bool AsksOfUpdates);
 
+/// All that these listed \p Reads touch, unless that takes too long to find. Requires: as above.
+std::optional<RangeSet> listBytesOf(Job &Launch, std::span<const std::uint32_t> Reads);
+
 } // namespace parloop::runtime::cpu
 
 #endif

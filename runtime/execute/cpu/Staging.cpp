@@ -234,7 +234,7 @@ bool Staging::addBase(std::uint32_t Base) {
   Box Whole = gridOf(Launch);
   StagedBase New = {Base};
   std::vector<Lattice> Stores;
-  bool AreSure = true;
+  bool HasOtherStores = false;
   for (std::size_t A = 0; A < Plan.Accesses.size(); ++A) {
     const Footprint &Print = Launch.Found.Footprints[A];
     if (Plan.Accesses[A].Base != Base || Print.Hull.empty())
@@ -252,13 +252,18 @@ bool Staging::addBase(std::uint32_t Base) {
     if (!Launch.writes(A))
       continue;
     New.Granule = std::min(New.Granule, Plan.Accesses[A].Size);
-    AreSure &= Own.IsFull && bytesOf(Own, Whole) == Print.Hull;
-    Stores.push_back(Own);
+    if (Own.IsFull && bytesOf(Own, Whole) == Print.Hull)
+      Stores.push_back(Own);
+    else
+      HasOtherStores = true;
   }
-  if (Stores.empty())
+  if (Stores.empty() && !HasOtherStores)
     return true;
-  if (AreSure)
+  if (!Stores.empty())
     New.Filled = join(std::move(Stores));
+  // A store that may not happen does not matter among bytes that are all written anyway.
+  if (HasOtherStores && New.Filled.Size != New.Touched.Size)
+    New.Filled = {};
   // Where the marked loop goes along rows, each chunk would need nearly the whole array.
   Box First = Whole;
   First[0] = {0, 1};
