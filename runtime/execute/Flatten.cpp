@@ -8,7 +8,7 @@ namespace {
 /// What is known of the tables of the launches that share a verdict.
 struct Flattening : Memo {
   /// Rows that are ragged or strewn about tend to stay so, and a look costs time for each.
-  bool IsHopeless = false;
+  bool IsHopeless = false, SuitsNoCpu = false;
   std::shared_ptr<const RowSpacing> Rows;
   /// Those of the last launch, and the cached verdict of which Checked is a copy. What executors
   /// keep in that holds only for these Rows.
@@ -75,7 +75,7 @@ std::optional<Request> flatten(const Request &Call, abi::Target Where, bool Alwa
       (IsForCpu && !Always && !Call.Plan.Native.Uneven && secondsOf(Call.ticks()) < ShortSeconds))
     return std::nullopt;
   auto &Known = memoIn<Flattening>(Call.Checked->ForRows);
-  if (Known.IsHopeless)
+  if (Known.IsHopeless || (IsForCpu && Known.SuitsNoCpu))
     return std::nullopt;
   Request Flat = requestLike(Call);
   Flat.Marked.Learned = Call.Marked.Learned;
@@ -96,8 +96,10 @@ std::optional<Request> flatten(const Request &Call, abi::Target Where, bool Alwa
   Flat.Checked = Known.Checked;
   Known.Values = Flat.Values;
   if (!Known.IsSafe ||
-      !(IsForCpu ? suitsCpu(Flat, *Known.Rows, Always) : suitsGpu(Flat, *Known.Rows, Always)))
+      !(IsForCpu ? suitsCpu(Flat, *Known.Rows, Always) : suitsGpu(Flat, *Known.Rows, Always))) {
+    Known.SuitsNoCpu |= IsForCpu && !Call.Data.Withheld;
     return std::nullopt;
+  }
   if (Call.Part.First != 0) {
     Flat.Status.resize(Call.Plan.StatusWords);
     for (const abi::Output &Reached : Call.Plan.Carried)

@@ -15,7 +15,7 @@ using abi::UpdateKind;
 /// Copies of different arrays share no cache line, even where lines are fetched in pairs.
 static constexpr std::uint64_t Padding = 128;
 static constexpr std::uint64_t AlwaysCheap = 16 << 10, MostBytes = 256 << 20;
-static constexpr std::uint64_t MergeChunk = 16 << 10;
+static constexpr std::uint64_t PieceBytes = 16 << 10;
 
 /// Combines into the element at \p Address, but a term that would overflow it goes to \p Aside.
 template <typename T>
@@ -28,7 +28,8 @@ static T combineOrSpill(UpdateKind Kind, T Old, T X, std::uint64_t Address, Spil
   return New;
 }
 
-Copies::Copies(const Job &Launch) : Launch(Launch) {
+Copies::Copies(const Job &Launch, ScratchMemory &Kept) : Launch(Launch), Kept(Kept) {
+  Memory.swap(Kept);
   const abi::Plan &Plan = Launch.Plan;
   for (abi::UpdatedBase Updated : Plan.Native.Updated) {
     ByteRange Host;
@@ -41,12 +42,15 @@ Copies::Copies(const Job &Launch) : Launch(Launch) {
     if (Host.size() > MostBytes)
       return;
     Host = alignOutwards(Host, sizeof(std::uint64_t));
-    Arrays.push_back({Updated, Host, Share, IsAtomic});
+    Arrays.push_back({Updated, Host, Share, IsAtomic, Pieces});
+    Pieces += Host.size() / PieceBytes + 1;
     Share += Host.size() + Padding;
   }
   // Clearing and merging a byte take a few ticks; an atomic update takes hundreds.
   std::uint64_t Cheap = Share <= AlwaysCheap ? UINT64_MAX : Launch.Ticks / (Share - AlwaysCheap);
   Affordable = std::min<std::uint64_t>({Launch.Sharers, Cheap, MostBytes / (Share + 1)});
+  if (Affordable < Launch.Sharers && bytesReached() <= std::min(Launch.Ticks, MostBytes))
+    Affordable = Launch.Sharers;
   if (Affordable < Launch.Sharers)
     return;
   if (!Plan.SharedSums.empty() && !Plan.Native.FastSpills && !saveInputs()) {
@@ -56,8 +60,34 @@ Copies::Copies(const Job &Launch) : Launch(Launch) {
   // A processor prefetches anywhere in a page, and would take lines from under another thread.
   Share += HostPageSize;
   Bases.resize(Launch.Sharers * Plan.Bases.size());
-  Used.resize(Launch.Sharers);
-  Storage.reset(new (std::nothrow) char[Share * Launch.Sharers]);
+  HasBases.resize(Launch.Sharers);
+  Used.resize(Launch.Sharers * Pieces);
+  try {
+    Storage = Memory.reserve(Share * Launch.Sharers);
+  } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): then there are none.
+  }
+}
+
+Copies::~Copies() {
+  Memory.trim();
+  Memory.swap(Kept);
+}
+
+ByteRange Copies::reachOf(const Array &A, Iterations Part) const {
+  ByteRange Reach;
+  for (std::size_t Access = 0; Access < Launch.Hulls.size(); ++Access)
+    if (Launch.Plan.Accesses[Access].Base == A.Updated.Base)
+      Reach = Reach.hull(Launch.hullOf(Access, Part));
+  return Reach;
+}
+
+/// By all the threads, if each keeps to its own stretch of the iterations.
+std::uint64_t Copies::bytesReached() const {
+  std::uint64_t Bytes = 0, Each = Launch.count(0) / Launch.Sharers + 1;
+  for (std::uint64_t Thread = 0; Thread < Launch.Sharers; ++Thread)
+    for (const Array &A : Arrays)
+      Bytes += reachOf(A, {Thread * Each, (Thread + 1) * Each}).size();
+  return Bytes;
 }
 
 /// Saves what the loop changes in place. Returns false if that may take in bytes of other threads.
@@ -85,41 +115,65 @@ void Copies::restoreInputs() const {
 }
 
 char *Copies::copyOf(unsigned Thread, const Array &A) const {
-  return Storage.get() + Thread * Share + A.Offset;
+  return Storage + Thread * Share + A.Offset;
 }
 
 std::uint64_t Copies::originalOf(std::uint64_t Address) const {
-  std::uint64_t Offset = (Address - addressOf(Storage.get())) % Share;
+  std::uint64_t Offset = (Address - addressOf(Storage)) % Share;
   const Array &A = *std::prev(std::ranges::upper_bound(Arrays, Offset, {}, &Array::Offset));
   return A.Host.Begin + (Offset - A.Offset);
 }
 
-const std::uint64_t *Copies::basesOf(unsigned Thread) {
+/// The elements of \p Piece of an array of \p Bytes.
+template <typename T> static Iterations elementsOf(std::uint64_t Piece, std::uint64_t Bytes) {
+  return {Piece * PieceBytes / sizeof(T), std::min(Bytes, (Piece + 1) * PieceBytes) / sizeof(T)};
+}
+
+const std::uint64_t *Copies::basesOf(unsigned Thread, Iterations Part) {
   std::size_t Count = Launch.Plan.Bases.size();
   std::uint64_t *Own = Bases.data() + Thread * Count;
-  if (Used[Thread])
-    return Own;
-  Used[Thread] = true;
-  std::copy_n(Launch.Common.Bases, Count, Own);
+  // Threads share these lines, so they write them only once.
+  bool IsFirst = !HasBases[Thread];
+  if (IsFirst) {
+    HasBases[Thread] = true;
+    std::copy_n(Launch.Common.Bases, Count, Own);
+  }
   for (const Array &A : Arrays) {
     char *Copy = copyOf(Thread, A);
-    Own[A.Updated.Base] += addressOf(Copy) - A.Host.Begin;
-    withType(abi::Type{A.Updated.ElementType}, [&]<typename T>(T) {
-      std::fill_n(reinterpret_cast<T *>(Copy), A.Host.size() / sizeof(T),
-                  identityOf<T>(A.Updated.Kind));
-    });
+    if (IsFirst)
+      Own[A.Updated.Base] += addressOf(Copy) - A.Host.Begin;
+    ByteRange Reach = A.Host.size() <= PieceBytes ? A.Host : reachOf(A, Part).intersect(A.Host);
+    for (std::uint64_t Piece = (Reach.Begin - A.Host.Begin) / PieceBytes;
+         !Reach.empty() && A.Host.Begin + Piece * PieceBytes < Reach.End; ++Piece) {
+      std::uint8_t &IsClear = Used[Thread * Pieces + A.FirstPiece + Piece];
+      if (IsClear)
+        continue;
+      IsClear = true;
+      withType(abi::Type{A.Updated.ElementType}, [&]<typename T>(T) {
+        Iterations Elements = elementsOf<T>(Piece, A.Host.size());
+        std::fill_n(reinterpret_cast<T *>(Copy) + Elements.First, Elements.size(),
+                    identityOf<T>(A.Updated.Kind));
+      });
+    }
   }
   return Own;
 }
 
-/// Has the threads call \p Visit with the range of elements in each piece of \p A, and a zero of
-/// their type.
+/// Has the threads call \p Visit for each piece of \p A that is in use, with its range of elements,
+/// the first copy that has it, and a function that gives each further one and then null.
 void Copies::sharePieces(const Array &A, auto Visit) const {
-  withType(abi::Type{A.Updated.ElementType}, [&]<typename T>(T Zero) {
-    std::uint64_t Chunks = (A.Host.size() + MergeChunk - 1) / MergeChunk;
-    Launch.Threads.share(Launch.Sharers, Chunks, [&](unsigned, std::uint64_t Chunk) {
-      Visit(Chunk * MergeChunk / sizeof(T),
-            std::min(A.Host.size(), (Chunk + 1) * MergeChunk) / sizeof(T), Zero);
+  withType(abi::Type{A.Updated.ElementType}, [&]<typename T>(T) {
+    std::uint64_t Count = (A.Host.size() + PieceBytes - 1) / PieceBytes;
+    Launch.Threads.share(Launch.Sharers, Count, [&](unsigned, std::uint64_t Piece) {
+      auto Next = [&, Thread = 0U]() mutable -> T * {
+        while (Thread * Pieces < Used.size())
+          if (Used[Thread++ * Pieces + A.FirstPiece + Piece])
+            return reinterpret_cast<T *>(copyOf(Thread - 1, A));
+        return nullptr;
+      };
+      auto [Begin, End] = elementsOf<T>(Piece, A.Host.size());
+      if (T *Total = Next())
+        Visit(Begin, End, Total, Next);
     });
   });
 }
@@ -129,19 +183,16 @@ template <typename T> static bool isUntouched(UpdateKind Kind, T Element) {
   return std::bit_cast<Bytes>(Element) == std::bit_cast<Bytes>(identityOf<T>(Kind));
 }
 
-/// Folds all copies of \p A into that of the thread \p Into. Returns false if adding that to the
+/// Folds all copies of \p A into the first. Returns false if adding that to the
 /// array would make a new infinity or NaN.
-bool Copies::gather(const Array &A, unsigned Into, Spills *Aside) const {
+bool Copies::gather(const Array &A, Spills *Aside) const {
   UpdateKind Kind = A.Updated.Kind;
   std::atomic<bool> StaysFinite = true;
-  sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T) {
-    auto *Total = reinterpret_cast<T *>(copyOf(Into, A));
-    for (unsigned Thread = Into + 1; Thread < Used.size(); ++Thread) {
-      const auto *Copy = reinterpret_cast<const T *>(copyOf(Thread, A));
-      for (std::uint64_t I = Begin; Used[Thread] && I < End; ++I)
+  sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T *Total, auto Next) {
+    while (const T *Copy = Next())
+      for (std::uint64_t I = Begin; I < End; ++I)
         if (!isUntouched(Kind, Copy[I]))
           Total[I] = combineOrSpill(Kind, Total[I], Copy[I], A.Host.Begin + I * sizeof(T), Aside);
-    }
     const auto *Target = reinterpret_cast<const T *>(pointerTo(A.Host.Begin));
     bool IsSum = std::is_floating_point_v<T> && Kind == UpdateKind::Add;
     for (std::uint64_t I = Begin; IsSum && I < End; ++I)
@@ -153,22 +204,18 @@ bool Copies::gather(const Array &A, unsigned Into, Spills *Aside) const {
 }
 
 bool Copies::merge(Spills &Aside) {
-  auto First = static_cast<unsigned>(std::ranges::find(Used, true) - Used.begin());
-  if (First == Used.size())
-    return true;
   Spills *Spilling = Launch.Plan.Native.FastSpills ? &Aside : nullptr;
   bool StaysFinite = true;
   for (const Array &A : Arrays)
-    StaysFinite &= gather(A, First, Spilling);
+    StaysFinite &= gather(A, Spilling);
   // The order may be to blame. The arrays are still as they were, so one thread can start again.
   if (!StaysFinite && !Spilling && !Launch.Plan.SharedSums.empty()) {
     restoreInputs();
     return false;
   }
   for (const Array &A : Arrays)
-    sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T) {
+    sharePieces(A, [&]<typename T>(std::uint64_t Begin, std::uint64_t End, T *Total, auto) {
       auto *Target = reinterpret_cast<T *>(pointerTo(A.Host.Begin));
-      const auto *Total = reinterpret_cast<const T *>(copyOf(First, A));
       UpdateKind Kind = A.Updated.Kind;
       for (std::uint64_t I = Begin; I < End; ++I) {
         if (isUntouched(Kind, Total[I]))

@@ -78,6 +78,7 @@ public:
 private:
   bool hasOwnCode() const { return Buffer && Buffer->OwnCode; }
   bool isStopped() const { return Buffer && Buffer->Stop.isRaised(); }
+  bool makeCopies() { return Private.emplace(Launch, Owner.CopyMemory).exist(); }
   const abi::Strategy &chooseStrategy();
   bool iterates(std::size_t Position) const {
     return Position < Way.Steps.size() && Way.Steps[Position].Kind == abi::StepKind::Iterate;
@@ -150,8 +151,7 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
     if ((runsNests(Next) ? SkipsNests : SkipsFast) || !IsAllowed(Next))
       continue;
     if (!Next.Assumes.PrivateUpdates ||
-        (!NeedsCopies && (Launch.Sharers == 1 || Launch.AreUpdatesApart)) ||
-        Private.emplace(Launch).exist())
+        (!NeedsCopies && (Launch.Sharers == 1 || Launch.AreUpdatesApart)) || makeCopies())
       return Next;
     // An atomic update takes several times as long, so it needs as many times the threads to pay.
     // Fewer threads also keep the form of the loop on which a reduction's bits depend.
@@ -161,7 +161,7 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
       continue;
     if (NeedsCopies) {
       unsigned All = std::exchange(Launch.Sharers, Fewer);
-      if (Private.emplace(Launch).exist())
+      if (makeCopies())
         return Next;
       Private.reset();
       Launch.Sharers = All;
@@ -169,7 +169,7 @@ const abi::Strategy &CpuExecutor::Execution::chooseStrategy() {
       continue;
     }
     Launch.Sharers = Fewer;
-    if (Fewer > 1 && !Private.emplace(Launch).exist()) {
+    if (Fewer > 1 && !makeCopies()) {
       Private.reset();
       Launch.Sharers = 1;
     }
@@ -230,7 +230,8 @@ void CpuExecutor::Execution::runChunk(unsigned Thread, std::uint64_t Chunk) {
   Box.Record = Records.data() + Chunk * Native.RecordWords;
   Box.Scratch = Tiles ? Tiles + std::uint64_t{Thread} * Native.ScratchBytes : nullptr;
   if (Private) {
-    Box.Bases = Private->basesOf(Thread);
+    Box.Bases = Private->basesOf(Thread, runsNests(Way) ? Iterations{0, Launch.count(0)}
+                                                        : Boxes.markedPart(Chunk));
     Unmerged[Chunk] = true;
   }
   if (!Buffer)
@@ -301,7 +302,7 @@ bool CpuExecutor::Execution::runSupervised(Supervisor &Watcher) {
     if (Pending.empty() || isStopped())
       return true;
     mergeCopies(/*IsPrefix=*/InOrder);
-    if (!Unmerged.empty() && !Private.emplace(Launch).exist()) {
+    if (!Unmerged.empty() && !makeCopies()) {
       if (Launch.updatesNeedCopies())
         throw std::bad_alloc();
       Private.reset();

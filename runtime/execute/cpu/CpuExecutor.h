@@ -29,6 +29,7 @@ public:
     ScratchMemory().swap(Scratch);
     ScratchMemory().swap(TileMemory);
     ScratchMemory().swap(PoolMemory);
+    ScratchMemory().swap(CopyMemory);
   }
 
   /// Nests run wherever they may, even if they would not gain.
@@ -43,8 +44,8 @@ private:
   /// The work so far that wanted more threads than had been started.
   std::uint64_t UnsharedTicks = 0;
   ScratchMemory Scratch;
-  /// For abi::Task::Scratch and abi::Task::Pool.
-  ScratchMemory TileMemory, PoolMemory;
+  /// For abi::Task::Scratch, abi::Task::Pool and Copies.
+  ScratchMemory TileMemory, PoolMemory, CopyMemory;
 };
 
 } // namespace parloop::runtime::cpu

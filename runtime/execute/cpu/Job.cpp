@@ -45,6 +45,16 @@ bool Job::updatesNeedCopies() const {
   return false;
 }
 
+ByteRange Job::hullOf(std::size_t A, Iterations Part) const {
+  if (PartHulls.empty() || !Plan.Native.Accesses[A].HasRange)
+    return hullOf(A);
+  ByteRange Hull;
+  for (std::size_t Chunk = std::ranges::upper_bound(PartEnds, Part.First) - PartEnds.begin();
+       Chunk < PartEnds.size() && (Chunk == 0 || PartEnds[Chunk - 1] < Part.End); ++Chunk)
+    Hull = Hull.hull(PartHulls[Chunk * Hulls.size() + A]);
+  return Hull;
+}
+
 abi::Task Job::taskFor(unsigned Thread) const {
   abi::Task Own = Common;
   Own.Pool = Private.sliceOf(Thread);

@@ -62,6 +62,10 @@ struct Job {
   abi::Task Common = {};
   /// By access: the bytes that it may touch, where that is known.
   std::vector<std::optional<ByteRange>> Hulls;
+  /// If a probe has settled the launch: where each of its chunks ends, and then by chunk and by
+  /// access, the hulls of those that have ranges.
+  std::vector<std::uint64_t> PartEnds;
+  std::vector<ByteRange> PartHulls;
 
   /// What the hulls were by a probe that has not settled the launch, and may have been misled.
   std::vector<std::optional<ByteRange>> LikelyHulls;
@@ -87,6 +91,8 @@ struct Job {
   /// Where the base of an access points.
   std::uint64_t originOf(std::size_t A) const { return Common.Bases[Plan.Accesses[A].Base]; }
   ByteRange hullOf(std::size_t A) const { return Hulls[A].value_or(Everywhere); }
+  /// Of just the iterations in \p Part, as far as that is known.
+  ByteRange hullOf(std::size_t A, Iterations Part) const;
   bool mayOverlap(std::size_t A, std::size_t B) const { return hullOf(A).overlaps(hullOf(B)); }
   IndependentLevels independentLevels() const;
   /// Points those of \p Bases whose hulls lie in \p Old, and their accesses, to a copy at \p New.

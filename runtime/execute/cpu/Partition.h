@@ -35,6 +35,10 @@ public:
   std::uint64_t firstIteration(std::uint64_t Chunk) const {
     return Cuts[0].start(Chunk / innerPieces()) / PerIteration;
   }
+  /// The iterations of the marked loop in \p Chunk. Not for a nest.
+  Iterations markedPart(std::uint64_t Chunk) const {
+    return boxOf(Chunk, {Iterations{0, Cuts[0].Count}})[0];
+  }
 
   /// Calls \p Code for each tile of \p Chunk, with the ranges set in \p Call.
   std::uint32_t run(std::uint64_t Chunk, abi::Routine Code, abi::Task &Call) const;

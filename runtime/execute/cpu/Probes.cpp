@@ -5,8 +5,6 @@
 #include "runtime/execute/cpu/WriteBuffer.h"
 #include "runtime/support/Errors.h"
 
-#include <ranges>
-
 namespace parloop::runtime::cpu {
 
 /// FindRanges may run on to the end of its range after an exit.
@@ -15,17 +13,19 @@ static constexpr std::uint64_t LongestRange = 1 << 16;
 /// By access: NativeRange::Series for the whole loop.
 using SeriesList = std::vector<std::uint64_t>;
 
-/// Tightens the hull of \p Access, given its range in each chunk. Returns its series.
-static std::uint64_t joinRanges(Job &Launch, std::size_t Access, auto Ranges) {
+/// Tightens the hull of \p Access, given the \p Ranges of all in each chunk. Returns its series.
+static std::uint64_t joinRanges(Job &Launch, std::size_t Access,
+                                std::span<const abi::NativeRange> Ranges) {
   ByteRange Hull;
   std::uint64_t Series = 0;
-  for (const abi::NativeRange &Own : Ranges) {
+  for (std::size_t At = Access; At < Ranges.size(); At += Launch.Hulls.size()) {
+    const abi::NativeRange &Own = Ranges[At];
     if (Own.Size == 0)
       continue;
     std::uint64_t First = Launch.originOf(Access) + Own.Offset;
     ByteRange Bytes = {First, First + Own.Size};
     Series = Hull.empty() || (Series != 0 && Hull.End <= First) ? Own.Series : 0;
-    Hull = Hull.hull(Bytes.empty() ? Everywhere : Bytes);
+    Hull = Hull.hull(Launch.PartHulls[At] = Bytes.empty() ? Everywhere : Bytes);
   }
   Launch.Hulls[Access] = Hull;
   return Series;
@@ -48,13 +48,15 @@ static SeriesList runRangeProbe(Job &Launch, FirstStop &Stop) {
       Stop.raise(Boxes.run(Chunk, Launch.Code.FindRanges, Call), Missed);
   });
   SeriesList Series(Traits.size());
-  for (std::size_t A = 0; A < Traits.size() && !Stop.isRaised(); ++A) {
-    auto InChunk = [&](std::uint64_t Chunk) { return Ranges[Chunk * Traits.size() + A]; };
+  if (Stop.isRaised())
+    return Series;
+  Launch.PartHulls.assign(Ranges.size(), {});
+  Launch.PartEnds.resize(Boxes.chunks());
+  for (std::uint64_t Chunk = 0; Chunk < Boxes.chunks(); ++Chunk)
+    Launch.PartEnds[Chunk] = Boxes.markedPart(Chunk).End;
+  for (std::size_t A = 0; A < Traits.size(); ++A)
     if (Traits[A].HasRange)
-      Series[A] = joinRanges(Launch, A,
-                             std::views::iota(std::uint64_t{0}, Boxes.chunks()) |
-                                 std::views::transform(InChunk));
-  }
+      Series[A] = joinRanges(Launch, A, Ranges);
   return Series;
 }
 
@@ -135,6 +137,7 @@ bool probe(Job &Launch) {
   if (!Passed) {
     Launch.LikelyHulls = std::exchange(Launch.Hulls, std::move(Bounds));
     Launch.AreUpdatesApart = false;
+    Launch.PartHulls.clear();
   }
   return Passed;
 }
