@@ -5,7 +5,7 @@
 add_library(parloop-interface INTERFACE)
 add_library(parloop::parloop ALIAS parloop-interface)
 # Ninja compiles a user's files without waiting for libraries, but it does wait for a custom target.
-add_custom_target(parloop-plugin-built DEPENDS $<TARGET_FILE:parloop-plugin>)
+add_custom_target(parloop-plugin-built DEPENDS $<TARGET_FILE:parloop-plugin> $<TARGET_FILE:parloop-ld>)
 add_dependencies(parloop-interface parloop-plugin-built)
 target_link_libraries(parloop-interface INTERFACE parloop-runtime)
 target_include_directories(parloop-interface INTERFACE
@@ -20,6 +20,8 @@ foreach(language C CXX)
          "$<VERSION_GREATER_EQUAL:${version},${PARLOOP_LLVM_MAJOR}>,$<VERSION_LESS:${version},${next}>>")
   target_compile_options(parloop-interface INTERFACE "$<${loads}:-fplugin=${plugin}>")
 endforeach()
+target_link_options(parloop-interface INTERFACE "$<BUILD_INTERFACE:-B$<TARGET_FILE_DIR:parloop-ld>>"
+                    "$<INSTALL_INTERFACE:-B$<INSTALL_PREFIX>/lib/parloop>")
 set_target_properties(parloop-interface PROPERTIES EXPORT_NAME parloop)
 set_target_properties(parloop-runtime PROPERTIES EXPORT_NAME runtime)
 
@@ -30,6 +32,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 install(TARGETS parloop-plugin parloop parloop-cc parloop-c++ RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS parloop-ld RUNTIME DESTINATION lib/parloop)
 install(DIRECTORY include/parloop DESTINATION include)
 install(DIRECTORY docs DESTINATION share/doc/parloop)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/parloop)

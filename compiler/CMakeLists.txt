@@ -30,3 +30,4 @@ target_precompile_headers(parloop-plugin PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Pre
 target_link_options(parloop-plugin PRIVATE LINKER:-Bsymbolic-functions LINKER:-O1)
 
 add_subdirectory(driver)
+add_subdirectory(link)

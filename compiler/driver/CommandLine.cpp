@@ -63,7 +63,8 @@ void addSilently(std::vector<std::string> &To, ArrayRef<std::string> Arguments) 
 
 /// Unlike `-Wl,` and plain inputs, `-Xlinker` minds neither commas in a path nor a preceding `-x`.
 std::vector<std::string> runtimeArguments(const std::string &Libraries) {
-  std::vector<std::string> Result;
+  // The folder has the linker's wrapper, which lets loops call other files.
+  std::vector<std::string> Result = {"-B", Libraries + "/parloop"};
   for (const std::string &Word : std::initializer_list<std::string>{
            "--push-state", "--as-needed", "-Bdynamic", Libraries + "/libparloop.so", "--pop-state",
            "-rpath", Libraries})

@@ -64,6 +64,10 @@ const Expr *isInitialized(const VarDecl *V) {
              InitializedNote);
 }
 
+const Expr *asInitializationTest(ASTContext &Ctx, Expr *Word) {
+  return ask(Ctx, Word, "parloop.imported");
+}
+
 bool testsInitialization(const Expr *E) {
   const auto *Test = dyn_cast<BinaryOperator>(E);
   const auto *Call = Test ? dyn_cast<CallExpr>(Test->getLHS()) : nullptr;

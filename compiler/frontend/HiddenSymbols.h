@@ -17,7 +17,9 @@ const clang::Expr *virtualTablesOf(const clang::CXXRecordDecl *Class);
 
 /// A bool that tells whether the function-local static \p V has been initialized.
 const clang::Expr *isInitialized(const clang::VarDecl *V);
-/// Whether isInitialized has made \p E.
+/// The same, from a \p Word with its value that another file has worked out.
+const clang::Expr *asInitializationTest(clang::ASTContext &Ctx, clang::Expr *Word);
+/// Whether either has made \p E.
 bool testsInitialization(const clang::Expr *E);
 /// A bool that is true only the first time that any thread evaluates it.
 clang::Expr *isFirstTime(clang::ASTContext &Ctx, clang::SourceLocation Where);

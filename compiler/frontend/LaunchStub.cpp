@@ -57,10 +57,7 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext 
       Before.push_back(copy(Slot(V.Slot), Source, V.CopiedBytes));
       continue;
     }
-    Source = Source->isGLValue() ? addressOf(Source) : Source;
-    bool IsPointer = Source->getType()->isPointerType();
-    Before.push_back(assign(
-        Slot(V.Slot), cast(Source, Word, IsPointer ? CK_PointerToIntegral : CK_IntegralCast)));
+    Before.push_back(assign(Slot(V.Slot), slotValue(Source)));
   }
   for (const cpu::NativeLoop &Native : L.Native) {
     StringRef Symbol = Native.Symbol;
@@ -194,9 +191,14 @@ void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang
   *Marked.Mark->child_begin() = block(Steps);
 }
 
-void StubBuilder::keepSequential(const MarkedLoop &Marked) {
+void StubBuilder::keepSequential(const MarkedLoop &Marked, StringRef Untold) {
   Where = Marked.Loop->getBeginLoc();
   clang::Stmt *Tell = call(declare("parloop_not_launched", Ctx.VoidTy, {}), {});
+  if (!Untold.empty())
+    Tell = IfStmt::Create(
+        Ctx, Where, IfStatementKind::Ordinary, nullptr, nullptr, isFirstTime(Ctx, Where), Where,
+        Where, call(declare("parloop_not_linked", Ctx.VoidTy, {Ctx.VoidPtrTy}), {text(Untold)}),
+        Where, Tell);
   clang::Stmt *Original = AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), Marked.Loop);
   *Marked.Mark->child_begin() = block({unlessConstantEvaluated(Marked, Tell), Original});
 }

@@ -61,6 +61,13 @@ Expr *NodeBuilder::addressOf(Expr *E) {
   return cast(Pointer, Ctx.VoidPtrTy, CK_BitCast);
 }
 
+Expr *NodeBuilder::slotValue(const Expr *Source) {
+  auto *E = const_cast<Expr *>(Source);
+  E = E->isGLValue() ? addressOf(E) : E;
+  return cast(E, Ctx.getSizeType(),
+              E->getType()->isPointerType() ? CK_PointerToIntegral : CK_IntegralCast);
+}
+
 Expr *NodeBuilder::call(FunctionDecl *Callee, ArrayRef<Expr *> Arguments) {
   Expr *Pointer =
       cast(name(Callee), Ctx.getPointerType(Callee->getType()), CK_FunctionToPointerDecay);

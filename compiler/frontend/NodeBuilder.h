@@ -21,6 +21,8 @@ protected:
   clang::Expr *cast(clang::Expr *E, clang::QualType To, clang::CastKind Kind);
   clang::Expr *integer(uint64_t Value, clang::QualType T);
   clang::Expr *addressOf(clang::Expr *E);
+  /// As a word: the address of an lvalue, or else the value.
+  clang::Expr *slotValue(const clang::Expr *Source);
   clang::Expr *call(clang::FunctionDecl *Callee, llvm::ArrayRef<clang::Expr *> Arguments);
   clang::Expr *assign(clang::Expr *Target, clang::Expr *Value);
   clang::Expr *compare(clang::Expr *Left, clang::BinaryOperatorKind Code, clang::Expr *Right);

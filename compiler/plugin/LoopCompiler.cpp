@@ -8,6 +8,7 @@
 #include "compiler/frontend/lower/Lower.h"
 #include "compiler/plan/PlanPrinter.h"
 #include "compiler/plugin/FlatForm.h"
+#include "compiler/plugin/LinkStage.h"
 #include "compiler/plugin/Wording.h"
 
 #include "clang/AST/ASTConsumer.h"
@@ -35,13 +36,39 @@ static bool hostMayRun(Reason Why, bool IsPromised) {
                              Why);
 }
 
+/// Whether another file might take away the cause. Only such a call has a Second, its declaration.
+static bool isForWantOfBody(const Refusal &Why) {
+  return Why.Why == Reason::IndirectCall ||
+         (Why.Second && (Why.Why == Reason::OpaqueCall || Why.Why == Reason::InputOutput));
+}
+
 namespace {
 
 class LoopCompiler {
 public:
-  LoopCompiler(CompilerInstance &Clang, const Options &Opts)
-      : Clang(Clang), Opts(Opts), Sources(Clang.getSourceManager()),
-        Visible(Clang.getASTContext()) {}
+  LoopCompiler(const Options &Opts, OtherFiles &Others)
+      : Clang(Others.Own.Clang), Opts(Opts), Sources(Clang.getSourceManager()), Others(Others),
+        MayWait(!Others.Job && canRecord(Clang)), IsMuted(Others.Job) {}
+
+  /// Before the link, a loop that calls other files is noted as Waiting. At the link, only those
+  /// follow such calls, and all that could be said of the others has been said.
+  std::optional<Launch> compileInTurn(uint32_t Index, const MarkedLoop &Marked, bool IsCovered) {
+    const link::WaitingLoop *Waited = Others.waitingLoop(Index);
+    auto Attempt = [&](bool Follows) {
+      Others.startLoop(Follows);
+      Choices.erase(Marked.Loop);
+      IsMuted = Others.Job && !Follows;
+      IsOptional = Follows && Waited->Warning.empty();
+      Deferred.reset();
+      return compile(Marked, IsCovered);
+    };
+    std::optional<Launch> L = Attempt(Waited);
+    if (!L && IsOptional)
+      L = Attempt(false);
+    if (Deferred && !IsCovered && !Others.Wanted.empty())
+      Waiting.push_back({Index, {Others.Wanted.begin(), Others.Wanted.end()}, *Deferred});
+    return L;
+  }
 
   /// A loop that \p IsCovered is part of the kernel of another, so its own refusal is no news.
   std::optional<Launch> compile(const MarkedLoop &Marked, bool IsCovered, bool IsSearch = false) {
@@ -57,23 +84,28 @@ public:
     Own.IsSearch = IsSearch;
     LoopIR IR(((Function ? Function->getName() : "loop") + "_" + Twine(Place.getLine())).str(),
               Own);
-    PassRunner Runner(IR, Heading, Opts.PrintAfter, llvm::outs());
+    PassRunner Runner(IR, Heading, Opts.PrintAfter, output());
     auto Quote = [this](Site Where) { return quote(Where); };
 
     std::unique_ptr<LocalVariables> &Variables = Locals[Marked.Function];
     if (!Variables)
       Variables = std::make_unique<LocalVariables>(Marked.Function);
-    TargetChoice &Targets = Choices.try_emplace(Marked.Loop, Visible).first->second;
+    TargetChoice &Targets = Choices.try_emplace(Marked.Loop, Visible, Others).first->second;
     std::vector<const clang::Expr *> Captured;
     CompiledLoop Compiled;
     Outcome Refused =
         Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Variables, Targets, Captured));
+    Own.StrictAliasing &= !Others.RelaxesAliasing;
     if (!Refused)
       Refused = compileLoop(IR, Opts, Runner, Quote, Compiled);
     if (Refused && Refused->Why == Reason::LeavesEarly && !IsSearch)
       return compile(Marked, IsCovered, /*IsSearch=*/true);
     if (Refused && Targets.learnFrom(*Refused))
       return compile(Marked, IsCovered, IsSearch);
+    if (Refused && IsOptional)
+      return std::nullopt;
+    if (MayWait && (Refused ? isForWantOfBody(*Refused) : !Compiled.Plan.Exits.empty()))
+      Deferred = "";
     abi::HostLoop OnHost;
     OnHost.File = File.str();
     OnHost.Line = Place.getLine();
@@ -121,7 +153,7 @@ public:
 
   /// Says nothing twice, however often a template is instantiated.
   void report(DiagnosticsEngine::Level Level, SourceLocation Where, const Message &M) {
-    if (!Said.insert(std::to_string(Where.getRawEncoding()) + M.Text).second)
+    if (IsMuted || !Said.insert(std::to_string(Where.getRawEncoding()) + M.Text).second)
       return;
     DiagnosticsEngine &Diagnostics = Clang.getDiagnostics();
     Diagnostics.Report(Where, Diagnostics.getCustomDiagID(Level, "%0")) << M.Text;
@@ -133,7 +165,25 @@ public:
     }
   }
 
+  std::vector<link::WaitingLoop> Waiting;
+  /// By loop: what the runtime is to say if the link is not ours.
+  llvm::DenseMap<const clang::Stmt *, std::string> Untold;
+
 private:
+  void leaveToLink(const MarkedLoop &Marked, const Message &Refused, abi::HostLoop Description) {
+    Deferred =
+        Description.File + ":" + std::to_string(Description.Line) + ": warning: " + Refused.Text;
+    Description.Cause = causeIn(Refused) +
+                        ", since the link has not read the other files; link with "
+                        "parloop's drivers or flags, and keep the sources until then";
+    if (Opts.Explain)
+      report(DiagnosticsEngine::Remark, Marked.Where,
+             {"loop is left to the link, since " + causeIn(Refused), {}});
+    abi::Encoder Encode;
+    Encode(Description);
+    Untold[Marked.Loop] = Encode.bytes();
+  }
+
   /// A pass cannot be undone, so the flat form starts from the source again.
   std::optional<CompiledFlatForm> compileFlat(const MarkedLoop &Marked, const LoopIR &Own,
                                               const CompiledLoop &Compiled,
@@ -141,7 +191,7 @@ private:
     if (!mayHaveFlatForm(Compiled.Plan))
       return std::nullopt;
     LoopIR IR(Own.Name + "_flat", Own.Options);
-    PassRunner Runner(IR, Heading + FlatHeading, Opts.PrintAfter, llvm::outs());
+    PassRunner Runner(IR, Heading + FlatHeading, Opts.PrintAfter, output());
     std::vector<const clang::Expr *> Captured;
     if (Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Locals[Marked.Function],
                                                   Choices.find(Marked.Loop)->second, Captured)))
@@ -189,7 +239,11 @@ private:
       else if (!Body.Refused && Body.Unchecked && Body.Seen.Turns.empty())
         offerPromise(Refused, Body);
     }
-    if (!IsCovered)
+    for (const std::string &Problem : Others.Problems)
+      Refused.Notes.insert(Refused.Notes.end() - 1, {{}, Problem});
+    if (!IsCovered && Deferred && !Others.Wanted.empty())
+      leaveToLink(Marked, Refused, std::move(Description));
+    else if (!IsCovered)
       refuse(Marked.Where, Refused);
     return std::nullopt;
   }
@@ -214,8 +268,10 @@ private:
             .HostTriple = Clang.getTargetOpts().Triple};
   }
 
+  llvm::raw_ostream &output() const { return IsMuted ? llvm::nulls() : llvm::outs(); }
+
   void print(StringRef Heading, const abi::Plan &Plan, const gpu::Report &Gpu) const {
-    llvm::raw_ostream &Out = llvm::outs();
+    llvm::raw_ostream &Out = output();
     if (const gpu::Form *Printed = Opts.Gpu.Printed)
       Out << Printed->CommentMarker << " " << Heading << "\n" << Gpu.Printed << "\n";
     if (Opts.PrintPlan)
@@ -227,15 +283,24 @@ private:
   const Options &Opts;
   const SourceManager &Sources;
   llvm::DenseMap<const FunctionDecl *, std::unique_ptr<LocalVariables>> Locals;
-  VisibleTargets Visible;
+  OtherFiles &Others;
+  TargetChoice::ByFile Visible;
   llvm::DenseMap<const clang::Stmt *, TargetChoice> Choices;
   llvm::StringSet<> Said;
+  const bool MayWait;
+  bool IsMuted;
+  /// The current loop runs in parallel without other files, so it is not refused for their sake.
+  bool IsOptional = false;
+  /// Set if other files could help the current loop. It is as link::WaitingLoop::Warning.
+  std::optional<std::string> Deferred;
 };
 
 } // namespace
 
-void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Marks &Found) {
-  LoopCompiler Compiler(Clang, Opts);
+std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Marks &Found,
+                                                  OtherFiles &Others) {
+  CompilerInstance &Clang = Others.Own.Clang;
+  LoopCompiler Compiler(Opts, Others);
   for (SourceLocation Where : Found.LonePromises)
     Compiler.report(DiagnosticsEngine::Error, Where,
                     {"'parloop::independent' needs [[parallel]] beside it", {}});
@@ -247,9 +312,10 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
   std::vector<const MarkedLoop *> Refused;
   // By loop: the innermost accepted one that it is, or is inside.
   llvm::DenseMap<const clang::Stmt *, const clang::Stmt *> Covering;
-  for (const auto &[Loop, Marked] : Found.Loops) {
+  for (uint32_t Index = 0; const auto &[Loop, Marked] : Found.Loops) {
     const clang::Stmt *Outer = Covering.lookup(Found.Parents.lookup(Loop));
-    std::optional<Launch> L = Compiler.compile(Marked, /*IsCovered=*/Outer != nullptr);
+    std::optional<Launch> L =
+        Compiler.compileInTurn(Index++, Marked, /*IsCovered=*/Outer != nullptr);
     if (Outer && Opts.Explain)
       Compiler.report(DiagnosticsEngine::Remark, Marked.Where,
                       {std::string("loop is part of the kernel of the marked loop around it") +
@@ -263,18 +329,21 @@ void compileMarkedLoops(CompilerInstance &Clang, const Options &Opts, const Mark
   }
   if (!Launches.empty())
     Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(cpu::guardOriginalLoops);
-  // Even without a launch of its own, the file may have imported a stub.
+  // Even without a launch of its own, the file may have imported a stub, or have exports.
   Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(resolveHiddenSymbols);
   // Only now, since a loop may call a function that has another.
   StubBuilder Stubs(Clang.getASTContext());
   for (const MarkedLoop *Marked : Refused)
-    Stubs.keepSequential(*Marked);
+    Stubs.keepSequential(*Marked, Compiler.Untold.lookup(Marked->Loop));
   for (const auto &[Marked, L] : Launches) {
     Stubs.rewrite(*Marked, L, Covering.lookup(Found.Parents.lookup(Marked->Loop)));
+    for (const Launch::Value &V : L.Values)
+      Others.use(V.Source);
     for (const cpu::NativeLoop &Native : L.Native)
       if (!Native.Assembly.empty())
         Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Stubs.assembly(Native)));
   }
+  return std::move(Compiler.Waiting);
 }
 
 } // namespace parloop

@@ -2,16 +2,15 @@
 #define PARLOOP_COMPILER_PLUGIN_LOOPCOMPILER_H
 
 #include "compiler/frontend/FindMarks.h"
+#include "compiler/frontend/OtherFiles.h"
 #include "compiler/plugin/Options.h"
-
-namespace clang {
-class CompilerInstance;
-} // namespace clang
 
 namespace parloop {
 
 /// Compiles every marked loop, reports on each, and then rewrites those that can run in parallel.
-void compileMarkedLoops(clang::CompilerInstance &Clang, const Options &Opts, const Marks &Found);
+/// Returns those that wait for other files.
+std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Marks &Found,
+                                                  OtherFiles &Others);
 
 } // namespace parloop
 

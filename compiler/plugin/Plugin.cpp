@@ -4,6 +4,7 @@
 // no bodies yet. So a function with a marked loop goes past code generation without its body, and
 // is handed over again at the end of the file.
 #include "compiler/frontend/Attributes.h"
+#include "compiler/plugin/LinkStage.h"
 #include "compiler/plugin/LoopCompiler.h"
 #include "compiler/plugin/Pipeline.h"
 
@@ -22,9 +23,20 @@ namespace {
 /// they have nothing else to share.
 thread_local std::vector<std::pair<FunctionDecl *, clang::Stmt *>> HiddenBodies;
 
+/// Returns whether there was one.
+bool reportIfError(const CompilerInstance &Clang, llvm::Error Fault) {
+  if (!Fault)
+    return false;
+  DiagnosticsEngine &Diagnostics = Clang.getDiagnostics();
+  Diagnostics.Report(Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+      << toString(std::move(Fault));
+  return true;
+}
+
 class BeforeCodeGen : public ASTConsumer {
 public:
-  BeforeCodeGen(CompilerInstance &Clang, Options Opts) : Clang(Clang), Opts(std::move(Opts)) {}
+  BeforeCodeGen(CompilerInstance &Clang, Options Opts, std::optional<link::Job> Job)
+      : Clang(Clang), Opts(std::move(Opts)), Job(std::move(Job)) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     if (!isActive())
@@ -42,14 +54,25 @@ public:
   }
 
   void HandleTranslationUnit(ASTContext &Ctx) override {
-    if (!isActive())
+    if (Clang.getDiagnostics().hasUncompilableErrorOccurred())
       return;
+    bool HasWork = isActive() || Job;
     Finished = true;
+    OtherFiles Others(Clang, Job ? &*Job : nullptr);
+    // The link explains this, and keeps the object that it has.
+    if (Job && !startJob(Others.Own, *Job))
+      std::_Exit(EXIT_FAILURE);
     if (hasSeenMark())
       Found.addFrom(Ctx.getTranslationUnitDecl());
-    compileMarkedLoops(Clang, Opts, Found);
+    std::vector<link::WaitingLoop> Waiting;
+    if (HasWork)
+      Waiting = compileMarkedLoops(Opts, Found, Others);
     for (FunctionDecl *F : Hidden)
       Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(F));
+    if (Job)
+      reportIfError(Clang, finishJob(Others));
+    else if (canRecord(Clang))
+      recordUnit(Others.Own, std::move(Waiting));
   }
 
 private:
@@ -63,6 +86,7 @@ private:
 
   CompilerInstance &Clang;
   Options Opts;
+  std::optional<link::Job> Job;
   Marks Found;
   llvm::SetVector<FunctionDecl *> Hidden;
   bool Finished = false;
@@ -81,15 +105,18 @@ class RewriteAction : public PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
 
   bool ParseArgs(const CompilerInstance &Clang, const std::vector<std::string> &Args) override {
-    llvm::Error Fault = parseOptions(Args).moveInto(Opts);
-    if (!Fault)
-      Fault = checkPassNames(Opts);
-    if (Fault) {
-      DiagnosticsEngine &Diagnostics = Clang.getDiagnostics();
-      Diagnostics.Report(Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
-          << toString(std::move(Fault));
+    if (isOnlyRead(Clang))
       return false;
+    ArrayRef<std::string> Given = Args;
+    if (StringRef Path = Given.empty() ? "" : StringRef(Given.back());
+        Path.consume_front(link::JobOption)) {
+      Given = Given.drop_back();
+      if (auto File = llvm::MemoryBuffer::getFile(Path))
+        Job = link::decode<link::Job>((*File)->getBuffer());
     }
+    if (reportIfError(Clang, parseOptions(Given).moveInto(Opts)) ||
+        reportIfError(Clang, checkPassNames(Opts)))
+      return false;
     if (Opts.Version)
       llvm::outs() << describeVersion() << "\n";
     if (Opts.Help)
@@ -99,10 +126,11 @@ class RewriteAction : public PluginASTAction {
   }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Clang, StringRef) override {
-    return std::make_unique<BeforeCodeGen>(Clang, Opts);
+    return std::make_unique<BeforeCodeGen>(Clang, Opts, std::move(Job));
   }
 
   Options Opts;
+  std::optional<link::Job> Job;
 };
 
 class RestoreAction : public PluginASTAction {

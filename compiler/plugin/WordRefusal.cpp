@@ -32,10 +32,11 @@ static Template templateFor(Reason Why) {
             "size containers before the loop, and free memory after it"};
   case Reason::OpaqueCall:
     return {"it calls '{0}', whose body is not visible", "the call is here",
-            "define '{0}' in this file or in a header, or call it outside the loop"};
+            "compile the file that defines '{0}' with parloop too, and link it as an object or a "
+            "static library"};
   case Reason::IndirectCall:
     return {"it makes a call through {0}", "no target that it may have here has a visible body",
-            "define the functions that it calls in this file or in a header"};
+            "compile the files that define its targets with parloop too"};
   case Reason::Recursion:
     return {"'{0}' is recursive", "it calls itself here", "write '{0}' with a loop"};
   case Reason::VolatileOrAtomic:

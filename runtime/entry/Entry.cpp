@@ -70,6 +70,16 @@ int parloop_launch_checked(const char *Plan, std::uint64_t *Slots) {
 
 void parloop_not_launched() noexcept { passOver(); }
 
+void parloop_not_linked(const char *Loop) noexcept {
+  if (RuntimeLock::isHeld() || HostRun::isInside())
+    return parloop_not_launched();
+  withRuntime([&](Runtime &Current, Residency &) {
+    HostSite Site(Loop, Current);
+    Current.Report.noteRefusal(Site.subject(), Site.Loop.Cause);
+  });
+  ThreadLastPlace = SequentialLabel;
+}
+
 void parloop_original_ran(int Ticket, const std::uint64_t *Slots) noexcept {
   if (Ticket == abi::Refused)
     return;

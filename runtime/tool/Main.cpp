@@ -67,7 +67,7 @@ static std::string listFlags(std::string_view Which) {
   std::string Compile =
       concat("-fplugin=", Prefix, "/lib/libparloop-plugin.so -I", Prefix, "/include");
   std::string Link =
-      concat("-L", Prefix, "/lib -lparloop -Xlinker -rpath -Xlinker ", Prefix, "/lib");
+      concat("-B", Prefix, "/lib/parloop -L", Prefix, "/lib -lparloop -Xlinker -rpath -Xlinker ", Prefix, "/lib");
   if (Which != "--cflags" && Which != "--libs" && !Which.empty())
     throw UsageError{concat("unknown option '", Which, "'; 'flags' takes --cflags or --libs")};
   return Which.empty() ? concat(Compile, " ", Link) : Which == "--libs" ? Link : Compile;

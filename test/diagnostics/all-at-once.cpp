@@ -8,7 +8,7 @@ int elsewhere(int);
 
 int refused(int *A, int *B, int N, volatile int *Port, std::map<int, int> &Counts) {
   // CHECK: [[@LINE+4]]:{{.*}} warning: {{.*}} input or output through 'printf'
-  // CHECK: [[@LINE+5]]:{{.*}} note: also, it calls 'elsewhere', {{.*}} (define 'elsewhere' in
+  // CHECK: [[@LINE+5]]:{{.*}} note: also, it calls 'elsewhere', {{.*}} (compile the file that defines 'elsewhere'
   // CHECK: [[@LINE+5]]:{{.*}} note: also, it makes a volatile access
   // CHECK: note: hint: store the values
   [[parallel]] for (int I = 0; I < N; ++I) {

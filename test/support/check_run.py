@@ -10,6 +10,7 @@ finds races and stray accesses, or, after 'opencl', 'oclgrind-small', which skip
 A device that ends in '-verify' has PARLOOP_VERIFY set, 'opencl-chunks' has little memory,
 'opencl-slices' cuts each launch as short as it can, and
 'opencl-spirv' is the PoCL in BUILD/pocl, running SPIR-V.
+A line `// flags: ...` adds options, and `// with: FILE...` sources from Inputs beside the program.
 Where ptxas is installed, it must accept the PTX of the first build. spirv-val must accept any
 SPIR-V that is embedded.
 """
@@ -158,6 +159,11 @@ class Checker:
                     yield f"[{shlex.join([device, *flags])}] {fault}"
 
 
+def words_after(marker: str, text: str) -> list[str]:
+    found = re.search(rf"(?m)^// {marker}: (.*)", text)
+    return shlex.split(found[1] if found else "")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"), allow_abbrev=False)
     parser.add_argument("--parloop", type=Path, required=True, help="the build folder")
@@ -170,8 +176,9 @@ def main() -> int:
 
     shutil.rmtree(args.scratch, ignore_errors=True)
     args.scratch.mkdir(parents=True)
-    own = re.search(r"(?m)^// flags: (.*)", args.source.read_text())
-    flags = [*args.flags, *shlex.split(own[1] if own else "")]
+    text = args.source.read_text()
+    flags = [*args.flags, *words_after("flags", text)]
+    flags += [str(args.source.parent / "Inputs" / name) for name in words_after("with", text)]
     checker = Checker(
         args.source, flags, args.scratch, args.parloop, Expectations.read(args.source)
     )

@@ -120,6 +120,11 @@ std::vector<CallTarget> VisibleTargets::ofPointer(QualType T, const CXXRecordDec
   return Targets;
 }
 
+ArrayRef<const FunctionDecl *> VisibleTargets::taken() {
+  search();
+  return Taken.getArrayRef();
+}
+
 static bool isMadeHere(const CXXRecordDecl *Class) {
   return llvm::any_of(Class->ctors(), [](const CXXConstructorDecl *C) { return C->isUsed(); });
 }
@@ -172,10 +177,10 @@ std::vector<CallTarget> VisibleTargets::ofMethod(const CXXMethodDecl *Method,
   for (const CXXRecordDecl *Complete : derivedFrom(Class))
     for (AddressPoint Point : pointsIn(Complete, Method->getParent())) {
       CallTarget New = targetAt(Point, Method);
-      if (!New.Function || !New.Function->hasBody())
+      if (!New.Function || (!New.Function->hasBody() && !Others.definitionOf(New.Function)))
         continue;
       New.IsEmitted =
-          isMadeHere(Complete) ||
+          isMadeHere(Complete) || !New.Function->hasBody() ||
           Ctx.GetGVALinkageForFunction(New.Function->getDefinition()) == GVA_StrongExternal;
       auto Same = llvm::find_if(Targets, [&](const CallTarget &Old) {
         return Old.Function == New.Function && Old.ThisOffset == New.ThisOffset &&
@@ -217,6 +222,44 @@ VisibleTargets::ofCast(const CXXRecordDecl *From, const CXXRecordDecl *To) {
       Cases.emplace_back(Point, Target ? std::optional(*Target - Point.InObject) : std::nullopt);
   }
   return Cases;
+}
+
+std::vector<CallTarget> TargetChoice::ofPointer(ASTContext &Ctx, QualType T,
+                                                const CXXRecordDecl *Class) {
+  std::vector<CallTarget> Targets = visibleIn(Ctx).ofPointer(T, Class);
+  if (Class)
+    return Targets;
+  llvm::DenseSet<const void *> Known;
+  for (const CallTarget &Target : Targets)
+    Known.insert(Others.identityOf(Target.Function));
+  for (ASTContext *Other : Others.pointingTo(Ctx, T)) {
+    std::string Wanted = Others.fileOf(Ctx).nameOf(T);
+    for (const FunctionDecl *F : visibleIn(*Other).taken())
+      if (!F->isCXXInstanceMember() && F->getType()->isFunctionProtoType() &&
+          Others.fileOf(*Other).nameOf(F->getType()) == Wanted &&
+          Known.insert(Others.identityOf(F)).second)
+        Targets.push_back({F});
+  }
+  return Targets;
+}
+
+std::vector<CallTarget> TargetChoice::ofMethod(const CXXMethodDecl *Method,
+                                               const CXXRecordDecl *Class) {
+  std::vector<CallTarget> Targets = visibleIn(Class->getASTContext()).ofMethod(Method, Class);
+  for (auto [Same, Base] : Others.overridersOf(Method, Class)) {
+    llvm::DenseSet<const void *> Known;
+    for (const CallTarget &Target : Targets)
+      for (AddressPoint Point : Target.Points)
+        Known.insert(Others.identityOf(Point.Class));
+    for (CallTarget &Target : visibleIn(Base->getASTContext()).ofMethod(Same, Base)) {
+      llvm::erase_if(Target.Points, [&](AddressPoint Point) {
+        return Known.contains(Others.identityOf(Point.Class));
+      });
+      if (!Target.Points.empty())
+        Targets.push_back(std::move(Target));
+    }
+  }
+  return Targets;
 }
 
 void TargetChoice::narrow(std::vector<CallTarget> &Targets) const {

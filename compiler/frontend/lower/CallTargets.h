@@ -3,6 +3,7 @@
 #ifndef PARLOOP_COMPILER_FRONTEND_LOWER_CALLTARGETS_H
 #define PARLOOP_COMPILER_FRONTEND_LOWER_CALLTARGETS_H
 
+#include "compiler/frontend/OtherFiles.h"
 #include "compiler/ir/Refusal.h"
 #include "compiler/ir/Stmt.h"
 
@@ -48,10 +49,11 @@ clang::ItaniumVTableContext *virtualTables(clang::ASTContext &Ctx);
 /// The targets that a file can see, the likeliest first. It is searched when first asked.
 class VisibleTargets {
 public:
-  explicit VisibleTargets(clang::ASTContext &Ctx) : Ctx(Ctx) {}
+  VisibleTargets(clang::ASTContext &Ctx, OtherFiles &Others) : Ctx(Ctx), Others(Others) {}
 
   /// For a pointer to a function of type \p T, or with \p Class, to a member of that.
   std::vector<CallTarget> ofPointer(clang::QualType T, const clang::CXXRecordDecl *Class = nullptr);
+  llvm::ArrayRef<const clang::FunctionDecl *> taken();
   /// For a call of \p Method on an object that is known to be a \p Class.
   std::vector<CallTarget> ofMethod(const clang::CXXMethodDecl *Method,
                                    const clang::CXXRecordDecl *Class);
@@ -68,6 +70,7 @@ private:
   llvm::SmallVector<const clang::CXXRecordDecl *> derivedFrom(const clang::CXXRecordDecl *Base);
 
   clang::ASTContext &Ctx;
+  OtherFiles &Others;
   bool IsSearched = false, HasMain = false;
   /// Those whose address this file takes, and those whose address another might.
   llvm::SetVector<const clang::FunctionDecl *> Taken, Exported;
@@ -77,7 +80,17 @@ private:
 /// The guesses of one loop. If a target has got the loop refused, it is lowered again without.
 class TargetChoice {
 public:
-  explicit TargetChoice(VisibleTargets &Visible) : Visible(Visible) {}
+  using ByFile = std::map<const clang::ASTContext *, VisibleTargets>;
+  TargetChoice(ByFile &Visible, OtherFiles &Others) : Others(Others), Visible(Visible) {}
+
+  VisibleTargets &visibleIn(clang::ASTContext &Ctx) {
+    return Visible.try_emplace(&Ctx, Ctx, Others).first->second;
+  }
+  /// As in VisibleTargets, and then the targets that only other files know.
+  std::vector<CallTarget> ofPointer(clang::ASTContext &Ctx, clang::QualType T,
+                                    const clang::CXXRecordDecl *Class);
+  std::vector<CallTarget> ofMethod(const clang::CXXMethodDecl *Method,
+                                   const clang::CXXRecordDecl *Class);
 
   /// Removes what has been ruled out.
   void narrow(std::vector<CallTarget> &Targets) const;
@@ -88,9 +101,10 @@ public:
   /// a call without any, \p Why becomes the first refusal.
   bool learnFrom(Refusal &Why);
 
-  VisibleTargets &Visible;
+  OtherFiles &Others;
 
 private:
+  ByFile &Visible;
   size_t MostTargets = 64, MostNoted = 0;
   unsigned Attempts = 0;
   Outcome First;

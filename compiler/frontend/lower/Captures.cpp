@@ -1,6 +1,5 @@
 #include "compiler/frontend/lower/Captures.h"
 
-#include "compiler/frontend/HiddenSymbols.h"
 #include "compiler/frontend/lower/Workspaces.h"
 
 #include "parloop/abi/Launch.h"
@@ -13,6 +12,8 @@
 using namespace clang;
 
 namespace parloop {
+
+using Kind = link::Export::Kind;
 
 std::optional<Type> simpleType(const ASTContext &Ctx, QualType T) {
   if (T->isAtomicType() || T->isBitIntType())
@@ -32,9 +33,9 @@ std::optional<Type> simpleType(const ASTContext &Ctx, QualType T) {
   return integerType(Ctx.getTypeSize(T) / 8, T->isSignedIntegerOrEnumerationType());
 }
 
-Captures::Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
+Captures::Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals, OtherFiles &Others,
                    std::vector<const clang::Expr *> &Sources)
-    : IR(IR), Marked(Marked), Parts(Marked.Loop), Locals(Locals), Sources(Sources),
+    : IR(IR), Marked(Marked), Parts(Marked.Loop), Locals(Locals), Others(Others), Sources(Sources),
       InRegion(Locals.uses().isInRegion(Marked.Loop)) {
   LoopUses.add(Parts.ConditionVariable);
   LoopUses.add(Parts.Condition);
@@ -71,23 +72,60 @@ const Expr *Captures::expression(const clang::Expr *Source, const void *Identity
   return Known[Identity] = C.Address = IR.B.argument(Name, IR.B.hostValue(Op::Slot, Ty, C.Slot));
 }
 
+bool Captures::isOfMarkedFile(const ASTContext &Ctx) const {
+  return &Ctx == &Marked.Function->getASTContext();
+}
+
+const clang::Expr *Captures::sourceOf(Kind Is, const NamedDecl *D) {
+  if (const clang::Expr *Source = Others.valueOf(Is, D))
+    return Source;
+  Refused = {Reason::UnsupportedConstruct, "'" + D->getNameAsString() + "' of another file"};
+  return IntegerLiteral::Create(Marked.Function->getASTContext(), llvm::APInt(32, 0),
+                                Marked.Function->getASTContext().IntTy, {});
+}
+
+const Expr *Captures::valueOf(Kind Is, const NamedDecl *D, const Twine &Name, Type Ty) {
+  const void *Identity = static_cast<const char *>(Others.identityOf(D)) + static_cast<int>(Is);
+  const Expr *Before = Known.lookup(Identity);
+  return Before ? Before : expression(sourceOf(Is, D), Identity, Name.str(), Ty);
+}
+
+const Expr *Captures::text(const StringLiteral *Literal, const ASTContext &Ctx) {
+  if (isOfMarkedFile(Ctx) || Known.contains(Literal))
+    return expression(Literal, Literal, "text", Type::Ptr);
+  // Literals need not be distinct objects, nor the same one each time, so a copy will do.
+  const ASTContext &Own = Marked.Function->getASTContext();
+  unsigned Width = Literal->getCharByteWidth();
+  QualType T = Own.getStringLiteralArrayType(Own.getIntTypeForBitwidth(8 * Width, false),
+                                             Literal->getLength());
+  return expression(StringLiteral::Create(Own, Literal->getBytes(),
+                                          Width == 1   ? StringLiteralKind::Ordinary
+                                          : Width == 2 ? StringLiteralKind::UTF16
+                                                       : StringLiteralKind::UTF32,
+                                          false, T, Marked.Where),
+                    Literal, "text", Type::Ptr);
+}
+
+const Expr *Captures::resultOf(const FunctionDecl *Function, StringRef Name, Type Ty) {
+  return valueOf(Kind::Result, Function, Name, Ty);
+}
+
 const Expr *Captures::function(const FunctionDecl *Function) {
   Function = Function->getMostRecentDecl();
-  auto *Name =
-      DeclRefExpr::Create(Function->getASTContext(), {}, {}, const_cast<FunctionDecl *>(Function),
-                          false, Marked.Loop->getBeginLoc(), Function->getType(), VK_LValue);
   const Expr *Address =
-      expression(Name, Function->getCanonicalDecl(),
-                 Function->getIdentifier() ? Function->getName() : "function", Type::Ptr);
+      valueOf(Kind::Address, Function, Function->getIdentifier() ? Function->getName() : "function",
+              Type::Ptr);
   Address->Variable->IsUnique = !Function->isWeak() && !Function->hasDefiningAttr();
   return Address;
 }
 
 const Expr *Captures::virtualTables(const CXXRecordDecl *Class) {
-  if (const Expr *Before = Known.lookup(Class->getCanonicalDecl()))
-    return Before;
-  return expression(virtualTablesOf(Class), Class->getCanonicalDecl(),
-                    Class->getName().ltrim('_').str() + "_table", Type::U64);
+  return valueOf(Kind::Tables, Class, Class->getName().ltrim('_') + "_table", Type::U64);
+}
+
+bool Captures::mayBeShadowed(const VarDecl *V) const {
+  return InRegion && !V->getType().isConstQualified() &&
+         (isOfMarkedFile(V->getASTContext()) ? Locals.uses().all(V) : V->isExternallyVisible());
 }
 
 const Expr *Captures::isInitialized(const VarDecl *V) {
@@ -96,10 +134,8 @@ const Expr *Captures::isInitialized(const VarDecl *V) {
     C.KnownValue = nullptr;
     C.OnlyInLoop = false;
   }
-  // The declaration's own address identifies the variable.
-  const Expr *Answer = expression(parloop::isInitialized(V), reinterpret_cast<const char *>(V) + 1,
-                                  V->getNameAsString() + "_is_set", Type::U64);
-  return IR.B.convert(Answer, Type::Bool);
+  return IR.B.convert(valueOf(Kind::IsInitialized, V, V->getNameAsString() + "_is_set", Type::U64),
+                      Type::Bool);
 }
 
 static bool declares(ArrayRef<clang::Stmt *> Init, const VarDecl *V) {
@@ -190,7 +226,8 @@ static std::string nameOf(const ValueDecl *D) {
 
 const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   const ValueDecl *D = Name->getDecl();
-  if (const Expr *Before = Known.lookup(D->getCanonicalDecl()))
+  const void *Identity = Others.identityOf(D);
+  if (const Expr *Before = Known.lookup(Identity))
     return Before;
   const ASTContext &Ctx = D->getASTContext();
   const auto *V = dyn_cast<VarDecl>(D);
@@ -206,7 +243,10 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
              !Name->isNonOdrUse();
   bool ByValue = Own && canCopy(V);
 
-  Capture &C = add(Name, nameOf(D), ByValue ? llvm::divideCeil(Size, 8) : 1);
+  const clang::Expr *Named =
+      isOfMarkedFile(Ctx) ? Name
+                          : sourceOf(Name->isNonOdrUse() ? Kind::Constant : Kind::Address, D);
+  Capture &C = add(Named, nameOf(D), ByValue ? llvm::divideCeil(Size, 8) : 1);
   C.ByValue = ByValue;
   C.IsObject = V && !V->getType()->isReferenceType();
   C.Size = Size;
@@ -232,7 +272,7 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   // Until it is initialized, a static reference is null, so nothing may be taken for part of it.
   if (!V || !V->isStaticLocal() || C.IsObject)
     C.Address = Address;
-  return Known[D->getCanonicalDecl()] = Address;
+  return Known[Identity] = Address;
 }
 
 } // namespace parloop

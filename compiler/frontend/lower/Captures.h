@@ -1,6 +1,7 @@
 #ifndef PARLOOP_COMPILER_FRONTEND_LOWER_CAPTURES_H
 #define PARLOOP_COMPILER_FRONTEND_LOWER_CAPTURES_H
 
+#include "compiler/frontend/OtherFiles.h"
 #include "compiler/frontend/lower/LocalVariables.h"
 #include "compiler/frontend/lower/MarkedLoop.h"
 #include "compiler/ir/LoopIR.h"
@@ -10,14 +11,18 @@ namespace parloop {
 /// Gives slots to what a loop uses from outside, and remembers how the stub is to fill them.
 class Captures {
 public:
-  Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
+  Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals, OtherFiles &Others,
            std::vector<const clang::Expr *> &Sources);
 
   /// The address of a variable. \p InLoop is false if a called function names it.
   const Expr *variable(const clang::DeclRefExpr *Name, bool InLoop);
-  /// The address of a literal, or the value of `this` or of a `sizeof`.
+  /// The value of `this` or of a `sizeof`.
   const Expr *expression(const clang::Expr *Source, const void *Identity, llvm::StringRef Name,
                          Type Ty);
+  /// The address of a literal in \p Ctx.
+  const Expr *text(const clang::StringLiteral *Literal, const clang::ASTContext &Ctx);
+  /// What \p Function returns when the stub calls it.
+  const Expr *resultOf(const clang::FunctionDecl *Function, llvm::StringRef Name, Type Ty);
   const Expr *function(const clang::FunctionDecl *Function);
   /// Their address as a U64, or 0 if the program has none.
   const Expr *virtualTables(const clang::CXXRecordDecl *Class);
@@ -25,16 +30,21 @@ public:
   /// iteration before the launch.
   const Expr *isInitialized(const clang::VarDecl *V);
   /// Whether the stub might get OpenMP's private copy of a global that a called function means.
-  bool mayBeShadowed(const clang::VarDecl *V) const {
-    return InRegion && Locals.uses().all(V) && !V->getType().isConstQualified();
-  }
+  bool mayBeShadowed(const clang::VarDecl *V) const;
   /// Whether the marked loop is under an OpenMP directive.
   bool isInRegion() const { return InRegion; }
 
   /// The vectors from outside that might as well be declared in the body.
   llvm::SmallVector<const clang::VarDecl *> reusedVectors() const;
 
+  Outcome Refused;
+
 private:
+  const clang::Expr *sourceOf(link::Export::Kind Is, const clang::NamedDecl *D);
+  /// A declaration has one of these for each \p Is.
+  const Expr *valueOf(link::Export::Kind Is, const clang::NamedDecl *D, const llvm::Twine &Name,
+                      Type Ty);
+  bool isOfMarkedFile(const clang::ASTContext &Ctx) const;
   Capture &add(const clang::Expr *Source, llvm::StringRef Name, unsigned Slots);
   bool isOwnLocal(const clang::VarDecl *V) const;
   bool canCopy(const clang::VarDecl *V) const;
@@ -44,6 +54,7 @@ private:
   const MarkedLoop &Marked;
   LoopParts Parts;
   LocalVariables &Locals;
+  OtherFiles &Others;
   VariableUses LoopUses;
   std::vector<const clang::Expr *> &Sources;
   llvm::DenseMap<const void *, const Expr *> Known;

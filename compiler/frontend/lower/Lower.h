@@ -14,7 +14,7 @@ namespace parloop {
 /// both. What a device cannot do becomes an Obstacle, and what never returns an Exit.
 ///
 /// Ensures: \p Sources holds, for each capture, the expression that gives it on the host.
-/// Refuses: only past a limit.
+/// Refuses: only past a limit, or for a name that another file cannot export.
 Outcome lowerLoop(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
                   TargetChoice &Choice, std::vector<const clang::Expr *> &Sources);
 

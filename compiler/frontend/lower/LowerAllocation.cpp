@@ -127,7 +127,7 @@ Value Lowerer::deleteExpression(const CXXDeleteExpr *E) {
   if (!isGlobalOperator(E->getOperatorDelete()))
     return refuse(Reason::UnsupportedConstruct, "the program's own 'operator delete'");
   if (const CXXDestructorDecl *Virtual = virtualDestructorOf(E->getDestroyedType()))
-    for (const CallTarget &Target : Choice.Visible.ofMethod(Virtual, Virtual->getParent()))
+    for (const CallTarget &Target : Choice.ofMethod(Virtual, Virtual->getParent()))
       if (!isGlobalOperator(cast<CXXDestructorDecl>(Target.Function)->getOperatorDelete()) ||
           llvm::any_of(Target.Points, [](AddressPoint Point) { return Point.InObject != 0; }))
         return refuse(Reason::UnsupportedConstruct,

@@ -107,10 +107,14 @@ static llvm::FastMathFlags fastMathFlagsOf(FPOptions FP) {
   return Flags;
 }
 
-void Lowerer::readFloatOptions(const FunctionDecl *Enclosing) {
+bool Lowerer::canFuse(const FunctionDecl *Function) const {
   llvm::StringMap<bool> Features;
-  Ctx.getFunctionFeatureMap(Features, Enclosing);
-  IR.Floats.HostFuses = !Ctx.getTargetInfo().getTriple().isX86() || Features.lookup("fma");
+  Ctx.getFunctionFeatureMap(Features, Function);
+  return !Ctx.getTargetInfo().getTriple().isX86() || Features.lookup("fma");
+}
+
+void Lowerer::readFloatOptions(const FunctionDecl *Enclosing) {
+  IR.Floats.HostFuses = HostFuses = canFuse(Enclosing);
   if (IR.Options.StrictFP)
     return;
   IR.Floats.FastMath = fastMathFlagsOf(FPOptions(Ctx.getLangOpts()));
@@ -138,10 +142,10 @@ const Expr *Lowerer::floatArithmetic(Op Code, const Expr *L, const Expr *R, FPOp
   if (Code != Op::Add && Code != Op::Sub)
     return Plain;
   bool IsFree = FP.allowFPContractAcrossStatement();
-  if (IsFree && IR.Options.StrictFP && IR.Floats.HostFuses)
+  if (IsFree && IR.Options.StrictFP && HostFuses)
     refuse(Reason::StrictFusion, "");
   bool Fuses =
-      IsFree ? !IR.Options.StrictFP : IR.Floats.HostFuses && FP.allowFPContractWithinStatement();
+      IsFree ? !IR.Options.StrictFP : HostFuses && FP.allowFPContractWithinStatement();
   if (!Fuses || (!isOpenProduct(L) && !isOpenProduct(R)))
     return Plain;
   return B.fuse(IsFree ? Intrinsic::MulAdd : Intrinsic::Fma, Plain, isOpenProduct(L) ? 0 : 1);

@@ -50,16 +50,18 @@ const FunctionDecl *Lowerer::definitionOf(const FunctionDecl *Callee, size_t Arg
     refuse(Reason::UnsupportedConstruct, "a function that reads variable arguments");
     return nullptr;
   }
+  if (!Callee->getBody(Definition) && Others.definitionOf(Callee))
+    Definition = Callee;
   // The linker may choose another body for these.
-  if (!Callee->getBody(Definition) || Callee->isWeak() || Callee->isMultiVersion() ||
+  if (!Definition || Callee->isWeak() || Callee->isMultiVersion() ||
       Callee->isReplaceableGlobalAllocationFunction() || Definition->isInvalidDecl() ||
       (Definition->hasAttr<GNUInlineAttr>() && Callee->getBuiltinID())) {
     Reason Why = whyOpaque(Callee);
     const FunctionDecl *Named =
         Current->LibraryEntry && isLibrary(Callee) ? Current->LibraryEntry : Callee;
     refuse(Why, Why == Reason::VolatileOrAtomic ? "an atomic operation" : plainName(Named));
-    if (!isLibrary(Callee))
-      IR.Obstacles.back().Second = toSite(Callee->getLocation());
+    if (!isLibrary(Callee) || Others.maySupply(Callee))
+      IR.Obstacles.back().Second = Others.siteOf(Callee->getASTContext(), Callee->getLocation());
     return nullptr;
   }
   if (Definition->getNumParams() != ArgumentCount &&
@@ -189,6 +191,23 @@ Value Lowerer::inlineBody(const FunctionDecl *Callee, const Expr *This,
   return Inner.Result;
 }
 
+Value Lowerer::inFileOf(const FunctionDecl *Callee, Passed Given,
+                        llvm::function_ref<Value(Lowerer &, const Passed &)> Call) {
+  Lowerer Other(IR, Callee->getASTContext(), Outside, Choice);
+  Other.HostFuses = Other.canFuse(Callee);
+  heed(FPOptions(Callee->getLangOpts()));
+  Place Result;
+  if (Given.Result) {
+    Result = *Given.Result;
+    Result.Ty = Callee->getReturnType();
+    Given.Result = &Result;
+  }
+  std::swap<LoweringState>(*this, Other);
+  Value Returned = Call(Other, Given);
+  std::swap<LoweringState>(*this, Other);
+  return Returned;
+}
+
 Value Lowerer::callMethod(const CallExpr *E, const CXXMethodDecl *Method, const Place *Result) {
   ArrayRef<const clang::Expr *> Arguments(E->getArgs(), E->getNumArgs());
   const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
@@ -275,7 +294,7 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
   if (std::optional<Value> Nothing = destructorCall(E))
     return *Nothing;
   const FunctionDecl *Callee = E->getDirectCallee();
-  if (!Callee && (Callee = knownFunction(E->getCallee())) && Callee->isNoReturn())
+  if (!Callee && (Callee = knownFunction(E->getCallee())) && (Callee->isNoReturn() || !isOfThisFile(Callee)))
     Callee = nullptr;
   if (!Callee)
     return callPointer(E, Result);

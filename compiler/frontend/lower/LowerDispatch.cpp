@@ -62,7 +62,8 @@ const Expr *Lowerer::virtualBase(const Expr *Object, const CXXRecordDecl *Class,
 const Expr *Lowerer::dynamicCast(const CastExpr *E, Place From) {
   bool IsReference = E->isGLValue();
   QualType To = IsReference ? E->getType() : E->getType()->getPointeeType();
-  auto Cases = Choice.Visible.ofCast(From.Ty->getAsCXXRecordDecl(), To->getAsCXXRecordDecl());
+  auto Cases =
+      Choice.visibleIn(Ctx).ofCast(From.Ty->getAsCXXRecordDecl(), To->getAsCXXRecordDecl());
   Cases.resize(std::min(Cases.size(), Choice.mostTargets()));
   if (Cases.empty())
     return refuse(Reason::UnsupportedConstruct, "this 'dynamic_cast'", Ctx.VoidPtrTy).Low;
@@ -128,6 +129,10 @@ bool Lowerer::canRefer(const ValueDecl *D) {
 }
 
 Value Lowerer::callTarget(const CallTarget &Target, const Passed &Given) {
+  if (!isOfThisFile(Target.Function))
+    return inFileOf(Target.Function, Given, [&](Lowerer &There, const Passed &With) {
+      return There.callTarget(Target, With);
+    });
   if (!Target.Function->isCXXInstanceMember())
     return callByName(Target.Function, Given);
   const auto *Method = cast<CXXMethodDecl>(Target.Function);
@@ -239,7 +244,7 @@ Value Lowerer::dispatch(const Dispatch &Call, ArrayRef<CallTarget> Targets, cons
 
 Value Lowerer::callVirtual(const CXXMethodDecl *Method, const CXXRecordDecl *Class,
                            const Passed &Given) {
-  std::vector<CallTarget> Targets = Choice.Visible.ofMethod(Method, Class);
+  std::vector<CallTarget> Targets = Choice.ofMethod(Method, Class);
   Choice.narrow(Targets);
   return dispatch({{Method->getCanonicalDecl(), Class->getCanonicalDecl()},
                    Method,
@@ -248,19 +253,30 @@ Value Lowerer::callVirtual(const CXXMethodDecl *Method, const CXXRecordDecl *Cla
                   Targets, Given);
 }
 
+const FunctionDecl *Lowerer::shapeOf(QualType T) {
+  FunctionDecl *F = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), {}, {},
+                                         &Ctx.Idents.get("target"), T, nullptr, SC_Extern);
+  SmallVector<ParmVarDecl *> Parameters;
+  for (QualType Own : T->castAs<FunctionProtoType>()->param_types())
+    Parameters.push_back(
+        ParmVarDecl::Create(Ctx, F, {}, {}, nullptr, Own, nullptr, SC_None, nullptr));
+  F->setParams(Parameters);
+  return F;
+}
+
 std::vector<CallTarget> Lowerer::targetsOf(const CallExpr *E, QualType T,
                                            const CXXRecordDecl *Class) {
   // Without a prototype, each target may want its arguments converted in another way.
   if (!T->isFunctionProtoType() && E->getNumArgs())
     return {};
-  std::vector<CallTarget> Targets = Choice.Visible.ofPointer(T, Class);
+  std::vector<CallTarget> Targets = Choice.ofPointer(Ctx, T, Class);
   llvm::erase_if(Targets, [&](const CallTarget &Target) {
     const FunctionDecl *F = Target.Function;
     const FunctionDecl *Definition = F->getDefinition() ? F->getDefinition() : F;
     return F->isVariadic() || F->isNoReturn() || Definition->getNumParams() != E->getNumArgs() ||
-           (E->getNumArgs() && !Ctx.getLangOpts().CPlusPlus &&
-            !Definition->hasWrittenPrototype()) ||
-           !(F->hasBody() || (Class && cast<CXXMethodDecl>(F)->isVirtual()) || isLibrary(F));
+           (E->getNumArgs() && !F->getLangOpts().CPlusPlus && !Definition->hasWrittenPrototype()) ||
+           !(F->hasBody() || (Class && cast<CXXMethodDecl>(F)->isVirtual()) || isLibrary(F) ||
+             Others.definitionOf(F));
   });
   // What the loop itself names is the likeliest.
   moveToFront(Targets, [&](const CallTarget &Target) {
@@ -294,7 +310,8 @@ Value Lowerer::callPointer(const CallExpr *E, const Place *Result) {
   }
   if (Targets.empty())
     return refuse(Reason::IndirectCall, Call.Subject);
-  Call.Shape = Targets[0].Function;
+  Call.Shape = isOfThisFile(Targets[0].Function) ? Targets[0].Function
+                                                 : shapeOf(Callee->getType()->getPointeeType());
   Passed Given = {This, passArguments(Call.Shape, {E->getArgs(), E->getNumArgs()}), Result};
   return dispatch(Call, Targets, Given);
 }

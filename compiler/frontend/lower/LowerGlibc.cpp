@@ -12,21 +12,11 @@ template <typename T> static T *findGlobal(ASTContext &Ctx, const Twine &Name) {
   return Found.empty() ? nullptr : dyn_cast<T>(Found.front());
 }
 
-static CallExpr *callOf(FunctionDecl *Function) {
-  ASTContext &Ctx = Function->getASTContext();
-  auto *Name = DeclRefExpr::Create(Ctx, {}, {}, Function, false, SourceLocation(),
-                                   Function->getType(), VK_LValue);
-  auto *Pointer =
-      ImplicitCastExpr::Create(Ctx, Ctx.getPointerType(Function->getType()),
-                               CK_FunctionToPointerDecay, Name, nullptr, VK_PRValue, {});
-  return CallExpr::Create(Ctx, Pointer, {}, Function->getReturnType(), VK_PRValue, {}, {});
-}
-
 const Expr *Lowerer::localeTable(StringRef Locator) {
   auto *Function = findGlobal<FunctionDecl>(Ctx, Locator);
   if (!Function || Function->getNumParams() != 0 || !Function->getReturnType()->isPointerType())
     return nullptr;
-  return Outside.expression(callOf(Function), &Ctx.Idents.get(Locator), "locale", Type::Ptr);
+  return Outside.resultOf(Function, "locale", Type::Ptr);
 }
 
 // Three steps of the standard's example generator, which give 11, 10 and 10 bits.
@@ -52,16 +42,14 @@ std::optional<Value> Lowerer::glibcFunction(StringRef Name, const CallExpr *E) {
   // A port from OpenMP keeps these, which give every iteration what they give the launch.
   if (Name == "omp_get_thread_num" || Name == "omp_get_num_threads")
     if (auto *Function = findGlobal<FunctionDecl>(Ctx, Name); Function && !E->getNumArgs())
-      return Value{B.convert(
-          Outside.expression(callOf(Function), &Ctx.Idents.get(Name), "thread", Type::U64),
-          Type::I32)};
+      return Value{B.convert(Outside.resultOf(Function, "thread", Type::U64), Type::I32)};
   if (E->getNumArgs() != 1)
     return std::nullopt;
   if (Name == "rand_r")
     return nextRandom(pointee(E->getArg(0)));
 
   // LLVM makes this 1 where glibc returns a mask.
-  if (Name == "isdigit" && IR.Options.HostOptimizes) {
+  if (Name == "isdigit" && Others.fileOf(Ctx).replacesLibraryCalls()) {
     const Expr *Digit = B.binary(Op::Sub, B.convert(value(E->getArg(0)).Low, Type::U32), '0');
     return Value{B.convert(B.binary(Op::Lt, Digit, 10), Type::I32)};
   }

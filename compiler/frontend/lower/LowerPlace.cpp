@@ -245,8 +245,8 @@ Place Lowerer::place(const clang::Expr *E) {
   if (const auto *Constant = dyn_cast<ConstantExpr>(E); Constant && !Constant->hasAPValueResult())
     return place(Constant->getSubExpr());
   if (isa<StringLiteral, PredefinedExpr>(E)) {
-    const auto *Text = isa<StringLiteral>(E) ? E : cast<PredefinedExpr>(E)->getFunctionName();
-    return placeAt(Outside.expression(Text, Text, "text", Type::Ptr), T);
+    const auto *Text = isa<StringLiteral>(E) ? cast<StringLiteral>(E) : cast<PredefinedExpr>(E)->getFunctionName();
+    return placeAt(Outside.text(Text, Ctx), T);
   }
   if (const auto *Opaque = dyn_cast<OpaqueValueExpr>(E); Opaque && OpaqueValues.contains(Opaque))
     return placeAt(OpaqueValues[Opaque].Low, T);

@@ -157,6 +157,10 @@ Value Lowerer::inlineCall(const FunctionDecl *Callee, const Expr *This,
     return Callee ? inlineCall(Callee, B.constant(Type::Ptr, 0), Arguments, Result) : Value();
   }
   Passed Given = {This, SmallVector<const Expr *>(Arguments), Result};
+  if (const FunctionDecl *Elsewhere = Others.definitionOf(Callee))
+    return inFileOf(Elsewhere, Given, [&](Lowerer &There, const Passed &With) {
+      return There.inlineCall(Elsewhere, With.This, With.Arguments, With.Result);
+    });
   CallKey Key = {Callee, nullptr};
   if (Activation *Outer = findActive(Key, isLibrary(Callee)))
     return enterAgain(*Outer, Callee, Given);

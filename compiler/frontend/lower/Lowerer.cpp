@@ -10,8 +10,9 @@ namespace parloop {
 
 Outcome lowerLoop(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals,
                   TargetChoice &Choice, std::vector<const clang::Expr *> &Sources) {
-  Captures Outside(IR, Marked, Locals, Sources);
-  return Lowerer(IR, Marked.Function->getASTContext(), Outside, Choice).run(Marked);
+  Captures Outside(IR, Marked, Locals, Choice.Others, Sources);
+  Outcome Refused = Lowerer(IR, Marked.Function->getASTContext(), Outside, Choice).run(Marked);
+  return Refused ? Refused : Outside.Refused;
 }
 
 static void forEachLabel(const clang::Stmt *S, llvm::function_ref<void(const LabelDecl *)> Visit) {
@@ -47,7 +48,7 @@ Lowerer::Visit::Visit(Lowerer &L, const clang::Stmt *S) : L(L), Outer(L.Here) {
   const auto *Operator = dyn_cast<BinaryOperator>(S);
   SourceRange Range = Operator ? Operator->getOperatorLoc() : S->getSourceRange();
   if (Range.isValid())
-    L.Here = toSite(Range);
+    L.Here = L.Others.siteOf(L.Ctx, Range);
 }
 
 Lowerer::Visit::~Visit() {

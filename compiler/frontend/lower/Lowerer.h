@@ -32,14 +32,8 @@ struct Place {
   bool IsAtomic = false;
 };
 
-class Lowerer {
-public:
-  Lowerer(LoopIR &IR, clang::ASTContext &Ctx, Captures &Outside, TargetChoice &Choice)
-      : IR(IR), B(IR.B), Ctx(Ctx), Outside(Outside), Choice(Choice) {}
-
-  Outcome run(const MarkedLoop &Marked);
-
-private:
+/// What goes on from one file's Lowerer to another's, and back.
+struct LoweringState {
   /// An object whose destructor must run when its scope ends.
   struct Cleanup {
     Place Object;
@@ -70,6 +64,61 @@ private:
     unsigned ReturnLabel = 0, BreakLabel = 0, ContinueLabel = 0;
   };
 
+  /// What a callee is given. For a call through a pointer, This is that pointer.
+  struct Passed {
+    const Expr *This = nullptr;
+    llvm::SmallVector<const Expr *> Arguments = {};
+    const Place *Result = nullptr;
+  };
+  /// A function, or all indirect calls that have the same targets.
+  using CallKey = std::pair<const void *, const void *>;
+  /// A call that is being lowered.
+  struct Activation {
+    CallKey Key = {};
+    bool IsDispatch = false, IsEnteredAgain = false;
+    std::optional<unsigned> Recursion = {}; ///< In LoopIR::Recursions.
+    llvm::ArrayRef<CallTarget> Leaves = {}; ///< The targets that it leaves to each call.
+  };
+
+  Frame *Current = nullptr;
+  Stmts *Out = nullptr;
+  Site Here;
+  unsigned InnermostLoop = 0;
+  /// The object whose default member initializers are running, and the one that will be next.
+  const Expr *InitializedObject = nullptr, *PendingObject = nullptr;
+  const Expr *ArrayPosition = nullptr;
+  const clang::CallExpr *InnermostCall = nullptr;
+  const clang::UnaryOperator *DeferredIncrement = nullptr;
+  llvm::DenseMap<const clang::OpaqueValueExpr *, Value> OpaqueValues;
+  /// The function at an address, and the one that the pointer at an address was first given.
+  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> Functions;
+  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> FirstTargets;
+  llvm::SmallVector<Activation, 0> Active;
+  llvm::DenseSet<const clang::FunctionDecl *> Recursive;
+  /// Less those of the calls that have ended without a recursive call.
+  llvm::SmallVector<Memory *, 0> ObjectsInUse;
+  /// The list and the loop that hold the outermost recursion.
+  Stmts *BeforeRecursion = nullptr;
+  bool MayBeUnlinked = false; ///< See CallTarget::IsEmitted.
+  unsigned LoopOfRecursion = 0, RecursiveCalls = 0;
+  llvm::SmallVector<Cleanup, 0> Cleanups;
+  /// How many of those a jump to each label leaves alone.
+  llvm::DenseMap<unsigned, size_t> CleanupsAt;
+  /// The user's object that is being initialized or changed, after which its memory is named.
+  std::string Owner = "heap";
+  unsigned Emitted = 0, SyntaxDepth = 0;
+  Outcome Aborted;
+};
+
+/// Lowers the code of one file.
+class Lowerer : LoweringState {
+public:
+  Lowerer(LoopIR &IR, clang::ASTContext &Ctx, Captures &Outside, TargetChoice &Choice)
+      : IR(IR), B(IR.B), Ctx(Ctx), Outside(Outside), Choice(Choice), Others(Choice.Others) {}
+
+  Outcome run(const MarkedLoop &Marked);
+
+private:
   /// Counts the depth of the recursion, and names the source of the accesses made meanwhile.
   class Visit {
   public:
@@ -211,6 +260,7 @@ private:
   };
   Value convert(Operand From, clang::QualType To);
   Value arithmetic(clang::BinaryOperatorKind Code, Operand L, Operand R, clang::FPOptions FP);
+  bool canFuse(const clang::FunctionDecl *Function) const;
   void readFloatOptions(const clang::FunctionDecl *Enclosing);
   /// Withdraws the liberties that a pragma denies to one operation.
   void heed(clang::FPOptions FP);
@@ -282,7 +332,8 @@ private:
   const clang::FunctionDecl *knownFunction(const clang::Expr *E);
   Value callMethod(const clang::CallExpr *E, const clang::CXXMethodDecl *Method,
                    const Place *Result);
-  /// The definition of \p Callee; refuses if it cannot be inlined.
+  /// The definition of \p Callee, or itself if another file has that. Refuses if it cannot be
+  /// inlined.
   const clang::FunctionDecl *definitionOf(const clang::FunctionDecl *Callee, size_t ArgumentCount);
   llvm::SmallVector<const Expr *> passArguments(const clang::FunctionDecl *Callee,
                                                 llvm::ArrayRef<const clang::Expr *> Arguments,
@@ -290,23 +341,12 @@ private:
   Value inlineBody(const clang::FunctionDecl *Callee, const Expr *This,
                    llvm::ArrayRef<const Expr *> Arguments, const Place *Result);
   void initializeMembers(const clang::CXXConstructorDecl *Constructor);
+  bool isOfThisFile(const clang::Decl *D) const { return &D->getASTContext() == &Ctx; }
+  /// Has the Lowerer of the file of \p Callee make the call.
+  Value inFileOf(const clang::FunctionDecl *Callee, Passed Given,
+                 llvm::function_ref<Value(Lowerer &, const Passed &)> Call);
 
   // LowerRecursion.cpp
-  /// What a callee is given. For a call through a pointer, This is that pointer.
-  struct Passed {
-    const Expr *This = nullptr;
-    llvm::SmallVector<const Expr *> Arguments = {};
-    const Place *Result = nullptr;
-  };
-  /// A function, or all indirect calls that have the same targets.
-  using CallKey = std::pair<const void *, const void *>;
-  /// A call that is being lowered.
-  struct Activation {
-    CallKey Key = {};
-    bool IsDispatch = false, IsEnteredAgain = false;
-    std::optional<unsigned> Recursion = {}; ///< In LoopIR::Recursions.
-    llvm::ArrayRef<CallTarget> Leaves = {}; ///< The targets that it leaves to each call.
-  };
   Value inlineCall(const clang::FunctionDecl *Callee, const Expr *This,
                    llvm::ArrayRef<const Expr *> Arguments, const Place *Result);
   Activation *findActive(CallKey Key, bool IsLibrary = false);
@@ -343,6 +383,8 @@ private:
                     const Passed &Given);
   std::vector<CallTarget> targetsOf(const clang::CallExpr *E, clang::QualType T,
                                     const clang::CXXRecordDecl *Class);
+  /// A function of this file that has the type \p T.
+  const clang::FunctionDecl *shapeOf(clang::QualType T);
   Value dispatch(const Dispatch &Call, llvm::ArrayRef<CallTarget> Targets, const Passed &Given);
   std::vector<Branch> lowerTargets(const Dispatch &Call, llvm::ArrayRef<CallTarget> Targets,
                                    const Passed &Given, Value Result);
@@ -398,35 +440,9 @@ private:
   clang::ASTContext &Ctx;
   Captures &Outside;
   TargetChoice &Choice;
-
-  Frame *Current = nullptr;
-  Stmts *Out = nullptr;
-  Site Here;
-  unsigned InnermostLoop = 0;
-  /// The object whose default member initializers are running, and the one that will be next.
-  const Expr *InitializedObject = nullptr, *PendingObject = nullptr;
-  const Expr *ArrayPosition = nullptr;
-  const clang::CallExpr *InnermostCall = nullptr;
-  const clang::UnaryOperator *DeferredIncrement = nullptr;
-  llvm::DenseMap<const clang::OpaqueValueExpr *, Value> OpaqueValues;
-  /// The function at an address, and the one that the pointer at an address was first given.
-  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> Functions;
-  llvm::DenseMap<const Expr *, const clang::FunctionDecl *> FirstTargets;
-  llvm::SmallVector<Activation, 0> Active;
-  llvm::DenseSet<const clang::FunctionDecl *> Recursive;
-  /// Less those of the calls that have ended without a recursive call.
-  llvm::SmallVector<Memory *, 0> ObjectsInUse;
-  /// The list and the loop that hold the outermost recursion.
-  Stmts *BeforeRecursion = nullptr;
-  bool MayBeUnlinked = false; ///< See CallTarget::IsEmitted.
-  unsigned LoopOfRecursion = 0, RecursiveCalls = 0;
-  llvm::SmallVector<Cleanup, 0> Cleanups;
-  /// How many of those a jump to each label leaves alone.
-  llvm::DenseMap<unsigned, size_t> CleanupsAt;
-  /// The user's object that is being initialized or changed, after which its memory is named.
-  std::string Owner = "heap";
-  unsigned Emitted = 0, SyntaxDepth = 0;
-  Outcome Aborted;
+  OtherFiles &Others;
+  /// The file is compiled for a processor that can fuse.
+  bool HostFuses = false;
 };
 
 /// Whether it is a SIMD vector of numbers that a device has.
