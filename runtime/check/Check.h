@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -63,6 +64,10 @@ struct Footprint {
   std::array<std::int64_t, abi::MaxGridLevels> GridStrides = {};
   /// Counts iterations from the first that the footprint covers.
   Lattice Points = {};
+  /// Of a write under a branch whose other paths all write the same address: the exact footprint of
+  /// them together, which lists them as its Members.
+  std::shared_ptr<const Footprint> Twins = {};
+  std::vector<std::uint32_t> Members = {};
 };
 
 /// Two accesses that may touch a byte in different iterations of the marked loop, at least one of

@@ -1,5 +1,6 @@
 // The walk over a trace, and the step from congruent forms to exact ones.
 #include "runtime/check/Interpreter.h"
+#include "runtime/check/Twins.h"
 
 namespace parloop::runtime::check {
 
@@ -42,13 +43,17 @@ static bool opensScope(Op Code) {
 void Interpreter::run(std::optional<Iterations> Only) {
   std::vector<Mark> Scopes;
   Scopes.reserve(8);
+  TwinFinder Twins(Plan, Sites);
   for (NodeId Id = Plan.SetupSize; Id < Plan.Nodes.size(); ++Id) {
     const abi::Node &N = Plan.Nodes[Id];
-    if (opensScope(N.Code))
+    if (opensScope(N.Code)) {
       Scopes.push_back(mark());
+      Twins.open(N);
+    }
     if (N.Code == Op::End) {
       restore(Scopes.back());
       Scopes.pop_back();
+      Twins.close();
       continue;
     }
     if (Known.State.Dead)
@@ -69,9 +74,12 @@ void Interpreter::run(std::optional<Iterations> Only) {
     case Op::Assume:
       assume(N.A, N.Imm != 0);
       break;
-    case Op::Access:
-      Sites.addAccess(N.Imm, recombine(congruent(N.A)));
+    case Op::Access: {
+      Affine Address = recombine(congruent(N.A));
+      Sites.addAccess(N.Imm, Address);
+      Twins.addAccess(N.Imm, Address);
       break;
+    }
     case Op::Exit:
       Exits.emplace_back(&N, Known.State.Exact);
       break;

@@ -40,6 +40,12 @@ bool SiteTable::isUseful(const Shape &S) const {
   });
 }
 
+/// Whether the current scope reaches the address at every point in the box of its variables.
+bool SiteTable::isExact(const Affine &Address) const {
+  return Known.State.Exact &&
+         std::ranges::all_of(Address, [&](const Term &T) { return Known[T.Var].IsCounter; });
+}
+
 void SiteTable::describeExactly(Footprint &Print, const Affine &Form, std::uint64_t Size) const {
   std::array<Dimension, Affine::MaxTerms> Storage;
   unsigned Count = 0;
@@ -109,8 +115,7 @@ void SiteTable::addAccess(std::uint32_t Index, Affine Address) {
   Print.Hull = {static_cast<std::uint64_t>(Reach.Lo), static_cast<std::uint64_t>(Reach.Hi + 1)};
   Print.GridStrides = Known.slopeOf(Address);
   Print.Bounded = Reach.Hi < UserSpaceEnd && isUseful(Shapes[ShapeIndex]);
-  Print.Exact = Print.Bounded && Known.State.Exact &&
-                std::ranges::all_of(Address, [&](const Term &T) { return Known[T.Var].IsCounter; });
+  Print.Exact = Print.Bounded && isExact(Address);
   if (Print.Exact)
     describeExactly(Print, Address, Access.Size);
   // A GPU may fuse a loop that has no inner loop but its grid levels.
@@ -127,6 +132,26 @@ void SiteTable::addAccess(std::uint32_t Index, Affine Address) {
        .Kind = Access.Kind,
        .IsScratch = IsScratch,
        .Understood = Print.Bounded && Known.State.Understood && !Known.isOpaque(Address)});
+}
+
+void SiteTable::addTwins(std::span<const std::uint32_t> Accesses, Affine Address) {
+  auto IsExact = [&](std::uint32_t Index) { return Footprints[Index].Exact; };
+  if (Known.State.Dead || !isExact(Address) || std::ranges::all_of(Accesses, IsExact))
+    return;
+  std::uint64_t Size = Plan.Accesses[Accesses[0]].Size;
+  Int Offset = std::exchange(Address.Constant, 0);
+  Range Span = Known.boxRange(Address);
+  Offset -= (Span.Lo + Offset) >> 64 << 64;
+  Range Reach = Span + Range{Offset, Offset + Size - 1};
+  if (!Span.finite() || Reach.Hi >= UserSpaceEnd)
+    return;
+  auto All = std::make_shared<Footprint>();
+  All->Bounded = All->Exact = true;
+  All->Hull = {static_cast<std::uint64_t>(Reach.Lo), static_cast<std::uint64_t>(Reach.Hi + 1)};
+  describeExactly(*All, Address, Size);
+  All->Members.assign(Accesses.begin(), Accesses.end());
+  for (std::uint32_t Index : Accesses)
+    Footprints[Index].Twins = All;
 }
 
 void SiteTable::addCell(abi::NodeId Load, Range Bytes, bool Written) {

@@ -38,6 +38,8 @@ public:
   /// Records an access in the current scope, and fills in its footprint. The address may be any
   /// form that is congruent to the real one.
   void addAccess(std::uint32_t Index, Affine Address);
+  /// Records that the current scope writes \p Address by one of these accesses or another.
+  void addTwins(std::span<const std::uint32_t> Accesses, Affine Address);
   void addCell(abi::NodeId Load, Range Bytes, bool Written);
 
   std::vector<Shape> Shapes;
@@ -45,6 +47,7 @@ public:
 
 private:
   std::uint32_t findShape(const Affine &Form);
+  bool isExact(const Affine &Address) const;
   bool isUseful(const Shape &S) const;
   Lattice findLattice(Affine Form, Int Offset, std::uint64_t Size, bool IsExact) const;
   void describeExactly(Footprint &Print, const Affine &Form, std::uint64_t Size) const;

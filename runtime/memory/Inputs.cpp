@@ -14,7 +14,7 @@ namespace {
 class Walker {
 public:
   Walker(const abi::Plan &Plan, const Reach &Needed)
-      : Plan(Plan), Needed(Needed), WrittenAt(Plan.Nodes.size()) {}
+      : Plan(Plan), Needed(Needed), IsPassed(Plan.Accesses.size()), WrittenAt(Plan.Nodes.size()) {}
 
   RangeSet run() {
     for (const abi::Node &N : std::span(Plan.Nodes).subspan(Plan.SetupSize)) {
@@ -57,7 +57,9 @@ private:
     if (A.Kind == abi::AccessKind::Write) {
       if (!IsPlain || !Where.Exact)
         return;
-      (OrderedLoops == 0 ? Written : Pending) |= Where.Cover;
+      IsPassed[Index] = true;
+      if (std::ranges::all_of(Where.Partners, [&](std::uint32_t Other) { return IsPassed[Other]; }))
+        (OrderedLoops == 0 ? Written : Pending) |= Where.Cover;
       if (WrittenAt[Address] == 0) {
         WrittenAt[Address] = A.Size;
         Scopes.back().Addresses.push_back(Address);
@@ -73,6 +75,7 @@ private:
   const Reach &Needed;
   std::vector<Scope> Scopes = {{false}};
   unsigned OrderedLoops = 0;
+  std::vector<bool> IsPassed; ///< By access.
   /// By the node of an address: how many bytes the open scopes have written there.
   std::vector<std::uint32_t> WrittenAt;
   /// What has been written before all later accesses, and what will be once the ordered loops end.

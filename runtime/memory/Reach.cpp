@@ -15,13 +15,17 @@ static bool isFarTooWide(const Footprint &Print, const abi::Access &A, std::uint
          Print.Hull.size() / Waste / A.Size > Iterations;
 }
 
+static const Footprint &withTwins(const Footprint &Print) {
+  return Print.Twins ? *Print.Twins : Print;
+}
+
 /// What \p Access covers with the exact ones of its kind and base that lie beside it, as the
 /// members of a record or alternate rows do. Apart, each would be a long list of runs.
 static Footprint withNeighbours(const abi::Plan &Plan, const Findings &Found, std::size_t Access) {
-  Footprint Joined = Found.Footprints[Access];
+  Footprint Joined = withTwins(Found.Footprints[Access]);
   for (bool Grew = true; std::exchange(Grew, false);)
     for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
-      const Footprint &Next = Found.Footprints[I];
+      const Footprint &Next = withTwins(Found.Footprints[I]);
       if (Plan.Accesses[I].Kind != Plan.Accesses[Access].Kind || !Next.Exact ||
           Plan.Accesses[I].Base != Plan.Accesses[Access].Base ||
           Next.Dimensions != Joined.Dimensions)
@@ -32,6 +36,8 @@ static Footprint withNeighbours(const abi::Plan &Plan, const Findings &Found, st
         continue;
       Joined.Run = Own.hull(Other).size();
       Joined.Hull = Joined.Hull.hull(Next.Hull);
+      Joined.Members.push_back(I);
+      Joined.Members.insert(Joined.Members.end(), Next.Members.begin(), Next.Members.end());
       Grew = true;
     }
   return Joined;
@@ -55,7 +61,7 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
   };
   Result.Extents.resize(Plan.Accesses.size());
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
-    const Footprint &Alone = Found.Footprints[I];
+    const Footprint &Alone = withTwins(Found.Footprints[I]);
     if (!Alone.Bounded || Alone.Hull.empty() || isPaged(Plan, Plan.Accesses[I]))
       continue;
     bool Writes = Plan.Accesses[I].Kind != abi::AccessKind::Read;
@@ -72,7 +78,10 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
                                                                    : Cover.alignedTo(HostPageSize);
     // An atomic needs a snapshot, which shows what the kernel has added.
     if (std::optional<RangeSet> Written = Print.Exact && Writes ? listRuns(Print) : std::nullopt)
-      Result.Extents[I] = {Print.Hull, OnHost(std::move(*Written)), !Plan.Accesses[I].IsAtomic};
+      Result.Extents[I] = {.Hull = Print.Hull,
+                           .Cover = OnHost(std::move(*Written)),
+                           .Exact = !Plan.Accesses[I].IsAtomic,
+                           .Partners = Print.Members};
     else
       Result.Extents[I] = {Print.Hull, std::move(Cover)};
   }
@@ -87,7 +96,7 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
   };
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     const abi::Access &A = Plan.Accesses[I];
-    const Footprint &Print = Found.Footprints[I];
+    const Footprint &Print = withTwins(Found.Footprints[I]);
     Extent &Where = Result.Extents[I];
     bool Uploaded = !Where.Exact || A.Kind != abi::AccessKind::Write;
     std::string Doubt;

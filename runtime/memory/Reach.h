@@ -13,8 +13,9 @@ struct Extent {
   /// The part of the hull that must cross the bus. All of it has been found readable, unless the
   /// access is an exact write.
   RangeSet Cover;
-  /// Set if the access writes every byte of the cover.
+  /// Set if the access and its partners write every byte of the cover between them.
   bool Exact = false;
+  std::vector<std::uint32_t> Partners = {};
   /// The launch check has not bounded it well enough, so it needs a window.
   bool IsOpen = false;
   /// The launch check could not rule out that another iteration uses its bytes.

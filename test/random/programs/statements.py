@@ -33,6 +33,7 @@ def launch(p: Picker) -> str:
             f"bumpUpTo({a}, {p.part(1, 's->Index')});",
             f"{{ unsigned *rows[] = {{{starts}}}; bumpRows(rows, {rows}, {p.number(1, pitch)}); }}",
             f"choose({to}, {p.part(n)}, {source}, {n});",
+            f"updateRecords({to}, {n});",
             f"clamp({to}, {p.random.choice([to, source])}, {n});",
             f"accumulate({a}, {b}, {height}, {width}, {width - p.number(0, 1)});",
             f"mixElsewhere({to}, {source}, {n}, {p.number(0, 2)});",

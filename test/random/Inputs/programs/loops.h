@@ -80,6 +80,18 @@ void choose(unsigned *To, unsigned *Other, const unsigned *From, int Count) {
   }
 }
 
+/// Sets one member of each record, and adds to the next two or sets them.
+void updateRecords(unsigned *To, int Count) {
+  [[parallel]] for (int I = 0; I < Count / 3; ++I) {
+    To[3 * I] = I;
+    To[3 * I + 1] += I;
+    if (To[3 * I + 1] % 2 == 0)
+      To[3 * I + 2] = 1;
+    else
+      To[3 * I + 2] += 2;
+  }
+}
+
 /// Reads what it has just written.
 void clamp(unsigned *To, const unsigned *From, int Count) {
   [[parallel]] for (int I = 0; I < Count; ++I) {

@@ -49,6 +49,7 @@ void addUp(unsigned *Total, const unsigned *From, int Count);
 // loops.h
 void sprinkle(unsigned *To, const unsigned *From, int Count, unsigned Value);
 void choose(unsigned *To, unsigned *Other, const unsigned *From, int Count);
+void updateRecords(unsigned *To, int Count);
 void clamp(unsigned *To, const unsigned *From, int Count);
 void accumulate(unsigned *To, const unsigned *From, int Height, int Width, int Cleared);
 void fillBytes(unsigned char *To, int Count, int Stride, unsigned Salt);
