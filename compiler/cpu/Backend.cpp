@@ -30,15 +30,20 @@ static constexpr StringLiteral Vectorize =
     "vectorizer,"
     "vector-combine,early-cse,loop-unroll<O2>,loop-mssa(licm)";
 
-Expected<std::unique_ptr<TargetMachine>> createMachine(const Triple &Host) {
+TargetMachine *machineFor(const Triple &Host) {
   std::string Problem;
   const Target *Found = TargetRegistry::lookupTarget(Host, Problem);
   if (!Found || !Host.isOSBinFormatELF() || !Host.isArch64Bit() || !Host.isLittleEndian())
-    return createStringError("there is no CPU back end for " + Host.str());
-  TargetOptions Options;
-  Options.FunctionSections = Options.DataSections = true;
-  return std::unique_ptr<TargetMachine>(Found->createTargetMachine(
-      Host, "", "", Options, Reloc::PIC_, std::nullopt, CodeGenOptLevel::Default));
+    return nullptr;
+  // It keeps its tables for each instruction set, which take as long to make as a short routine.
+  static thread_local std::unique_ptr<TargetMachine> Machine;
+  if (!Machine || Machine->getTargetTriple() != Host) {
+    TargetOptions Options;
+    Options.FunctionSections = Options.DataSections = true;
+    Machine.reset(Found->createTargetMachine(Host, "", "", Options, Reloc::PIC_, std::nullopt,
+                                             CodeGenOptLevel::Default));
+  }
+  return Machine.get();
 }
 
 void guardOriginalLoops(PassBuilder &Builder) {
@@ -94,7 +99,8 @@ static void optimise(Module &Routines, TargetMachine &Machine) {
   }
 }
 
-Expected<std::string> emitAssembly(Module &Routines, TargetMachine &Machine) {
+Expected<std::string> emitAssembly(Module &Routines) {
+  TargetMachine &Machine = *machineFor(Routines.getTargetTriple());
   std::string Log;
   if (raw_string_ostream Out(Log); verifyModule(Routines, &Out))
     return createStringError(Log);

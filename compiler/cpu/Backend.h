@@ -3,8 +3,6 @@
 
 #include "llvm/Support/Error.h"
 
-#include <memory>
-
 namespace llvm {
 class Module;
 class PassBuilder;
@@ -17,13 +15,14 @@ namespace parloop::cpu {
 /// Marks a function that is seldom run or does little, and is not worth vectorising.
 inline constexpr llvm::StringLiteral PlainAttribute = "parloop-plain";
 
-llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine(const llvm::Triple &Host);
+/// This thread's machine, or null if there is no back end for \p Host.
+llvm::TargetMachine *machineFor(const llvm::Triple &Host);
 
 /// Keeps the vectoriser from miscompiling the original loops too, which `auto` may well run.
 void guardOriginalLoops(llvm::PassBuilder &Builder);
 
 /// Optimises \p Routines, whatever the user's own -O level, and prints them.
-llvm::Expected<std::string> emitAssembly(llvm::Module &Routines, llvm::TargetMachine &Machine);
+llvm::Expected<std::string> emitAssembly(llvm::Module &Routines);
 
 } // namespace parloop::cpu
 

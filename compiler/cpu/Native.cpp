@@ -6,6 +6,7 @@
 #include "compiler/cpu/lanes/LaneEmitter.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
@@ -15,7 +16,7 @@ using namespace llvm;
 
 namespace parloop::cpu {
 
-/// Stands for the table's name until the text is there to be hashed.
+/// Stands for the table's name, which has a hash of the module in it.
 static constexpr StringLiteral Placeholder = "__parloop_table";
 
 namespace {
@@ -28,10 +29,15 @@ struct InstructionSet {
 constexpr InstructionSet Baseline = {"x86-64", 128}, Avx2 = {"x86-64-v3", 256},
                          Avx512 = {"x86-64-v4", 512};
 
+struct OwnedModule {
+  LLVMContext Ctx;
+  Module Routines{"", Ctx};
+};
+
 class ModuleBuilder {
 public:
-  ModuleBuilder(Context &C, TargetMachine &Machine)
-      : Routines("", Ctx), C(C), Host(Machine.getTargetTriple()) {
+  ModuleBuilder(Context &C, TargetMachine &Machine, Module &Routines)
+      : Ctx(Routines.getContext()), Routines(Routines), C(C), Host(Machine.getTargetTriple()) {
     Ctx.setDiscardValueNames(true);
     Routines.setTargetTriple(Host);
     Routines.setDataLayout(Machine.createDataLayout());
@@ -77,11 +83,11 @@ public:
     Table->setComdat(Routines.getOrInsertComdat(Placeholder));
   }
 
-  LLVMContext Ctx;
-  Module Routines;
   std::string Missing;
 
 private:
+  LLVMContext &Ctx;
+  Module &Routines;
   Context &C;
   Triple Host;
   SmallVector<Constant *> Entries;
@@ -89,31 +95,41 @@ private:
 
 } // namespace
 
-static std::string replaced(StringRef Text, StringRef Old, StringRef New) {
-  return join(split(Text, Old), New);
+static std::string symbolFor(const Module &Routines, StringRef LoopName) {
+  std::string Name = LoopName.take_back(48).str();
+  std::ranges::replace_if(Name, [](char C) { return !isAlnum(C); }, '_');
+  SmallString<0> Bitcode;
+  raw_svector_ostream Out(Bitcode);
+  WriteBitcodeToFile(Routines, Out);
+  XXH128_hash_t Hash = xxh3_128bits(arrayRefFromStringRef(Bitcode));
+  return formatv("__parloop_{0}_{1:x-16}{2:x-16}", Name, Hash.high64, Hash.low64);
 }
 
 /// Makes \p Text fit to stand among other assembly, which may have a copy of it.
-static void embed(StringRef Text, StringRef LoopName, NativeLoop &Result) {
-  std::string Name = LoopName.take_back(48).str();
-  std::ranges::replace_if(Name, [](char C) { return !isAlnum(C); }, '_');
-  XXH128_hash_t Hash = xxh3_128bits(arrayRefFromStringRef(Name + Text.str()));
-  Result.Symbol = formatv("__parloop_{0}_{1:x-16}{2:x-16}", Name, Hash.high64, Hash.low64);
-  std::string Local = formatv(".L{0:x-16}", Hash.low64);
-  Result.Assembly = formatv(".ifndef {0}\n.set {0}, 1\n.pushsection .text\n", Local);
+static std::string embed(StringRef Text, StringRef Symbol) {
+  std::string Local = formatv(".L{0:x-16}", xxh3_64bits(Symbol));
+  std::string Made = formatv(".ifndef {0}\n.set {0}, 1\n.pushsection .text\n", Local);
   for (StringRef Line : split(Text, '\n')) {
     if (Line.ltrim().starts_with(".file"))
       continue;
     bool MayBeData = Line.contains('"');
-    Result.Assembly +=
-        replaced(MayBeData ? Line.str() : replaced(Line, ".L", Local), Placeholder, Result.Symbol);
-    Result.Assembly += '\n';
+    while (!Line.empty())
+      if (!MayBeData && Line.consume_front(".L")) {
+        Made += Local;
+      } else if (Line.consume_front(Placeholder)) {
+        Made += Symbol;
+      } else {
+        Made += Line.front();
+        Line = Line.drop_front();
+      }
+    Made += '\n';
   }
-  Result.Assembly += ".popsection\n.endif\n";
+  return Made + ".popsection\n.endif\n";
 }
 
 Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
-  ModuleBuilder Builder(C, Machine);
+  auto Owned = std::make_unique<OwnedModule>();
+  ModuleBuilder Builder(C, Machine, Owned->Routines);
   Builder.add("general", C.General, Baseline);
   Builder.add("fast", C.Fast, Avx2);
   Builder.add("widest", C.needsWidest() ? C.Fast : Routine(""), Avx512);
@@ -127,10 +143,13 @@ Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
   Builder.addTable();
   if (!Builder.Missing.empty())
     return createStringError("the CPU back end cannot translate " + Builder.Missing);
-  Expected<std::string> Text = emitAssembly(Builder.Routines, Machine);
-  if (!Text)
-    return Text.takeError();
-  embed(*Text, C.IR.Name, Result);
+  Result.Symbol = symbolFor(Owned->Routines, C.IR.Name);
+  Result.Emitting = {Result.Symbol, [Owned = std::move(Owned), Symbol = Result.Symbol] {
+                       Expected<std::string> Text = emitAssembly(Owned->Routines);
+                       if (Text)
+                         *Text = embed(*Text, Symbol);
+                       return Text;
+                     }};
   return Error::success();
 }
 

@@ -12,7 +12,8 @@ class TargetMachine;
 
 namespace parloop::cpu {
 
-/// Translates the routines of \p C into assembly text for the user's object file.
+/// Translates the routines of \p C into LLVM's IR, and makes the job that prints them as assembly
+/// text for the user's object file.
 llvm::Error emitRoutines(Context &C, llvm::TargetMachine &Machine, NativeLoop &Result);
 
 } // namespace parloop::cpu

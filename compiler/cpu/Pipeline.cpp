@@ -94,10 +94,8 @@ Outcome compile(const ParallelLoop &Loop, bool WithCode, PassRunner &Runner, Pla
         std::max<uint64_t>(Result.Slot, Taken.Slot + 1 + (Taken.ByValue ? Taken.Size / 8 : 0));
   C.Plan.Slot = Result.Slot;
 
-  std::unique_ptr<TargetMachine> Machine;
-  std::string Failure =
-      toString(createMachine(Triple(Loop.IR.Options.HostTriple)).moveInto(Machine));
-  if (Machine) {
+  std::string Failure = "there is no CPU back end for " + Loop.IR.Options.HostTriple;
+  if (TargetMachine *Machine = machineFor(Triple(Loop.IR.Options.HostTriple))) {
     if (Outcome Refused =
             Runner.run(ArrayRef(Passes).take_front(WithCode ? std::size(Passes) : 1), C))
       return Refused;

@@ -3,6 +3,7 @@
 #define PARLOOP_COMPILER_CPU_PIPELINE_H
 
 #include "compiler/ir/PassRunner.h"
+#include "compiler/llvm/Jobs.h"
 #include "compiler/plan/PlanBuilder.h"
 
 namespace parloop::cpu {
@@ -12,6 +13,8 @@ struct NativeLoop {
   std::string Assembly, Symbol;
   /// The slot for the address of Symbol, which follows all others.
   uint32_t Slot = 0;
+  /// Makes Assembly, which is empty until that has been taken from here.
+  Job Emitting = {};
 };
 
 /// Adds the costs of \p Loop to \p Plans, and \p WithCode its strategies too.

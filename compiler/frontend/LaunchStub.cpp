@@ -1,7 +1,6 @@
 #include "compiler/frontend/LaunchStub.h"
 
 #include "compiler/frontend/HiddenSymbols.h"
-#include "compiler/plan/PlanBuilder.h"
 #include "parloop/abi/Launch.h"
 
 #include "clang/AST/ASTContext.h"
@@ -22,7 +21,7 @@ Launch describeLaunch(const LoopIR &IR, ArrayRef<const clang::Expr *> Sources, a
   for (const Cell &C : IR.Cells)
     if (!C.DeadAfter)
       Written.insert(IR.captureAt(C.address()));
-  Launch L = {encodePlan(Plan), {}, {std::move(Native)}, IR.Search.has_value()};
+  Launch L = {"", {}, {std::move(Native)}, IR.Search.has_value()};
   for (const auto &[C, Source] : llvm::zip(IR.Captures, Sources))
     if (Source && Used.contains(C.Slot))
       L.Values.push_back(

@@ -27,7 +27,7 @@ struct Launch {
   std::function<clang::Stmt *(clang::VarDecl *Result)> OnHost = nullptr;
 };
 
-/// Keeps only the captures that \p Plan uses.
+/// Keeps only the captures that \p Plan uses. The plan is encoded later, with its images.
 Launch describeLaunch(const LoopIR &IR, llvm::ArrayRef<const clang::Expr *> Sources,
                       abi::Plan &Plan, cpu::NativeLoop Native);
 

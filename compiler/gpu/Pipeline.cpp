@@ -2,6 +2,8 @@
 
 #include "compiler/gpu/Program.h"
 #include "compiler/gpu/Strategies.h"
+#include "compiler/gpu/images/Compress.h"
+#include "parloop/abi/Compression.h"
 
 using namespace llvm;
 
@@ -65,19 +67,33 @@ static bool exceedsGroupMemory(const Variant &Next) {
   return Total > abi::MaxGroupBytes;
 }
 
-static Error addImages(StringRef OpenCL, const Options &Opts, abi::Plan &Plan, Report &Result) {
-  for (const Form *Wanted : Opts.Embedded) {
-    abi::Image &Added = Plan.Images.emplace_back(Wanted->Format);
-    if (Error Fault = translate(OpenCL, *Wanted, Opts.Math, CodeGenFileType::ObjectFile)
-                          .moveInto(Added.Bytes))
+static Job imageJob(const std::string &OpenCL, const Form &Wanted, MathLibrary Math) {
+  return {(Wanted.Name + OpenCL).str(), [OpenCL, &Wanted, Math]() -> Expected<std::string> {
+            TimeTraceScope Timing("generate-image");
+            Expected<std::string> Image =
+                translate(OpenCL, Wanted, Math, CodeGenFileType::ObjectFile);
+            if (Image)
+              *Image = compress(*Image);
+            return Image;
+          }};
+}
+
+static Expected<std::string> print(StringRef OpenCL, const Options &Opts, const Report &Made) {
+  for (const auto &[Format, Image] : Made.Images)
+    if (Format == Opts.Printed->Format && Opts.Printed->IsText) {
+      Expected<std::string> Text = Image.result();
+      if (Text)
+        *Text = abi::expand(*Text);
+      return Text;
+    }
+  return translate(OpenCL, *Opts.Printed, Opts.Math, CodeGenFileType::AssemblyFile);
+}
+
+Error addImages(const Report &Made, abi::Plan &Plan) {
+  for (const auto &[Format, Image] : Made.Images)
+    if (Error Fault = Image.result().moveInto(Plan.Images.emplace_back(Format).Bytes))
       return Fault;
-    if (Wanted == Opts.Printed && Wanted->IsText)
-      Result.Printed = Added.Bytes;
-  }
-  if (!Opts.Printed || !Result.Printed.empty())
-    return Error::success();
-  return translate(OpenCL, *Opts.Printed, Opts.Math, CodeGenFileType::AssemblyFile)
-      .moveInto(Result.Printed);
+  return Error::success();
 }
 
 Outcome compile(const ParallelLoop &Loop, const Options &Opts, PassRunner &Runner,
@@ -98,7 +114,11 @@ Outcome compile(const ParallelLoop &Loop, const Options &Opts, PassRunner &Runne
   std::string OpenCL;
   if (Outcome Refused = addStrategies(P, Plans, OpenCL))
     return Refused;
-  if (Error Fault = addImages(OpenCL, Opts, Plans.Plan, Result))
+  for (const Form *Wanted : Opts.Embedded)
+    Result.Images.emplace_back(Wanted->Format, imageJob(OpenCL, *Wanted, Opts.Math));
+  if (!Opts.Printed)
+    return std::nullopt;
+  if (Error Fault = print(OpenCL, Opts, Result).moveInto(Result.Printed))
     return Refusal{Reason::KernelDoesNotBuild, toString(std::move(Fault))};
   return std::nullopt;
 }

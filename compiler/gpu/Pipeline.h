@@ -4,12 +4,13 @@
 
 #include "compiler/gpu/Options.h"
 #include "compiler/ir/PassRunner.h"
+#include "compiler/llvm/Jobs.h"
 #include "compiler/plan/PlanBuilder.h"
 #include "compiler/transforms/nest/Nest.h"
 
 namespace parloop::gpu {
 
-/// What there is to tell the user.
+/// What there is to tell the user, and what the plan still lacks.
 struct Report {
   /// The loops of a nest that get threads, and those that do not.
   struct Shape {
@@ -23,11 +24,15 @@ struct Report {
   std::vector<std::string> Techniques;
   /// The kernels in the form Options::Printed.
   std::string Printed;
+  std::vector<std::pair<abi::ImageFormat, Job>> Images;
 };
 
-/// Adds the kernels, scratch buffers, images and strategies of \p Loop to \p Plans.
+/// Adds the kernels, scratch buffers and strategies of \p Loop to \p Plans.
 Outcome compile(const ParallelLoop &Loop, const Options &Opts, PassRunner &Runner,
                 PlanBuilder &Plans, Report &Result);
+
+/// Waits for the images of \p Made, which are compressed.
+llvm::Error addImages(const Report &Made, abi::Plan &Plan);
 
 std::vector<llvm::StringRef> passNames();
 

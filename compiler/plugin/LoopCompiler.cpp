@@ -3,12 +3,13 @@
 #include "compiler/cpu/Backend.h"
 #include "compiler/frontend/HiddenSymbols.h"
 #include "compiler/frontend/LaunchStub.h"
+#include "compiler/frontend/UnusedFunctions.h"
 #include "compiler/frontend/host/Outline.h"
 #include "compiler/frontend/host/Rival.h"
 #include "compiler/frontend/lower/Lower.h"
 #include "compiler/plan/PlanPrinter.h"
-#include "compiler/plugin/FlatForm.h"
 #include "compiler/plugin/LinkStage.h"
+#include "compiler/plugin/PendingCode.h"
 #include "compiler/plugin/Wording.h"
 
 #include "clang/AST/ASTConsumer.h"
@@ -48,7 +49,7 @@ class LoopCompiler {
 public:
   LoopCompiler(const Options &Opts, OtherFiles &Others)
       : Clang(Others.Own.Clang), Opts(Opts), Sources(Clang.getSourceManager()), Others(Others),
-        MayWait(!Others.Job && canRecord(Clang)), IsMuted(Others.Job) {}
+        MayWait(!Others.Job && canRecord(Clang)), IsMuted(Others.Job), Pending(Opts) {}
 
   /// Before the link, a loop that calls other files is noted as Waiting. At the link, only those
   /// follow such calls, and all that could be said of the others has been said.
@@ -137,12 +138,23 @@ public:
     if (Flat) {
       if (!IsCovered)
         print(Heading + FlatHeading, Flat->Form.Plan, Flat->Gpu);
-      Made.Plan = encodePlan(Compiled.Plan, &Flat->Form);
       Made.Native.push_back(std::move(Flat->Native));
     }
     if (Compiled.Plan.HasHostRoutine)
       Made.OnHost = host::outline(Clang, Marked, *Variables, *Body, OnHost);
+    Pending.start(Marked.Loop, Made, std::move(Compiled), std::move(Flat));
     return Made;
+  }
+
+  /// Waits for the code of \p L. Refuses the loop after all, if a back end has failed.
+  bool finish(const MarkedLoop &Marked, Launch &L) {
+    llvm::Error Fault = Pending.finish(Marked.Loop, L);
+    if (!Fault)
+      return true;
+    refuse(Marked.Where,
+           wordRefusal(LoopIR("", {}), {Reason::KernelDoesNotBuild, toString(std::move(Fault))},
+                       [this](Site Where) { return quote(Where); }));
+    return false;
   }
 
   void refuse(SourceLocation Where, const Message &M) {
@@ -274,8 +286,11 @@ private:
     llvm::raw_ostream &Out = output();
     if (const gpu::Form *Printed = Opts.Gpu.Printed)
       Out << Printed->CommentMarker << " " << Heading << "\n" << Gpu.Printed << "\n";
-    if (Opts.PrintPlan)
-      printPlan(Out << "// " << Heading << "\n", Plan);
+    if (Opts.PrintPlan) {
+      abi::Plan Whole = Plan;
+      consumeError(gpu::addImages(Gpu, Whole));
+      printPlan(Out << "// " << Heading << "\n", Whole);
+    }
     Out.flush();
   }
 
@@ -293,6 +308,7 @@ private:
   bool IsOptional = false;
   /// Set if other files could help the current loop. It is as link::WaitingLoop::Warning.
   std::optional<std::string> Deferred;
+  PendingCode Pending;
 };
 
 } // namespace
@@ -312,7 +328,14 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
   std::vector<const MarkedLoop *> Refused;
   // By loop: the innermost accepted one that it is, or is inside.
   llvm::DenseMap<const clang::Stmt *, const clang::Stmt *> Covering;
+  llvm::DenseSet<const FunctionDecl *> Unused;
+  if (!Opts.Explain && Clang.getFrontendOpts().ProgramAction != frontend::ParseSyntaxOnly)
+    Unused = findUnusedFunctions(Clang.getASTContext(), Found.Functions.getArrayRef());
   for (uint32_t Index = 0; const auto &[Loop, Marked] : Found.Loops) {
+    if (Unused.contains(Marked.Function)) {
+++Index;
+      continue;
+}
     const clang::Stmt *Outer = Covering.lookup(Found.Parents.lookup(Loop));
     std::optional<Launch> L =
         Compiler.compileInTurn(Index++, Marked, /*IsCovered=*/Outer != nullptr);
@@ -335,12 +358,20 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
   StubBuilder Stubs(Clang.getASTContext());
   for (const MarkedLoop *Marked : Refused)
     Stubs.keepSequential(*Marked, Compiler.Untold.lookup(Marked->Loop));
-  for (const auto &[Marked, L] : Launches) {
-    Stubs.rewrite(*Marked, L, Covering.lookup(Found.Parents.lookup(Marked->Loop)));
+  llvm::StringSet<> Emitted;
+  for (auto &[Marked, L] : Launches) {
+    const clang::Stmt *Outer = Covering.lookup(Found.Parents.lookup(Marked->Loop));
+    if (!Compiler.finish(*Marked, L)) {
+      Stubs.keepSequential(*Marked);
+      for (auto &[Loop, Innermost] : Covering)
+        Innermost = Innermost == Marked->Loop ? Outer : Innermost;
+      continue;
+    }
+    Stubs.rewrite(*Marked, L, Outer);
     for (const Launch::Value &V : L.Values)
       Others.use(V.Source);
     for (const cpu::NativeLoop &Native : L.Native)
-      if (!Native.Assembly.empty())
+      if (!Native.Assembly.empty() && Emitted.insert(Native.Symbol).second)
         Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Stubs.assembly(Native)));
   }
   return std::move(Compiler.Waiting);

@@ -9,8 +9,6 @@
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 
-#include <mutex>
-
 using namespace llvm;
 
 namespace parloop {
@@ -35,7 +33,6 @@ public:
   PtxCompiler() { Context.setDiscardValueNames(true); }
 
   Expected<std::string> compile(StringRef OpenCL, MathLibrary Math) {
-    std::scoped_lock Lock(Mutex);
     bool UseLibdevice = Math == MathLibrary::Best && LibdevicePath;
     Expected<std::unique_ptr<Module>> Kernels = parse(OpenCL, UseLibdevice);
     if (!Kernels)
@@ -80,7 +77,6 @@ private:
     return ptx::importFunctions(Kernels, *Library);
   }
 
-  std::mutex Mutex;
   LLVMContext Context;
   std::optional<std::string> LibdevicePath = ptx::findLibdevice();
   std::unique_ptr<Module> Libdevice, Libclc;
@@ -90,7 +86,7 @@ private:
 
 Expected<std::string> compileToPtx(StringRef OpenCL, MathLibrary Math) {
   // Never destroyed: freeing the libraries would only delay the compiler's exit.
-  static auto *Compiler = new PtxCompiler;
+  static thread_local auto *Compiler = new PtxCompiler;
   return Compiler->compile(OpenCL, Math);
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/execute/gpu/Program.h"
+#include "parloop/abi/Compression.h"
 
 namespace parloop::runtime {
 
@@ -22,8 +23,11 @@ void Program::build(const abi::Plan &Plan, Accelerator &Target, bool PrefersSpir
         Names.push_back(Plan.Kernels[Next.Code].Name);
       }
   Target.setUp([&] {
+    std::vector<abi::Image> Images;
+    for (const abi::Image &Packed : Plan.Images)
+      Images.push_back({Packed.Format, abi::expand(Packed.Bytes)});
     std::vector<Kernel> New =
-        Target.Driver->buildKernels({Plan.Images, Plan.DividesFloats, PrefersSpirv}, Built, Names);
+        Target.Driver->buildKernels({Images, Plan.DividesFloats, PrefersSpirv}, Built, Names);
     for (std::size_t I = 0; I < New.size(); ++I)
       All[Missing[I]] = New[I];
   });
