@@ -29,38 +29,51 @@ struct InstructionSet {
 constexpr InstructionSet Baseline = {"x86-64", 128}, Avx2 = {"x86-64-v3", 256},
                          Avx512 = {"x86-64-v4", 512};
 
-struct OwnedModule {
+enum class Effort : uint8_t {
+  Full,
+  Plain, ///< See PlainAttribute.
+  Least, ///< Not even the instructions are chosen with care, which takes an eighth of the time.
+};
+
+struct Modules {
   LLVMContext Ctx;
-  Module Routines{"", Ctx};
+  /// The second has the routines of Effort::Least.
+  Module Routines{"", Ctx}, Rare{"", Ctx};
 };
 
 class ModuleBuilder {
 public:
-  ModuleBuilder(Context &C, TargetMachine &Machine, Module &Routines)
-      : Ctx(Routines.getContext()), Routines(Routines), C(C), Host(Machine.getTargetTriple()) {
+  ModuleBuilder(Context &C, TargetMachine &Machine, Modules &Into)
+      : Ctx(Into.Ctx), Routines(Into.Routines), Rare(Into.Rare), C(C),
+        Host(Machine.getTargetTriple()) {
     Ctx.setDiscardValueNames(true);
-    Routines.setTargetTriple(Host);
-    Routines.setDataLayout(Machine.createDataLayout());
+    for (Module *Next : {&Routines, &Rare}) {
+      Next->setTargetTriple(Host);
+      Next->setDataLayout(Machine.createDataLayout());
+    }
   }
 
   /// In the order of abi::NativeCode.
-  void add(StringRef Name, const Routine &R, InstructionSet Set, bool Plain = false) {
+  void add(StringRef Name, const Routine &R, InstructionSet Set, Effort Spent = Effort::Full) {
     bool IsX86 = Host.getArch() == Triple::x86_64;
     PointerType *Pointer = PointerType::get(Ctx, 0);
     if (R.Body.empty() || (!IsX86 && Set.VectorBits == Avx512.VectorBits))
       return Entries.push_back(ConstantPointerNull::get(Pointer));
+    Module &Home = Spent == Effort::Least ? Rare : Routines;
+    auto *Signature = FunctionType::get(llvm::Type::getInt32Ty(Ctx), {Pointer}, false);
     Function *F =
-        Function::Create(FunctionType::get(llvm::Type::getInt32Ty(Ctx), {Pointer}, false),
-                         GlobalValue::InternalLinkage, Placeholder + "." + Name, Routines);
-    F->setComdat(Routines.getOrInsertComdat(Placeholder));
+        Function::Create(Signature, GlobalValue::InternalLinkage, Placeholder + "." + Name, Home);
+    F->setComdat(Home.getOrInsertComdat(Placeholder));
     F->setDoesNotThrow();
     F->setUWTableKind(UWTableKind::Async);
     F->addParamAttr(0, Attribute::getWithDereferenceableBytes(Ctx, sizeof(abi::Task)));
     // Or LLVM would make intrinsics of library calls.
     F->addFnAttr("no-builtins");
     F->addFnAttr("probe-stack", "inline-asm");
-    if (Plain)
+    if (Spent != Effort::Full)
       F->addFnAttr(PlainAttribute);
+    if (Entries.size() == abi::NativeCode::WidestIndex)
+      F->addFnAttr(NarrowerAttribute, Entries.back()->getName());
     if (IsX86) {
       F->addFnAttr("target-cpu", Set.Processor);
       if (C.IR.Floats.HostFuses)
@@ -70,8 +83,12 @@ public:
     }
     if (std::string Name = LaneEmitter(C, R, *F, IsX86 ? Set.VectorBits : 0).run(); !Name.empty())
       Missing = Name;
-    Entries.push_back(F);
+    // The two modules meet again as text.
+    Entries.push_back(
+        cast<Constant>(Routines.getOrInsertFunction(F->getName(), Signature).getCallee()));
   }
+
+  void repeatLast() { Entries.push_back(Entries.back()); }
 
   void addTable() {
     Constant *Value = ConstantStruct::getAnon(Entries);
@@ -87,7 +104,7 @@ public:
 
 private:
   LLVMContext &Ctx;
-  Module &Routines;
+  Module &Routines, &Rare;
   Context &C;
   Triple Host;
   SmallVector<Constant *> Entries;
@@ -95,60 +112,101 @@ private:
 
 } // namespace
 
-static std::string symbolFor(const Module &Routines, StringRef LoopName) {
+static std::string symbolFor(const Modules &Built, StringRef LoopName) {
   std::string Name = LoopName.take_back(48).str();
   std::ranges::replace_if(Name, [](char C) { return !isAlnum(C); }, '_');
   SmallString<0> Bitcode;
   raw_svector_ostream Out(Bitcode);
-  WriteBitcodeToFile(Routines, Out);
+  for (const Module *Next : {&Built.Routines, &Built.Rare})
+    WriteBitcodeToFile(*Next, Out);
   XXH128_hash_t Hash = xxh3_128bits(arrayRefFromStringRef(Bitcode));
   return formatv("__parloop_{0}_{1:x-16}{2:x-16}", Name, Hash.high64, Hash.low64);
 }
 
-/// Makes \p Text fit to stand among other assembly, which may have a copy of it.
-static std::string embed(StringRef Text, StringRef Symbol) {
-  std::string Local = formatv(".L{0:x-16}", xxh3_64bits(Symbol));
-  std::string Made = formatv(".ifndef {0}\n.set {0}, 1\n.pushsection .text\n", Local);
+/// Gives the table its name, and has local labels start with \p Local.
+static void appendRenamed(StringRef Text, StringRef Symbol, StringRef Local, std::string &Out) {
   for (StringRef Line : split(Text, '\n')) {
     if (Line.ltrim().starts_with(".file"))
       continue;
     bool MayBeData = Line.contains('"');
     while (!Line.empty())
       if (!MayBeData && Line.consume_front(".L")) {
-        Made += Local;
+        Out += Local;
       } else if (Line.consume_front(Placeholder)) {
-        Made += Symbol;
+        Out += Symbol;
       } else {
-        Made += Line.front();
+        Out += Line.front();
         Line = Line.drop_front();
       }
-    Made += '\n';
+    Out += '\n';
+  }
+}
+
+/// The text is fit to stand among other assembly, which may have a copy of it.
+static Expected<std::string> assemble(Modules &Built, StringRef Symbol) {
+  std::string Local = formatv(".L{0:x-16}", xxh3_64bits(Symbol));
+  std::string Made = formatv(".ifndef {0}\n.set {0}, 1\n.pushsection .text\n", Local);
+  for (Module *Next : {&Built.Routines, &Built.Rare}) {
+    bool IsRare = Next == &Built.Rare;
+    if (IsRare && Next->empty())
+      continue;
+    Expected<std::string> Text =
+        emitAssembly(*Next, IsRare ? CodeGenOptLevel::None : CodeGenOptLevel::Default);
+    if (!Text)
+      return Text;
+    appendRenamed(*Text, Symbol, Local + (IsRare ? "r" : ""), Made);
   }
   return Made + ".popsection\n.endif\n";
 }
 
+/// Vectors do little for a body with so many branches, and LLVM takes long to find that out. Only
+/// Fast and the nests are then optimised in full.
+static bool isSprawling(const Context &C) {
+  constexpr unsigned MaxBranches = 100;
+  unsigned Branches = 0;
+  walk(C.IR.Body, [&](const Stmt &S) { Branches += S.isLoop() || S.is(Stmt::Kind::If); });
+  return Branches > MaxBranches;
+}
+
+/// Where Fast assumes nothing, General is only for processors without AVX2.
+static Effort effortForGeneral(const Context &C) {
+  bool FastAssumes = C.Fast.DisjointBases || !C.Plan.Updated.empty() ||
+                     count_if(C.Levels, std::mem_fn(&abi::NativeLevel::Independent)) > 1;
+  return FastAssumes && !isSprawling(C) ? Effort::Full : Effort::Plain;
+}
+
+/// Where the probes cannot be misled, Track is left with real conflicts, equal stores and
+/// verification. Its time then goes to the runtime's visits.
+static Effort effortForTrack(const Context &C) {
+  auto Misleads = [](const abi::NativeAccess &A) {
+    return A.IsProbed && A.Follows == abi::Precedence::Anything;
+  };
+  return C.FindRanges.Body.empty() || any_of(C.Plan.Accesses, Misleads) ? Effort::Plain
+                                                                        : Effort::Least;
+}
+
 Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
-  auto Owned = std::make_unique<OwnedModule>();
-  ModuleBuilder Builder(C, Machine, Owned->Routines);
-  Builder.add("general", C.General, Baseline);
+  auto Built = std::make_unique<Modules>();
+  ModuleBuilder Builder(C, Machine, *Built);
+  Builder.add("general", C.General, Baseline, effortForGeneral(C));
   Builder.add("fast", C.Fast, Avx2);
-  Builder.add("widest", C.needsWidest() ? C.Fast : Routine(""), Avx512);
-  Builder.add("combine", C.Combine, Baseline, true);
-  Builder.add("find_ranges", C.FindRanges, Avx2);
-  Builder.add("list_spans", C.ListSpans, Baseline, true);
-  Builder.add("track", C.Track, Baseline, true);
+  if (isSprawling(C))
+    Builder.repeatLast();
+  else
+    Builder.add("widest", C.needsWidest() ? C.Fast : Routine(""), Avx512);
+  Builder.add("combine", C.Combine, Baseline, Effort::Plain);
+  Builder.add("find_ranges", C.FindRanges, Avx2, isSprawling(C) ? Effort::Plain : Effort::Full);
+  Builder.add("list_spans", C.ListSpans, Baseline, Effort::Plain);
+  Builder.add("track", C.Track, Baseline, effortForTrack(C));
   Builder.add("fast_nests", C.FastNests, Avx2);
   Builder.add("widest_nests", C.WidestNests, Avx512);
-  Builder.add("rehearse", C.Rehearse, Baseline, true);
+  Builder.add("rehearse", C.Rehearse, Baseline, Effort::Plain);
   Builder.addTable();
   if (!Builder.Missing.empty())
     return createStringError("the CPU back end cannot translate " + Builder.Missing);
-  Result.Symbol = symbolFor(Owned->Routines, C.IR.Name);
-  Result.Emitting = {Result.Symbol, [Owned = std::move(Owned), Symbol = Result.Symbol] {
-                       Expected<std::string> Text = emitAssembly(Owned->Routines);
-                       if (Text)
-                         *Text = embed(*Text, Symbol);
-                       return Text;
+  Result.Symbol = symbolFor(*Built, C.IR.Name);
+  Result.Emitting = {Result.Symbol, [Built = std::move(Built), Symbol = Result.Symbol] {
+                       return assemble(*Built, Symbol);
                      }};
   return Error::success();
 }

@@ -67,18 +67,19 @@ static bool exceedsGroupMemory(const Variant &Next) {
   return Total > abi::MaxGroupBytes;
 }
 
-static Job imageJob(const std::string &OpenCL, const Form &Wanted, MathLibrary Math) {
-  return {(Wanted.Name + OpenCL).str(), [OpenCL, &Wanted, Math]() -> Expected<std::string> {
-            TimeTraceScope Timing("generate-image");
-            Expected<std::string> Image =
-                translate(OpenCL, Wanted, Math, CodeGenFileType::ObjectFile);
-            if (Image)
-              *Image = compress(*Image);
-            return Image;
-          }};
+static Job imageJob(const KernelText &Kernels, const Form &Wanted, MathLibrary Math) {
+  return {
+      (Wanted.Name + Kernels.OpenCL).str(), [Kernels, &Wanted, Math]() -> Expected<std::string> {
+        TimeTraceScope Timing("generate-image");
+        Expected<std::string> Image = translate(Kernels, Wanted, Math, CodeGenFileType::ObjectFile);
+        if (Image)
+          *Image = compress(*Image);
+        return Image;
+      }};
 }
 
-static Expected<std::string> print(StringRef OpenCL, const Options &Opts, const Report &Made) {
+static Expected<std::string> print(const KernelText &Kernels, const Options &Opts,
+                                   const Report &Made) {
   for (const auto &[Format, Image] : Made.Images)
     if (Format == Opts.Printed->Format && Opts.Printed->IsText) {
       Expected<std::string> Text = Image.result();
@@ -86,7 +87,7 @@ static Expected<std::string> print(StringRef OpenCL, const Options &Opts, const 
         *Text = abi::expand(*Text);
       return Text;
     }
-  return translate(OpenCL, *Opts.Printed, Opts.Math, CodeGenFileType::AssemblyFile);
+  return translate(Kernels, *Opts.Printed, Opts.Math, CodeGenFileType::AssemblyFile);
 }
 
 Error addImages(const Report &Made, abi::Plan &Plan) {
@@ -111,14 +112,14 @@ Outcome compile(const ParallelLoop &Loop, const Options &Opts, PassRunner &Runne
       for (const Nest::Level &L : Next.Of.Levels)
         Own.Counters.push_back(nameOfLevel(L.Index));
     }
-  std::string OpenCL;
-  if (Outcome Refused = addStrategies(P, Plans, OpenCL))
+  KernelText Kernels;
+  if (Outcome Refused = addStrategies(P, Plans, Kernels))
     return Refused;
   for (const Form *Wanted : Opts.Embedded)
-    Result.Images.emplace_back(Wanted->Format, imageJob(OpenCL, *Wanted, Opts.Math));
+    Result.Images.emplace_back(Wanted->Format, imageJob(Kernels, *Wanted, Opts.Math));
   if (!Opts.Printed)
     return std::nullopt;
-  if (Error Fault = print(OpenCL, Opts, Result).moveInto(Result.Printed))
+  if (Error Fault = print(Kernels, Opts, Result).moveInto(Result.Printed))
     return Refusal{Reason::KernelDoesNotBuild, toString(std::move(Fault))};
   return std::nullopt;
 }

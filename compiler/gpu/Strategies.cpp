@@ -1,5 +1,6 @@
 #include "compiler/gpu/Strategies.h"
 
+#include "compiler/analysis/Cost.h"
 #include "compiler/gpu/opencl/Source.h"
 
 using namespace llvm;
@@ -43,7 +44,16 @@ static abi::Assumptions assumptionsOf(const Program &P, const Tuned &Kernel, Pla
   return Assumes;
 }
 
-Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL) {
+/// An inspector seldom runs more than once, and then mostly waits for memory. Only one with a short
+/// inner loop gains enough from a second optimiser, and costs it little.
+static bool isRare(const Program &P, const Procedure &Kernel) {
+  constexpr unsigned MaxShortCost = 300;
+  return P.inspects(Kernel) &&
+         (costOf(P.IR.Body).GpuInstructions > MaxShortCost ||
+          !findStmt(Kernel.Body, [](const Stmt &S) { return S.is(Stmt::Kind::Loop); }));
+}
+
+Outcome addStrategies(const Program &P, PlanBuilder &Plans, KernelText &Kernels) {
   abi::Plan &Plan = Plans.Plan;
   auto NodeOrNone = [&](const Expr *E) { return E ? Plans.setupNode(E) : abi::None; };
   for (const RuntimeBuffers::Scratch &Buffer : P.Buffers.scratchBuffers())
@@ -56,6 +66,8 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
       return abi::None;
     opencl::Signature Printed =
         Text.addKernel(Kernel, &Kernel == &P.Main ? "" : "_" + Kernel.Name, /*Restrict=*/IsVariant);
+    if (isRare(P, Kernel))
+      Kernels.Rare.push_back(Printed.Name);
     abi::Kernel &Added = Plan.Kernels.emplace_back(Printed.Name);
     for (const opencl::Parameter &Next : Printed.Parameters)
       Added.Params.push_back(toAbi(P, Plans, Next));
@@ -117,7 +129,7 @@ Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL)
   if (Inspector != abi::None)
     Plan.Inspectors.push_back(StrategyOf({}, Inspector, ByLevel));
 
-  OpenCL = Text.finish();
+  Kernels.OpenCL = Text.finish();
   Plan.UsesDouble = Text.needs().Double;
   Plan.UsesFloat = Text.needs().Float;
   Plan.DividesFloats = Text.needs().FloatDivision;

@@ -6,10 +6,10 @@
 
 namespace parloop::gpu {
 
-/// Prints the kernels of \p P into \p OpenCL, and tells the plan how to launch them.
+/// Prints the kernels of \p P into \p Kernels, and tells the plan how to launch them.
 ///
 /// Refuses: if a kernel that every strategy needs has more parameters than a device accepts.
-Outcome addStrategies(const Program &P, PlanBuilder &Plans, std::string &OpenCL);
+Outcome addStrategies(const Program &P, PlanBuilder &Plans, KernelText &Kernels);
 
 } // namespace parloop::gpu
 

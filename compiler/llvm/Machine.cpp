@@ -1,5 +1,7 @@
 #include "compiler/llvm/Machine.h"
 
+#include "compiler/llvm/LongFunctions.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -31,7 +33,8 @@ struct ErrorCollector final : DiagnosticHandler {
 } // namespace
 
 PassContext::PassContext(TargetMachine &Machine, PipelineTuningOptions Tuning)
-    : Builder(&Machine, Tuning) {
+    : Builder(&Machine, Tuning, std::nullopt, &Callbacks) {
+  SkipsOptNone.registerCallbacks(Callbacks);
   Builder.registerModuleAnalyses(Modules);
   Builder.registerCGSCCAnalyses(CallGraphs);
   Builder.registerFunctionAnalyses(Functions);
@@ -43,7 +46,12 @@ Expected<std::string> emitFile(Module &M, TargetMachine &Machine, CodeGenFileTyp
   std::string Log;
   LLVMContext &Context = M.getContext();
   Context.setDiagnosticHandler(std::make_unique<ErrorCollector>(Log));
-  scope_exit Restore([&] { Context.setDiagnosticHandler(std::make_unique<DiagnosticHandler>()); });
+  LongBlockGate Gate(M);
+  Context.setOptPassGate(Gate);
+  scope_exit Restore([&] {
+    Context.setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
+    Context.setOptPassGate(getGlobalPassGate());
+  });
 
   SmallString<0> Bytes;
   raw_svector_ostream Out(Bytes);

@@ -3,6 +3,7 @@
 #define PARLOOP_COMPILER_LLVM_MACHINE_H
 
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace parloop {
@@ -11,6 +12,8 @@ namespace parloop {
 struct PassContext {
   explicit PassContext(llvm::TargetMachine &Machine, llvm::PipelineTuningOptions Tuning = {});
 
+  llvm::PassInstrumentationCallbacks Callbacks;
+  llvm::OptNoneInstrumentation SkipsOptNone{/*DebugLogging=*/false};
   llvm::PassBuilder Builder;
   llvm::LoopAnalysisManager Loops;
   llvm::FunctionAnalysisManager Functions;

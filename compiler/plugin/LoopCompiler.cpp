@@ -333,9 +333,9 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
     Unused = findUnusedFunctions(Clang.getASTContext(), Found.Functions.getArrayRef());
   for (uint32_t Index = 0; const auto &[Loop, Marked] : Found.Loops) {
     if (Unused.contains(Marked.Function)) {
-++Index;
+      ++Index;
       continue;
-}
+    }
     const clang::Stmt *Outer = Covering.lookup(Found.Parents.lookup(Loop));
     std::optional<Launch> L =
         Compiler.compileInTurn(Index++, Marked, /*IsCovered=*/Outer != nullptr);
@@ -362,7 +362,7 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
   for (auto &[Marked, L] : Launches) {
     const clang::Stmt *Outer = Covering.lookup(Found.Parents.lookup(Marked->Loop));
     if (!Compiler.finish(*Marked, L)) {
-      Stubs.keepSequential(*Marked);
+      Stubs.keepSequential(*Marked, "");
       for (auto &[Loop, Innermost] : Covering)
         Innermost = Innermost == Marked->Loop ? Outer : Innermost;
       continue;

@@ -1,12 +1,9 @@
-// Each instruction set gets vectors and vector maths, even at -O0, and fusing on request.
+// AVX2 and AVX-512 each get vectors and vector maths, even at -O0, and fusing on request.
 // REQUIRES: x86-64
 // RUN: %cc -O0 -ffp-contract=fast -S %s -o - | FileCheck %s --implicit-check-not=fmaf
 // RUN: %cc -O0 -S %s -o - | FileCheck %s --check-prefix=DEFAULT
 #include <math.h>
 
-// CHECK: .general:
-// CHECK: parloop_expf_v128
-// CHECK: mulps
 // CHECK: .fast:
 // CHECK: parloop_expf_v256
 // CHECK: vfmadd{{.*}}ymm
@@ -48,4 +45,13 @@ void rows(int n, const float *a, const float *x, float *y) {
 void near(int n, const float *r, float *energy) {
   [[parallel]] for (int i = 0; i < n; ++i)
     energy[i] = r[i] < 1 ? erfcf(r[i]) : 0;
+}
+
+// Where vectors are of no use, there is no routine for the widest.
+// CHECK: __parloop_search_{{.*}}.fast:
+// CHECK-NOT: __parloop_search_{{.*}}.widest
+void search(int n, const int *next, int *last) {
+  [[parallel]] for (int i = 0; i < n; ++i)
+    for (int k = i; k >= 0; k = next[k])
+      last[i] = k;
 }

@@ -6,15 +6,15 @@ using namespace llvm;
 
 namespace parloop::gpu {
 
-Expected<std::string> translate(StringRef OpenCL, const Form &Wanted, MathLibrary Math,
+Expected<std::string> translate(const KernelText &Kernels, const Form &Wanted, MathLibrary Math,
                                 CodeGenFileType Kind) {
   switch (Wanted.Format) {
   case abi::ImageFormat::OpenCL:
-    return OpenCL.str();
+    return Kernels.OpenCL;
   case abi::ImageFormat::Ptx:
-    return compileToPtx(OpenCL, Math);
+    return compileToPtx(Kernels.OpenCL, Math, Kernels.Rare);
   case abi::ImageFormat::Spirv:
-    return compileToSpirv(OpenCL, Kind);
+    return compileToSpirv(Kernels.OpenCL, Kind);
   }
   llvm_unreachable("not a format");
 }

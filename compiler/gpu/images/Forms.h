@@ -33,9 +33,15 @@ struct Architecture {
 
 inline constexpr Architecture Nvidia = {32};
 
-/// Makes the image \p Wanted of the source \p OpenCL, as bytes or as assembly text.
-llvm::Expected<std::string> translate(llvm::StringRef OpenCL, const Form &Wanted, MathLibrary Math,
-                                      llvm::CodeGenFileType Kind);
+struct KernelText {
+  std::string OpenCL;
+  /// The kernels that are not worth optimising twice, here and in the driver.
+  std::vector<std::string> Rare;
+};
+
+/// Makes the image \p Wanted of \p Kernels, as bytes or as assembly text.
+llvm::Expected<std::string> translate(const KernelText &Kernels, const Form &Wanted,
+                                      MathLibrary Math, llvm::CodeGenFileType Kind);
 
 } // namespace parloop::gpu
 

@@ -6,8 +6,10 @@
 #include "compiler/gpu/images/ptx/BitcodeLibrary.h"
 #include "parloop/abi/Kernel.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -21,6 +23,21 @@ constexpr StringLiteral Prelude =
 #include "compiler/gpu/images/ptx/LibclcFixes.cl.inc"
     "#line 1\n";
 
+/// Parsing all of the prelude takes longer than most kernels do. So a line that starts with
+/// `IF_MENTIONED(text)` is left out unless \p OpenCL has that text.
+std::string withPrelude(StringRef OpenCL) {
+  std::string Text;
+  for (StringRef Line : split(Prelude, '\n')) {
+    if (Line.consume_front("IF_MENTIONED(")) {
+      auto [Wanted, Rest] = Line.split(')');
+      Line = OpenCL.contains(Wanted) ? Rest : "";
+    }
+    (Text += Line) += '\n';
+  }
+  Text.pop_back();
+  return Text += OpenCL;
+}
+
 bool lacksFunctions(const Module &Kernels) {
   return any_of(Kernels, [](const Function &F) {
     return F.isDeclaration() && !F.isIntrinsic() && F.getName() != "__nvvm_reflect";
@@ -32,7 +49,7 @@ class PtxCompiler {
 public:
   PtxCompiler() { Context.setDiscardValueNames(true); }
 
-  Expected<std::string> compile(StringRef OpenCL, MathLibrary Math) {
+  Expected<std::string> compile(StringRef OpenCL, MathLibrary Math, ArrayRef<std::string> Rare) {
     bool UseLibdevice = Math == MathLibrary::Best && LibdevicePath;
     Expected<std::unique_ptr<Module>> Kernels = parse(OpenCL, UseLibdevice);
     if (!Kernels)
@@ -42,11 +59,12 @@ public:
         return Fault;
     if (Error Fault = link(**Kernels, Libclc, config::Libclc))
       return Fault;
-    return ptx::emitPtx(**Kernels);
+    return ptx::emitPtx(**Kernels, Rare);
   }
 
 private:
   Expected<std::unique_ptr<Module>> parse(StringRef OpenCL, bool UseLibdevice) {
+    TimeTraceScope Timing("parse-opencl");
     SmallVector<const char *> Flags = {
         "-triple",
         ptx::TargetTriple,
@@ -64,7 +82,7 @@ private:
         abi::ExactDivideMacro};
     if (UseLibdevice)
       Flags.push_back("-DPARLOOP_LIBDEVICE");
-    return compileOpenCL((Prelude + OpenCL).str(), Flags, Context);
+    return compileOpenCL(withPrelude(OpenCL), Flags, Context);
   }
 
   /// Opens \p Library only if there is something to look for in it.
@@ -84,10 +102,10 @@ private:
 
 } // namespace
 
-Expected<std::string> compileToPtx(StringRef OpenCL, MathLibrary Math) {
+Expected<std::string> compileToPtx(StringRef OpenCL, MathLibrary Math, ArrayRef<std::string> Rare) {
   // Never destroyed: freeing the libraries would only delay the compiler's exit.
   static thread_local auto *Compiler = new PtxCompiler;
-  return Compiler->compile(OpenCL, Math);
+  return Compiler->compile(OpenCL, Math, Rare);
 }
 
 } // namespace parloop

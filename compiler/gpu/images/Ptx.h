@@ -1,6 +1,7 @@
 #ifndef PARLOOP_COMPILER_GPU_IMAGES_PTX_H
 #define PARLOOP_COMPILER_GPU_IMAGES_PTX_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -15,7 +16,10 @@ enum class MathLibrary : unsigned char {
 
 /// Compiles OpenCL C 1.2 to self-contained PTX, with Clang in this process. Keeps denormals, rounds
 /// division and square root correctly, and fuses only what the source spells as `fma`.
-llvm::Expected<std::string> compileToPtx(llvm::StringRef OpenCL, MathLibrary Math);
+///
+/// The kernels called \p Rare are left to the driver to optimise.
+llvm::Expected<std::string> compileToPtx(llvm::StringRef OpenCL, MathLibrary Math,
+                                         llvm::ArrayRef<std::string> Rare = {});
 
 } // namespace parloop
 

@@ -1,5 +1,6 @@
 #include "compiler/gpu/images/ptx/Backend.h"
 
+#include "compiler/llvm/LongFunctions.h"
 #include "compiler/llvm/Machine.h"
 #include "parloop/abi/Kernel.h"
 
@@ -15,6 +16,8 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/TimeProfiler.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 #include <mutex>
 
@@ -48,13 +51,13 @@ bool isKernel(const Function &F) { return F.getCallingConv() == CallingConv::PTX
 /// Any number of registers fits abi::MaxGroupSize threads. The driver's linker takes that bound as
 /// leave to use up to three times as many, which pays only if a thread has large arrays of its own.
 /// Groups of a fixed size wait for their threads often, so enough of them must fit at once.
-void allowRegisters(Function &Kernel, const Function &Body) {
+void allowRegisters(Function &Kernel) {
   constexpr uint64_t LargeBytes = 256, HugeBytes = 512, ResidentThreads = 512;
   uint64_t Bytes = 0, Largest = 0;
-  for (const Instruction &I : Body.getEntryBlock())
+  for (const Instruction &I : Kernel.getEntryBlock())
     if (const auto *Local = dyn_cast<AllocaInst>(&I);
         Local && Local->getAllocatedType()->isArrayTy()) {
-      uint64_t Size = Body.getDataLayout().getTypeAllocSize(Local->getAllocatedType());
+      uint64_t Size = Kernel.getDataLayout().getTypeAllocSize(Local->getAllocatedType());
       Bytes += Size;
       Largest = std::max(Largest, Size);
     }
@@ -68,18 +71,27 @@ void allowRegisters(Function &Kernel, const Function &Body) {
   }
 }
 
+/// Clang makes each kernel a call of its \p Body.
+void moveBody(Function &Kernel, Function &Body) {
+  BasicBlock &Call = Kernel.getEntryBlock();
+  Call.dropAllReferences();
+  Call.eraseFromParent();
+  Kernel.splice(Kernel.end(), &Body);
+  for (auto [Theirs, Own] : zip_equal(Body.args(), Kernel.args()))
+    Theirs.replaceAllUsesWith(&Own);
+  Body.eraseFromParent();
+}
+
 /// Leaves the kernels as the only visible symbols, each with its body inside it.
 void prepareFunctions(Module &Kernels) {
-  for (Function &F : Kernels) {
-    if (!isKernel(F) && !F.isDeclaration()) {
+  for (Function &F : make_early_inc_range(Kernels))
+    if (StringRef Name = F.getName(); Name.consume_front("__clang_ocl_kern_imp_")) {
+      Function &Kernel = *Kernels.getFunction(Name);
+      moveBody(Kernel, F);
+      allowRegisters(Kernel);
+    } else if (!isKernel(F) && !F.isDeclaration()) {
       F.setLinkage(GlobalValue::InternalLinkage);
-      if (StringRef Name = F.getName(); Name.consume_front("__clang_ocl_kern_imp_")) {
-        allowRegisters(*Kernels.getFunction(Name), F);
-        F.removeFnAttr(Attribute::NoInline);
-        F.addFnAttr(Attribute::AlwaysInline);
-      }
     }
-  }
   for (GlobalVariable &Variable : Kernels.globals())
     if (!Variable.isDeclaration())
       Variable.setLinkage(GlobalValue::InternalLinkage);
@@ -104,10 +116,43 @@ void askForPreciseMath(Module &Kernels) {
   }
 }
 
-void optimise(Module &Kernels, TargetMachine &Machine) {
+/// Inlines what is short, at any depth.
+void inlineHelpers(Function &Kernel) {
+  constexpr unsigned MaxInstructions = 100;
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(Kernel))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+  while (!Calls.empty()) {
+    CallBase *Call = Calls.pop_back_val();
+    Function *Callee = Call->getCalledFunction();
+    if (!Callee || Callee->isDeclaration() || Callee->hasFnAttribute(Attribute::NoInline))
+      continue;
+    InlineFunctionInfo Found;
+    if (Callee->hasOneUse() || Callee->getInstructionCount() <= MaxInstructions) {
+      InlineFunction(*Call, Found);
+      Calls.append(Found.InlinedCallSites);
+    } else {
+      Call->setIsNoInline();
+    }
+  }
+}
+
+void optimise(Module &Kernels, TargetMachine &Machine, ArrayRef<std::string> Rare) {
+  TimeTraceScope Timing("optimise-ptx");
   PipelineTuningOptions Tuning;
   Tuning.LoopVectorization = Tuning.LoopInterleaving = Tuning.SLPVectorization = false;
   PassContext Runner(Machine, Tuning);
+  FunctionPassManager Tidy;
+  cantFail(Runner.Builder.parsePassPipeline(Tidy, "sroa,early-cse,simplifycfg"));
+  for (const std::string &Name : Rare) {
+    Function &Kernel = *Kernels.getFunction(Name);
+    inlineHelpers(Kernel);
+    promoteVariables(Kernel);
+    Tidy.run(Kernel, Runner.Functions);
+    Kernel.addFnAttr(Attribute::NoInline);
+    Kernel.addFnAttr(Attribute::OptimizeNone);
+  }
   Runner.Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(Kernels, Runner.Modules);
 }
 
@@ -190,18 +235,20 @@ Error checkSymbols(const Module &Kernels) {
 
 } // namespace
 
-Expected<std::string> emitPtx(Module &Kernels) {
+Expected<std::string> emitPtx(Module &Kernels, ArrayRef<std::string> Rare) {
   std::string Log;
   prepareFunctions(Kernels);
   askForPreciseMath(Kernels);
   if (raw_string_ostream Out(Log); verifyModule(Kernels, &Out))
     return createStringError(Log);
+  // A machine numbers its calls, so one that was kept would make the text depend on earlier loops.
   std::unique_ptr<TargetMachine> Machine = createMachine();
-  optimise(Kernels, *Machine);
+  optimise(Kernels, *Machine, Rare);
   for (Function &F : Kernels)
     separateComparisons(F);
   if (Error Fault = checkSymbols(Kernels))
     return Fault;
+  TimeTraceScope Timing("print-ptx");
   Expected<std::string> Ptx = emitFile(Kernels, *Machine, CodeGenFileType::AssemblyFile);
   if (Ptx)
     *Ptx = narrowStores(*Ptx);

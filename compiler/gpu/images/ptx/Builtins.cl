@@ -1,6 +1,6 @@
 // The OpenCL built-ins that are instructions on NVIDIA's GPUs. This text precedes every kernel, so
 // it leaves no macro behind. A name that is defined here hides Clang's declarations of it; any other
-// built-in comes from libclc.
+// built-in comes from libclc. Ptx.cpp explains IF_MENTIONED.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define BUILTIN static inline __attribute__((overloadable, always_inline))
 
@@ -37,10 +37,10 @@ BUILTIN void barrier(cl_mem_fence_flags flags) { __syncthreads(); }
     return old;                                                                                    \
   }
 #define ATOMICS(PREFIX, T) ATOMICS_IN(__global, PREFIX, T) ATOMICS_IN(__local, PREFIX, T)
-ATOMICS(atomic, int)
-ATOMICS(atomic, uint)
-ATOMICS(atom, long)
-ATOMICS(atom, ulong)
+IF_MENTIONED(atomic_) ATOMICS(atomic, int)
+IF_MENTIONED(atomic_) ATOMICS(atomic, uint)
+IF_MENTIONED(atom_) ATOMICS(atom, long)
+IF_MENTIONED(atom_) ATOMICS(atom, ulong)
 
 // The hardware flushes denormal floats here, though not doubles.
 BUILTIN void parloop_native_add(volatile __global float *p, float x) {
@@ -50,37 +50,41 @@ BUILTIN void parloop_native_add(volatile __global double *p, double x) {
   __scoped_atomic_fetch_add(p, x, RELAXED);
 }
 
-#define INTEGER(T, UNSIGNED, BITS)                                                                 \
+#define EXTREMES(T, UNSIGNED, BITS)                                                                \
   BUILTIN T min(T x, T y) { return y < x ? y : x; }                                                \
-  BUILTIN T max(T x, T y) { return x < y ? y : x; }                                                \
-  BUILTIN UNSIGNED abs(T x) { return x < 0 ? -(UNSIGNED)x : x; }                                   \
-  BUILTIN T popcount(T x) { return __builtin_popcountg((UNSIGNED)x); }                             \
-  BUILTIN T clz(T x) { return __builtin_clzg((UNSIGNED)x, BITS); }                                 \
+  BUILTIN T max(T x, T y) { return x < y ? y : x; }
+#define ABS(T, UNSIGNED, BITS) BUILTIN UNSIGNED abs(T x) { return x < 0 ? -(UNSIGNED)x : x; }
+#define POPCOUNT(T, UNSIGNED, BITS)                                                                \
+  BUILTIN T popcount(T x) { return __builtin_popcountg((UNSIGNED)x); }
+#define CLZ(T, UNSIGNED, BITS) BUILTIN T clz(T x) { return __builtin_clzg((UNSIGNED)x, BITS); }
+#define ROTATE(T, UNSIGNED, BITS)                                                                  \
   BUILTIN T rotate(T x, T y) { return __builtin_rotateleft##BITS(x, y); }
-INTEGER(char, uchar, 8)
-INTEGER(uchar, uchar, 8)
-INTEGER(short, ushort, 16)
-INTEGER(ushort, ushort, 16)
-INTEGER(int, uint, 32)
-INTEGER(uint, uint, 32)
-INTEGER(long, ulong, 64)
-INTEGER(ulong, ulong, 64)
+#define INTEGERS(DEFINE)                                                                           \
+  DEFINE(char, uchar, 8) DEFINE(uchar, uchar, 8)                                                   \
+  DEFINE(short, ushort, 16) DEFINE(ushort, ushort, 16)                                             \
+  DEFINE(int, uint, 32) DEFINE(uint, uint, 32)                                                     \
+  DEFINE(long, ulong, 64) DEFINE(ulong, ulong, 64)
+INTEGERS(EXTREMES)
+IF_MENTIONED(abs) INTEGERS(ABS)
+IF_MENTIONED(popcount) INTEGERS(POPCOUNT)
+IF_MENTIONED(clz) INTEGERS(CLZ)
+IF_MENTIONED(rotate) INTEGERS(ROTATE)
 
 #define HIGH_HALF(T, WIDER, BITS) BUILTIN T mul_hi(T x, T y) { return (WIDER)x * y >> BITS; }
-HIGH_HALF(char, int, 8)
-HIGH_HALF(uchar, uint, 8)
-HIGH_HALF(short, int, 16)
-HIGH_HALF(ushort, uint, 16)
-HIGH_HALF(int, long, 32)
-HIGH_HALF(uint, ulong, 32)
+IF_MENTIONED(mul_hi) HIGH_HALF(char, int, 8)
+IF_MENTIONED(mul_hi) HIGH_HALF(uchar, uint, 8)
+IF_MENTIONED(mul_hi) HIGH_HALF(short, int, 16)
+IF_MENTIONED(mul_hi) HIGH_HALF(ushort, uint, 16)
+IF_MENTIONED(mul_hi) HIGH_HALF(int, long, 32)
+IF_MENTIONED(mul_hi) HIGH_HALF(uint, ulong, 32)
 // LLVM may widen what feeds a 128-bit product, a division too, and has no routine for that here.
 #define HIGH_WORD(T, SUFFIX)                                                                       \
   BUILTIN T mul_hi(T x, T y) {                                                                     \
     __asm__("mul.hi." SUFFIX " %0, %1, %2;" : "=l"(x) : "l"(x), "l"(y));                           \
     return x;                                                                                      \
   }
-HIGH_WORD(long, "s64")
-HIGH_WORD(ulong, "u64")
+IF_MENTIONED(mul_hi) HIGH_WORD(long, "s64")
+IF_MENTIONED(mul_hi) HIGH_WORD(ulong, "u64")
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 BUILTIN float vload_half(size_t i, const __private half *p) { return p[i]; }
@@ -88,12 +92,17 @@ BUILTIN void vstore_half_rte(float x, size_t i, __private half *p) { p[i] = x; }
 BUILTIN void vstore_half_rte(double x, size_t i, __private half *p) { p[i] = x; }
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
 
+#undef ABS
 #undef ATOMIC
 #undef ATOMICS
 #undef ATOMICS_IN
 #undef BUILTIN
+#undef CLZ
+#undef EXTREMES
 #undef HIGH_HALF
 #undef HIGH_WORD
-#undef INTEGER
+#undef INTEGERS
+#undef POPCOUNT
 #undef RELAXED
+#undef ROTATE
 #undef WORK_ITEM
