@@ -3,7 +3,9 @@
 #include "compiler/coherence/HoistChecks.h"
 #include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/Messages.h"
+#include "compiler/coherence/ShareChecks.h"
 
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/Dominators.h"
@@ -32,19 +34,56 @@ AttributeList withoutMemoryClaims(LLVMContext &Context, AttributeList Attributes
   return Attributes;
 }
 
+bool CloneSet::mayLaunch(const Instruction &I, Action Does) const {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return false;
+  // Unknown code may end by jumping to a followed function, which then returns here.
+  if (Does == Action::Barrier)
+    return !Call->isInlineAsm() && !isa<IntrinsicInst>(Call) && !Call->doesNotReturn();
+  return Does == Action::Launch || Does == Action::DynamicCall ||
+         (Does == Action::LocalCall && MayLaunch.contains(localCallee(*Call)));
+}
+
+bool CloneSet::mayLaunchAfterAll(const CallBase &Call, Action Does) const {
+  // A function such as `pubsync` may jump to a method of the program's own class.
+  if (Does == Action::Library)
+    return Call.getCalledOperand()->getName().contains("basic_streambuf");
+  return Does == Action::LocalCall && Replaceable.contains(localCallee(Call));
+}
+
+Instruction *gatherAllocas(Function &F) {
+  Instruction *First = nullptr;
+  for (Instruction &I : make_early_inc_range(F.getEntryBlock())) {
+    auto *Slot = dyn_cast<AllocaInst>(&I);
+    if (!Slot || !Slot->isStaticAlloca())
+      First = First ? First : &I;
+    else if (First)
+      Slot->moveBefore(First->getIterator());
+  }
+  return First;
+}
+
+Value *checkedLaunch(CallBase &Launch) {
+  std::string Name = (Launch.getCalledOperand()->getName() + "_checked").str();
+  return Launch.getModule()->getOrInsertFunction(Name, Launch.getFunctionType()).getCallee();
+}
+
 namespace {
 
 class Checker {
 public:
-  Checker(Function &F, const CloneSet &Clones, EffectAnalysis &Analysis, HookBuilder &B)
-      : F(F), Clones(Clones), Analysis(Analysis), B(B) {}
+  Checker(Function &F, const CheckedPart *Part, const CloneSet &Clones, EffectAnalysis &Analysis,
+          HookBuilder &B)
+      : F(F), Part(Part), Clones(Clones), Analysis(Analysis), B(B) {}
 
-  void run(bool StartsResident);
+  void run();
 
 private:
+  bool isChecked(BasicBlock *Block) const { return !Part || Part->Blocks.contains(Block); }
   Instruction *collectFrame();
-  DenseSet<Instruction *> findSeldom(const Pending &Unchecked);
-  void joinNeighbours(Pending &Unchecked);
+  Pending collectEffects(SmallVectorImpl<ReturnInst *> &Returns);
+  DenseSet<Instruction *> findBesideLaunches(const Pending &Unchecked, const LoopInfo &Loops);
   void act(Instruction &I, const Effects &E);
   void redirect(CallBase &Call, Value *Callee);
   void allocate(CallBase &Call, const Effects &E);
@@ -55,6 +94,7 @@ private:
   void discardStackUpTo(Value *Top);
 
   Function &F;
+  const CheckedPart *Part;
   const CloneSet &Clones;
   EffectAnalysis &Analysis;
   HookBuilder &B;
@@ -82,90 +122,69 @@ static std::string describeBarrier(const Instruction &I) {
   return isa<ResumeInst>(I) ? "exception" : "unknown access";
 }
 
-/// Gathers the fixed allocas at the top, where splitting the block leaves them fixed. Returns the
-/// instruction after them.
+/// Returns the instruction after the fixed allocas.
 Instruction *Checker::collectFrame() {
   const DataLayout &Layout = F.getDataLayout();
   for (Argument &Parameter : F.args())
     if (Type *Copied = Parameter.getParamByValType())
       Frame.push_back({&Parameter, B.getInt64(Layout.getTypeAllocSize(Copied)), Intent::Discard});
-  Instruction *First = nullptr;
-  for (Instruction &I : make_early_inc_range(F.getEntryBlock())) {
+  Instruction *First = gatherAllocas(F);
+  for (Instruction &I : instructions(F)) {
     auto *Slot = dyn_cast<AllocaInst>(&I);
-    if (!Slot || !Slot->isStaticAlloca()) {
-      First = First ? First : &I;
-      continue;
-    }
-    if (First)
-      Slot->moveBefore(First->getIterator());
-    if (!Analysis.escapes(Slot))
+    if (!Slot || !Analysis.escapes(Slot))
       continue;
     B.SetInsertPoint(Slot);
-    Value *Size = B.CreateTypeSize(B.getInt64Ty(), *Slot->getAllocationSize(Layout));
-    Frame.push_back({Slot, Size, Intent::Discard});
+    if (Slot->isStaticAlloca())
+      Frame.push_back({Slot, B.CreateTypeSize(B.getInt64Ty(), *Slot->getAllocationSize(Layout)),
+                       Intent::Discard});
+    else
+      GrowsStack = true;
   }
   return First;
 }
 
-/// The instructions that run about as often as a launch does. Their checks should be short rather
-/// than fast.
-DenseSet<Instruction *> Checker::findSeldom(const Pending &Unchecked) {
-  DominatorTree Dominators(F);
-  LoopInfo Loops(Dominators);
+/// Virtual tables are constant.
+static bool readsVirtualTable(const Instruction &I) {
+  const auto *Load = dyn_cast<LoadInst>(&I);
+  const auto *Table =
+      Load ? dyn_cast<LoadInst>(Load->getPointerOperand()->stripInBoundsConstantOffsets())
+           : nullptr;
+  const MDNode *Type = Table ? Table->getMetadata(LLVMContext::MD_tbaa) : nullptr;
+  return Type && Type->isTBAAVtableAccess();
+}
+
+Pending Checker::collectEffects(SmallVectorImpl<ReturnInst *> &Returns) {
+  Pending Unchecked;
+  for (BasicBlock &Block : F) {
+    if (!isChecked(&Block))
+      continue;
+    for (Instruction &I : Block)
+      if (Effects E = Analysis.of(I); !E.empty() && !readsVirtualTable(I) && !B.hasMade(I))
+        Unchecked[&I] = std::move(E);
+    if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator()))
+      Returns.push_back(Return);
+  }
+  return Unchecked;
+}
+
+/// The instructions whose innermost loop, or else whose function, reaches a launch in this file. No
+/// check is hoisted past them, here or in a caller.
+DenseSet<Instruction *> Checker::findBesideLaunches(const Pending &Unchecked,
+                                                    const LoopInfo &Loops) {
   // Null stands for the function.
   SmallPtrSet<Loop *, 8> Launching;
+  if (Clones.Launching.contains(&F))
+    Launching.insert(nullptr);
   for (const auto &[I, E] : Unchecked)
     if (E.Does == Action::Launch ||
         (E.Does == Action::LocalCall && Clones.Launching.contains(localCallee(cast<CallBase>(*I)))))
       for (Loop *L = Loops.getLoopFor(I->getParent()); Launching.insert(L).second && L;)
         L = L->getParentLoop();
-  DenseSet<Instruction *> Seldom;
+  DenseSet<Instruction *> Beside;
   for (Instruction *I : Unchecked.keys())
     if (Launching.contains(Loops.getLoopFor(I->getParent())))
-      Seldom.insert(I);
-  return Seldom;
-}
-
-/// Lets one check stand for the nearby accesses that follow it, such as the fields of a structure.
-void Checker::joinNeighbours(Pending &Unchecked) {
-  struct Leader {
-    Touch *Check;
-    Instruction *At;
-    int64_t Offset, Size;
-  };
-  SmallDenseMap<Value *, Leader> Leaders;
-  BasicBlock *Block = nullptr;
-  for (auto &[I, E] : Unchecked) {
-    if (std::exchange(Block, I->getParent()) != I->getParent() || E.Does != Action::None ||
-        E.MayRunOnDevice)
-      Leaders.clear();
-    if (!isa<LoadInst, StoreInst>(I) || E.Touches.empty())
-      continue;
-    Touch &T = E.Touches[0];
-    APInt Distance(64, 0);
-    Value *Base = T.Address->stripAndAccumulateConstantOffsets(F.getDataLayout(), Distance, true);
-    if (!Distance.isSignedIntN(48))
-      continue;
-    Leader Own = {&T, I, Distance.getSExtValue(), cast<ConstantInt>(T.Size)->getSExtValue()};
-    auto [Found, IsFirst] = Leaders.try_emplace(Base, Own);
-    Leader &Earlier = Found->second;
-    int64_t Begin = std::min(Earlier.Offset, Own.Offset);
-    int64_t Size = std::max(Earlier.Offset + Earlier.Size, Own.Offset + Own.Size) - Begin;
-    if (IsFirst || Size > static_cast<int64_t>(abi::MaxFilteredSize)) {
-      Earlier = Own;
-      continue;
-    }
-    Touch &Joint = *Earlier.Check;
-    B.SetInsertPoint(Earlier.At);
-    if (Begin != Earlier.Offset)
-      Joint.Address = B.CreatePtrAdd(Joint.Address, B.getInt64(Begin - Earlier.Offset));
-    Joint.Size = B.getInt64(Size);
-    if (Joint.Why != Intent::Read || T.Why != Intent::Read)
-      Joint.Why = Intent::Write;
-    Earlier.Offset = Begin;
-    Earlier.Size = Size;
-    E.Touches.clear();
-  }
+      Beside.insert(I);
+  return Beside;
 }
 
 void Checker::redirect(CallBase &Call, Value *Callee) {
@@ -253,18 +272,17 @@ void Checker::act(Instruction &I, const Effects &E) {
     Arguments.push_back(B.site(describeCall(*Call)));
     B.hookIfResident(Hook, Arguments);
   };
-  Module &M = *F.getParent();
   switch (E.Does) {
   case Action::None:
     return;
-  case Action::Launch: {
-    std::string Name = (Call->getCalledOperand()->getName() + "_checked").str();
-    return redirect(*Call, M.getOrInsertFunction(Name, Call->getFunctionType()).getCallee());
-  }
+  case Action::Launch:
+    return redirect(*Call, checkedLaunch(*Call));
   case Action::Message:
     return prepareMessage(*Call, B);
   case Action::LocalCall:
-    return redirect(*Call, Clones.CloneOf.lookup(localCallee(*Call)));
+    if (Function *Checked = Clones.CheckedFormOf.lookup(localCallee(*Call)))
+      return redirect(*Call, Checked);
+    [[fallthrough]];
   case Action::DynamicCall:
     if (!E.Library.empty())
       Call = cast<CallBase>(Library.surround(I, E.Library, describeCall(*Call)));
@@ -312,72 +330,92 @@ void Checker::act(Instruction &I, const Effects &E) {
 
 static bool hasLifetime(Value *Slot) { return any_of(Slot->users(), IsaPred<LifetimeIntrinsic>); }
 
-void Checker::run(bool StartsResident) {
-  if (!F.hasOptNone())
-    normalizeLoops(F);
-  Instruction *First = collectFrame();
-  Pending Unchecked;
-  SmallVector<ReturnInst *> Returns;
-  for (Instruction &I : instructions(F)) {
-    if (Effects E = Analysis.of(I); !E.empty()) {
-      GrowsStack |= E.Does == Action::GrowStack;
-      Unchecked[&I] = std::move(E);
-    }
-    if (auto *Return = dyn_cast<ReturnInst>(&I))
-      Returns.push_back(Return);
+/// The blocks that may run more than once in a call. A checked part's cycles need not be loops.
+static DenseSet<BasicBlock *> findRepeated(Function &F) {
+  DenseSet<BasicBlock *> Repeated;
+  for (auto Component = scc_begin(&F); !Component.isAtEnd(); ++Component)
+    if (Component.hasCycle())
+      Repeated.insert_range(*Component);
+  return Repeated;
+}
+
+void Checker::run() {
+  DominatorTree Dominators;
+  LoopInfo Loops;
+  if (!F.hasOptNone() || Clones.Launching.contains(&F)) {
+    Dominators.recalculate(F);
+    Loops.analyze(Dominators);
   }
-  DenseSet<Instruction *> Seldom = findSeldom(Unchecked);
+  if (!F.hasOptNone())
+    normalizeLoops(Loops, Dominators, [&](BasicBlock *Block) { return isChecked(Block); });
+  Instruction *First = collectFrame();
+  SmallVector<ReturnInst *> Returns;
+  Pending Unchecked = collectEffects(Returns);
   bool Calls = any_of(Unchecked.values(), [](const Effects &E) {
     return E.Does == Action::LocalCall || E.Does == Action::DynamicCall;
   });
   constexpr size_t FewChecks = 8;
-  B.Frame = {&F, Calls && !F.doesNotRecurse() && !F.hasOptNone(),
-             F.hasOptNone() && Unchecked.size() > FewChecks};
-  // Entry marks a point before all other checks, which the steps below will not move or erase.
+  B.Frame = {&F, (Part || Calls) && !F.doesNotRecurse() && !F.hasOptNone(),
+             F.hasOptNone() && Unchecked.size() > FewChecks, Clones.Recursive.contains(&F)};
+  // These mark points before all other checks, which the steps below will not move or erase.
   B.SetInsertPoint(First);
-  Value *Filter = StartsResident && !B.Frame.Recomputes ? B.loadFilter() : nullptr;
-  Instruction *Entry = B.CreateStackSave();
+  Instruction *StackTop = B.CreateStackSave(), *Entry = Part ? nullptr : StackTop;
+  if (Part && Part->Entry) {
+    B.SetInsertPoint(Part->Entry->getFirstInsertionPt());
+    Entry = B.CreateStackSave();
+  }
 
+  DenseSet<Instruction *> BesideLaunches = findBesideLaunches(Unchecked, Loops), Seldom;
   if (!F.hasOptNone()) {
-    auto MayLaunch = [&](Instruction &I, Action Does) {
-      return Does == Action::Launch || Does == Action::DynamicCall ||
-             (Does == Action::LocalCall &&
-              Clones.MayLaunch.contains(localCallee(cast<CallBase>(I))));
-    };
-    hoistChecks(F, Unchecked, MayLaunch, B);
-    joinNeighbours(Unchecked);
+    DenseSet<BasicBlock *> Repeated = findRepeated(F);
+    // What runs about as often as a launch should have checks that are short rather than fast.
+    for (Instruction *I : BesideLaunches)
+      if (!Repeated.contains(I->getParent()))
+        Seldom.insert(I);
+    shareFilter(Unchecked, Loops, B);
+    auto MayLaunch = [&](Instruction &I, Action Does) { return Clones.mayLaunch(I, Does); };
+    // A part shares its frame with the plain code.
+    if (!Part || !B.Frame.IsTight)
+      hoistChecks(Loops, Dominators, Unchecked, Repeated, MayLaunch, B);
+    joinNeighbours(Unchecked, B);
   }
 
   // Backwards, so that each split moves few instructions.
   for (auto &[I, E] : reverse(Unchecked)) {
     B.SetInsertPoint(I);
     if (E.MayRunOnDevice) {
-      offerToDevice(cast<MemIntrinsic>(*I), Seldom.contains(I));
+      offerToDevice(cast<MemIntrinsic>(*I), BesideLaunches.contains(I));
       continue;
     }
     for (const Touch &T : E.Touches)
-      Seldom.contains(I) ? B.checkByCall(T) : B.check(T, Filter ? Filter : E.Filter);
+      Seldom.contains(I) ? B.checkByCall(T) : B.check(T, E.Filter);
     act(*I, E);
   }
   for (ReturnInst *Return : Returns) {
     B.SetInsertPoint(Return);
     for (const Touch &T : Frame)
-      B.check(T, Filter);
+      B.check(T);
     if (GrowsStack)
-      discardStackUpTo(Entry);
+      discardStackUpTo(StackTop);
+    if (Part)
+      B.checkReturn("return from " + displayName(F));
   }
   // An upload may have included this part of the stack, which calls have since written unchecked.
-  B.SetInsertPoint(Entry);
-  for (const Touch &T : Frame)
-    if (!hasLifetime(T.Address))
-      B.check(T, Filter);
-  if (Entry->use_empty())
+  if (Entry) {
+    B.SetInsertPoint(Entry);
+    for (const Touch &T : Frame)
+      if (!hasLifetime(T.Address))
+        B.check(T);
+  }
+  if (Entry && Entry != StackTop)
     Entry->eraseFromParent();
+  if (StackTop->use_empty())
+    StackTop->eraseFromParent();
 }
 
-void addChecks(Function &Clone, bool StartsResident, const CloneSet &Clones,
+void addChecks(Function &F, const CheckedPart *Part, const CloneSet &Clones,
                EffectAnalysis &Analysis, HookBuilder &B) {
-  Checker(Clone, Clones, Analysis, B).run(StartsResident);
+  Checker(F, Part, Clones, Analysis, B).run();
 }
 
 } // namespace parloop::coherence

@@ -1,18 +1,20 @@
 #include "compiler/coherence/Clones.h"
 
-#include "compiler/coherence/Checks.h"
 #include "compiler/coherence/LibraryHooks.h"
+#include "compiler/coherence/Publish.h"
+#include "compiler/coherence/Resume.h"
 #include "compiler/coherence/SignalHandlers.h"
 #include "parloop/abi/HostLoop.h"
-#include "parloop/abi/Plan.h"
 
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -20,35 +22,57 @@ namespace parloop::coherence {
 
 using Functions = SetVector<Function *>;
 
-static bool isHostRoutine(const Function &F) { return F.getName().contains(abi::HostRoutineInfix); }
+static bool hasLoop(const Function &F) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Backwards;
+  if (F.size() > 1)
+    FindFunctionBackedges(F, Backwards);
+  return !Backwards.empty();
+}
 
 namespace {
 
 /// The calls between the functions that can be cloned.
-struct CallGraph {
-  CallGraph(Module &M, EffectAnalysis &Analysis) {
-    for (Function &F : M) {
-      if (!canClone(F) || isHostRoutine(F))
-        continue;
-      All.insert(&F);
-      for (Instruction &I : instructions(F)) {
-        auto *Call = dyn_cast<CallBase>(&I);
-        Action Does = Call ? Analysis.of(I).Does : Action::None;
-        if (Does == Action::Launch)
-          Launch.insert(&F);
-        if (Does == Action::DynamicCall)
-          CallOut.insert(&F);
-        if (Does == Action::LocalCall) {
-          Callees[&F].push_back(localCallee(*Call));
-          Callers[localCallee(*Call)].push_back(&F);
-        }
-      }
-    }
-    close(Launch, Callers);
-    close(CallOut, Callers);
+struct Calls {
+  Calls(Module &M, EffectAnalysis &Analysis) {
+    for (Function &F : M)
+      // The routine of a loop for the host's cores starts with nothing on the device.
+      if (canClone(F) && !F.getName().contains(abi::HostRoutineInfix))
+        add(F, Analysis);
+    for (Functions *Set : {&Launching, &MayLaunch, &NeedChecks, &Replaceable})
+      close(*Set, Callers);
+    llvm::CallGraph Direct(M);
+    for (auto Component = scc_begin(&Direct); !Component.isAtEnd(); ++Component)
+      for (CallGraphNode *Node : *Component)
+        if (Component.hasCycle() && Node->getFunction())
+          Recursive.insert(Node->getFunction());
   }
 
-  bool mayLaunch(Function *F) const { return Launch.contains(F) || CallOut.contains(F); }
+  void add(Function &F, EffectAnalysis &Analysis) {
+    All.insert(&F);
+    // The optimiser may have removed a loop that another file has marked.
+    if (!F.isDefinitionExact() && F.isWeakForLinker() && (!F.hasOptNone() || hasLoop(F)))
+      Replaceable.insert(&F);
+    for (Instruction &I : instructions(F)) {
+      if (!isa<CallBase>(I) && NeedChecks.contains(&F))
+        continue;
+      Effects E = Analysis.of(I);
+      if (E.Does == Action::LocalCall) {
+        Function *Callee = localCallee(cast<CallBase>(I));
+        Callees[&F].push_back(Callee);
+        Callers[Callee].push_back(&F);
+        E.Does = Action::None;
+      }
+      if (E.Does == Action::DynamicCall && cast<CallBase>(I).isIndirectCall() &&
+          cast<CallBase>(I).getFunctionType() == F.getFunctionType() && F.hasAddressTaken())
+        Recursive.insert(&F);
+      if (E.Does == Action::Launch)
+        Launching.insert(&F);
+      if (CloneSet().mayLaunch(I, E.Does))
+        MayLaunch.insert(&F);
+      if (!E.empty() || (isa<AllocaInst>(I) && Analysis.escapes(&I)))
+        NeedChecks.insert(&F);
+    }
+  }
 
   using Edges = DenseMap<Function *, SmallVector<Function *>>;
   static void close(Functions &Set, Edges &Along) {
@@ -56,99 +80,125 @@ struct CallGraph {
       Set.insert_range(Along[Set[Next]]);
   }
 
-  Functions All;
-  /// Those that reach a launch in this file, and those that reach a call of another file's code.
-  Functions Launch, CallOut;
+  Functions All, NeedChecks;
+  /// As in a CloneSet.
+  Functions Launching, MayLaunch, Replaceable, Recursive;
   Edges Callees, Callers;
+};
+
+class Follower {
+public:
+  Follower(Module &M, FileKind Kind)
+      : M(M), Kind(Kind), Analysis(M), B(M), Harmless(findHarmlessHandlers(M, Analysis)) {}
+
+  void run();
+
+private:
+  void findResuming(const Calls &Graph);
+  void chooseCheckedForms(Calls &Graph);
+  void addShortcut(Function &Clone, Function &Original);
+  void publish(const Calls &Graph);
+
+  Module &M;
+  FileKind Kind;
+  EffectAnalysis Analysis;
+  HookBuilder B;
+  HarmlessHandlers Harmless;
+  CloneSet Clones;
+  MapVector<Function *, Function *> CloneOf;
+  /// The functions that get a checked part, and those of them that checked code may enter.
+  Functions Resuming, TestOnEntry;
 };
 
 } // namespace
 
+static bool runsAtStartup(const Function &F) {
+  return F.getName() == "main" || F.getSection() == ".text.startup";
+}
+
 /// Whether checked code could come to call it by its address.
 static bool isPublished(const Function &F) {
-  if (F.hasAvailableExternallyLinkage() || F.getName() == "main" ||
-      F.getSection() == ".text.startup")
-    return false;
-  return !F.isDiscardableIfUnused() || F.hasAddressTaken();
+  return !F.hasAvailableExternallyLinkage() && !runsAtStartup(F) &&
+         (!F.hasLocalLinkage() || F.hasAddressTaken());
 }
 
-/// Whether a wrapper's own stack frame could add much to a recursion that passes through unchecked
-/// code. Beside the frame of a long function it is small.
-static bool mustAvoidWrapper(Function &F, const CallGraph &Graph) {
-  constexpr unsigned LongFunction = 300;
-  return isPublished(F) && !F.doesNotRecurse() && Graph.CallOut.contains(&F) &&
-         F.getInstructionCount() < LongFunction;
+void Follower::findResuming(const Calls &Graph) {
+  TargetLibraryInfoImpl Library(M.getTargetTriple());
+  for (Function *F : Graph.MayLaunch) {
+    LibFunc Known;
+    // Their callers expect no launch, so they must not leave data behind, nor jump to what does.
+    if (Library.getLibFunc(*F, Known) || F->doesNotAccessMemory())
+      F->addFnAttr("disable-tail-calls", "true");
+    else if (canResume(*F) && !F->hasAvailableExternallyLinkage() &&
+             !Harmless.Reached.contains(F) &&
+             (F->getSection() != ".text.startup" || Graph.Launching.contains(F)))
+      Resuming.insert(F);
+  }
 }
 
-static void makeLocalClone(Function &Clone, const Function &Original) {
-  Clone.setName(Original.getName() + ".checked");
-  Clone.setLinkage(GlobalValue::InternalLinkage);
-  Clone.setComdat(nullptr);
-  Clone.setAttributes(
-      withoutMemoryClaims(Clone.getContext(), Original.getAttributes(), Clone.arg_size()));
+/// A clone costs compile time, but spares the plain code a test on entry, and keeps its jumps.
+static bool deservesClone(const Function &F, bool IsRecursive) {
+  constexpr unsigned Short = 80;
+  auto Jumps = [](const Instruction &I) {
+    return isa<CallInst>(I) && !isa<IntrinsicInst>(I) && becomesJump(cast<CallInst>(I));
+  };
+  return !F.hasOptNone() && (IsRecursive || F.getInstructionCount() <= Short ||
+                             (!F.doesNotRecurse() && any_of(instructions(F), Jumps)));
 }
 
-static Function *copyBody(Function &F) {
+static void removeMemoryClaims(Function &F) {
+  F.setAttributes(withoutMemoryClaims(F.getContext(), F.getAttributes(), F.arg_size()));
+}
+
+/// The linker may merge the clones of an inline function, if their files agree that it \p
+/// MayLaunch.
+static Function *makeClone(Function &F, bool MayLaunch) {
   ValueToValueMapTy Copies;
   Function *Clone = CloneFunction(&F, Copies);
-  makeLocalClone(*Clone, F);
+  Clone->setName(F.getName() + (MayLaunch ? ".checked.launching" : ".checked"));
+  Clone->setLinkage(GlobalValue::InternalLinkage);
+  Clone->setComdat(nullptr);
+  if (F.hasLinkOnceODRLinkage()) {
+    Clone->setLinkage(GlobalValue::LinkOnceODRLinkage);
+    Clone->setVisibility(GlobalValue::HiddenVisibility);
+    Clone->setComdat(F.getParent()->getOrInsertComdat(Clone->getName()));
+  }
+  removeMemoryClaims(*Clone);
   return Clone;
 }
 
-static ReturnInst *forward(Function &From, Function &To, HookBuilder &B) {
-  SmallVector<Value *> Arguments(make_pointer_range(From.args()));
-  CallInst *Call = B.CreateCall(&To, Arguments);
-  Call->setCallingConv(To.getCallingConv());
-  Call->setAttributes(To.getAttributes().removeFnAttributes(To.getContext()));
-  return Call->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Call);
-}
-
-/// Makes \p F a way in from unchecked code, which runs the checked code of \p Body.
-static void addBarriers(Function &F, Function &Body, HookBuilder &B) {
-  DebugLoc End;
-  for (BasicBlock &Block : Body)
-    if (isa<ReturnInst>(Block.getTerminator()))
-      End = Block.getTerminator()->getDebugLoc();
-  // The barrier on entry is for a caller that was thought to touch no memory.
-  SmallVector<Instruction *> Points = {&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()};
-  for (BasicBlock &Block : F)
-    if (isa<ReturnInst>(Block.getTerminator()))
-      Points.push_back(Block.getTerminator());
-  B.SetInsertPoint(Points[0]);
-  B.SetCurrentDebugLocation(End);
-  Constant *Site = B.site("return from " + displayName(F));
-  for (Instruction *Before : Points) {
-    B.SetInsertPoint(Before);
-    B.hookIfResident("parloop_host_barrier", {Site});
+void Follower::chooseCheckedForms(Calls &Graph) {
+  Functions Entered(from_range,
+                    make_filter_range(Graph.All, [](Function *F) { return isPublished(*F); }));
+  for (Function *F : Resuming)
+    Entered.insert_range(Graph.Callees[F]);
+  Calls::close(Entered, Graph.Callees);
+  for (Function *F : Entered) {
+    if (!Graph.NeedChecks.contains(F)) {
+      Clones.CheckedFormOf[F] = F;
+    } else if (!Resuming.contains(F) || deservesClone(*F, Graph.Recursive.contains(F))) {
+      Clones.CheckedFormOf[F] = CloneOf[F] = makeClone(*F, Graph.MayLaunch.contains(F));
+    } else {
+      TestOnEntry.insert(F);
+      // Otherwise the linker may pick a copy that another compiler has made.
+      if (!F->isWeakForLinker())
+        Clones.CheckedFormOf[F] = F;
+    }
   }
+  for (auto [F, Clone] : CloneOf)
+    for (auto *Set : {&Clones.Launching, &Clones.Recursive})
+      if (Set->contains(F))
+        Set->insert(Clone);
 }
 
-/// Leaves \p F as a wrapper of its clone.
-static Function *moveBody(Function &F, HookBuilder &B) {
-  Function *Clone = Function::Create(F.getFunctionType(), F.getLinkage(), "", F.getParent());
-  Clone->copyAttributesFrom(&F);
-  Clone->copyMetadata(&F, 0);
-  makeLocalClone(*Clone, F);
-  Clone->splice(Clone->end(), &F);
-  for (auto [Old, New] : zip(F.args(), Clone->args())) {
-    Old.replaceAllUsesWith(&New);
-    New.takeName(&Old);
-  }
-  F.setSubprogram(nullptr);
-  F.setAttributes(Clone->getAttributes());
-  // Or profilers would count each call twice.
-  for (StringRef Hook : {"instrument-function-entry-inlined", "instrument-function-exit-inlined"})
-    F.removeFnAttr(Hook);
-
-  B.SetInsertPoint(BasicBlock::Create(F.getContext(), "", &F));
-  B.SetCurrentDebugLocation({});
-  forward(F, *Clone, B);
-  addBarriers(F, *Clone, B);
-  return Clone;
+/// Whether a call may take long enough to be worth a test for the plain code.
+static bool mayTakeLong(const Function &F) {
+  return hasLoop(F) ||
+         (!F.doesNotRecurse() && !F.isWeakForLinker() && any_of(instructions(F), isCall));
 }
 
-/// A function that cannot launch needs no checks if it starts with nothing on the device.
-static void addShortcut(Function &Clone, Function &Original, HookBuilder &B) {
+/// Runs the plain code if nothing is on the device.
+void Follower::addShortcut(Function &Clone, Function &Original) {
   BasicBlock &Entry = Clone.getEntryBlock();
   BasicBlock *Checked = Entry.splitBasicBlock(Entry.getFirstNonPHIOrDbgOrAlloca());
   BasicBlock *Plain = BasicBlock::Create(Clone.getContext(), "unchecked", &Clone);
@@ -158,113 +208,86 @@ static void addShortcut(Function &Clone, Function &Original, HookBuilder &B) {
   B.SetCurrentDebugLocation(Scope ? DILocation::get(Clone.getContext(), 0, 0, Scope) : nullptr);
   B.CreateCondBr(B.CreateIsNull(B.loadFilter()), Plain, Checked);
   B.SetInsertPoint(Plain);
-  auto *Call = cast<CallInst>(forward(Clone, Original, B)->getPrevNode());
+  CallInst *Call = B.CreateCall(&Original, SmallVector<Value *>(make_pointer_range(Clone.args())));
+  Call->setCallingConv(Original.getCallingConv());
+  Call->setAttributes(Original.getAttributes().removeFnAttributes(Original.getContext()));
+  Call->addFnAttr(Attribute::NoInline);
   Call->setTailCall(!Call->hasByValArgument());
+  Call->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Call);
 }
 
-/// The routine of a loop for the host's cores needs no checks, which would slow each of its calls
-/// of another file. So it gets plain copies of the functions whose own symbols will have them.
-static void keepRoutinesPlain(Module &M, const CallGraph &Graph) {
-  Functions Plain(from_range, make_pointer_range(make_filter_range(M, isHostRoutine)));
-  DenseMap<Function *, Function *> Copies;
-  for (size_t Next = 0; Next < Plain.size(); ++Next)
-    for (Instruction &I : instructions(Plain[Next])) {
-      auto *Call = dyn_cast<CallBase>(&I);
-      Function *Callee = Call ? localCallee(*Call) : nullptr;
-      if (!Callee || !Graph.CallOut.contains(Callee) || Graph.Launch.contains(Callee))
-        continue;
-      Function *&Copy = Copies[Callee];
-      if (!Copy) {
-        Plain.insert(Copy = copyBody(*Callee));
-        Copy->setName(Callee->getName() + ".plain");
-      }
-      Call->setCalledFunction(Copy);
-    }
-}
-
-/// Passes \p Items to parloop_add_WHAT when the file is loaded, and to parloop_remove_WHAT when it
-/// is unloaded. Returns the first of those calls.
-static Instruction *publish(Module &M, StringRef What, ArrayRef<Constant *> Items, size_t Count,
-                            HookBuilder &B) {
-  // Before the program's own constructors, and after its destructors.
-  constexpr int Priority = 2;
-  auto *Shape = ArrayType::get(B.getPtrTy(), Items.size());
-  auto *Table = new GlobalVariable(M, Shape, /*isConstant=*/true, GlobalValue::PrivateLinkage,
-                                   ConstantArray::get(Shape, Items), "parloop." + What);
-  auto Define = [&](const Twine &Hook) {
-    Function *F =
-        Function::createWithDefaultAttr(FunctionType::get(B.getVoidTy(), false),
-                                        GlobalValue::InternalLinkage, 0, Hook + ".here", &M);
-    B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
-    B.SetCurrentDebugLocation({});
-    B.callRuntime(Hook.str(), {Table, B.getInt64(Count)});
-    B.CreateRetVoid();
-    return F;
-  };
-  Function *Add = Define("parloop_add_" + What);
-  appendToGlobalCtors(M, Add, Priority);
-  appendToGlobalDtors(M, Define("parloop_remove_" + What), Priority);
-  return &Add->getEntryBlock().front();
-}
-
-void keepDataOnDevice(Module &M) {
-  wrapPassedFunctions(M);
-  EffectAnalysis Analysis(M);
-  HookBuilder B(M);
-  HarmlessHandlers Harmless = findHarmlessHandlers(M, Analysis);
-  reportInstallations(M, B);
-  CallGraph Graph(M, Analysis);
-  keepRoutinesPlain(M, Graph);
-
-  // The entries are the functions whose own symbols lead into checked code. The linker may pick
-  // this file's copy of an inline function for the whole program, so one that merely might launch
-  // keeps its plain body.
-  Functions Entries = Graph.Launch, Published;
-  for (Function *F : Graph.All) {
-    if (Graph.mayLaunch(F) && !F->isWeakForLinker() && !F->isDeclarationForLinker() &&
-        !Harmless.Reached.contains(F))
-      Entries.insert(F);
+void Follower::publish(const Calls &Graph) {
+  MapVector<Function *, unsigned> Traits;
+  for (Function *F : Graph.All)
     if (isPublished(*F))
-      Published.insert(F);
+      Traits[F] = 0;
+  for (Function *F : Harmless.Handlers)
+    Traits[F] |= abi::Prefix::IsHarmlessHandler;
+  for (Function *F : Resuming)
+    Traits[F] |= abi::Prefix::Resumes;
+  for (auto [F, Clone] : CloneOf)
+    if (Graph.MayLaunch.contains(F))
+      Traits[Clone] |= abi::Prefix::Resumes;
+  for (auto [F, Own] : Traits) {
+    Function *Checked = TestOnEntry.contains(F) ? F : Clones.CheckedFormOf.lookup(F);
+    addPrefix(*F, isPublished(*F) ? Checked : nullptr, Own);
+    // The runtime finds the function of a return address by its unwind table.
+    if (Own & abi::Prefix::Resumes && !F->hasUWTable())
+      F->setUWTableKind(UWTableKind::Sync);
+    if (Own & abi::Prefix::Resumes && Kind.IsForLTO) {
+      F->removeFnAttr(Attribute::AlwaysInline);
+      F->addFnAttr(Attribute::NoInline);
+    }
   }
-  // Variable arguments cannot be passed on, so only checked code reaches such a clone.
-  Entries.remove_if([](const Function *F) { return F->isVarArg(); });
-  Functions Needed = Entries;
-  Needed.insert_range(Published);
-  CallGraph::close(Needed, Graph.Callees);
+  // Code that is not followed must not be inlined where a launch may return. The inliner requires
+  // both sides to agree on this attribute, which does nothing else without a profile.
+  if (Kind.IsForLTO)
+    for (Function *F : concat<Function *const>(Graph.All, make_second_range(CloneOf)))
+      F->addFnAttr("use-sample-profile");
+}
 
-  CloneSet Clones;
-  Clones.MayLaunch.insert_range(concat<Function *const>(Graph.Launch, Graph.CallOut));
-  Clones.Launching.insert_range(Graph.Launch);
-  Functions CheckedInPlace(from_range, make_filter_range(Entries, [&](Function *F) {
-                             return mustAvoidWrapper(*F, Graph);
-                           }));
-  for (Function *F : Needed) {
-    bool IsWrapped = Entries.contains(F) && !CheckedInPlace.contains(F);
-    Clones.CloneOf[F] = IsWrapped ? moveBody(*F, B) : copyBody(*F);
-  }
-  for (Function *F : CheckedInPlace) {
-    F->setAttributes(Clones.CloneOf[F]->getAttributes());
-    addChecks(*F, /*StartsResident=*/false, Clones, Analysis, B);
-    addBarriers(*F, *F, B);
-  }
-  for (auto [F, Clone] : Clones.CloneOf) {
-    size_t Blocks = Clone->size();
-    bool HasShortcut = !Graph.mayLaunch(F) && !F->hasOptNone() && !F->isVarArg();
-    addChecks(*Clone, HasShortcut, Clones, Analysis, B);
-    if (HasShortcut && Clone->size() != Blocks)
-      addShortcut(*Clone, *F, B);
-  }
+void Follower::run() {
+  reportInstallations(M, B);
+  Calls Graph(M, Analysis);
+  Clones.MayLaunch.insert_range(Graph.MayLaunch);
+  Clones.Launching.insert_range(Graph.Launching);
+  Clones.Replaceable.insert_range(Graph.Replaceable);
+  Clones.Recursive.insert_range(Graph.Recursive);
+  findResuming(Graph);
+  chooseCheckedForms(Graph);
 
-  SmallVector<Constant *> Pairs;
-  for (Function *F : Published)
-    Pairs.append({F, Clones.CloneOf[F]});
-  B.SetInsertPoint(publish(M, "clones", Pairs, Published.size(), B));
-  B.callRuntime("parloop_check_version",
-                {B.getInt64(abi::Version),
-                 B.CreateGlobalString(sys::path::filename(M.getSourceFileName()), "parloop.file")});
-  if (!Harmless.Handlers.empty())
-    publish(M, "harmless_handlers", Harmless.Handlers, Harmless.Handlers.size(), B);
+  for (auto [F, Clone] : CloneOf) {
+    bool HasShortcut =
+        !F->isVarArg() && mayTakeLong(*F) && (Resuming.contains(F) || !Graph.MayLaunch.contains(F));
+    addChecks(*Clone, nullptr, Clones, Analysis, B);
+    if (HasShortcut)
+      addShortcut(*Clone, *F);
+  }
+  for (Function *F : Resuming) {
+    removeMemoryClaims(*F);
+    CheckedPart Part = addCheckedPart(*F, TestOnEntry.contains(F), Clones, Analysis, B);
+    addChecks(*F, &Part, Clones, Analysis, B);
+  }
+  publish(Graph);
+  bindToRuntime(M, Kind.NeedsRuntime, B);
+}
+
+void keepDataOnDevice(Module &M, FileKind Kind) {
+  if (all_of(M, std::mem_fn(&Function::isDeclarationForLinker)))
+    return;
+  wrapPassedFunctions(M);
+  DenseSet<GlobalObject *> Own(from_range, make_pointer_range(M.global_objects()));
+  Follower(M, Kind).run();
+  for (GlobalObject &Symbol : M.global_objects()) {
+    if (!Symbol.isDeclaration() || !Symbol.getName().starts_with("parloop_") ||
+        Own.contains(&Symbol))
+      continue;
+    if (!Kind.NeedsRuntime)
+      Symbol.setLinkage(GlobalValue::ExternalWeakLinkage);
+    // If all are reached through the GOT, the linker leaves all to the loader, or none.
+    if (auto *Hook = dyn_cast<Function>(&Symbol))
+      Hook->addFnAttr(Attribute::NonLazyBind);
+  }
 }
 
 } // namespace parloop::coherence

@@ -7,18 +7,32 @@ class Module;
 
 namespace parloop::coherence {
 
-/// Lets data stay on the device between the launches of a finished module.
+struct FileKind {
+  /// It has a marked loop. Any other file must link and run without the runtime too.
+  bool NeedsRuntime = false;
+  /// The linker will optimise it together with other files.
+  bool IsForLTO = false;
+};
+
+/// Lets data stay on the device while the code of a finished module runs. That code stays as it is
+/// for as long as nothing is there, but for a test after each call that may launch.
 ///
-///   void step() { launch(); a[0] = 1; }
+///   float first(float *a) { return a[0]; }
+///   void step() { launch(); print(first(a)); }
 ///
 /// becomes
 ///
-///   static void step.checked() { launch_checked(); check(&a[0]); a[0] = 1; }
-///   void step() { step.checked(); write everything back; }
+///   float first(float *a) { return a[0]; }
+///   float first.checked(float *a) { check(&a[0]); return a[0]; }
+///   void step() {
+///     launch_checked();
+///     if (!resident) return print(first(a));
+///     print(first.checked(a));
+///     write everything back, unless the caller has such a test too;
+///   }
 ///
-/// Ensures: every symbol means what it meant. Each function that can be called from elsewhere has
-///          its clone in the runtime's registry, which also learns of harmless signal handlers.
-void keepDataOnDevice(llvm::Module &M);
+/// Ensures: every symbol means what it meant, and has an abi::Prefix if other code needs one.
+void keepDataOnDevice(llvm::Module &M, FileKind Kind);
 
 } // namespace parloop::coherence
 

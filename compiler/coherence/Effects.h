@@ -45,7 +45,7 @@ struct Effects {
   llvm::Value *Subject = nullptr, *Size = nullptr, *Count = nullptr;
   /// For that action, and for a DynamicCall that may lead into the C++ library.
   LibraryUse Library = {};
-  /// An earlier value of parloop_filter, if that is known not to be null.
+  /// The address of the filter, if it has been loaded already.
   llvm::Value *Filter = nullptr;
   /// It is a call for parloop_host_copy.
   bool MayRunOnDevice = false;

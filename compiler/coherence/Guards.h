@@ -23,11 +23,9 @@ struct Guard {
 
   llvm::BasicBlock *Preheader = nullptr;
   llvm::DebugLoc Place;
-  /// It lies within the loop of the last guard that is not nested.
-  bool IsNested = false;
   /// The fields of an abi::LoopAccess for each access.
   llvm::SmallVector<llvm::Value *, 0> Words;
-  /// If there are any, they cover all the accesses. A nested loop is entered too often to call the
+  /// If there are any, they cover all the accesses. A loop may be entered too often to call the
   /// runtime each time, so it tests these against the safe ranges that it was given last time.
   llvm::SmallVector<Hull, 0> Hulls;
   bool UsesRandom = false;
@@ -38,7 +36,7 @@ struct Guard {
 };
 
 /// Requires that a loop's guard is followed by those of the loops in it.
-void emitGuards(llvm::ArrayRef<Guard> Guards, Pending &Unchecked, HookBuilder &B);
+void emitGuards(llvm::ArrayRef<Guard> Guards, HookBuilder &B);
 
 } // namespace parloop::coherence
 

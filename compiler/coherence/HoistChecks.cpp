@@ -30,10 +30,12 @@ struct Range {
 
 class Planner {
 public:
-  Planner(Function &F, const Pending &Unchecked,
-          function_ref<bool(Instruction &, Action)> MayLaunch)
-      : Unchecked(Unchecked), MayLaunch(MayLaunch), Dominators(F), Loops(Dominators),
-        Assumptions(F), LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl, &F),
+  Planner(Function &F, LoopInfo &Loops, DominatorTree &Dominators, const Pending &Unchecked,
+          const DenseSet<BasicBlock *> &Repeated,
+          function_ref<bool(Instruction &, Action)> MayLaunch, bool IsFrameTight)
+      : IsFrameTight(IsFrameTight), Unchecked(Unchecked), Repeated(Repeated), MayLaunch(MayLaunch),
+        Dominators(Dominators), Loops(Loops), Assumptions(F),
+        LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl, &F),
         SE(F, Library, Assumptions, Dominators, Loops), Expander(SE, "range"),
         Word(Type::getInt64Ty(F.getContext())) {
     for (Loop *L : Loops)
@@ -47,15 +49,18 @@ private:
   void plan(Loop &L, bool IsNested);
   void guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses);
   std::optional<Range> describe(const Touch &T, BasicBlock *Block, Loop &L);
+  void widenToBounds(Range &R, Loop &L);
   bool runsEveryTime(BasicBlock *Block, Loop &L);
   bool absorb(Range &Into, const Range &Next);
   SmallVector<Value *, 0> expand(ArrayRef<Range> Ranges, Instruction *Before);
   SmallVector<Guard::Hull, 0> expandHulls(ArrayRef<Range> Ranges, Instruction *Before);
 
+  bool IsFrameTight;
   const Pending &Unchecked;
+  const DenseSet<BasicBlock *> &Repeated;
   function_ref<bool(Instruction &, Action)> MayLaunch;
-  DominatorTree Dominators;
-  LoopInfo Loops;
+  DominatorTree &Dominators;
+  LoopInfo &Loops;
   AssumptionCache Assumptions;
   TargetLibraryInfoImpl LibraryImpl;
   TargetLibraryInfo Library;
@@ -77,6 +82,30 @@ bool Planner::runsEveryTime(BasicBlock *Block, Loop &L) {
   return true;
 }
 
+/// Covers all that a subscript of few bits can reach, if the rest of the address does not vary.
+void Planner::widenToBounds(Range &R, Loop &L) {
+  constexpr unsigned MostBits = 24;
+  const auto *Sum = dyn_cast<SCEVAddExpr>(R.Address);
+  if (!Sum || SE.isLoopInvariant(Sum, &L))
+    return;
+  SmallVector<const SCEV *> Fixed;
+  ConstantRange Reach(APInt(64, 0));
+  for (const SCEV *Term : Sum->operands()) {
+    if (SE.isLoopInvariant(Term, &L))
+      Fixed.push_back(Term);
+    else if (Term->getType() == Word)
+      Reach = Reach.add(SE.getSignedRange(Term));
+    else
+      return;
+  }
+  if (Reach.isEmptySet() || Reach.getMinSignedBits() > MostBits)
+    return;
+  Fixed.push_back(SE.getConstant(Reach.getSignedMin()));
+  R.Address = SE.getAddExpr(Fixed);
+  R.Size = SE.getAddExpr(R.Size, SE.getConstant(Reach.getSignedMax() - Reach.getSignedMin()));
+  R.Sure = false;
+}
+
 std::optional<Range> Planner::describe(const Touch &T, BasicBlock *Block, Loop &L) {
   if (!T.Size || T.Count || !T.Address->getType()->isPointerTy())
     return std::nullopt;
@@ -96,6 +125,7 @@ std::optional<Range> Planner::describe(const Touch &T, BasicBlock *Block, Loop &
     R.Levels.append({Steps->getStepRecurrence(SE), SE.getNoopOrZeroExtend(Last, Word)});
     R.Address = Steps->getStart();
   }
+  widenToBounds(R, L);
   auto IsKnownBefore = [&](const SCEV *S) {
     return SE.isLoopInvariant(S, &L) &&
            Expander.isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
@@ -206,19 +236,18 @@ void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
         Own.size() <= MostPerInstruction && Known.size() < MostAccesses)
       Known[I] = std::move(Own);
   }
-  auto IsUnsure = [](auto &Entry) { return !Entry.second[0].Sure; };
+  auto IsUnsure = [](auto &Entry) { return !all_of(Entry.second, std::mem_fn(&Range::Sure)); };
   bool CanCopy = L.isSafeToClone() && L.getNumBlocks() <= MostCopiedBlocks;
   bool AllSure = none_of(Known, IsUnsure);
 
   Guard G;
   G.Preheader = L.getLoopPreheader();
   G.Place = Accesses[0]->getDebugLoc();
-  G.IsNested = IsNested;
   G.UsesRandom = RandomCalls != 0;
   G.IsComplete = Known.size() + RandomCalls == Accesses.size() && (AllSure || CanCopy);
   if (!G.IsComplete)
     Known.remove_if(IsUnsure);
-  if (CanCopy && (G.IsComplete ? !AllSure : !IsNested))
+  if (CanCopy && (G.IsComplete ? !AllSure : !IsNested && Repeated.contains(G.Preheader)))
     G.Copied = L.getBlocksVector();
 
   SmallVector<Range> Ranges;
@@ -234,9 +263,9 @@ void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
     }
   }
   G.Words = expand(Ranges, G.Preheader->getTerminator());
-  if (IsNested)
+  if (IsNested || !IsFrameTight)
     G.Hulls = expandHulls(Ranges, G.Preheader->getTerminator());
-  if (!IsNested || !Ranges.empty())
+  if (!Ranges.empty() || !G.Copied.empty() || G.UsesRandom)
     Guards.push_back(std::move(G));
 }
 
@@ -261,25 +290,30 @@ void Planner::plan(Loop &L, bool IsNested) {
     plan(*Inner, IsNested || IsGuarded);
 }
 
-void normalizeLoops(Function &F) {
-  DominatorTree Dominators(F);
-  LoopInfo Loops(Dominators);
+void normalizeLoops(LoopInfo &Loops, DominatorTree &Dominators,
+                    function_ref<bool(BasicBlock *)> IsChecked) {
   for (Loop *L : Loops.getLoopsInPreorder())
-    if (!L->getLoopPreheader())
+    if (!L->getLoopPreheader() && IsChecked(L->getHeader()))
       InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, /*PreserveLCSSA=*/false);
-  for (Loop *L : Loops)
-    formLCSSARecursively(*L, Dominators, &Loops, nullptr);
+  for (Loop *L : Loops.getLoopsInPreorder())
+    if (IsChecked(L->getHeader()) &&
+        (L->isOutermost() || !IsChecked(L->getParentLoop()->getHeader())))
+      formLCSSARecursively(*L, Dominators, &Loops, nullptr);
 }
 
-void hoistChecks(Function &F, Pending &Unchecked,
+void hoistChecks(LoopInfo &Loops, DominatorTree &Dominators, Pending &Unchecked,
+                 const DenseSet<BasicBlock *> &Repeated,
                  function_ref<bool(Instruction &, Action)> MayLaunch, HookBuilder &B) {
+  if (Loops.empty())
+    return;
   std::vector<Guard> Guards;
   {
-    Planner Plan(F, Unchecked, MayLaunch);
+    Planner Plan(*Dominators.getRoot()->getParent(), Loops, Dominators, Unchecked, Repeated,
+                 MayLaunch, B.Frame.IsTight);
     Guards = std::move(Plan.Guards);
     Unchecked.remove_if([&](auto &Entry) { return Plan.Covered.contains(Entry.first); });
   }
-  emitGuards(Guards, Unchecked, B);
+  emitGuards(Guards, B);
 }
 
 } // namespace parloop::coherence

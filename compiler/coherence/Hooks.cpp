@@ -1,5 +1,7 @@
 #include "compiler/coherence/Hooks.h"
 
+#include "parloop/abi/Plan.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
@@ -28,6 +30,12 @@ static FunctionType *signatureOf(ArrayRef<Value *> Arguments, Type *Result) {
                            /*isVarArg=*/false);
 }
 
+static void hideFromSanitizers(GlobalVariable &Variable) {
+  GlobalValue::SanitizerMetadata Unchecked;
+  Unchecked.NoAddress = Unchecked.NoHWAddress = true;
+  Variable.setSanitizerMetadata(Unchecked);
+}
+
 CallInst *HookBuilder::callRuntime(StringRef Name, Values Arguments, Type *Result) {
   auto Widened =
       map_to_vector(Arguments, [&](Value *V) { return V->getType()->isIntegerTy() ? word(V) : V; });
@@ -35,6 +43,13 @@ CallInst *HookBuilder::callRuntime(StringRef Name, Values Arguments, Type *Resul
   CallInst *Call = CreateCall(M.getOrInsertFunction(Name, Signature), Widened);
   Call->setDoesNotThrow();
   return Call;
+}
+
+void HookBuilder::callRuntimeIfLoaded(StringRef Name, Values Arguments) {
+  auto *Hook =
+      cast<Function>(M.getOrInsertFunction(Name, signatureOf(Arguments, getVoidTy())).getCallee());
+  Hook->setLinkage(GlobalValue::ExternalWeakLinkage);
+  rarely(CreateIsNotNull(Hook), [&] { return callRuntime(Name, Arguments); });
 }
 
 Value *HookBuilder::callHelper(const Twine &Name, CallingConv::ID Convention, Values Arguments,
@@ -105,18 +120,14 @@ Value *HookBuilder::callSpecialised(const Twine &Name, Values Arguments, Type *R
   });
 }
 
-Value *HookBuilder::branching(const Twine &Name, Values Arguments, Type *Result, Body Emit) {
-  return GetInsertBlock()->getParent()->hasOptNone()
-             ? callSpecialised(Name, Arguments, Result, Emit)
-             : Emit(Arguments);
+Value *HookBuilder::sharedHook(StringRef Name, Values Arguments, Type *Result) {
+  return callHelper(Name, CallingConv::PreserveAll, Arguments, Result,
+                    [&](Values Parameters) { return callRuntime(Name, Parameters, Result); });
 }
 
 Value *HookBuilder::hook(StringRef Name, Values Arguments, Type *Result) {
   // Saving every register takes much code, so the specialised helpers share the one that does it.
-  auto Save = [&](Values All) {
-    return callHelper(Name, CallingConv::PreserveAll, All, Result,
-                      [&](Values Parameters) { return callRuntime(Name, Parameters, Result); });
-  };
+  auto Save = [&](Values All) { return sharedHook(Name, All, Result); };
   return any_of(Arguments, IsaPred<ConstantInt>) ? callSpecialised(Name, Arguments, Result, Save)
                                                  : Save(Arguments);
 }
@@ -126,10 +137,9 @@ Value *HookBuilder::hookIfResident(StringRef Name, Values Arguments, Value *Othe
   SmallVector<Value *> Inputs(Arguments);
   if (Otherwise)
     Inputs.push_back(Otherwise);
-  return branching(Name + ".if", Inputs, Result, [&](Values Own) {
-    return rarely(
-        CreateIsNotNull(loadFilter()),
-        [&] { return hook(Name, Own.take_front(Arguments.size()), Result); },
+  return callSpecialised(Name + ".if", Inputs, Result, [&](Values Own) {
+    return withFilter(
+        loadFilter(), [&] { return sharedHook(Name, Own.take_front(Arguments.size()), Result); },
         Otherwise ? Own.back() : nullptr);
   });
 }
@@ -149,9 +159,7 @@ Constant *HookBuilder::site(const Twine &Cause) {
   Constant *&Site = Sites[Text];
   if (!Site) {
     GlobalVariable *String = CreateGlobalString(Text, "parloop.site", 0, &M);
-    GlobalValue::SanitizerMetadata Unchecked;
-    Unchecked.NoAddress = Unchecked.NoHWAddress = true;
-    String->setSanitizerMetadata(Unchecked);
+    hideFromSanitizers(*String);
     Site = String;
   }
   return Site;
@@ -168,22 +176,57 @@ Value *HookBuilder::recompute(Value *Address) {
   return CreatePtrAdd(CreateCall(Opaque, Base), getInt64(Offset));
 }
 
-Value *HookBuilder::filterAddress() {
-  GlobalVariable *Filter = M.getOrInsertGlobal("parloop_filter", getPtrTy());
-  Filter->setThreadLocalMode(GlobalValue::InitialExecTLSModel);
-  if (!plan().Recomputes || !M.getTargetTriple().isX86_64())
-    return CreateThreadLocalAddress(Filter);
-  // The same instruction as above, but one that the back end cannot reuse.
-  constexpr unsigned ThreadSegment = 257;
-  return CreateCall(InlineAsm::get(signatureOf({}, getPtrTy(ThreadSegment)),
-                                   "movq parloop_filter@GOTTPOFF(%rip), $0", "=r",
-                                   /*hasSideEffects=*/true));
+GlobalVariable *HookBuilder::binding() {
+  std::string Name = "parloop_binding." + std::to_string(abi::Version);
+  if (GlobalVariable *Known = M.getNamedGlobal(Name))
+    return Known;
+  auto *Shape = ArrayType::get(getInt64Ty(), sizeof(abi::Binding) / sizeof(uint64_t));
+  auto *Binding = new GlobalVariable(M, Shape, /*isConstant=*/false, GlobalValue::WeakODRLinkage,
+                                     Constant::getNullValue(Shape), Name);
+  Binding->setVisibility(GlobalValue::HiddenVisibility);
+  Binding->setComdat(M.getOrInsertComdat(Name));
+  hideFromSanitizers(*Binding);
+  return Binding;
 }
 
-Value *HookBuilder::loadFilter() {
-  LoadInst *Load = CreateLoad(getPtrTy(), filterAddress());
+LoadInst *HookBuilder::loadBinding(size_t Offset) {
+  LoadInst *Load =
+      CreateLoad(getInt64Ty(), CreateConstInBoundsGEP1_64(getInt8Ty(), binding(), Offset));
   Load->setNoSanitizeMetadata();
+  Load->setMetadata(OwnLoad, MDNode::get(Context, {}));
   return Load;
+}
+
+Value *HookBuilder::isBound() {
+  return CreateIsNotNull(loadBinding(offsetof(abi::Binding, TableOffset)));
+}
+
+Value *HookBuilder::isAnyResident() {
+  LoadInst *Flag = loadBinding(offsetof(abi::Binding, IsAnyResident));
+  // Even a call that is declared to write nothing may change it.
+  Flag->setVolatile(true);
+  return CreateIsNotNull(Flag);
+}
+
+/// A thread-local variable of its own would make the file need the runtime, or room in the loader's
+/// small static area.
+LoadInst *HookBuilder::loadThreadPointer(size_t OffsetField) {
+  constexpr unsigned ThreadSegment = 257;
+  Value *Offset = loadBinding(OffsetField);
+  Value *Address =
+      M.getTargetTriple().isX86_64()
+          ? CreateIntToPtr(Offset, getPtrTy(ThreadSegment))
+          : CreatePtrAdd(CreateIntrinsic(getPtrTy(), Intrinsic::thread_pointer, {}), Offset);
+  LoadInst *Load = CreateLoad(getPtrTy(), Address);
+  Load->setNoSanitizeMetadata();
+  Load->setMetadata(OwnLoad, MDNode::get(Context, {}));
+  return Load;
+}
+
+Value *HookBuilder::loadFilter() { return loadThreadPointer(offsetof(abi::Binding, FilterOffset)); }
+
+Instruction *HookBuilder::loadTable() {
+  return loadThreadPointer(offsetof(abi::Binding, TableOffset));
 }
 
 Value *HookBuilder::rarely(Value *Condition, function_ref<Value *()> Emit, Value *Otherwise) {
@@ -213,85 +256,131 @@ Value *HookBuilder::withFilter(Value *Filter, function_ref<Value *()> Emit, Valu
   return Result;
 }
 
+/// Whether the filter can answer for it.
+static bool isSmall(const Touch &T) {
+  auto *Size = dyn_cast_or_null<ConstantInt>(T.Size);
+  return Size && !T.Count && Size->getZExtValue() <= abi::MaxFilteredSize;
+}
+
+/// \p Access has the arguments of parloop_host_access.
+void HookBuilder::testFilter(Values Access, Value *Table) {
+  SmallVector<Value *> Own(Access);
+  Own[0] = recompute(Access[0]);
+  Value *Page = CreateLShr(CreatePtrToInt(Own[0], getInt64Ty()), abi::FilterShift);
+  LoadInst *Bits =
+      CreateLoad(getInt8Ty(), CreatePtrAdd(Table, CreateAnd(Page, abi::FilterSize - 1)));
+  Bits->setNoSanitizeMetadata();
+  auto Why = static_cast<Intent>(cast<ConstantInt>(Access[2])->getZExtValue());
+  rarely(CreateIsNotNull(CreateAnd(Bits, abi::filterBit(Why))), [&] {
+    return callSpecialised("parloop_access", Own, nullptr, [&](Values Passed) {
+      return rarely(CreateNot(passesEdge(Passed[0], Passed[1], Why)),
+                    [&] { return sharedHook("parloop_host_access", Passed); });
+    });
+  });
+}
+
+/// Whether an abi::Edge allows the access.
+Value *HookBuilder::passesEdge(Value *Address, Value *Size, Intent Why) {
+  constexpr unsigned Most = abi::Scratch::MaxEdges;
+  Value *Begin = CreatePtrToInt(Address, getInt64Ty());
+  Value *Index = CreateAnd(CreateLShr(Begin, abi::FilterShift), Most - 1);
+  Value *Edge = CreateGEP(ArrayType::get(getInt8Ty(), sizeof(abi::Edge)), loadTable(), Index);
+  auto Field = [&](size_t Offset) {
+    size_t First = offsetof(abi::Scratch, Edges) + (Why != Intent::Read) * Most * sizeof(abi::Edge);
+    return CreatePtrAdd(Edge, getInt64(abi::FilterSize + First + Offset));
+  };
+  auto Load = [&](size_t Offset) { return CreateLoad(getInt64Ty(), Field(Offset)); };
+  Value *Left = CreateSub(Load(offsetof(abi::Edge, AccessesLeft)), getInt64(1));
+  CreateStore(Left, Field(offsetof(abi::Edge, AccessesLeft)));
+  return CreateAnd({CreateICmpUGE(Begin, Load(offsetof(abi::Edge, Range.Begin))),
+                    CreateICmpULE(CreateAdd(Begin, Size), Load(offsetof(abi::Edge, Range.End))),
+                    CreateICmpSGT(Left, getInt64(0))});
+}
+
 void HookBuilder::checkByCall(const Touch &T) {
   if (T.Address->getType()->isVectorTy())
     return check(T);
   if (!T.Size) {
     hookIfResident("parloop_host_string", {T.Address, site()});
-    return;
+  } else if (isSmall(T)) {
+    callSpecialised("parloop_check", {T.Address, word(T.Size), word(T.Why), site()}, nullptr,
+                    [&](Values Own) { return testFilter(Own, loadTable()), nullptr; });
+  } else {
+    Value *Size = T.Count ? CreateMul(word(T.Size), word(T.Count)) : word(T.Size);
+    hookIfResident("parloop_host_access", {T.Address, Size, word(T.Why), site()});
   }
-  Value *Size = T.Count ? CreateMul(word(T.Size), word(T.Count)) : word(T.Size);
-  hookIfResident("parloop_host_access", {T.Address, Size, word(T.Why), site()});
 }
 
-void HookBuilder::check(const Touch &T, Value *Filter) {
+void HookBuilder::check(const Touch &T, Value *Table) {
   if (auto *Lanes = dyn_cast<FixedVectorType>(T.Address->getType())) {
     // The address of a lane that is masked off may be poison.
     for (unsigned Lane = 0; Lane < Lanes->getNumElements(); ++Lane)
-      check({CreateFreeze(CreateExtractElement(T.Address, Lane)), T.Size, T.Why}, Filter);
-    return;
+      check({CreateFreeze(CreateExtractElement(T.Address, Lane)), T.Size, T.Why}, Table);
+  } else if (!isSmall(T) || GetInsertBlock()->getParent()->hasOptNone()) {
+    checkByCall(T);
+  } else {
+    testFilter({T.Address, word(T.Size), word(T.Why), site()}, Table ? Table : loadTable());
   }
-  auto *Size = dyn_cast_or_null<ConstantInt>(T.Size);
-  if (!Size || T.Count || Size->getZExtValue() > abi::MaxFilteredSize)
-    return checkByCall(T);
+}
 
-  auto Test = [&](Value *Table, Values Given) {
-    SmallVector<Value *> Access(Given);
-    Access[0] = recompute(Given[0]);
-    Value *Page = CreateLShr(CreatePtrToInt(Access[0], getInt64Ty()), abi::FilterShift);
-    LoadInst *Bits =
-        CreateLoad(getInt8Ty(), CreatePtrAdd(Table, CreateAnd(Page, abi::FilterSize - 1)));
-    Bits->setNoSanitizeMetadata();
-    return rarely(CreateIsNotNull(CreateAnd(Bits, abi::filterBit(T.Why))),
-                  [&] { return hook("parloop_host_access", Access); });
-  };
-  std::array<Value *, 4> Access = {T.Address, word(Size), word(T.Why), site()};
-  if (Filter) {
-    Test(Filter, Access);
-    return;
-  }
-  branching("parloop_check", Access, nullptr, [&](Values Own) {
-    Value *Table = loadFilter();
-    return withFilter(Table, [&] { return Test(Table, Own); });
-  });
+Value *HookBuilder::isRecent(Value *Address) {
+  Value *Hash = CreateLShr(CreatePtrToInt(Address, getInt64Ty()), abi::RecentShift);
+  Value *Table =
+      M.getOrInsertGlobal("parloop_recent_code", ArrayType::get(getPtrTy(), abi::RecentSize));
+  LoadInst *Entry = CreateLoad(
+      getPtrTy(), CreateGEP(getPtrTy(), recompute(Table), CreateAnd(Hash, abi::RecentSize - 1)));
+  Entry->setAtomic(AtomicOrdering::Unordered);
+  Entry->setNoSanitizeMetadata();
+  return CreateICmpEQ(Entry, Address);
 }
 
 Value *HookBuilder::findClone(Value *Function, const Twine &Cause) {
-  return branching("parloop_find_clone", {Function, site(Cause)}, getPtrTy(),
-                   [&](Values Own) { return lookUpClone(Own[0], Own[1]); });
+  auto LookUp = [&](Values Own) { return lookUpClone(Own[0], Own[1]); };
+  std::array<Value *, 2> Arguments = {Function, site(Cause)};
+  return GetInsertBlock()->getParent()->hasOptNone()
+             ? callSpecialised("parloop_find_clone", Arguments, getPtrTy(), LookUp)
+             : LookUp(Arguments);
 }
 
 Value *HookBuilder::lookUpClone(Value *Function, Value *Site) {
   Function = recompute(Function);
-  auto Load = [&](Value *Array, Value *Index, AtomicOrdering Order) {
-    LoadInst *Pointer = CreateLoad(getPtrTy(), CreateGEP(getPtrTy(), Array, Index));
-    Pointer->setAtomic(Order);
-    Pointer->setNoSanitizeMetadata();
-    return Pointer;
+  Instruction *Next = &*GetInsertPoint(), *Known = nullptr, *Unknown = nullptr;
+  DebugLoc Place = getCurrentDebugLocation();
+  auto MoveTo = [&](Instruction *Point) {
+    SetInsertPoint(Point);
+    SetCurrentDebugLocation(Place);
   };
-  Value *Hash = CreateLShr(CreatePtrToInt(Function, getInt64Ty()), abi::RecentCloneShift);
-  Value *Table =
-      M.getOrInsertGlobal("parloop_recent_clones", ArrayType::get(getPtrTy(), abi::RecentClones));
-  Value *Pair = Load(Table, CreateAnd(Hash, abi::RecentClones - 1), AtomicOrdering::Acquire);
-  GlobalVariable *Empty = M.getNamedGlobal("parloop.no.clone");
-  if (!Empty) {
-    Constant *Nulls = Constant::getNullValue(ArrayType::get(getPtrTy(), 2));
-    Empty = new GlobalVariable(M, Nulls->getType(), /*isConstant=*/true,
-                               GlobalValue::PrivateLinkage, Nulls, "parloop.no.clone");
-  }
-  Pair = CreateSelect(CreateIsNull(Pair), Empty, Pair);
-  Value *IsOther = CreateICmpNE(Load(Pair, getInt64(0), AtomicOrdering::Monotonic), Function);
-  // Every call of unchecked code comes here, and is about to lose the vector registers anyway.
-  auto Ask = [&] {
-    constexpr StringLiteral Name = "parloop_host_callee";
-    return callHelper(Name, CallingConv::PreserveMost, {Function, Site}, getPtrTy(),
-                      [&](Values Own) { return callRuntime(Name, Own, getPtrTy()); });
-  };
-  return rarely(IsOther, Ask, Load(Pair, getInt64(1), AtomicOrdering::Monotonic));
+  SplitBlockAndInsertIfThenElse(isRecent(Function), Next, &Known, &Unknown,
+                                MDBuilder(Context).createLikelyBranchWeights());
+  MoveTo(Known);
+  constexpr int64_t Field = offsetof(abi::Prefix, CheckedForm) - sizeof(abi::Prefix);
+  LoadInst *Distance =
+      CreateAlignedLoad(getInt32Ty(), CreatePtrAdd(Function, getInt64(Field)), Align(1));
+  Distance->setNoSanitizeMetadata();
+  Value *Found = CreatePtrAdd(Function, CreateSExt(Distance, getInt64Ty()));
+  MoveTo(Unknown);
+  Value *Asked = sharedHook("parloop_host_callee", {Function, Site}, getPtrTy());
+  MoveTo(Next);
+  PHINode *Either = CreatePHI(getPtrTy(), 2);
+  Either->addIncoming(Found, Known->getParent());
+  Either->addIncoming(Asked, Unknown->getParent());
+  return Either;
+}
+
+void HookBuilder::checkReturn(const Twine &Cause) {
+  Value *Address = CreateIntrinsic(getPtrTy(), Intrinsic::returnaddress, getInt32(0));
+  callSpecialised("parloop_return", {Address, site(Cause)}, nullptr, [&](Values Own) {
+    return rarely(CreateNot(isRecent(Own[0])),
+                  [&] { return sharedHook("parloop_host_return", Own); });
+  });
 }
 
 void HookBuilder::barrier(const Twine &Cause) {
-  hookIfResident("parloop_host_barrier", {site(Cause)});
+  constexpr StringLiteral Name = "parloop_host_barrier";
+  callSpecialised(Name + ".if", site(Cause), nullptr, [&](Values Own) {
+    return rarely(isAnyResident(),
+                  [&] { return withFilter(loadFilter(), [&] { return sharedHook(Name, Own); }); });
+  });
 }
 
 } // namespace parloop::coherence

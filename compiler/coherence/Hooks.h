@@ -24,7 +24,11 @@ public:
 
   /// An ordinary call of the runtime. Integer arguments are widened to 64 bits.
   llvm::CallInst *callRuntime(llvm::StringRef Name, Values Arguments, llvm::Type *Result = nullptr);
-  /// Likewise, but it preserves registers.
+  /// Likewise, for code that may run in a process without the runtime.
+  void callRuntimeIfLoaded(llvm::StringRef Name, Values Arguments);
+  /// Like callRuntime, but it preserves registers.
+  llvm::Value *sharedHook(llvm::StringRef Name, Values Arguments, llvm::Type *Result = nullptr);
+  /// Likewise, through a helper for each choice of the constant arguments.
   llvm::Value *hook(llvm::StringRef Name, Values Arguments, llvm::Type *Result = nullptr);
   /// Likewise, but only if something is on a device. Returns its result, or \p Otherwise.
   llvm::Value *hookIfResident(llvm::StringRef Name, Values Arguments,
@@ -32,7 +36,14 @@ public:
   /// The abi::Site of the current debug location.
   llvm::Constant *site(const llvm::Twine &Cause = "");
 
+  /// The abi::Binding. Plain code may use only this, the next two, and barrier().
+  llvm::GlobalVariable *binding();
+  llvm::Value *isBound();
+  llvm::Value *isAnyResident();
+  /// Null if this thread has nothing on a device.
   llvm::Value *loadFilter();
+  /// Likewise, but then an empty filter. It holds until the next call that may launch.
+  llvm::Instruction *loadTable();
   /// Runs what \p Emit emits only if \p Condition holds. Returns its value, or \p Otherwise.
   llvm::Value *rarely(llvm::Value *Condition, llvm::function_ref<llvm::Value *()> Emit,
                       llvm::Value *Otherwise = nullptr);
@@ -40,12 +51,17 @@ public:
   llvm::Value *withFilter(llvm::Value *Filter, llvm::function_ref<llvm::Value *()> Emit,
                           llvm::Value *Otherwise = nullptr);
 
-  /// \p Filter, if given, is not null. The table never moves, so an old value is as good as any.
-  void check(const Touch &T, llvm::Value *Filter = nullptr);
-  /// Likewise, in less code that is slower while something is on a device.
+  /// Whether one of the above has made \p I.
+  bool hasMade(const llvm::Instruction &I) const { return I.hasMetadata(OwnLoad); }
+
+  /// \p Table, if given, is from loadTable().
+  void check(const Touch &T, llvm::Value *Table = nullptr);
+  /// Likewise, in less code that is slower.
   void checkByCall(const Touch &T);
   /// What to call in place of \p Function.
   llvm::Value *findClone(llvm::Value *Function, const llvm::Twine &Cause);
+  /// A barrier, unless the caller of this function resumes.
+  void checkReturn(const llvm::Twine &Cause);
   void barrier(const llvm::Twine &Cause);
 
   llvm::Value *word(llvm::Value *Integer) { return CreateZExtOrTrunc(Integer, getInt64Ty()); }
@@ -60,6 +76,8 @@ public:
     /// Sites are passed in a callee-saved register. That costs one slot, where in unoptimised code
     /// each argument that a check displaces from its register would cost one.
     bool ReservesRegister = false;
+    /// No value is kept for a whole loop just to make its checks faster.
+    bool IsTight = false;
   } Frame;
 
 private:
@@ -71,18 +89,26 @@ private:
   /// Likewise, with a helper for each choice of the arguments that are constant integers.
   llvm::Value *callSpecialised(const llvm::Twine &Name, Values Arguments, llvm::Type *Result,
                                Body Emit);
-  /// Emits code that branches: in place, or in a helper if the function is not optimised.
-  llvm::Value *branching(const llvm::Twine &Name, Values Arguments, llvm::Type *Result, Body Emit);
   FramePlan plan() const { return GetInsertBlock()->getParent() == Frame.Of ? Frame : FramePlan(); }
   /// A copy of \p Address that the back end computes afresh here, if the plan says so.
   llvm::Value *recompute(llvm::Value *Address);
-  llvm::Value *filterAddress();
+  llvm::LoadInst *loadBinding(size_t Offset);
+  llvm::LoadInst *loadThreadPointer(size_t OffsetField);
+  llvm::Value *isRecent(llvm::Value *Address);
+  llvm::Value *passesEdge(llvm::Value *Address, llvm::Value *Size, Intent Why);
+  void testFilter(Values Access, llvm::Value *Table);
   llvm::Value *lookUpClone(llvm::Value *Function, llvm::Value *Site);
 
   llvm::Module &M;
+  const unsigned OwnLoad = Context.getMDKindID("parloop.own");
   llvm::StringMap<llvm::Constant *> Sites;
   llvm::StringMap<llvm::Function *> Helpers;
 };
+
+/// Whether the back end will make a call of it, as far as is known.
+inline bool isCall(const llvm::Instruction &I) {
+  return llvm::isa<llvm::CallBase>(I) && !llvm::isa<llvm::IntrinsicInst>(I);
+}
 
 /// The name without its parameters, for people.
 std::string displayName(const llvm::Value &Symbol);

@@ -227,7 +227,7 @@ void reportInstallations(Module &M, HookBuilder &B) {
       if (!Call || Call->getCalledOperand() != Installer || Call->isMustTailCall())
         continue;
       B.SetInsertPoint(Call->getNextNode());
-      B.callRuntime("parloop_host_handler_installed", {});
+      B.callRuntimeIfLoaded("parloop_host_handler_installed", {});
     }
   }
 }

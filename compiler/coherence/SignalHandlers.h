@@ -7,7 +7,7 @@ namespace parloop::coherence {
 
 /// The functions that may run as signal handlers while data stays on a device.
 struct HarmlessHandlers {
-  llvm::SmallVector<llvm::Constant *> Handlers;
+  llvm::SmallVector<llvm::Function *> Handlers;
   /// The handlers and all that they call. These must keep their plain bodies, since a check may
   /// copy, which is not safe in the middle of `malloc`.
   llvm::DenseSet<llvm::Function *> Reached;

@@ -1,13 +1,15 @@
-// Adds the pass to the end of Clang's optimiser, before the sanitizers, for files that take part.
+// Adds the pass to the end of Clang's optimiser, before the sanitizers.
 #include "compiler/coherence/Clones.h"
 #include "compiler/frontend/Attributes.h"
 
 #include "clang/AST/ASTConsumer.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 
 using namespace clang;
@@ -15,27 +17,33 @@ using namespace clang;
 namespace parloop::coherence {
 namespace {
 
-/// Lets a file with no marked loop keep data on the device between its calls of other files.
-constexpr llvm::StringLiteral OptInMacro = "PARLOOP_KEEP_DATA";
+/// Whether the runtime could be in the same process. Kernels, for one, are compiled here too.
+bool isForHost(const llvm::Triple &Target) {
+  llvm::Triple Host(llvm::sys::getProcessTriple());
+  return Target.getArch() == Host.getArch() && Target.getOS() == Host.getOS() && !Target.isX32();
+}
 
 struct KeepDataOnDevicePass : llvm::PassInfoMixin<KeepDataOnDevicePass> {
   static bool isRequired() { return true; }
 
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) {
-    keepDataOnDevice(M);
+    keepDataOnDevice(M, Kind);
     if (llvm::verifyModule(M, &llvm::errs()))
       M.getContext().emitError("parloop: internal error: the checks of host code are malformed");
     return llvm::PreservedAnalyses::none();
   }
+
+  FileKind Kind;
 };
 
-void addPass(llvm::PassBuilder &Builder) {
-  Builder.registerOptimizerLastEPCallback(
-      [](llvm::ModulePassManager &Passes, llvm::OptimizationLevel Level, llvm::ThinOrFullLTOPhase) {
-        Passes.addPass(KeepDataOnDevicePass());
-        if (Level != llvm::OptimizationLevel::O0)
-          Passes.addPass(llvm::GlobalDCEPass());
-      });
+void addPass(llvm::PassBuilder &Builder, FileKind Kind) {
+  Builder.registerOptimizerLastEPCallback([Kind](llvm::ModulePassManager &Passes,
+                                                 llvm::OptimizationLevel Level,
+                                                 llvm::ThinOrFullLTOPhase) {
+    Passes.addPass(KeepDataOnDevicePass{{}, Kind});
+    if (Level != llvm::OptimizationLevel::O0)
+      Passes.addPass(llvm::GlobalDCEPass());
+  });
 }
 
 class Registrar : public ASTConsumer {
@@ -43,9 +51,12 @@ public:
   explicit Registrar(CompilerInstance &Clang) : Clang(Clang) {}
 
   void HandleTranslationUnit(ASTContext &) override {
-    Preprocessor &Macros = Clang.getPreprocessor();
-    if (Macros.isMacroDefined(MarkedMacro) || Macros.isMacroDefined(OptInMacro))
-      Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back(addPass);
+    CodeGenOptions &Options = Clang.getCodeGenOpts();
+    FileKind Kind = {Clang.getPreprocessor().isMacroDefined(MarkedMacro),
+                     Options.PrepareForLTO != 0};
+    if (isForHost(Clang.getTarget().getTriple()))
+      Options.PassBuilderCallbacks.emplace_back(
+          [Kind](llvm::PassBuilder &Builder) { addPass(Builder, Kind); });
   }
 
 private:
@@ -58,8 +69,7 @@ void trackLinesIfMarked(CompilerInstance &Clang) {
   SourceManager &Sources = Clang.getSourceManager();
   StringRef Text = Sources.getBufferDataOrNone(Sources.getMainFileID()).value_or("");
   CodeGenOptions &Options = Clang.getCodeGenOpts();
-  if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo &&
-      (Text.contains("[[parallel") || Text.contains(OptInMacro)))
+  if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo && Text.contains("[[parallel"))
     Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
 }
 

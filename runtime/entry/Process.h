@@ -18,6 +18,9 @@ class RuntimeLock;
 /// only a signal handler or a driver's callback could ask.
 extern __thread Residency *IdleData [[gnu::tls_model("initial-exec")]];
 
+/// For abi::Binding::TableOffset.
+extern __thread const std::uint8_t *ThreadTable [[gnu::tls_model("initial-exec")]];
+
 /// One call of parloop_push_device.
 struct ScopedDevice {
   DeviceChoice Device;

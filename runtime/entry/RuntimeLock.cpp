@@ -1,5 +1,6 @@
 #include "runtime/entry/RuntimeLock.h"
 #include "runtime/entry/Process.h"
+#include "runtime/memory/FollowedCode.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -10,6 +11,17 @@ __thread const std::uint8_t *parloop_filter;
 namespace parloop::runtime {
 
 __thread Residency *ThreadData, *IdleData;
+
+/// The table is never written, so it takes no memory.
+alignas(abi::Scratch) static std::uint8_t EmptyFilter[abi::FilterSize + sizeof(abi::Scratch)];
+__thread const std::uint8_t *ThreadTable = EmptyFilter;
+
+static void setFilter(const std::uint8_t *Filter) {
+  if (!Filter != !parloop_filter)
+    countResidentThread(Filter != nullptr);
+  parloop_filter = Filter;
+  ThreadTable = Filter ? Filter : EmptyFilter;
+}
 
 static pthread_mutex_t Mutex = PTHREAD_MUTEX_INITIALIZER;
 static std::atomic<unsigned> Waiters;
@@ -41,7 +53,7 @@ void RuntimeLock::acquire() {
 void RuntimeLock::release() {
   if (ThreadData)
     ThreadData->resume();
-  parloop_filter = ThreadData ? ThreadData->filter() : nullptr;
+  setFilter(ThreadData ? ThreadData->filter() : nullptr);
   Busy.store(false, std::memory_order_relaxed);
   pthread_mutex_unlock(&Mutex);
   IdleData = ThreadData;
@@ -106,6 +118,8 @@ void RuntimeLock::whileLocked(const std::function<void()> &Work) {
 void RuntimeLock::reset() {
   IdleData = ThreadData = nullptr;
   parloop_filter = nullptr;
+  ThreadTable = EmptyFilter;
+  forgetResidentThreads();
   Busy = false;
   Waiters = 0;
   pthread_mutex_init(&Mutex, nullptr);

@@ -1,7 +1,9 @@
 #include "runtime/memory/Filter.h"
 
+#include <cstring>
 #include <new>
 #include <sys/mman.h>
+#include <utility>
 
 namespace parloop::runtime {
 
@@ -29,6 +31,7 @@ void Filter::open() {
 void Filter::mark(const RangeSet &Ranges, abi::Intent Why) {
   std::uint8_t Bit = abi::filterBit(Why);
   for (ByteRange Range : Ranges) {
+    forgetSafeRanges();
     // An access is looked up by its first byte, which may lie just before the range.
     std::uint64_t Page = (Range.Begin - std::min(Range.Begin, abi::MaxFilteredSize)) >> FilterShift;
     for (std::uint64_t End = ((Range.End - 1) >> FilterShift) + 1; Page < End;) {
@@ -42,14 +45,39 @@ void Filter::mark(const RangeSet &Ranges, abi::Intent Why) {
   }
 }
 
-void Filter::relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked) {
-  std::uint64_t Index = (Address >> FilterShift) % FilterSize;
+ByteRange Filter::relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked) {
+  // Beside this many, the copy of a page is nothing, in time or in traffic.
+  constexpr std::int64_t ManyAccesses = 1 << 18;
+  auto PageAt = [](std::uint64_t Number) {
+    return ByteRange{Number << FilterShift, ((Number + 1) << FilterShift) + abi::MaxFilteredSize};
+  };
+  std::uint64_t Number = Address >> FilterShift, Index = Number % FilterSize;
   for (std::uint64_t Region : Regions) {
-    std::uint64_t Begin = (Region * FilterSize + Index) << FilterShift;
-    if (Marked.overlaps(ByteRange{Begin, Begin + (1U << FilterShift) + abi::MaxFilteredSize}))
-      return;
+    ByteRange Page = PageAt(Region * FilterSize + Index);
+    if (!Marked.overlaps(Page))
+      continue;
+    abi::Edge &Edge = scratchOf(Table).Edges[Why != abi::Intent::Read][Number % abi::Scratch::MaxEdges];
+    ByteRange Safe = Marked.gapAround(Address).intersect(PageAt(Number));
+    bool IsKnown = Edge.Range.End != 0, IsSpent = IsKnown && Edge.AccessesLeft <= 0;
+    // An access that comes this far takes as long as sixteen that the edge lets pass.
+    Edge = {{Safe.Begin, Safe.End}, IsKnown && !IsSpent ? Edge.AccessesLeft - 16 : ManyAccesses};
+    HasEdges = true;
+    return IsSpent ? Page : ByteRange();
   }
   Table[Index] &= ~abi::filterBit(Why);
+  return {};
+}
+
+void Filter::setSafeRange(std::uint64_t Index, abi::Intent Why, ByteRange Range) {
+  scratchOf(Table).Safe[Why != abi::Intent::Read][Index] = {Range.Begin, Range.End};
+  HasSafeRanges = true;
+}
+
+void Filter::forgetSafeRanges() {
+  if (std::exchange(HasSafeRanges, false))
+    std::memset(scratchOf(Table).Safe, 0, sizeof(abi::Scratch::Safe));
+  if (std::exchange(HasEdges, false))
+    std::memset(scratchOf(Table).Edges, 0, sizeof(abi::Scratch::Edges));
 }
 
 } // namespace parloop::runtime

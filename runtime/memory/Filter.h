@@ -17,14 +17,18 @@ public:
   /// Throws std::bad_alloc. Nothing else may be called before it.
   void open();
   const std::uint8_t *table() const { return Table; }
-  abi::Scratch &scratch() const {
-    return *reinterpret_cast<abi::Scratch *>(Table + abi::FilterSize);
+  static abi::Scratch &scratchOf(const std::uint8_t *Table) {
+    return *reinterpret_cast<abi::Scratch *>(const_cast<std::uint8_t *>(Table) + abi::FilterSize);
   }
 
   /// Makes accesses of \p Ranges with that intent call the runtime.
   void mark(const RangeSet &Ranges, abi::Intent Why);
-  /// Clears the bit for \p Address, unless some part of \p Marked still needs it.
-  void relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked);
+  /// Clears the bit for \p Address, or if some part of \p Marked still needs it, sets an abi::Edge.
+  /// Returns that part's page once the host has used the edge so often that it should take the page.
+  ByteRange relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked);
+  /// Lets loops use \p Range without a call, until the next mark or launch.
+  void setSafeRange(std::uint64_t Index, abi::Intent Why, ByteRange Range);
+  void forgetSafeRanges();
   /// If not, no byte of \p Range is marked.
   bool mayHold(ByteRange Range, abi::Intent Why) const {
     auto BitsOf = [&](std::uint64_t Address) {
@@ -39,6 +43,7 @@ private:
   /// The table covers one region of addresses and then repeats. These are the numbers of the
   /// regions in which anything has ever been marked.
   std::vector<std::uint64_t> Regions;
+  bool HasSafeRanges = false, HasEdges = false;
 };
 
 } // namespace parloop::runtime

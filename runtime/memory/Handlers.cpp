@@ -1,4 +1,5 @@
 #include "runtime/memory/Handlers.h"
+#include "runtime/memory/FollowedCode.h"
 #include "runtime/memory/Libraries.h"
 
 #include <algorithm>
@@ -13,7 +14,6 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] int Py_IsInitialized();
 
 namespace parloop::runtime {
 
-constinit FunctionTable HarmlessHandlers;
 constinit std::atomic<std::uint64_t> HandlerInstallations;
 
 /// Null if the signal is ignored or has its default action.
@@ -36,7 +36,7 @@ static const auto SanitizerHandlers = [] {
 
 /// Whether it is part of the system, Python or MPI, and so knows nothing of the program's data.
 static bool isForeign(const link_map &Library) {
-  if (mentions(Library, "parloop_add_clones"))
+  if (mentions(Library, "parloop_bind"))
     return false;
   std::string_view Path = Library.l_name;
   constexpr std::string_view Folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
@@ -53,7 +53,7 @@ static bool isIntrusive(void *Handler) {
   if (Handler == reinterpret_cast<void *>(std::exit) ||
       Handler == reinterpret_cast<void *>(std::quick_exit))
     return true;
-  if (const FunctionTable::Slot *Known = HarmlessHandlers.find(Handler); Known && Known->Value)
+  if (prefixWith(abi::Prefix::IsHarmlessHandler, Handler))
     return false;
   const link_map *Library = libraryOf(Handler);
   return !Library || !isForeign(*Library);

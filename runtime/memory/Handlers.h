@@ -2,12 +2,10 @@
 #ifndef PARLOOP_RUNTIME_MEMORY_HANDLERS_H
 #define PARLOOP_RUNTIME_MEMORY_HANDLERS_H
 
-#include "runtime/memory/FunctionTable.h"
+#include <atomic>
+#include <cstdint>
 
 namespace parloop::runtime {
-
-/// The handlers that the compiler has proved harmless.
-extern constinit FunctionTable HarmlessHandlers;
 
 /// How often checked files have installed a handler, on any thread.
 extern constinit std::atomic<std::uint64_t> HandlerInstallations;

@@ -117,6 +117,7 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
   ++Launches;
   Discards = 0;
   HasHoistedCheck = false;
+  Pages.forgetSafeRanges();
   LaunchedSinceBarrier = true;
 }
 

@@ -31,13 +31,19 @@ public:
 
   /// The value for parloop_filter.
   const std::uint8_t *filter() const { return Present.empty() ? nullptr : Pages.table(); }
-  abi::Scratch &scratch() const { return Pages.scratch(); }
   /// Whether the host must call claim() before it uses \p Range. Something must be present.
   bool concerns(ByteRange Range, Intent Why) const {
     return Pages.mayHold(Range, Why) && tracked(Why).overlaps(Range);
   }
-  /// After a needless call, spares the next access near \p Address one.
-  void relax(std::uint64_t Address, Intent Why) { Pages.relax(Address, Why, tracked(Why)); }
+  /// After a needless call, spares the next access near \p Address one, or returns what the host
+  /// should claim to that end.
+  ByteRange relax(std::uint64_t Address, Intent Why) {
+    return Pages.relax(Address, Why, tracked(Why));
+  }
+  /// See parloop_host_safe_range.
+  void findSafeRange(std::uint64_t Address, Intent Why, std::uint64_t Index) {
+    Pages.setSafeRange(Index, Why, tracked(Why).gapAround(Address));
+  }
   bool needsBarrier() const { return LaunchedSinceBarrier; }
   /// How many have begun.
   std::uint64_t launches() const { return Launches; }

@@ -1,5 +1,5 @@
 // A message that arrives in a part of an output that the kernel leaves alone is not overwritten.
-// RUN: %cxx -O2 -DOMPI_SKIP_MPICXX -DPARLOOP_KEEP_DATA %s %mpi-flags -o %t
+// RUN: %cxx -O2 -DOMPI_SKIP_MPICXX %s %mpi-flags -o %t
 // RUN: %mpirun -n 1 %t | FileCheck %s
 // CHECK: 42 1
 #include <parloop/kernel.hpp>

@@ -49,24 +49,54 @@ struct SafeRange {
   std::uint64_t Begin, End;
 };
 
-/// Working memory for the checks of host loops. It lies just after the filter, so that it does not
+/// The safe part of a page whose bit is set for the sake of its other bytes.
+struct Edge {
+  SafeRange Range;
+  std::int64_t AccessesLeft; ///< Checked code counts it down, and at 0 calls the runtime again.
+};
+
+/// Working memory for the checks. It lies just after the filter, so that it does not
 /// enlarge the program's stack frames.
 struct Scratch {
-  static constexpr unsigned MaxAccesses = 256, MaxSafeRanges = 64;
+  static constexpr unsigned MaxAccesses = 256, MaxSafeRanges = 256, MaxEdges = 16;
 
+  /// All zeros, except on the way into parloop_host_loop.
   LoopAccess Accesses[MaxAccesses];
-  /// For reads, and then for the other intents. Checked code empties those that it will use before
-  /// it enters a nest of loops, and any function that it calls from there may replace them.
+  /// For reads, and then for the other intents. Any loop may replace any of them, and the runtime
+  /// empties them when they cease to hold.
   SafeRange Safe[2][MaxSafeRanges];
+  /// Likewise by intent, and then by the number of the page.
+  Edge Edges[2][MaxEdges];
 };
 
-/// A function, and its checked clone, which may be called with data on the device.
-struct Clone {
-  void *Function, *Checked;
+/// What the runtime tells the code of one executable or shared library. It stays all zeros in a
+/// process that has no runtime, where no other part of this file is used.
+struct Binding {
+  std::uint64_t IsAnyResident; ///< Whether any thread has something on a device.
+  /// Offsets from the thread pointer: of parloop_filter, and of a pointer that is the same, but
+  /// leads to an empty filter where that is null.
+  std::int64_t FilterOffset, TableOffset;
 };
 
-/// A recent answer for a function may be at `(address >> RecentCloneShift) % RecentClones`.
-inline constexpr unsigned RecentCloneShift = 4, RecentClones = 512;
+/// Lies just before a function, and says what other code may assume of it.
+struct Prefix {
+  enum Trait : std::uint8_t {
+    HasCheckedForm = 1, ///< That may be called with data on the device.
+    Resumes = 2,        ///< What it calls may return with new data on the device.
+    /// As a signal handler it uses no data of a loop, and returns or ends the process at once.
+    IsHarmlessHandler = 4,
+  };
+  static constexpr std::uint64_t magic(std::uint64_t Version) {
+    return 0xC3A5'91E7'6B2D'0000 + Version;
+  }
+
+  std::uint64_t Magic;
+  std::uint32_t Traits;
+  std::int32_t CheckedForm; ///< Its distance from the function.
+};
+
+/// A recent answer for an address in the code may be at `(address >> RecentShift) % RecentSize`.
+inline constexpr unsigned RecentShift = 4, RecentSize = 1024;
 
 } // namespace parloop::abi
 
@@ -127,17 +157,17 @@ void parloop_host_posted(const void *Request, const void *Buffer, std::uint64_t 
 void parloop_host_requests(const void *Requests, std::uint64_t Count,
                            parloop::abi::Site Where) noexcept;
 
-/// Returns the clone of \p Function, or after a barrier the function itself. Called at any time.
+/// Returns the checked form of \p Function, or after a barrier the function itself. Called at any
+/// time.
 void *parloop_host_callee(void *Function, parloop::abi::Site Where) noexcept;
-/// Spares most calls of that. Entries may be null, and are read atomically.
-extern const parloop::abi::Clone *parloop_recent_clones[parloop::abi::RecentClones];
-/// Called when a file's code is loaded and unloaded.
-void parloop_add_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;
-void parloop_remove_clones(const parloop::abi::Clone *Clones, std::uint64_t Count) noexcept;
-/// Likewise, for the signal handlers that use none of the data of loops, and either return or end
-/// the process at once.
-void parloop_add_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept;
-void parloop_remove_harmless_handlers(void *const *Handlers, std::uint64_t Count) noexcept;
+/// Before a return to \p Address. A barrier unless the function there resumes.
+void parloop_host_return(void *Address, parloop::abi::Site Where) noexcept;
+/// Spares most calls of those two. It holds return addresses that need no barrier, and functions
+/// whose Prefix ends where they begin and has a checked form. Entries are read atomically.
+extern void *parloop_recent_code[parloop::abi::RecentSize];
+/// Called when an executable or a library is loaded and unloaded.
+void parloop_bind(parloop::abi::Binding *Code, std::uint64_t Version) noexcept;
+void parloop_unbind(parloop::abi::Binding *Code, std::uint64_t Version) noexcept;
 }
 #pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)

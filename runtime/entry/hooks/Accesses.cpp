@@ -22,9 +22,15 @@ void parloop::runtime::claimForHost(ByteRange Range, Intent Why, abi::Site Where
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Wish,
                          abi::Site Where) noexcept {
   auto Why = static_cast<Intent>(Wish);
-  if (!prepareForHost(rangeOf(Address, Size), Why, Where) && Size <= abi::MaxFilteredSize)
-    if (Residency *Data = residentData())
-      Data->relax(addressOf(Address), Why);
+  // A loop may still consult this thread's filter after the last byte has left the device.
+  if (prepareForHost(rangeOf(Address, Size), Why, Where) || Size > abi::MaxFilteredSize ||
+      !IdleData || !IdleData->home())
+    return;
+  if (ByteRange Page = IdleData->relax(addressOf(Address), Why); !Page.empty())
+    withLock([&](Residency &Data) {
+      Data.claim(Page, Why == Intent::Read ? Why : Intent::Write,
+                 causeOf(Where, "host access nearby"));
+    });
 }
 
 int parloop_host_copy(void *To, const void *From, std::uint64_t Size,
@@ -46,11 +52,8 @@ int parloop_host_copy(void *To, const void *From, std::uint64_t Size,
 
 void parloop_host_safe_range(std::uint64_t Address, std::uint64_t Wish,
                              std::uint64_t Index) noexcept {
-  auto Why = static_cast<Intent>(Wish);
-  if (Residency *Data = residentData()) {
-    ByteRange Gap = Data->tracked(Why).gapAround(Address);
-    Data->scratch().Safe[Why != Intent::Read][Index] = {Gap.Begin, Gap.End};
-  }
+  if (Residency *Data = residentData())
+    Data->findSafeRange(Address, static_cast<Intent>(Wish), Index);
 }
 
 void parloop_host_barrier(abi::Site Where) noexcept {
@@ -108,19 +111,14 @@ static void claimAccess(const abi::LoopAccess &S, Intent Why, abi::Site Where) {
   });
 }
 
-int parloop_host_loop(std::uint64_t Count, abi::Site Where) noexcept {
-  Residency *Owner = residentData();
-  if (!Owner)
-    return 1;
-  Owner->noteHoistedCheck();
-  std::span Accesses = std::span(Owner->scratch().Accesses).first(Count);
+static bool claimAccesses(std::span<const abi::LoopAccess> Accesses, abi::Site Where) {
   auto IntentOf = [](const abi::LoopAccess &S) { return static_cast<Intent>(S.Why); };
   auto IsResident = [&](const abi::LoopAccess &S) {
     Residency *Data = residentData();
     return Data && Data->concerns(hullOf(S), IntentOf(S));
   };
   if (std::ranges::none_of(Accesses, IsResident))
-    return 1;
+    return true;
 
   // Reads are claimed first, since an overwrite drops bytes from the device without fetching them.
   for (const abi::LoopAccess &S : Accesses)
@@ -131,4 +129,13 @@ int parloop_host_loop(std::uint64_t Count, abi::Site Where) noexcept {
     if (S.Sure && IntentOf(S) == Intent::Overwrite)
       claimAccess(S, InDoubt ? Intent::Write : Intent::Overwrite, Where);
   return !InDoubt;
+}
+
+int parloop_host_loop(std::uint64_t Count, abi::Site Where) noexcept {
+  std::span Accesses = std::span(Filter::scratchOf(parloop_filter).Accesses).first(Count);
+  if (Residency *Data = residentData())
+    Data->noteHoistedCheck();
+  bool IsSafe = claimAccesses(Accesses, Where);
+  std::ranges::fill(Accesses, abi::LoopAccess());
+  return IsSafe;
 }
