@@ -144,7 +144,6 @@ static void optimise(Module &Routines, TargetMachine &Machine) {
   for (Function &F : make_early_inc_range(Routines)) {
     if (F.isDeclaration())
       continue;
-    TimeTraceScope Timing(F.getName().rsplit('.').second);
     Optimiser(Machine).run(F);
     if (F.hasFnAttribute(NarrowerAttribute) && !gainsFromWidth(F)) {
       F.replaceAllUsesWith(

@@ -2,6 +2,7 @@
 // sanitizers and link-time optimisation leave them as they are.
 #include "compiler/cpu/Native.h"
 
+#include "compiler/analysis/Cost.h"
 #include "compiler/cpu/Backend.h"
 #include "compiler/cpu/lanes/LaneEmitter.h"
 
@@ -185,6 +186,12 @@ static Effort effortForTrack(const Context &C) {
                                                                         : Effort::Least;
 }
 
+/// A long rehearsal is of a long iteration, beside all of which it takes no time.
+static Effort effortForRehearse(const Context &C) {
+  constexpr unsigned MaxShortCost = 5000;
+  return costOf(C.Rehearse.Body).GpuInstructions > MaxShortCost ? Effort::Least : Effort::Plain;
+}
+
 Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
   auto Built = std::make_unique<Modules>();
   ModuleBuilder Builder(C, Machine, *Built);
@@ -200,7 +207,7 @@ Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
   Builder.add("track", C.Track, Baseline, effortForTrack(C));
   Builder.add("fast_nests", C.FastNests, Avx2);
   Builder.add("widest_nests", C.WidestNests, Avx512);
-  Builder.add("rehearse", C.Rehearse, Baseline, Effort::Plain);
+  Builder.add("rehearse", C.Rehearse, Baseline, effortForRehearse(C));
   Builder.addTable();
   if (!Builder.Missing.empty())
     return createStringError("the CPU back end cannot translate " + Builder.Missing);

@@ -35,6 +35,7 @@ struct ErrorCollector final : DiagnosticHandler {
 PassContext::PassContext(TargetMachine &Machine, PipelineTuningOptions Tuning)
     : Builder(&Machine, Tuning, std::nullopt, &Callbacks) {
   SkipsOptNone.registerCallbacks(Callbacks);
+  Timing.registerCallbacks(Callbacks);
   Builder.registerModuleAnalyses(Modules);
   Builder.registerCGSCCAnalyses(CallGraphs);
   Builder.registerFunctionAnalyses(Functions);

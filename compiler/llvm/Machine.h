@@ -14,6 +14,7 @@ struct PassContext {
 
   llvm::PassInstrumentationCallbacks Callbacks;
   llvm::OptNoneInstrumentation SkipsOptNone{/*DebugLogging=*/false};
+  llvm::TimeProfilingPassesHandler Timing;
   llvm::PassBuilder Builder;
   llvm::LoopAnalysisManager Loops;
   llvm::FunctionAnalysisManager Functions;
