@@ -1,6 +1,7 @@
 #include "compiler/llvm/LongFunctions.h"
 
-#include "llvm/IR/Instructions.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -10,40 +11,68 @@ using namespace llvm;
 
 namespace parloop {
 
-void promoteVariables(Function &F) {
-  // The updater compares each new phi with the others of its block, so it is the slower of the two
-  // where hundreds of variables are live throughout.
-  constexpr unsigned MaxLife = 100;
-  if (F.size() < ManyBlocks)
-    return;
-  SmallVector<AllocaInst *> Variables;
-  for (Instruction &I : F.getEntryBlock())
-    if (auto *Own = dyn_cast<AllocaInst>(&I);
-        Own && !Own->getAllocatedType()->isAggregateType() && isAllocaPromotable(Own))
-      Variables.push_back(Own);
-  for (AllocaInst *Own : Variables) {
-    SmallVector<Instruction *> Uses, Markers;
-    unsigned First = UINT_MAX, Last = 0;
-    bool IsPlain = true;
-    for (User *Next : Own->users()) {
-      auto *Use = cast<Instruction>(Next);
-      if (Use->isLifetimeStartOrEnd()) {
-        Markers.push_back(Use);
-        continue;
-      }
-      IsPlain &= isa<LoadInst, StoreInst>(Use) && getLoadStoreType(Use) == Own->getAllocatedType();
-      Uses.push_back(Use);
-      First = std::min(First, Use->getParent()->getNumber());
-      Last = std::max(Last, Use->getParent()->getNumber());
-    }
-    if (!IsPlain || Uses.empty() || Last - First > MaxLife)
+/// Whether \p Own is only loaded and stored, whole.
+static bool isVariable(const AllocaInst &Own) {
+  return !Own.getAllocatedType()->isAggregateType() && isAllocaPromotable(&Own) &&
+         all_of(Own.users(), [&](const User *Use) {
+           return isa<LifetimeIntrinsic>(Use) || (isa<LoadInst, StoreInst>(Use) &&
+                                                  getLoadStoreType(Use) == Own.getAllocatedType());
+         });
+}
+
+/// Leaves no load or store of a variable after its first store in \p Block, but for the last store.
+static void forwardStores(BasicBlock &Block, const SetVector<AllocaInst *> &Variables) {
+  DenseMap<const AllocaInst *, StoreInst *> Latest;
+  for (Instruction &I : make_early_inc_range(Block)) {
+    auto *Own = dyn_cast_or_null<AllocaInst>(getLoadStorePointerOperand(&I));
+    if (!Own || !Variables.contains(Own))
       continue;
-    for (Instruction *Marker : Markers)
-      Marker->eraseFromParent();
-    SSAUpdater Values;
-    LoadAndStorePromoter(Uses, Values).run(Uses);
-    Own->eraseFromParent();
+    StoreInst *&Last = Latest[Own];
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      if (StoreInst *Dead = std::exchange(Last, Store))
+        Dead->eraseFromParent();
+    } else if (Last) {
+      I.replaceAllUsesWith(Last->getValueOperand());
+      I.eraseFromParent();
+    }
   }
+}
+
+// The updater compares each new phi with the others of its block, so it is slower than SROA where
+// hundreds of variables are live throughout.
+static void promoteIfShortLived(AllocaInst &Own) {
+  constexpr unsigned MaxBlocks = 100;
+  SmallVector<Instruction *> Uses;
+  unsigned First = UINT_MAX, Last = 0;
+  for (User *Next : make_early_inc_range(Own.users())) {
+    auto *Use = cast<Instruction>(Next);
+    if (isa<LifetimeIntrinsic>(Use)) {
+      Use->eraseFromParent();
+      continue;
+    }
+    Uses.push_back(Use);
+    First = std::min(First, Use->getParent()->getNumber());
+    Last = std::max(Last, Use->getParent()->getNumber());
+  }
+  if (Uses.empty() || Last - First > MaxBlocks)
+    return;
+  SSAUpdater Values;
+  LoadAndStorePromoter(Uses, Values).run(Uses);
+  Own.eraseFromParent();
+}
+
+void promoteVariables(Function &F) {
+  constexpr unsigned ManyInstructions = 10000;
+  if (F.size() < ManyBlocks && F.getInstructionCount() < ManyInstructions)
+    return;
+  SetVector<AllocaInst *> Variables;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Own = dyn_cast<AllocaInst>(&I); Own && isVariable(*Own))
+      Variables.insert(Own);
+  for (BasicBlock &Block : F)
+    forwardStores(Block, Variables);
+  for (AllocaInst *Own : Variables)
+    promoteIfShortLived(*Own);
 }
 
 /// Unrolled tiles have many accesses to group memory, and need every pass.
@@ -62,7 +91,8 @@ LongBlockGate::LongBlockGate(const Module &M) {
 }
 
 bool LongBlockGate::shouldRunPass(StringRef Pass, StringRef Unit) const {
-  constexpr StringRef Quadratic[] = {"machine-scheduler", "slsr", "load-store-vectorizer"};
+  constexpr StringRef Quadratic[] = {"machine-scheduler", "slsr", "nary-reassociate",
+                                     "load-store-vectorizer"};
   return !is_contained(Quadratic, Pass) || !Long.contains(Unit);
 }
 

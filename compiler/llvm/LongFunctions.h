@@ -15,8 +15,8 @@ namespace parloop {
 /// Some passes take quadratic time over a function with more.
 inline constexpr size_t ManyBlocks = 300;
 
-/// For each variable, SROA visits all the blocks that follow its assignments. If \p F has many,
-/// this promotes the short-lived variables first, and visits only the blocks where each is live.
+/// For each variable, SROA scans the blocks that use it and visits all those that follow. If \p F
+/// is long, this promotes the short-lived variables first, and looks only where each is live.
 void promoteVariables(llvm::Function &F);
 
 /// Has the back end skip its quadratic passes in functions that have a very long block.
