@@ -64,12 +64,15 @@ bool Habit::isSparse(ByteRange Latest, const Array &Of) const {
          (Now.Listing == 0 || Beside.empty() || Beside[0].size() < Line / 2);
 }
 
-/// The longest aligned stretch whose misses have cost as much as it would.
+/// The longest aligned stretch whose misses have cost as much as it would, less what lies far from
+/// all of them.
 ByteRange Habit::findPaidStretch(ByteRange Around, const Array &Of, std::uint64_t &Credit) const {
+  auto MissesIn = [&](ByteRange Stretch) {
+    return std::span(std::ranges::lower_bound(Now.Misses, Stretch.Begin),
+                     std::ranges::lower_bound(Now.Misses, Stretch.End));
+  };
   auto CostIn = [&](ByteRange Stretch) {
-    auto Misses = std::ranges::lower_bound(Now.Misses, Stretch.End) -
-                  std::ranges::lower_bound(Now.Misses, Stretch.Begin);
-    return Misses * (Of.IsRead ? ReadCost : WriteCost) + Now.Listing;
+    return MissesIn(Stretch).size() * (Of.IsRead ? ReadCost : WriteCost) + Now.Listing;
   };
   std::uint64_t Spent = CostIn(Everywhere);
   if (Spent <= Allowance)
@@ -85,7 +88,10 @@ ByteRange Habit::findPaidStretch(ByteRange Around, const Array &Of, std::uint64_
     if (CostIn(Stretch) >= std::max(std::min(Stretch.size(), Of.Size), Allowance))
       Paid = Stretch;
   }
-  return Paid;
+  if (std::span Near = MissesIn(Paid); !Near.empty())
+    Around = Around.hull({Near.front(), Near.back() + 1});
+  std::uint64_t Margin = 3 * Around.size();
+  return Paid.intersect({Around.Begin - std::min(Around.Begin, Margin), Around.End + Margin});
 }
 
 RangeSet Habit::widen(const RangeSet &Wanted, const Array &Of, std::uint64_t &Credit) {

@@ -37,12 +37,6 @@ std::span<const ByteRange> RangeSet::overlapping(ByteRange Range) const {
   return {First, std::partition_point(First, end(), [&](auto R) { return R.Begin < Range.End; })};
 }
 
-bool RangeSet::overlaps(const RangeSet &Other) const {
-  if (Other.count() < count())
-    return Other.overlaps(*this);
-  return std::ranges::any_of(Ranges, [&](ByteRange Range) { return Other.overlaps(Range); });
-}
-
 bool RangeSet::contains(ByteRange Range) const {
   std::span<const ByteRange> Near = overlapping(Range);
   return Range.empty() || (!Near.empty() && Near[0].contains(Range));
@@ -67,6 +61,14 @@ static std::span<const ByteRange> advanceTo(std::span<const ByteRange> &Rest, By
   };
   Rest = Rest.subspan(CountWhile([&](ByteRange R) { return R.End <= Range.Begin; }));
   return Rest.first(CountWhile([&](ByteRange R) { return R.Begin < Range.End; }));
+}
+
+bool RangeSet::overlaps(const RangeSet &Other) const {
+  if (Other.count() < count())
+    return Other.overlaps(*this);
+  std::span<const ByteRange> Ahead = Other.overlapping(hull());
+  return !Ahead.empty() &&
+         std::ranges::any_of(Ranges, [&](ByteRange R) { return !advanceTo(Ahead, R).empty(); });
 }
 
 RangeSet RangeSet::operator&(const RangeSet &Other) const {
