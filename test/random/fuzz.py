@@ -12,6 +12,7 @@ A seed alone decides a case. Even seeds are C and odd ones C++.
 from __future__ import annotations
 
 import argparse
+import gzip
 import json
 import os
 import re
@@ -37,6 +38,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 HERE = Path(__file__).resolve().parent
+LISTING = "programs.json.gz"
 CARRIED = re.compile(r"=> (/\S*/lib(?:parloop|sleef|c\+\+|unwind)\S*)")
 OPENCL_LOADER = Path("/usr/lib/x86_64-linux-gnu/libOpenCL.so.1")
 
@@ -114,7 +116,8 @@ def build_bundle(args: argparse.Namespace) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     tools = toolchain(args, folder)
     programs = list(in_parallel(lambda s: tools.build(args.kind, s), batches(args), args.jobs))
-    (folder / "programs.json").write_text(json.dumps([asdict(program) for program in programs]))
+    listing = json.dumps([asdict(program) for program in programs])
+    (folder / LISTING).write_bytes(gzip.compress(listing.encode()))
 
     shutil.copytree(HERE, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "__py*"))
     built = [program.executable for program in programs if not program.fault]
@@ -130,7 +133,7 @@ def check_bundle(args: argparse.Namespace) -> int:
     folder = args.folder.resolve()
     programs = [
         Program(**fields | {"cases": [Case(**case) for case in fields["cases"]]})
-        for fields in json.loads((folder / "programs.json").read_text())
+        for fields in json.loads(gzip.decompress((folder / LISTING).read_bytes()))
     ]
     jobs = [(program, device) for device in args.device for program in programs]
     return conclude(args, in_parallel(lambda job: check(folder, *job), jobs, args.jobs))
