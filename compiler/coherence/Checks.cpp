@@ -1,5 +1,6 @@
 #include "compiler/coherence/Checks.h"
 
+#include "compiler/coherence/Exits.h"
 #include "compiler/coherence/HoistChecks.h"
 #include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/Messages.h"
@@ -389,6 +390,7 @@ void Checker::run() {
     }
     for (const Touch &T : E.Touches)
       Seldom.contains(I) ? B.checkByCall(T) : B.check(T, E.Filter);
+    announceExit(*I, B);
     act(*I, E);
   }
   for (ReturnInst *Return : Returns) {
@@ -397,6 +399,7 @@ void Checker::run() {
       B.check(T);
     if (GrowsStack)
       discardStackUpTo(StackTop);
+    announceExit(*Return, B);
     if (Part)
       B.checkReturn("return from " + displayName(F));
   }

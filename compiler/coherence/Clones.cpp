@@ -1,5 +1,6 @@
 #include "compiler/coherence/Clones.h"
 
+#include "compiler/coherence/Exits.h"
 #include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/Publish.h"
 #include "compiler/coherence/Resume.h"
@@ -278,6 +279,8 @@ void keepDataOnDevice(Module &M, FileKind Kind) {
   wrapPassedFunctions(M);
   DenseSet<GlobalObject *> Own(from_range, make_pointer_range(M.global_objects()));
   Follower(M, Kind).run();
+  if (Kind.NeedsRuntime)
+    divertPlainDestructors(M);
   for (GlobalObject &Symbol : M.global_objects()) {
     if (!Symbol.isDeclaration() || !Symbol.getName().starts_with("parloop_") ||
         Own.contains(&Symbol))

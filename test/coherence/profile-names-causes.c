@@ -24,5 +24,5 @@ int main(void) {
   // CHECK: causes.c:[[@LINE+1]]: inline assembly: 0 65536 65536
   __asm__ volatile("nop");
   step();
-  // CHECK: causes.c:[[@LINE+1]]: return from main: 0 65536 65536
+  // CHECK-NOT: return from main
 }

@@ -131,6 +131,13 @@ void parloop_host_safe_range(std::uint64_t Address, std::uint64_t Intent,
 void parloop_host_barrier(parloop::abi::Site Where) noexcept;
 /// Waits for the queued kernels.
 void parloop_host_clock() noexcept;
+/// Before `main` returns to \p Next, or that is called as `exit`. Drops all results if no code can
+/// read them any more.
+void parloop_host_exit(void *Next, parloop::abi::Site Where) noexcept;
+/// In place of `__cxa_atexit`, for a destructor that only reads the \p Size bytes of its object and
+/// frees memory. Called at any time.
+int parloop_host_destructor(void (*Destroy)(void *), void *Object, void *Library,
+                            std::uint64_t Size) noexcept;
 
 /// Before `rand` and its kin. A barrier if their state may lie in the program's own memory.
 void parloop_host_random(parloop::abi::Site Where) noexcept;
