@@ -288,7 +288,7 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
   // After a GPU's refusal, the user must be told whether the loop can run in parallel at all.
   // The original loop of a search may end at any time, so it cannot be put on trial.
   if (!Call.WasRefused && !IsFixed && !Call.Plan.Search) {
-    if (!(Routes.MayHandOver && Where.Rival.isHopeful(Call)) && Past.skipsProbe(Ticks))
+    if (!Where.Rival.isHopeful(Call) && Past.skipsProbe(Ticks))
       return keepOriginal(Call, Why::ProbeTooDear);
     using Runner = HostChooser::Runner;
     if (Runner Next = Past.Host.choose(Ticks, Native.Uneven, Cores.startedThreads());
@@ -365,7 +365,8 @@ bool AutoPolicy::declinesUnchecked(Attempt &Call) {
   if (Call.Where.IsFixed || Call.Marked.isChecked(Call.Values))
     return false;
   if (!IsUnmeasured && !Past.affordsCheck(Ticks, Native.Uneven, now()))
-    return !keepOriginal(Call, Why::CheckTooDear);
+    return Call.Where.Rival.offerUnchecked(Call, /*IsLastChance=*/true) ||
+           !keepOriginal(Call, Why::CheckTooDear);
   double Start = now();
   Call.Marked.check(Call.Values);
   Past.noteCheck(Start, now());

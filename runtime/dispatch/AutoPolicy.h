@@ -13,7 +13,8 @@ public:
              std::uint64_t MemoryLimit)
       : Routes(Routes), Devices(Devices), Cores(Cores), Report(Report), MemoryLimit(MemoryLimit) {}
 
-  /// Whether the launch is better left to the original loop than checked. If so, it is reported.
+  /// Whether the launch is better left to the original loop than checked. If so, it is reported,
+  /// unless the loop's host routine has been handed it.
   bool declinesUnchecked(Attempt &Call);
   /// For a launch that has passed its check. Returns false if the original loop is the fastest, and
   /// throws Refusal if it must run.

@@ -50,6 +50,7 @@ Site &Dispatcher::findSite(const char *EncodedPlan) {
   if (Flat)
     New.Marked.addFlatForm(std::move(*Flat));
   New.Device = Chosen.deviceFor(New.Marked.Plan.File, New.Marked.Plan.Line);
+  New.Rival.MayCompete = Chosen.Gpu.Effort == Tuning::Auto && !Chosen.Verify;
   New.Quick = addShortcut(EncodedPlan, New.Marked.Plan);
   return New;
 }
@@ -187,6 +188,8 @@ abi::LaunchResult Dispatcher::decide(Attempt &Call) {
   try {
     if (Wanted.isAuto() && !Chosen.Verify && Auto.declinesUnchecked(Call))
       return Call.Where.WasRefused ? abi::Refused : abi::RunOriginal;
+    if (Wanted.Cpu && Call.Where.Rival.offerUnchecked(Call, /*IsLastChance=*/false))
+      return abi::RunOriginal;
     return runWithRoom(Wanted, Call);
   } catch (const Refusal &Refused) {
     Call.Where.WasRefused = true;

@@ -14,7 +14,6 @@ public:
       : Chosen(Chosen), Devices(Devices), Cpu(Cpu), Report(Report), Routes(Devices, Cpu, Report),
         Auto(Routes, Devices, Cores, Report, Chosen.MemoryLimit) {
     Cpu.PrefersNests = Chosen.Gpu.Effort == Tuning::Always;
-    Routes.MayHandOver = Chosen.Gpu.Effort == Tuning::Auto;
   }
 
   /// As parloop_launch. Throws FatalError if the program must stop.

@@ -3,11 +3,13 @@
 #include "runtime/dispatch/Runtime.h"
 
 #include <bit>
+#include <cmath>
 
 namespace parloop::runtime {
 
 /// The least work for which sharing a launch, a thread and a chunk are worth having.
 static constexpr double SharedSeconds = 10e-6, ThreadSeconds = 3e-6, ChunkSeconds = 4e-6;
+static constexpr double MergeSeconds = 0.5e-6;
 /// The iterations that a light body needs to fill a chunk.
 static constexpr std::uint64_t LightChunk = 512;
 static constexpr auto Relaxed = std::memory_order_relaxed;
@@ -72,8 +74,10 @@ std::uint64_t HostSite::chunksFor(std::uint64_t Iterations, unsigned Threads) co
     std::uint64_t Rounds = Loop.TakesTurns ? 1024 : Loop.IsLight ? 16 : 64;
     // Chunks that are taken in order cost more, since all threads take them from one place.
     double Least = Loop.TakesTurns || Loop.IsUndoable ? 8 * ChunkSeconds : ChunkSeconds;
+    // The caller prepares and merges each chunk alone, while more of them only even the load out.
     if (double Seconds = predict(Iterations); Seconds >= 0 && Queueing.load(Relaxed) == 0)
-      Rounds = std::clamp<double>(Seconds / (Least * Threads), 1, Rounds);
+      Rounds = std::clamp<double>(
+          std::min(Seconds / Least, std::sqrt(Seconds / MergeSeconds)) / Threads, 1, Rounds);
     Wanted = Rounds * Threads;
   }
   std::uint64_t Affordable =

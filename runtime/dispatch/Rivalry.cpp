@@ -18,7 +18,7 @@ static constexpr unsigned Patience = 8, MostTrials = 3;
 Handoff takeHandoff() { return std::exchange(Pending, {}); }
 
 static bool isSettled(const Attempt &Call) {
-  return Call.found().Conflicts.empty() && !Call.found().MayExit;
+  return Call.Checked && Call.found().Conflicts.empty() && !Call.found().MayExit;
 }
 
 static bool mayCompete(const abi::HostLoop &Loop, bool IsSettled) {
@@ -33,33 +33,54 @@ static bool handOver(Attempt &Call, std::string_view Exit = {}) {
 
 bool Rivalry::isOpenTo(const Attempt &Call) const {
   // The routine would take all data from a GPU, and not only its own.
-  return Call.Plan.HasHostRoutine && !Call.Check && !Call.Where.IsFixed &&
+  return MayCompete && Call.Plan.HasHostRoutine && !Call.Where.IsFixed &&
          Call.Data.present().empty() && secondsOf(Call.ticks()) >= LeastSeconds &&
          (!Routine || mayCompete(*Routine, isSettled(Call)));
+}
+
+double Rivalry::planSeconds(std::uint64_t Ticks) const {
+  return ByPlan.isKnown(Ticks) ? ByPlan.predict(Ticks) : 8 * ByRoutine.predict(Ticks);
+}
+
+bool Rivalry::isTrialDue(std::uint64_t Ticks) const {
+  const Standing &Now = Standings[std::bit_width(Ticks)];
+  return Now.Seconds >=
+         (Patience << 2 * Now.Trials) * std::max(ByRoutine.predict(Ticks), planSeconds(Ticks));
 }
 
 bool Rivalry::isRoutinesTurn(const Attempt &Call) {
   std::uint64_t Ticks = Call.ticks();
   Standing &Now = Standings[std::bit_width(Ticks)];
-  bool IsPlanKnown = ByPlan.isKnown(Ticks);
   if (!ByRoutine.isKnown(Ticks)) {
     // The plan's first launch also starts threads and touches fresh pages, so it gets a second.
-    if (IsPlanKnown)
+    if (ByPlan.isKnown(Ticks))
       return !Now.IsHopeless && Now.Seconds > TrialSeconds && ByPlan.samples(Ticks) >= 2;
     // Its checks are dearest where they must follow the program's pointers.
     return !Call.found().Conflicts.empty() && !Call.Marked.Flat &&
            secondsOf(Ticks) >= LeastUntimedSeconds;
   }
-  double Own = ByRoutine.predict(Ticks), Plan = IsPlanKnown ? ByPlan.predict(Ticks) : 8 * Own;
-  if (Now.Seconds < (Patience << 2 * Now.Trials) * std::max(Own, Plan))
-    return Own < Plan;
+  bool Leads = ByRoutine.predict(Ticks) < planSeconds(Ticks);
+  if (!isTrialDue(Ticks))
+    return Leads;
   Now.Seconds = 0;
   Now.Trials += Now.Trials < MostTrials;
-  return Own >= Plan;
+  return !Leads;
 }
 
 bool Rivalry::offer(Attempt &Call) {
   return isOpenTo(Call) && !AfterHazard.skips() && isRoutinesTurn(Call) && handOver(Call);
+}
+
+bool Rivalry::offerUnchecked(Attempt &Call, bool IsLastChance) {
+  // The check may yet disprove a promise.
+  if (Call.Plan.Promised || !isHopeful(Call))
+    return false;
+  std::uint64_t Ticks = Call.ticks();
+  if (!ByRoutine.isKnown(Ticks))
+    return IsLastChance && handOver(Call);
+  double Own = ByRoutine.predict(Ticks);
+  return (IsLastChance ? Own >= LeastSeconds : Own < planSeconds(Ticks) && !isTrialDue(Ticks)) &&
+         handOver(Call);
 }
 
 bool Rivalry::offerAfter(Attempt &Call, std::string_view Reason) {

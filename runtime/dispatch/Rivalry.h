@@ -34,10 +34,16 @@ Handoff takeHandoff();
 /// Of one loop. All methods require the lock.
 class Rivalry {
 public:
+  /// Or else the settings leave the routine only the exits.
+  bool MayCompete = false;
+
   /// Whether the host routine may well run a launch like \p Call.
   bool isHopeful(const Attempt &Call) const { return !AfterHazard.isActive() && isOpenTo(Call); }
   /// Hands \p Call over if it is the host routine's turn, and returns whether it has.
   bool offer(Attempt &Call);
+  /// Likewise before the launch check, which a routine that has been proved does not need. With
+  /// \p IsLastChance, the launch would otherwise be left to the original loop.
+  bool offerUnchecked(Attempt &Call, bool IsLastChance);
   /// Likewise, after the plan's code has been refused for \p Reason.
   bool offerAfter(Attempt &Call, std::string_view Reason);
   /// The plan's code has taken \p Seconds on \p Threads threads.
@@ -61,6 +67,9 @@ private:
 
   bool isOpenTo(const Attempt &Call) const;
   bool isRoutinesTurn(const Attempt &Call);
+  /// What the plan's code takes, or a guess that keeps its first trial waiting.
+  double planSeconds(std::uint64_t Ticks) const;
+  bool isTrialDue(std::uint64_t Ticks) const;
 
   /// Null until the first handoff, when anything is taken to be allowed.
   const abi::HostLoop *Routine = nullptr;

@@ -74,7 +74,7 @@ Outcome Router::executeOnGpu(Executor &Device, Attempt &Call, Request &Work) {
 
 Outcome Router::runOnCpu(Attempt &Call, Supervisor *Watcher) {
   // No GPU could take over from the host routine.
-  if (MayHandOver && !(Watcher && Watcher->MayTakeOver) && Call.Where.Rival.offer(Call)) {
+  if (!(Watcher && Watcher->MayTakeOver) && Call.Where.Rival.offer(Call)) {
     if (Call.HasDetoured)
       Report.noteDetour(Call.Marked, CpuLabel, Call.Problems);
     return {};

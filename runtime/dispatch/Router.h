@@ -30,9 +30,6 @@ public:
   Router(Gpus &Devices, cpu::CpuExecutor &Cpu, Reporter &Report)
       : Devices(Devices), Cpu(Cpu), Report(Report) {}
 
-  /// Whether a loop's host routine competes for its launches on the CPU.
-  bool MayHandOver = true;
-
   /// Without a \p Watcher, it uses a Courtesy. It may hand the launch over instead.
   Outcome runOnCpu(Attempt &Call, Supervisor *Watcher = nullptr);
   /// Only to time it: its results are dropped. It may decline.

@@ -252,17 +252,23 @@ bool Checker::staysOutOf(const Place &From, const Place &Target, bool IsInArray)
   for (size_t Position = anchorOf(Target); Position < Target.Steps.size(); ++Position) {
     QualType Own = Target.Steps[Position].Ty;
     bool IsLast = Position + 1 == Target.Steps.size();
-    if (Target.Steps[Position].Is == Step::Header ||
-        (!mayBeSame(T, Own, Ctx) && !(IsLast && mayHold(Own, T, /*IsAway=*/false, Ctx))))
+    bool TypesDiffer =
+        !mayBeSame(T, Own, Ctx) && !(IsLast && mayHold(Own, T, /*IsAway=*/false, Ctx));
+    // A store may give a block of the heap a new type, so pointers are compared if they can be.
+    bool MayChangeType = From.Steps[Anchor].Is == Step::Pointee && !T.isNull() &&
+                         Target.Steps[Position].Is == Step::Pointee && !Own.isNull() &&
+                         T->isScalarType() && Own->isScalarType();
+    if (Target.Steps[Position].Is == Step::Header || (TypesDiffer && !MayChangeType))
       continue;
     if (!T.isNull() && !Own.isNull() && Ctx.hasSameUnqualifiedType(T, Own) &&
         compare(ArrayRef(From.Steps).drop_front(Anchor + 1),
                 ArrayRef(Target.Steps).drop_front(Position + 1)) == Relation::Apart)
       continue;
     std::optional<Region> First = regionOf(From, Anchor), Second = regionOf(Target, Position);
-    if (!First || !Second || First->Within.key() == Second->Within.key())
+    if (First && Second && First->Within.key() != Second->Within.key())
+      addHazard({*First, *Second, "'" + From.name() + "' and '" + Target.name() + "' overlap"});
+    else if (!TypesDiffer)
       return false;
-    addHazard({*First, *Second, "'" + From.name() + "' and '" + Target.name() + "' overlap"});
   }
   return true;
 }

@@ -194,7 +194,7 @@ Value Walker::dispatch(const Expr *E, const FunctionDecl *Callee, std::optional<
   }
   if (isLibrary(Callee))
     return libraryCall(E, Callee, Object, Arguments);
-  if (MayPrint && !IsVisible && print(E, Name, Arguments))
+  if (MayPrint && !IsVisible && Callee->isExternC() && print(E, Name, Arguments))
     return {};
   if (CFunction Kind = classifyFunction(Callee, Name); Kind != CFunction::Unknown)
     return cFunction(Kind, Name, Arguments);

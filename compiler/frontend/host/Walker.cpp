@@ -247,7 +247,7 @@ void Walker::decide(size_t Tested, llvm::function_ref<void()> Then,
     for (const Access &A : llvm::drop_begin(Found.Accesses, Recorded))
       if (A.Does != Access::Read && !A.IsOpaque && A.Part != Own)
         Found.DecideEffects.insert(Own);
-      else if (Own->Is != Update::Extreme && !A.At.isFixed())
+      else if (Own->Is != Update::Extreme && !(A.At.isOutside() && A.At.isFixed()))
         Found.DecideReads.insert(Own);
   }
   OldestWritten = std::min(OldestWritten, Earlier);
