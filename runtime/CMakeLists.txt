@@ -43,6 +43,6 @@ target_link_options(parloop-runtime PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,defs
                     LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 
-add_executable(parloop tool/Main.cpp tool/Report.cpp)
+add_executable(parloop tool/Advice.cpp tool/Main.cpp tool/Report.cpp tool/Summary.cpp)
 target_compile_definitions(parloop PRIVATE PARLOOP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(parloop PRIVATE parloop-runtime-core nlohmann_json::nlohmann_json)

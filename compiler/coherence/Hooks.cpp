@@ -151,11 +151,13 @@ Constant *HookBuilder::site(const Twine &Cause) {
          (Place->getLine() == 0 || Place->getFilename().contains("/include/c++/") ||
           Place->getFilename().starts_with("/usr/include/")))
     Place = Place->getInlinedAt();
+  const DILocation *Loop = Cause.isTriviallyEmpty() ? Marked.loopAround(Place) : nullptr;
+  Place = Loop ? Loop : Place;
   const DISubprogram *Enclosing = GetInsertBlock()->getParent()->getSubprogram();
   unsigned Line = Place ? Place->getLine() : 0;
   std::string Text = (Place ? Place->getFilename() : StringRef(M.getSourceFileName())).str();
   Text += '\0' + std::to_string(Line || !Enclosing ? Line : Enclosing->getLine());
-  Text += '\0' + Cause.str();
+  Text += '\0' + (Loop ? "sequential run" : Cause.str());
   Constant *&Site = Sites[Text];
   if (!Site) {
     GlobalVariable *String = CreateGlobalString(Text, "parloop.site", 0, &M);

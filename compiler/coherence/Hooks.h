@@ -2,6 +2,7 @@
 #define PARLOOP_COMPILER_COHERENCE_HOOKS_H
 
 #include "compiler/coherence/Effects.h"
+#include "compiler/coherence/MarkedLines.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/IRBuilder.h"
@@ -20,7 +21,7 @@ class HookBuilder : public llvm::IRBuilder<> {
 public:
   using Values = llvm::ArrayRef<llvm::Value *>;
 
-  explicit HookBuilder(llvm::Module &M) : IRBuilder(M.getContext()), M(M) {}
+  explicit HookBuilder(llvm::Module &M) : IRBuilder(M.getContext()), M(M), Marked(M) {}
 
   /// An ordinary call of the runtime. Integer arguments are widened to 64 bits.
   llvm::CallInst *callRuntime(llvm::StringRef Name, Values Arguments, llvm::Type *Result = nullptr);
@@ -101,6 +102,7 @@ private:
 
   llvm::Module &M;
   const unsigned OwnLoad = Context.getMDKindID("parloop.own");
+  MarkedLines Marked;
   llvm::StringMap<llvm::Constant *> Sites;
   llvm::StringMap<llvm::Function *> Helpers;
 };

@@ -55,6 +55,7 @@ public:
   /// Allocates now what the first large copy would.
   void warmUp() { openLanes(UINT64_MAX); }
 
+  Processors &cores() const { return Cores; }
   /// The time of all the copies so far.
   double seconds() const { return Seconds; }
   /// In bytes a second, as measured.

@@ -178,8 +178,10 @@ static void startAfreshInChild() {
     Lock.emplace();
   try {
     Runtime *Current = currentRuntime();
+    Profile Empty;
+    (Current ? Current->profile() : Empty).UnrecordedRuns = Unrecorded + ThreadUnrecorded;
     if (!Current)
-      return writeOutputs({}, readOutputPaths(), IsForkedChild);
+      return writeOutputs(Empty, readOutputPaths(), IsForkedChild);
     Current->Devices.noteExiting();
     if (!IsForkedChild)
       Current->Report.reportUnusedExceptions();

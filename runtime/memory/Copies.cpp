@@ -17,6 +17,23 @@ static void forEachSnapshot(const Segment &S, const RangeSet &Snapshotted, ByteR
   }
 }
 
+/// Returns the parts of \p Wanted that have become present without crossing the bus.
+RangeSet Residency::restoreConstants(const RangeSet &Wanted, const RangeSet &Certain, Usage &Used,
+                                     const Cause &Reason) {
+  if (Constants.empty())
+    return {};
+  double Start = now();
+  RangeSet Restored = Constants.restore(*Home, Layout, Wanted, Certain);
+  addPresent(Restored);
+  if (const CopyRecord *Record = Restored.empty() ? nullptr : Records.copiesFor(Reason)) {
+    Interval When = {Start, now() - Start};
+    Used.spend(Activity::ToDevice, When, {}, Record->Text);
+    Used.Forced[Record] += When.Seconds;
+    blameUpload(Restored, Used, Record, When.Seconds);
+  }
+  return Restored;
+}
+
 void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain,
                        Usage &Used, const Cause &Reason) {
   // The snapshot for the later comparison is taken from the bytes being uploaded.
@@ -24,7 +41,12 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
   RangeSet NewSnapshots = Inexact - Stale - Snapshotted, Ranges = (Inputs - Present) | NewSnapshots;
   if (Ranges.empty())
     return;
+  Known.Threads.survey();
+  Ranges -= restoreConstants(Ranges - Inexact, Certain, Used, Reason);
+  if (Ranges.empty())
+    return;
   Ranges |= anticipate(Ranges);
+  Constants.beginUpload(*Home, Ranges, Known.Memory);
   Layout.forEachPart(NewSnapshots, [](const Segment &S, ByteRange) { S.Store->snapshot(); });
 
   Transfer Route;
@@ -45,6 +67,7 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
         copyBytes(Staged, pointerTo(Host.Begin), Host.size());
       else if (!copyIfReadable(Staged, Host))
         throw Refusal{"memory that it may reach was unmapped during the launch"};
+      Constants.noteStaged(Host, Staged);
       forEachSnapshot(Layout.overlapping(Host)[0], NewSnapshots, Host,
                       [&](ByteRange Part, char *Snapshot) {
                         copyBytes(Snapshot, Staged + (Part.Begin - Host.Begin), Part.size());
@@ -56,6 +79,7 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
   }
   addPresent(Ranges);
   Snapshotted |= NewSnapshots;
+  Constants.endUpload(*Home, Layout);
   if (const CopyRecord *Record = Records.noteCopy(Used, Cost, Reason))
     blameUpload(Ranges, Used, Record, Cost.When.Seconds);
 }

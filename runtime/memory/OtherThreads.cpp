@@ -11,10 +11,15 @@ namespace parloop::runtime {
 constinit thread_local std::array<OtherThreads::Sample, OtherThreads::MostFlags>
     OtherThreads::Polled = {};
 
+static __thread bool HadCompany;
+
+bool OtherThreads::existedLately() { return HadCompany; }
+
 void OtherThreads::survey() {
   if (std::exchange(IsSurveyed, true))
     return;
   IsAlone = isOnlyProgramThread();
+  HadCompany = !IsAlone;
   Samples = Polled;
   for (Sample &Next : Samples)
     if (Next.Size != 0 &&

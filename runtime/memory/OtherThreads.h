@@ -14,6 +14,8 @@ public:
   void survey();
   /// If not, none can start before this thread runs unknown code.
   bool mayExist() const { return !IsAlone; }
+  /// As of this thread's last survey, in whichever epoch.
+  static bool existedLately();
   /// Whether a flag of \p Size bytes that was read as \p Value is as the survey found it. It then
   /// says nothing about what has happened since. If not, later surveys look at it.
   bool isUnchanged(std::uint64_t Flag, std::uint32_t Size, std::uint32_t Value) const;

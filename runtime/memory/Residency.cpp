@@ -54,6 +54,8 @@ void Residency::noteForgotten(const RangeSet &Ranges, const Cause &Reason) {
 void Residency::claim(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
   if (!tracked(Why).overlaps(Ranges))
     return;
+  if (Records.Timed && Why != Intent::Read && Why != Intent::Discard && Ranges.hull().contains(Present.hull()) && (Present - Ranges).empty())
+    Hidden.beginWatching(Present, Stale);
   visit(*Home, [&] {
     if (Why == Intent::Read || Why == Intent::Write)
       download(Ranges, /*KeepsSnapshots=*/Why == Intent::Read, Reason);
@@ -77,7 +79,7 @@ void Residency::wait() {
 }
 
 void Residency::evacuate(const Cause &Reason) {
-  if (!Home || Evacuated || (Present.empty() && Inspected.empty()))
+  if (!Home || Evacuated || (Present.empty() && Inspected.empty() && Constants.empty()))
     return;
   visit(*Home, [&] {
     Home->finish();
@@ -85,6 +87,7 @@ void Residency::evacuate(const Cause &Reason) {
     noteForgotten(Present, Reason);
     Layout.clear();
     Inspected.clear();
+    Constants.clear();
   });
   Evacuated = true;
 }
@@ -110,10 +113,9 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
     Home = &Target;
     Layout.clear();
   }
-  // Unknown calls are not reported between a barrier and the next launch.
-  if (!LaunchedSinceBarrier)
+  // Unknown calls are not reported between a barrier and the next launch, or with nothing present.
+  if (!LaunchedSinceBarrier || Present.empty())
     endEpoch();
-  Known.Threads.survey();
   ++Launches;
   Discards = 0;
   HasHoistedCheck = false;
@@ -122,6 +124,8 @@ void Residency::beginLaunch(Accelerator &Target, const Cause &Reason) {
 }
 
 void Residency::endLaunch(const Cause &Reason) {
+  constexpr std::uint64_t EventsPerLaunch = 1024;
+  Hidden.countEvents(EventsPerLaunch);
   // Give back the room that was made for data that never arrived.
   for (; !Rearranged.empty(); Rearranged.pop_back())
     if (Rearranged.back() == Everywhere || !Present.overlaps(Rearranged.back()))
@@ -161,6 +165,10 @@ Segment Residency::join(const MovedRows &Rows) {
 
 void Residency::addPresent(const RangeSet &Ranges) {
   RangeSet New = Ranges - Present;
+  if (New.empty())
+    return;
+  Known.Threads.survey();
+  Hidden.endWatching(Records);
   Pages.mark(New, Intent::Write);
   Layout.forEachPart(New, [&](const Segment &S, ByteRange) { S.Store->ArrivedAt = Launches; });
   Arrivals |= New;

@@ -5,7 +5,9 @@
 #include "runtime/memory/Epoch.h"
 #include "runtime/memory/Filter.h"
 #include "runtime/memory/Habit.h"
+#include "runtime/memory/HiddenCauses.h"
 #include "runtime/memory/Placement.h"
+#include "runtime/memory/ReadOnlyCache.h"
 #include "runtime/profile/Profile.h"
 
 namespace parloop::runtime {
@@ -30,7 +32,7 @@ public:
   // The owning thread may call these without the lock.
 
   /// The value for parloop_filter.
-  const std::uint8_t *filter() const { return Present.empty() ? nullptr : Pages.table(); }
+  const std::uint8_t *filter() const { return Present.empty() && !Hidden.isWatching() ? nullptr : Pages.table(); }
   /// Whether the host must call claim() before it uses \p Range. Something must be present.
   bool concerns(ByteRange Range, Intent Why) const {
     return Pages.mayHold(Range, Why) && tracked(Why).overlaps(Range);
@@ -124,9 +126,11 @@ public:
   HeldResults *Withheld = nullptr;
   /// The owning thread may use it without the lock.
   Epoch Known;
+  HiddenCauses Hidden;
 
 private:
   void noteForgotten(const RangeSet &Ranges, const Cause &Reason);
+  RangeSet restoreConstants(const RangeSet &Wanted, const RangeSet &Certain, Usage &Used, const Cause &Reason);
   void blameUpload(const RangeSet &Ranges, Usage &Used, const CopyRecord *Launch, double Seconds);
   void noteLoss(ByteRange Hull) { LatestLosses[Losses++ % LatestLosses.size()] = Hull; }
   void endEpoch() { Known = {}; }
@@ -142,6 +146,7 @@ private:
   const std::uint64_t Identity = ++Created;
   Accelerator *Home = nullptr;
   Placement Layout;
+  ReadOnlyCache Constants;
 
   /// Masked is part of Stale and of Snapshotted, and all are part of Present.
   RangeSet Present, Stale, Masked, Snapshotted;

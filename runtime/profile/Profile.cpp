@@ -76,7 +76,9 @@ static Json formatCopies(const Profile &Records) {
                     describeCause(Key, {{"count", Record.Count},
                                         {"bytes_to_device", Record.BytesToDevice},
                                         {"bytes_to_host", Record.BytesToHost},
-                                        {"bytes_forgotten", Record.BytesForgotten}}));
+                                        {"bytes_forgotten", Record.BytesForgotten},
+{"hidden_count", Record.HiddenCount},
+{"bytes_hidden", Record.BytesHidden}}));
   return listOf(Entries);
 }
 
@@ -127,6 +129,7 @@ std::string formatProfile(const Profile &Records) {
                 {"bytes_to_device", ToDevice},
                 {"bytes_to_host", ToHost},
                 {"peak_device_bytes", Records.PeakDeviceBytes},
+                {"unrecorded_runs", Records.UnrecordedRuns},
                 {"loops", std::move(List)},
                 {"copies", formatCopies(Records)}};
   return textOf(Whole, 2) + '\n';

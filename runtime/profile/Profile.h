@@ -44,6 +44,9 @@ struct CopyRecord {
   std::uint64_t Count = 0, BytesToDevice = 0, BytesToHost = 0;
   /// What the device had to give up, and must be sent again if a loop needs it.
   std::uint64_t BytesForgotten = 0;
+  /// Between how many launches it came after another cause had emptied the device, and what it
+  /// would otherwise have taken.
+  std::uint64_t HiddenCount = 0, BytesHidden = 0;
   std::string Text; ///< For the timeline.
 };
 
@@ -70,6 +73,8 @@ struct Profile {
   std::map<std::pair<std::string, std::uint32_t>, LoopRecord> Loops; ///< By file and line.
   std::map<std::tuple<std::string, std::uint32_t, std::string>, CopyRecord> Copies;
   std::uint64_t PeakDeviceBytes = 0;
+  /// Of marked loops that reached no launch, as when the compiler has refused them.
+  std::uint64_t UnrecordedRuns = 0;
   Timeline Trace;
 
 private:

@@ -5,7 +5,7 @@
 
 namespace parloop::runtime {
 
-/// A table of the loops in a profile, the costliest first, and what to do about them. Throws
+/// Tables of the loops in a profile and of the causes of copies, and what to do about them. Throws
 /// std::runtime_error, with a sentence that names the file, if it is no profile that we can read.
 std::string reportOn(const std::string &Path);
 

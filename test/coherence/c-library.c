@@ -34,9 +34,12 @@ static void step(void) {
   }
 }
 
+static int difference(unsigned x, unsigned y) { return (int)(x - y); }
+int (*subtract)(unsigned, unsigned) = difference;
+
 static int byKey(const void *left, const void *right) {
   unsigned x = *(const unsigned *)left, y = *(const unsigned *)right;
-  return keys[x] != keys[y] ? (int)(keys[x] - keys[y]) : (int)(x - y);
+  return keys[x] != keys[y] ? subtract(keys[x], keys[y]) : subtract(x, y);
 }
 
 static void say(const char *format, ...) {

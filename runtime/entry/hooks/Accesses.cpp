@@ -56,10 +56,33 @@ void parloop_host_safe_range(std::uint64_t Address, std::uint64_t Wish,
     Data->findSafeRange(Address, static_cast<Intent>(Wish), Index);
 }
 
-void parloop_host_barrier(abi::Site Where) noexcept {
-  if (Residency *Data = residentData(); Data && Data->needsBarrier())
-    withLock([&](Residency &Data) { Data.barrier(causeOf(Where, "")); });
+static void noteHidden(Residency &Data, const Cause &Reason, ByteRange Range, bool OnlyReads) {
+  Data.Hidden.note(Reason, Range, OnlyReads);
+  parloop_filter = Data.filter();
 }
+
+void parloop::runtime::noteIfHidden(ByteRange Range, Intent Why, abi::Site Where) {
+  if (Residency *Data = residentData(); Data && Data->Hidden.isWatching() && Why != Intent::Discard)
+    noteHidden(*Data, causeOf(Where, describe(Why)), Range, Why == Intent::Read);
+}
+
+void parloop::runtime::barrier(abi::Site Where, std::string_view Detail) {
+  Residency *Data = residentData();
+  if (!Data || (!Data->needsBarrier() && !Data->Hidden.isWatching()))
+    return;
+  Cause Reason = causeOf(Where, "");
+  std::array<char, 256> Text;
+  if (!Detail.empty()) {
+    std::size_t Length = Reason.Why.copy(Text.data(), Text.size() - Detail.size());
+    Reason.Why = {Text.data(), Length + Detail.copy(Text.data() + Length, Detail.size())};
+  }
+  if (Data->Hidden.isWatching())
+    noteHidden(*Data, Reason, Everywhere, /*OnlyReads=*/false);
+  else
+    withLock([&](Residency &Own) { Own.barrier(Reason); });
+}
+
+void parloop_host_barrier(abi::Site Where) noexcept { barrier(Where); }
 
 void parloop_host_clock() noexcept {
   if (residentData())
@@ -117,6 +140,9 @@ static bool claimAccesses(std::span<const abi::LoopAccess> Accesses, abi::Site W
     Residency *Data = residentData();
     return Data && Data->concerns(hullOf(S), IntentOf(S));
   };
+  if (Residency *Data = residentData(); Data && Data->Hidden.isWatching())
+    for (const abi::LoopAccess &S : Accesses)
+      noteIfHidden(hullOf(S), IntentOf(S), Where);
   if (std::ranges::none_of(Accesses, IsResident))
     return true;
 

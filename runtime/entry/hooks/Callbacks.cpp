@@ -1,5 +1,8 @@
 // Lets a library call the program back in checked code.
 #include "runtime/entry/hooks/Objects.h"
+#include "runtime/memory/Libraries.h"
+
+#include <unwind.h>
 
 using namespace parloop;
 using namespace parloop::runtime;
@@ -24,8 +27,14 @@ static int callChecked(void *First, void *Second, void *Third) {
   // It may have made a call like this one itself.
   Current = Own;
   if (Residency *Data = launchedData(); Data && Data->launches() != Own.Launches)
-    parloop_host_barrier(Own.Where);
+    barrier(Own.Where, because::ProgramsCode);
   return Result;
+}
+
+bool parloop::runtime::isReturnToCallback(void *Address) {
+  auto *Caller = reinterpret_cast<void *>(callChecked);
+  return libraryOf(Address) == libraryOf(Caller) &&
+         _Unwind_FindEnclosingFunction(Address) == Caller;
 }
 
 void *parloop_host_comparator(void *Function, abi::Site Where) noexcept {

@@ -45,8 +45,9 @@ void *parloop_host_callee(void *Function, abi::Site Where) noexcept {
 }
 
 void parloop_host_return(void *Address, abi::Site Where) noexcept {
-  if (isInFollowedFile(Address) &&
-      prefixWith(abi::Prefix::Resumes, _Unwind_FindEnclosingFunction(Address)))
+  if (isInFollowedFile(Address)
+          ? prefixWith(abi::Prefix::Resumes, _Unwind_FindEnclosingFunction(Address)) != nullptr
+          : isReturnToCallback(Address))
     noteRecent(Address);
   else
     parloop_host_barrier(Where);

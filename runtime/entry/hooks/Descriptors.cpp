@@ -84,8 +84,7 @@ static void prepareOpenFile(int Descriptor, bool Reads, bool MayFlush, Site Wher
   if (Found.MayLinkThreads)
     return Reads ? prepareWait(Where) : prepareLock(nullptr, Where);
   if (Found.Inode != 0 && MayFlush)
-    for (ByteRange Mapped : Data->Known.Memory.ofFiles(Data->present().hull().End, Found.Inode))
-      prepareForHost(Mapped, Intent::Write, Where);
+    prepareMappedFiles(Found.Inode, Where);
 }
 
 void prepareDescriptor(int Descriptor, bool Reads, Site Where) {
@@ -97,7 +96,7 @@ void prepareFile(std::FILE *File, bool Reads, Site Where) {
   // A stream over memory, or with the program's own functions, has no descriptor.
   int Descriptor = File ? fileno_unlocked(File) : -1;
   if (Descriptor < 0)
-    return parloop_host_barrier(Where);
+    return barrier(Where, because::ProgramsCode);
   prepareOpenFile(Descriptor, Reads, /*MayFlush=*/__fwritable(File), Where);
   // With setvbuf, the buffer is the program's.
   prepareForHost({addressOf(File->_IO_buf_base), addressOf(File->_IO_buf_end)}, Intent::Write,

@@ -162,7 +162,7 @@ static void prepare(char *Text, const char *Format, std::va_list Arguments, std:
   bool Scans = static_cast<abi::FormatKind>(Kind) == abi::FormatKind::Scan;
   if (!Format || !(Scans ? prepareScanning(Text, Format, Own, Where)
                          : preparePrinting(Text, Format, Own, Where)))
-    parloop_host_barrier(Where);
+    barrier(Where, because::Format);
   va_end(Own);
   errno = Errno;
 }
@@ -171,7 +171,7 @@ void parloop_host_format(char *Text, const char *Format, void *Arguments, std::u
                          abi::Site Where) noexcept {
   // Where a `va_list` is a mere pointer, calls pass it by value.
   if (sizeof(std::va_list) == sizeof(void *))
-    return parloop_host_barrier(Where);
+    return barrier(Where, because::Format);
   prepare(Text, Format, *static_cast<std::va_list *>(Arguments), Kind, Where);
 }
 

@@ -59,7 +59,7 @@ bool parloop::runtime::isCxxRuntimeIntact() {
 
 void parloop_host_heap(void *Function, void *Block, std::uint64_t Why, abi::Site Where) noexcept {
   if (!IsAllocatorIntact || !isSystemFunction(Function))
-    parloop_host_barrier(Where);
+    barrier(Where, because::Allocator);
   else if (Block)
     prepareForHost(rangeOf(Block, malloc_usable_size(Block)), static_cast<Intent>(Why), Where);
 }
@@ -80,7 +80,7 @@ void *parloop_host_new(void *Function, void *NoThrow, std::uint64_t Size, std::u
   }
   errno = Errno;
   if (!Block) {
-    parloop_host_barrier(Where);
+    barrier(Where, because::Allocator);
     return Function;
   }
   prepareForHost(rangeOf(Block, Size), Intent::Discard, Where);

@@ -143,8 +143,10 @@ void parloop_host_object(void *P, std::uint64_t Q, std::uint64_t Kind, std::uint
   if (!Data)
     return;
   int Errno = errno;
-  if (!prepare(P, Q, static_cast<abi::Object>(Kind), static_cast<CxxLibrary>(Library), Where) ||
-      hasSpentEnough(*Data))
-    parloop_host_barrier(Where);
+  auto Which = static_cast<abi::Object>(Kind);
+  if (!prepare(P, Q, Which, static_cast<CxxLibrary>(Library), Where))
+    barrier(Where, Which == abi::Object::CxxRuntime ? because::Allocator : because::ProgramsCode);
+  else if (hasSpentEnough(*Data))
+    barrier(Where, because::VeryMany);
   errno = Errno;
 }

@@ -4,6 +4,7 @@
 
 #include "parloop/abi/Objects.h"
 #include "runtime/entry/hooks/Hooks.h"
+#include "runtime/profile/Causes.h"
 
 #include <cstdio>
 #include <cstring>
@@ -23,7 +24,7 @@ template <typename T> T fieldAt(const void *Object, std::ptrdiff_t Offset) {
 /// This thread's data, if it has launched since the last barrier. Only then is its Epoch current.
 inline Residency *launchedData() {
   Residency *Data = residentData();
-  return Data && Data->needsBarrier() ? Data : nullptr;
+  return Data && Data->needsBarrier() && !Data->Hidden.isWatching() ? Data : nullptr;
 }
 
 // Heap.cpp
@@ -39,6 +40,8 @@ void notePoll(const void *Variable, std::uint64_t ValueAndSize, Site Where);
 void prepareSystemCall(Site Where);
 /// Before a call that may wait for another thread or process.
 void prepareWait(Site Where);
+/// Takes back the private mappings of a file, or with no \p Inode, of all.
+void prepareMappedFiles(std::uint64_t Inode, Site Where);
 void preparePages(void *Begin, std::uint64_t Size, Intent Why, Site Where);
 
 // Descriptors.cpp
@@ -72,6 +75,10 @@ void noteBufferFilled(void *Buffer, Site Where);
 bool isPlainStreamBase(void *Base, CxxLibrary Layout);
 bool isPlainLocale(void *Locale, CxxLibrary Layout);
 bool isPlainCtype(void *Ctype);
+
+// Callbacks.cpp
+/// Whether it is where a library's callback returns to the runtime, which then sees to the device.
+bool isReturnToCallback(void *Address);
 
 /// The function whose next call is known to need no barrier, though it has no clone.
 extern __thread void *VettedCallee [[gnu::tls_model("initial-exec")]];

@@ -160,7 +160,7 @@ void prepareStream(void *Stream, CxxLibrary Layout, bool Reads, Site Where) {
     if (Ties == MostTies || !isPlainStreamBase(Base, Layout) ||
         (State.Throws && !isCxxRuntimeIntact()) ||
         (State.Buffer && !prepareBuffer(State.Buffer, Reads && Ties == 0, Where)))
-      return parloop_host_barrier(Where);
+      return barrier(Where, because::ProgramsCode);
     Stream = State.Tied;
   }
 }

@@ -13,23 +13,32 @@ static bool mayBeSeenByOthers(const void *Variable) {
 }
 
 void prepareLock(const void *Variable, Site Where) {
-  if (mayBeSeenByOthers(Variable))
-    parloop_host_barrier(Where);
+  if (launchedData() ? mayBeSeenByOthers(Variable) : OtherThreads::existedLately())
+    barrier(Where, because::OtherThreads);
 }
 
 void notePoll(const void *Variable, std::uint64_t ValueAndSize, Site Where) {
   if (mayBeSeenByOthers(Variable) &&
       !residentData()->Known.Threads.isUnchanged(addressOf(Variable), ValueAndSize >> 32,
                                                  static_cast<std::uint32_t>(ValueAndSize)))
-    parloop_host_barrier(Where);
+    barrier(Where, because::OtherThreads);
+}
+
+void prepareMappedFiles(std::uint64_t Inode, Site Where) {
+  Residency *Data = launchedData();
+  if (!Data)
+    return;
+  RangeSet Mapped = Data->Known.Memory.ofFiles(Data->present().hull().End, Inode);
+  if (Data->present().overlaps(Mapped))
+    withLock([&](Residency &Own) {
+      Cause Reason = causeOf(Where, "");
+      Own.claim(Mapped - Own.kept(), Intent::Write, Reason.because(concat(Reason.Why, because::MappedFile)));
+    });
 }
 
 void prepareWait(Site Where) {
   prepareLock(nullptr, Where);
-  // Another process may change a mapped file meanwhile.
-  if (Residency *Data = launchedData())
-    for (ByteRange Mapped : Data->Known.Memory.ofFiles(Data->present().hull().End))
-      prepareForHost(Mapped, Intent::Write, Where);
+  prepareMappedFiles(0, Where);
 }
 
 void prepareSystemCall(Site Where) {
