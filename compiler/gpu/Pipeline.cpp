@@ -72,7 +72,7 @@ static Job imageJob(const KernelText &Kernels, const Form &Wanted, MathLibrary M
       (Wanted.Name + Kernels.OpenCL).str(), [Kernels, &Wanted, Math]() -> Expected<std::string> {
         TimeTraceScope Timing("generate-image");
         Expected<std::string> Image = translate(Kernels, Wanted, Math, CodeGenFileType::ObjectFile);
-        if (Image)
+        if (Image && Wanted.IsText)
           *Image = compress(*Image);
         return Image;
       }};

@@ -31,7 +31,7 @@ struct Report {
 Outcome compile(const ParallelLoop &Loop, const Options &Opts, PassRunner &Runner,
                 PlanBuilder &Plans, Report &Result);
 
-/// Waits for the images of \p Made, which are compressed.
+/// Waits for the images of \p Made. Those that are text are compressed.
 llvm::Error addImages(const Report &Made, abi::Plan &Plan);
 
 std::vector<llvm::StringRef> passNames();
