@@ -19,6 +19,7 @@ foreach(language C CXX)
   string(CONCAT loads "$<AND:$<COMPILE_LANG_AND_ID:${language},Clang>,"
          "$<VERSION_GREATER_EQUAL:${version},${PARLOOP_LLVM_MAJOR}>,$<VERSION_LESS:${version},${next}>>")
   target_compile_options(parloop-interface INTERFACE "$<${loads}:-fplugin=${plugin}>")
+  target_compile_definitions(parloop-interface INTERFACE "$<${loads}:__PARLOOP__>")
 endforeach()
 target_link_options(parloop-interface INTERFACE "$<BUILD_INTERFACE:-B$<TARGET_FILE_DIR:parloop-ld>>"
                     "$<INSTALL_INTERFACE:-B$<INSTALL_PREFIX>/lib/parloop>")

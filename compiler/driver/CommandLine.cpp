@@ -91,8 +91,8 @@ Expected<CommandLine> translateCommandLine(ArrayRef<const char *> Arguments, Str
                                                                   opt::Visibility(ClangOption));
 
   std::string Libraries = (Prefix + "/lib").str();
-  std::vector<std::string> Added = {"-fplugin=" + Libraries + "/libparloop-plugin.so", "-idirafter",
-                                    (Prefix + "/include").str()};
+  std::vector<std::string> Added = {"-fplugin=" + Libraries + "/libparloop-plugin.so",
+                                    "-D__PARLOOP__", "-idirafter", (Prefix + "/include").str()};
   std::vector<std::string> Own;
   for (const opt::Arg *Argument : Parsed) {
     StringRef Text = Words[Argument->getIndex()];

@@ -47,8 +47,11 @@ private:
   StringRef Mark;
 };
 
-constexpr ParsedAttrInfo::Spelling ParallelSpellings[] = {{ParsedAttr::AS_CXX11, "parallel"},
-                                                          {ParsedAttr::AS_C23, "parallel"}};
+constexpr ParsedAttrInfo::Spelling ParallelSpellings[] = {
+    {ParsedAttr::AS_CXX11, "parallel"},
+    {ParsedAttr::AS_C23, "parallel"},
+    {ParsedAttr::AS_CXX11, "parloop::parallel"},
+    {ParsedAttr::AS_C23, "parloop::parallel"}};
 constexpr ParsedAttrInfo::Spelling IndependentSpellings[] = {
     {ParsedAttr::AS_CXX11, "parloop::independent"}, {ParsedAttr::AS_C23, "parloop::independent"}};
 

@@ -8,6 +8,8 @@ namespace parloop {
 
 inline constexpr llvm::StringLiteral ParallelMark = "parloop.parallel";
 inline constexpr llvm::StringLiteral IndependentMark = "parloop.independent";
+/// For what `--mark` finds: a loop, or an OpenMP directive.
+inline constexpr llvm::StringLiteral FoundMark = "parloop.found";
 /// Defined with the first mark. A macro is cheap to ask for, and a precompiled header keeps it.
 inline constexpr llvm::StringLiteral MarkedMacro = "__parloop_marked__";
 

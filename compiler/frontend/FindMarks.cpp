@@ -1,11 +1,14 @@
 #include "compiler/frontend/FindMarks.h"
 
 #include "compiler/frontend/Attributes.h"
+#include "compiler/frontend/Candidates.h"
+#include "compiler/frontend/OpenMPLoop.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -29,6 +32,9 @@ public:
       return true;
     llvm::SaveAndRestore InFunction(Function, F);
     llvm::SaveAndRestore<const clang::Stmt *> InNoLoop(Parent, nullptr);
+    llvm::SaveAndRestore InUserCode(
+        MayMark, (Found.TakesOpenMP || Found.TakesPlainLoops) && !IsInRegion && !F->isImplicit() &&
+                     !F->getASTContext().getSourceManager().isInSystemHeader(F->getLocation()));
     return DynamicRecursiveASTVisitor::TraverseDecl(D);
   }
 
@@ -40,13 +46,32 @@ public:
     return !Method || !Method->getParent()->isLambda() || TraverseDecl(Method);
   }
 
+  bool VisitStmt(clang::Stmt *S) override {
+    if (!MayMark || isa<AttributedStmt, clang::Expr, DeclStmt, OMPExecutableDirective>(S))
+      return true;
+    for (clang::Stmt *&Child : S->children())
+      if (Child)
+        Child = withMarks(Child);
+    return true;
+  }
+
+  // The threads of a region are busy already.
+  bool TraverseStmt(clang::Stmt *S) override {
+    const auto *Region = dyn_cast_or_null<OMPExecutableDirective>(S);
+    bool IsRegion = Region && Region->getDirectiveKind() != llvm::omp::OMPD_target_data;
+    llvm::SaveAndRestore Inside(IsInRegion, IsInRegion || IsRegion);
+    llvm::SaveAndRestore Stop(MayMark, MayMark && !IsRegion);
+    return DynamicRecursiveASTVisitor::TraverseStmt(S);
+  }
+
   bool TraverseAttributedStmt(AttributedStmt *S) override {
     MarkedLoop Marked = {.Mark = S, .Loop = S, .Function = Function, .Where = {}};
     SourceLocation Promise;
     for (; isa<AttributedStmt>(Marked.Loop); Marked.Loop = Marked.Mark->getSubStmt()) {
       Marked.Mark = cast<AttributedStmt>(Marked.Loop);
       for (const auto *Note : annotationsOf(Marked.Mark)) {
-        if (Note->getAnnotation() == ParallelMark)
+        Marked.IsFound |= Note->getAnnotation() == FoundMark;
+        if (Note->getAnnotation() == ParallelMark || Note->getAnnotation() == FoundMark)
           Marked.Where = Note->getLocation();
         else if (Note->getAnnotation() == IndependentMark)
           Promise = Note->getLocation();
@@ -64,20 +89,48 @@ public:
       Found.Homeless.insert(Marked.Where);
       return true;
     }
+    clang::Stmt *Whole = Marked.Loop;
+    if (auto *Directive = dyn_cast<OMPExecutableDirective>(Whole)) {
+      Marked.OpenMP = std::make_shared<OpenMPLoop>(Directive);
+      Marked.Loop = Marked.OpenMP->Loop;
+      Marked.Where = Marked.OpenMP->Where;
+      Marked.Promised = true;
+    }
     Found.Functions.insert(Function);
     Found.Loops.insert({Marked.Loop, Marked});
     Found.Parents[Marked.Loop] = Parent;
-    llvm::SaveAndRestore<const clang::Stmt *> InLoop(Parent, Marked.Loop);
-    return TraverseStmt(Marked.Loop);
+    llvm::SaveAndRestore<const clang::Stmt *> InLoop(Parent, Marked.OpenMP ? nullptr : Marked.Loop);
+    return TraverseStmt(Whole);
   }
 
   // A block has its own variables, but is no function.
   bool TraverseBlockDecl(BlockDecl *D) override {
     llvm::SaveAndRestore<FunctionDecl *> InNoFunction(Function, nullptr);
+    llvm::SaveAndRestore Stop(MayMark, false);
     return DynamicRecursiveASTVisitor::TraverseBlockDecl(D);
   }
 
 private:
+  clang::Stmt *mark(clang::Stmt *S) const {
+    ASTContext &Ctx = Function->getASTContext();
+    return AttributedStmt::Create(
+        Ctx, S->getBeginLoc(),
+        AnnotateAttr::CreateImplicit(Ctx, FoundMark, nullptr, 0, S->getBeginLoc()), S);
+  }
+
+  clang::Stmt *withMarks(clang::Stmt *S) const {
+    ASTContext &Ctx = Function->getASTContext();
+    auto *Directive = Found.TakesOpenMP ? dyn_cast<OMPExecutableDirective>(S) : nullptr;
+    if (!Directive)
+      return Found.TakesPlainLoops && isCandidate(Ctx, S) ? mark(S) : S;
+    SmallVector<clang::Stmt *> Parts;
+    for (OMPExecutableDirective *Part : splitRegion(Ctx, Directive))
+      Parts.push_back(sharedLoopOf(Part) ? mark(Part) : Part);
+    return Parts.size() == 1
+               ? Parts[0]
+               : CompoundStmt::Create(Ctx, Parts, {}, S->getBeginLoc(), S->getEndLoc());
+  }
+
   static SmallVector<const AnnotateAttr *> annotationsOf(const AttributedStmt *S) {
     SmallVector<const AnnotateAttr *> Notes;
     for (const Attr *A : S->getAttrs())
@@ -89,6 +142,7 @@ private:
   Marks &Found;
   FunctionDecl *Function = nullptr;
   const clang::Stmt *Parent = nullptr;
+  bool MayMark = false, IsInRegion = false;
   llvm::DenseSet<const FunctionDecl *> Seen;
 };
 

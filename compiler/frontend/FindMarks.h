@@ -12,6 +12,9 @@ namespace parloop {
 struct Marks {
   void addFrom(clang::Decl *D);
 
+  /// What else gets a mark as it is found.
+  bool TakesOpenMP = false, TakesPlainLoops = false;
+
   llvm::MapVector<const clang::Stmt *, MarkedLoop> Loops;
   /// For a marked loop, the nearest one around it in its function.
   llvm::DenseMap<const clang::Stmt *, const clang::Stmt *> Parents;

@@ -1,6 +1,7 @@
 #include "compiler/frontend/LaunchStub.h"
 
 #include "compiler/frontend/HiddenSymbols.h"
+#include "compiler/frontend/OpenMPLoop.h"
 #include "parloop/abi/Launch.h"
 
 #include "clang/AST/ASTContext.h"
@@ -176,8 +177,44 @@ clang::Stmt *StubBuilder::afterFirstUse(const MarkedLoop &Marked, const Launch &
                 new (Ctx) DoStmt(Turn, IsPaused, Where, Where, Where)});
 }
 
+// OpenMP starts the loop afresh. It also keeps a region inside another, and one of a single thread.
+clang::Stmt *StubBuilder::launchThenDirective(const MarkedLoop &Marked, const Launch &L) {
+  const OpenMPLoop &Directive = *Marked.OpenMP;
+  VarDecl *Result = variable(Marked.Function, "__parloop_result", Ctx.IntTy);
+  Result->setInit(integer(abi::RunOriginal, Ctx.IntTy));
+  detachInitialization(Directive.Loop, Marked.Function);
+  SmallVector<clang::Stmt *> Steps = {Directive.Loop->getInit(),
+                                      attempt(L, Result, Marked.Function)};
+  if (Directive.RegionCounter)
+    Steps.insert(Steps.begin(), declaration(Directive.RegionCounter));
+  if (VarDecl *Counter = Directive.KeptCounter) {
+    VarDecl *Saved = variable(Marked.Function, "__parloop_counter", Counter->getType());
+    uint64_t Bytes = Ctx.getTypeSizeInChars(Counter->getType()).getQuantity();
+    Steps.insert(Steps.begin(), {declaration(Saved), copy(name(Saved), name(Counter), Bytes)});
+    Steps.push_back(copy(name(Counter), name(Saved), Bytes));
+  }
+  clang::Stmt *Attempt = block(Steps);
+  for (const std::string &Lock : Directive.Locks)
+    Attempt = OMPCriticalDirective::Create(
+        Ctx, {Lock.empty() ? nullptr : &Ctx.Idents.get(Lock), Where}, Where, Where, {}, Attempt);
+  for (clang::Expr *Condition : Directive.Conditions)
+    Attempt = branch(Condition, true, Attempt);
+  for (clang::Expr *Count : Directive.ThreadCounts)
+    Attempt =
+        branch(compare(cast(Count, Ctx.LongTy, CK_IntegralCast), BO_GT, integer(1, Ctx.LongTy)),
+               true, Attempt);
+  Attempt = branch(call(declare("omp_get_level", Ctx.IntTy, {}), {}), false, Attempt);
+  return block({declaration(Result), unlessConstantEvaluated(Marked, Attempt),
+                branch(isLaunched(Result), false,
+                       block({Directive.Original, report(L, Result, Marked.Function)}))});
+}
+
 void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer) {
   Where = Marked.Loop->getBeginLoc();
+  if (Marked.OpenMP) {
+    *Marked.Mark->child_begin() = launchThenDirective(Marked, L);
+    return;
+  }
   LoopParts Parts(Marked.Loop);
   SmallVector<clang::Stmt *> Steps(Parts.Init.begin(), Parts.Init.end());
   clang::Expr *IsReady = nullptr;
@@ -191,6 +228,8 @@ void StubBuilder::rewrite(const MarkedLoop &Marked, const Launch &L, const clang
 }
 
 void StubBuilder::keepSequential(const MarkedLoop &Marked, StringRef Untold) {
+  if (Marked.IsFound)
+    return;
   Where = Marked.Loop->getBeginLoc();
   clang::Stmt *Tell = call(declare("parloop_not_launched", Ctx.VoidTy, {}), {});
   if (!Untold.empty())

@@ -52,8 +52,8 @@ public:
 
   /// \p Outer is the nearest loop around it that has been rewritten, if any.
   void rewrite(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer);
-  /// For a loop that has been refused: it only tells the runtime so. If the warning has been left to
-  /// the link, \p Untold is an encoded abi::HostLoop for the runtime to give one instead.
+  /// For a loop that has been refused: it only tells the runtime so. If the warning has been left
+  /// to the link, \p Untold is an encoded abi::HostLoop for the runtime to give one instead.
   void keepSequential(const MarkedLoop &Marked, llvm::StringRef Untold);
   /// The loop's code for the CPU, for code generation to take.
   clang::Decl *assembly(const cpu::NativeLoop &Native);
@@ -66,6 +66,7 @@ private:
                               const LoopParts &Parts, clang::Expr *MayLaunch = nullptr);
   clang::Stmt *afterFirstUse(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer,
                              clang::Expr *IsReady);
+  clang::Stmt *launchThenDirective(const MarkedLoop &Marked, const Launch &L);
   /// The loop, which also ends after \p Limit iterations.
   LoopParts limited(const MarkedLoop &Marked, clang::Expr *Limit);
   clang::Stmt *unlessConstantEvaluated(const MarkedLoop &Marked, clang::Stmt *Then);

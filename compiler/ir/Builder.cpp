@@ -240,6 +240,16 @@ const Expr *Builder::foldIdentity(Op Code, const Expr *L, const Expr *R) {
     return R->isConst(0) || L->isConst(1) ? R : nullptr;
   case Op::Div:
     return R->isConst(1) ? L : nullptr;
+  case Op::Lt:
+  case Op::Le:
+  case Op::Gt:
+  case Op::Ge:
+    // What `<=>` gives, compared with 0.
+    if (const Expr *Order = L->is(Op::Convert) ? L->operand(0) : L;
+        R->isConst(0) && Order->Ty == Type::I8 && choosesAmongConstants(Order))
+      return select(Order->operand(0), binary(Code, convert(Order->operand(1), L->Ty), R),
+                    binary(Code, convert(Order->operand(2), L->Ty), R));
+    return nullptr;
   case Op::Eq:
   case Op::Ne:
     if (isUnique(L) && isUnique(R))
@@ -350,6 +360,10 @@ const Expr *Builder::select(const Expr *Condition, const Expr *Then, const Expr 
     return Then;
   if (Then->Ty == Type::Bool && Then->is(Op::Const) && Else->is(Op::Const))
     return Then->Imm ? Condition : logicalNot(Condition);
+  // What is left of `<=>` in `<=` and in `>`.
+  if (Condition->is(Op::Lt) && !isFloat(Condition->operand(0)->Ty) && Then->is(Op::Const) &&
+      Else->is(Then->Imm ? Op::Eq : Op::Ne) && Else->Operands == Condition->Operands)
+    return binary(Then->Imm ? Op::Le : Op::Gt, Else->operand(0), Else->operand(1));
   return make(Op::Select, Then->Ty, {Condition, Then, Else});
 }
 

@@ -122,7 +122,7 @@ private:
     std::string Option = (JobOption + JobPath).str();
     SmallVector<StringRef> Words = {config::Clang, "-cc1"};
     append_range(Words, Work.Units[Index].Arguments);
-    Words.append({"-load", Plugin, "-plugin-arg-parloop", Option, "-w", "-o", Output});
+    Words.append({"-load", Plugin, "-plugin-arg-parloop", Option, "-o", Output});
     std::optional<StringRef> Sink = IsQuiet ? std::optional<StringRef>("") : std::nullopt;
 
     SmallString<128> Here;

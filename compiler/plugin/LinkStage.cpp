@@ -1,12 +1,12 @@
 #include "compiler/plugin/LinkStage.h"
 
 #include "compiler/frontend/Exports.h"
+#include "compiler/plugin/EarlyPass.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 #include <set>
@@ -127,11 +127,7 @@ void recordUnit(SourceFile &File, std::vector<link::WaitingLoop> Loops) {
                        classesOf(File),
                        std::move(Loops)};
   hideRoot(Record, Clang.getCodeGenOpts());
-  EmbedRecord Pass = {{}, std::move(Record)};
-  Clang.getCodeGenOpts().PassBuilderCallbacks.emplace_back([Pass](llvm::PassBuilder &Builder) {
-    Builder.registerPipelineStartEPCallback(
-        [Pass](llvm::ModulePassManager &Passes, auto) { Passes.addPass(EmbedRecord(Pass)); });
-  });
+  addEarlyPass(Clang, EmbedRecord{{}, std::move(Record)});
 }
 
 bool startJob(SourceFile &File, const link::Job &Job) {

@@ -3,14 +3,17 @@
 #include "compiler/cpu/Backend.h"
 #include "compiler/frontend/HiddenSymbols.h"
 #include "compiler/frontend/LaunchStub.h"
+#include "compiler/frontend/OpenMPLoop.h"
 #include "compiler/frontend/UnusedFunctions.h"
 #include "compiler/frontend/host/Outline.h"
 #include "compiler/frontend/host/Rival.h"
 #include "compiler/frontend/lower/Lower.h"
 #include "compiler/plan/PlanPrinter.h"
+#include "compiler/plugin/Diagnostics.h"
 #include "compiler/plugin/LinkStage.h"
 #include "compiler/plugin/PendingCode.h"
 #include "compiler/plugin/Wording.h"
+#include "compiler/transforms/Pipeline.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -37,6 +40,15 @@ static bool hostMayRun(Reason Why, bool IsPromised) {
                              Why);
 }
 
+/// Whether the loop is refused for something that it does, and not for what it is.
+static bool isNearMiss(Reason Why) {
+  using enum Reason;
+  return llvm::is_contained({Allocation, Deallocation, OpaqueCall, IndirectCall, VolatileOrAtomic,
+                             UnsupportedType, UnsupportedConstruct, AddressEscapes, ChangingBound,
+                             SharedElement},
+                            Why);
+}
+
 /// Whether another file might take away the cause. Only such a call has a Second, its declaration.
 static bool isForWantOfBody(const Refusal &Why) {
   return Why.Why == Reason::IndirectCall ||
@@ -48,8 +60,11 @@ namespace {
 class LoopCompiler {
 public:
   LoopCompiler(const Options &Opts, OtherFiles &Others)
-      : Clang(Others.Own.Clang), Opts(Opts), Sources(Clang.getSourceManager()), Others(Others),
-        MayWait(!Others.Job && canRecord(Clang)), IsMuted(Others.Job), Pending(Opts) {}
+      : Say(Others.Own, Opts), Clang(Others.Own.Clang), Opts(Opts),
+        Sources(Clang.getSourceManager()), Others(Others), MayWait(!Others.Job && canRecord(Clang)),
+        Pending(Opts) {
+    Say.IsMuted = Others.Job;
+  }
 
   /// Before the link, a loop that calls other files is noted as Waiting. At the link, only those
   /// follow such calls, and all that could be said of the others has been said.
@@ -58,7 +73,7 @@ public:
     auto Attempt = [&](bool Follows) {
       Others.startLoop(Follows);
       Choices.erase(Marked.Loop);
-      IsMuted = Others.Job && !Follows;
+      Say.IsMuted = Others.Job && !Follows;
       IsOptional = Follows && Waited->Warning.empty();
       Deferred.reset();
       return compile(Marked, IsCovered);
@@ -97,21 +112,28 @@ public:
     Outcome Refused =
         Runner.finishLoop(LoweringPass, lowerLoop(IR, Marked, *Variables, Targets, Captured));
     Own.StrictAliasing &= !Others.RelaxesAliasing;
+    Own.Promised &= !Marked.OpenMP || !Marked.OpenMP->SharesUpdates;
     if (!Refused)
-      Refused = compileLoop(IR, Opts, Runner, Quote, Compiled);
-    if (Refused && Refused->Why == Reason::LeavesEarly && !IsSearch)
+      Refused = isSuggestion(Marked) ? parallelize(IR, Runner)
+                                     : compileLoop(IR, Opts, Runner, Quote, Compiled);
+    if (!Refused && Marked.OpenMP)
+      Refused = Marked.OpenMP->checkReductions(IR, Captured);
+    if (Refused && Refused->Why == Reason::LeavesEarly && !IsSearch && !Marked.OpenMP)
       return compile(Marked, IsCovered, /*IsSearch=*/true);
     if (Refused && Targets.learnFrom(*Refused))
       return compile(Marked, IsCovered, IsSearch);
-    if (Refused && IsOptional)
+    if (Refused && IsOptional && !Marked.IsFound)
       return std::nullopt;
-    if (MayWait && (Refused ? isForWantOfBody(*Refused) : !Compiled.Plan.Exits.empty()))
+    if (MayWait && !isSuggestion(Marked) &&
+        (Refused ? isForWantOfBody(*Refused) : !Compiled.Plan.Exits.empty()))
       Deferred = "";
+    if (Marked.IsFound && (Refused || isSuggestion(Marked)))
+      return passOver(Marked, IR, Refused, IsCovered);
     abi::HostLoop OnHost;
     OnHost.File = File.str();
     OnHost.Line = Place.getLine();
     OnHost.RequireParallel = Opts.RequireParallel && !IsCovered;
-    OnHost.Quiet = Opts.Quiet || IsCovered;
+    OnHost.Quiet = Say.isSilenced(Marked) || IsCovered;
     if (Refused)
       return compileForHost(Marked, IR, *Refused, IsCovered, OnHost);
 
@@ -119,18 +141,18 @@ public:
     Compiled.Plan.FastMath = Clang.getLangOpts().UnsafeFPMath;
     Compiled.Plan.Line = Place.getLine();
     // The loop around it has already said that it runs sequentially.
-    Compiled.Plan.Quiet |= IsCovered;
-    Compiled.Plan.RequireParallel &= !IsCovered;
+    Compiled.Plan.Quiet = OnHost.Quiet || Marked.IsFound;
+    Compiled.Plan.RequireParallel &= !IsCovered && !Marked.IsFound;
     std::optional<host::HostBody> Body;
-    if (canOutline())
+    if (canOutline() && !Marked.IsFound)
       Body = host::findRival(Marked, *Variables, IR, Compiled.Plan, Captured, OnHost);
     Compiled.Plan.HasHostRoutine = Body.has_value();
     std::optional<CompiledFlatForm> Flat = compileFlat(Marked, IR, Compiled, Heading);
-    if (Opts.Explain && !IsCovered) {
+    if (Say.wantsAccepted() && !IsCovered) {
       Message Explanation = wordExplanation(IR, Compiled);
       if (Flat)
         Explanation.Notes.push_back({{}, wordFlatForm(Flat->Form, Flat->Gpu)});
-      report(DiagnosticsEngine::Remark, Marked.Where, Explanation);
+      Say.accept(Marked, Explanation);
     }
     if (!IsCovered)
       print(Heading, Compiled.Plan, Compiled.Gpu);
@@ -149,39 +171,49 @@ public:
   /// Waits for the code of \p L. Refuses the loop after all, if a back end has failed.
   bool finish(const MarkedLoop &Marked, Launch &L) {
     llvm::Error Fault = Pending.finish(Marked.Loop, L);
-    if (!Fault)
-      return true;
-    refuse(Marked.Where,
-           wordRefusal(LoopIR("", {}), {Reason::KernelDoesNotBuild, toString(std::move(Fault))},
-                       [this](Site Where) { return quote(Where); }));
+    if (!Fault || Marked.IsFound)
+      return !errorToBool(std::move(Fault));
+    Say.refuse(Marked,
+               wordRefusal(LoopIR("", {}), {Reason::KernelDoesNotBuild, toString(std::move(Fault))},
+                           [this](Site Where) { return quote(Where); }));
     return false;
   }
 
-  void refuse(SourceLocation Where, const Message &M) {
-    if (Opts.RequireParallel || !Opts.Quiet)
-      report(Opts.RequireParallel ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, Where,
-             M);
-  }
-
-  /// Says nothing twice, however often a template is instantiated.
-  void report(DiagnosticsEngine::Level Level, SourceLocation Where, const Message &M) {
-    if (IsMuted || !Said.insert(std::to_string(Where.getRawEncoding()) + M.Text).second)
-      return;
-    DiagnosticsEngine &Diagnostics = Clang.getDiagnostics();
-    Diagnostics.Report(Where, Diagnostics.getCustomDiagID(Level, "%0")) << M.Text;
-    for (const Message::Note &Note : M.Notes) {
-      SourceRange Range = toRange(Note.Where);
-      Diagnostics.Report(Note.Where ? Range.getBegin() : Where,
-                         Diagnostics.getCustomDiagID(DiagnosticsEngine::Note, "%0"))
-          << Note.Text << Range;
-    }
-  }
-
+  Diagnostics Say;
   std::vector<link::WaitingLoop> Waiting;
   /// By loop: what the runtime is to say if the link is not ours.
   llvm::DenseMap<const clang::Stmt *, std::string> Untold;
 
+  /// Whether the loop is only to be listed.
+  bool isSuggestion(const MarkedLoop &Marked) const {
+    return Marked.IsFound && !Marked.OpenMP && !Opts.MarksAll;
+  }
+  /// Those that have been listed, and those inside them.
+  llvm::DenseSet<const clang::Stmt *> Suggested;
+
 private:
+  /// For a loop with no attribute that is to stay as it is.
+  std::nullopt_t passOver(const MarkedLoop &Marked, const LoopIR &IR, const Outcome &Refused,
+                          bool IsCovered) {
+    if (!Refused) {
+      Suggested.insert(Marked.Loop);
+      Say.remark(Marked.Where, {"loop could run in parallel; put [[parallel]] before it", {}});
+      return std::nullopt;
+    }
+    bool IsNearMiss = Opts.Suggests && !Marked.OpenMP && isNearMiss(Refused->Why);
+    if (IsCovered || !(Marked.OpenMP || IsNearMiss || Say.wantsMissed()))
+      return std::nullopt;
+    Message M = wordRefusal(IR, *Refused, [this](Site Where) { return quote(Where); });
+    if (IsNearMiss)
+      M.Text = "loop might run in parallel, but " + causeIn(M);
+    else if (Marked.OpenMP && Deferred && !Others.Wanted.empty())
+      M = {"loop stays an OpenMP loop unless the link finds a body: " + causeIn(M), {}};
+    else if (Marked.OpenMP)
+      M = {"loop stays an OpenMP loop: " + causeIn(M), {}};
+    Say.passOver(Marked, M, Marked.OpenMP || IsNearMiss);
+    return std::nullopt;
+  }
+
   void leaveToLink(const MarkedLoop &Marked, const Message &Refused, abi::HostLoop Description) {
     Deferred =
         Description.File + ":" + std::to_string(Description.Line) + ": warning: " + Refused.Text;
@@ -189,8 +221,7 @@ private:
                         ", since the link has not read the other files; link with "
                         "parloop's drivers or flags, and keep the sources until then";
     if (Opts.Explain)
-      report(DiagnosticsEngine::Remark, Marked.Where,
-             {"loop is left to the link, since " + causeIn(Refused), {}});
+      Say.remark(Marked.Where, {"loop is left to the link, since " + causeIn(Refused), {}});
     abi::Encoder Encode;
     Encode(Description);
     Untold[Marked.Loop] = Encode.bytes();
@@ -235,9 +266,8 @@ private:
       // Without the promise, the marks inside it may well get a GPU.
       if (!Body.Refused && (Marked.Promised || (!Body.Unchecked && !Body.Seen.HasMarks))) {
         Description.Cause = causeIn(Refused);
-        if (Opts.Explain && !IsCovered)
-          report(DiagnosticsEngine::Remark, Marked.Where,
-                 wordHostLoop(Body, Marked.Promised, Refused));
+        if (Say.wantsAccepted() && !IsCovered)
+          Say.accept(Marked, wordHostLoop(Body, Marked.Promised, Refused));
         Launch L;
         L.OnHost = host::outline(Clang, Marked, Variables, Body, std::move(Description));
         return L;
@@ -256,7 +286,7 @@ private:
     if (!IsCovered && Deferred && !Others.Wanted.empty())
       leaveToLink(Marked, Refused, std::move(Description));
     else if (!IsCovered)
-      refuse(Marked.Where, Refused);
+      Say.refuse(Marked, Refused);
     return std::nullopt;
   }
 
@@ -280,7 +310,7 @@ private:
             .HostTriple = Clang.getTargetOpts().Triple};
   }
 
-  llvm::raw_ostream &output() const { return IsMuted ? llvm::nulls() : llvm::outs(); }
+  llvm::raw_ostream &output() const { return Say.IsMuted ? llvm::nulls() : llvm::outs(); }
 
   void print(StringRef Heading, const abi::Plan &Plan, const gpu::Report &Gpu) const {
     llvm::raw_ostream &Out = output();
@@ -301,9 +331,7 @@ private:
   OtherFiles &Others;
   TargetChoice::ByFile Visible;
   llvm::DenseMap<const clang::Stmt *, TargetChoice> Choices;
-  llvm::StringSet<> Said;
   const bool MayWait;
-  bool IsMuted;
   /// The current loop runs in parallel without other files, so it is not refused for their sake.
   bool IsOptional = false;
   /// Set if other files could help the current loop. It is as link::WaitingLoop::Warning.
@@ -318,11 +346,10 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
   CompilerInstance &Clang = Others.Own.Clang;
   LoopCompiler Compiler(Opts, Others);
   for (SourceLocation Where : Found.LonePromises)
-    Compiler.report(DiagnosticsEngine::Error, Where,
-                    {"'parloop::independent' needs [[parallel]] beside it", {}});
+    Compiler.Say.error(Where, {"'parloop::independent' needs [[parallel]] beside it", {}});
   for (SourceLocation Where : Found.Homeless)
-    Compiler.refuse(Where,
-                    {"loop runs sequentially: it is not directly in a function or lambda", {}});
+    Compiler.Say.refuse({.Where = Where},
+                        {"loop runs sequentially: it is not directly in a function or lambda", {}});
 
   std::vector<std::pair<const MarkedLoop *, Launch>> Launches;
   std::vector<const MarkedLoop *> Refused;
@@ -337,13 +364,20 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
       continue;
     }
     const clang::Stmt *Outer = Covering.lookup(Found.Parents.lookup(Loop));
+    if (Compiler.isSuggestion(Marked) &&
+        (Outer || Compiler.Suggested.contains(Found.Parents.lookup(Loop)))) {
+      Compiler.Suggested.insert(Loop);
+      Covering[Loop] = Outer;
+      ++Index;
+      continue;
+    }
     std::optional<Launch> L =
         Compiler.compileInTurn(Index++, Marked, /*IsCovered=*/Outer != nullptr);
     if (Outer && Opts.Explain)
-      Compiler.report(DiagnosticsEngine::Remark, Marked.Where,
-                      {std::string("loop is part of the kernel of the marked loop around it") +
-                           (L ? ", and runs in parallel by itself if that one cannot" : ""),
-                       {}});
+      Compiler.Say.remark(Marked.Where,
+                          {std::string("loop is part of the kernel of the marked loop around it") +
+                               (L ? ", and runs in parallel by itself if that one cannot" : ""),
+                           {}});
     Covering[Loop] = L ? Loop : Outer;
     if (L)
       Launches.emplace_back(&Marked, std::move(*L));
@@ -374,6 +408,7 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
       if (!Native.Assembly.empty() && Emitted.insert(Native.Symbol).second)
         Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Stubs.assembly(Native)));
   }
+  Compiler.Say.saveRecords();
   return std::move(Compiler.Waiting);
 }
 

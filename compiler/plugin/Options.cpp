@@ -63,6 +63,14 @@ constexpr OptionInfo Table[] = {
      [](Options &Result, StringRef Value) { Result.Gpu.Printed = gpuForm(Value); }},
     {"targets", allForms, false, "The forms to embed; by default, all but spirv", addTarget,
      /*IsList=*/true},
+    {"mark", [] { return Words{"openmp", "all"}; }, false,
+     "Treat OpenMP's loops, or all loops, as marked",
+     [](Options &Result, StringRef Value) {
+       Result.MarksOpenMP = true;
+       Result.MarksAll |= Value == "all";
+     }},
+    {"suggest", nullptr, false, "List the loops that could be marked, and the near misses",
+     setFlag<&Options::Suggests>},
     {"explain", nullptr, false, "Say how each marked loop will run", setFlag<&Options::Explain>},
     {"require-parallel", nullptr, false, "Make it an error for a marked loop to run sequentially",
      setFlag<&Options::RequireParallel>},

@@ -14,6 +14,7 @@ struct Options {
   /// The names of passes. Only the plugin knows which there are.
   std::vector<std::string> PrintAfter;
   bool PrintPlan = false;
+  bool MarksOpenMP = false, MarksAll = false, Suggests = false;
   bool Explain = false;
   bool RequireParallel = false;
   bool Quiet = false;

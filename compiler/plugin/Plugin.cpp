@@ -36,7 +36,13 @@ bool reportIfError(const CompilerInstance &Clang, llvm::Error Fault) {
 class BeforeCodeGen : public ASTConsumer {
 public:
   BeforeCodeGen(CompilerInstance &Clang, Options Opts, std::optional<link::Job> Job)
-      : Clang(Clang), Opts(std::move(Opts)), Job(std::move(Job)) {}
+      : Clang(Clang), Opts(std::move(Opts)), Job(std::move(Job)) {
+    Found.TakesOpenMP = this->Opts.MarksOpenMP;
+    Found.TakesPlainLoops = this->Opts.MarksAll || this->Opts.Suggests;
+    // The first compilation has said all that parsing has to say.
+    if (this->Job)
+      Clang.getDiagnostics().setSuppressAllDiagnostics(true);
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     if (!isActive())
@@ -62,6 +68,8 @@ public:
     // The link explains this, and keeps the object that it has.
     if (Job && !startJob(Others.Own, *Job))
       std::_Exit(EXIT_FAILURE);
+    if (Job)
+      Clang.getDiagnostics().setSuppressAllDiagnostics(false);
     if (hasSeenMark())
       Found.addFrom(Ctx.getTranslationUnitDecl());
     std::vector<link::WaitingLoop> Waiting;
@@ -76,7 +84,10 @@ public:
   }
 
 private:
-  bool hasSeenMark() { return Clang.getPreprocessor().isMacroDefined(MarkedMacro); }
+  bool hasSeenMark() {
+    return Found.TakesOpenMP || Found.TakesPlainLoops ||
+           Clang.getPreprocessor().isMacroDefined(MarkedMacro);
+  }
 
   /// A module keeps its macros to itself, so any template that it exports may have a mark.
   bool isActive() {

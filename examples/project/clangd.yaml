@@ -1,3 +1,3 @@
 CompileFlags:
   Add: [-Wno-unknown-attributes]
-  Remove: [--explain, --print-kernel*, --require-parallel, --quiet, --strict-fp, --targets=*, --math=*]
+  Remove: [--explain, --print-kernel*, --require-parallel, --mark=*, --suggest, --quiet, --strict-fp, --targets=*, --math=*]

@@ -65,9 +65,9 @@ static std::string listFlags(std::string_view Which) {
   std::string Prefix =
       escaped(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path().string());
   std::string Compile =
-      concat("-fplugin=", Prefix, "/lib/libparloop-plugin.so -I", Prefix, "/include");
-  std::string Link =
-      concat("-B", Prefix, "/lib/parloop -L", Prefix, "/lib -lparloop -Xlinker -rpath -Xlinker ", Prefix, "/lib");
+      concat("-fplugin=", Prefix, "/lib/libparloop-plugin.so -D__PARLOOP__ -I", Prefix, "/include");
+  std::string Link = concat("-B", Prefix, "/lib/parloop -L", Prefix,
+                            "/lib -lparloop -Xlinker -rpath -Xlinker ", Prefix, "/lib");
   if (Which != "--cflags" && Which != "--libs" && !Which.empty())
     throw UsageError{concat("unknown option '", Which, "'; 'flags' takes --cflags or --libs")};
   return Which.empty() ? concat(Compile, " ", Link) : Which == "--libs" ? Link : Compile;

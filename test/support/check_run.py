@@ -10,7 +10,8 @@ finds races and stray accesses, or, after 'opencl', 'oclgrind-small', which skip
 A device that ends in '-verify' has PARLOOP_VERIFY set, 'opencl-chunks' has little memory,
 'opencl-slices' cuts each launch as short as it can, and
 'opencl-spirv' is the PoCL in BUILD/pocl, running SPIR-V.
-A line `// flags: ...` adds options, and `// with: FILE...` sources from Inputs beside the program.
+A line `// flags: ...` adds options, `// parloop-flags: ...` some for parloop alone, and
+`// with: FILE...` sources from Inputs beside the program.
 Where ptxas is installed, it must accept the PTX of the first build. spirv-val must accept any
 SPIR-V that is embedded.
 """
@@ -187,6 +188,7 @@ def main() -> int:
     try:
         checker.run_plain(args.llvm / clang)
         builds = args.build or ["opencl,sequential -O2"]
+        builds = [shlex.join([*shlex.split(b), *words_after("parloop-flags", text)]) for b in builds]
         faults.extend(checker.faults(args.parloop / f"bin/parloop-{driver}", builds))
     except Failure as failure:
         faults.append(str(failure))

@@ -1,5 +1,6 @@
 #include "compiler/frontend/lower/Captures.h"
 
+#include "compiler/frontend/OpenMPLoop.h"
 #include "compiler/frontend/lower/Workspaces.h"
 
 #include "parloop/abi/Launch.h"
@@ -145,7 +146,9 @@ static bool declares(ArrayRef<clang::Stmt *> Init, const VarDecl *V) {
 }
 
 bool Captures::isOwnLocal(const VarDecl *V) const {
-  return V->hasLocalStorage() && V->getDeclContext() == Marked.Function && !V->isInitCapture() &&
+  bool IsStubs = V->getDeclContext() == Marked.Function ||
+                 (openMP() && (declares(Parts.Init, V) || V == openMP()->RegionCounter));
+  return V->hasLocalStorage() && IsStubs && !V->isInitCapture() &&
          !V->getType()->isReferenceType() && !isa<DecompositionDecl>(V) &&
          !V->hasAttr<CleanupAttr>() && !V->hasAttr<BlocksAttr>();
 }
@@ -234,7 +237,8 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   QualType T = Name->getType();
   // The stub is outside any OpenMP region that the name comes from.
   if (V && Name->refersToEnclosingVariableOrCapture() && (!InLoop || !InRegion) &&
-      (V->hasGlobalStorage() || V->getDeclContext() == Marked.Function))
+      (V->hasGlobalStorage() || V->getDeclContext() == Marked.Function ||
+       (openMP() && V == openMP()->RegionCounter)))
     Name = DeclRefExpr::Create(Ctx, {}, {}, const_cast<VarDecl *>(V), false, Name->getLocation(), T,
                                VK_LValue, nullptr, nullptr, Name->isNonOdrUse());
   bool HasSize = !T->isIncompleteType() && T->isConstantSizeType();
@@ -264,6 +268,11 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   } else if (Own && !MayStartLate && T->isArrayType() &&
              Ctx.getBaseElementType(T)->isScalarType()) {
     C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V) && !Locals.mayRunAgain(Marked.Loop, V);
+  }
+  if (V && openMP() && (V == openMP()->KeptCounter || V == openMP()->RegionCounter)) {
+    C.DeadAfter = true;
+    if (!ByValue)
+      Refused = {Reason::UnsupportedConstruct, "a counter that is global or has its address taken"};
   }
   C.IsWorkspace =
       Own && !MayStartLate && !Locals.mayRunAgain(Marked.Loop, V) && isWorkspace(V, Marked.Loop);

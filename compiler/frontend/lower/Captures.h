@@ -34,6 +34,10 @@ public:
   /// Whether the marked loop is under an OpenMP directive.
   bool isInRegion() const { return InRegion; }
 
+  const clang::FunctionDecl *markedFunction() const { return Marked.Function; }
+  /// Null unless the marked loop is an OpenMP one.
+  OpenMPLoop *openMP() const { return Marked.OpenMP.get(); }
+
   /// The vectors from outside that might as well be declared in the body.
   llvm::SmallVector<const clang::VarDecl *> reusedVectors() const;
 

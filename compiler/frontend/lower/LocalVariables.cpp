@@ -1,5 +1,8 @@
 #include "compiler/frontend/lower/LocalVariables.h"
 
+#include "compiler/frontend/OpenMPLoop.h"
+
+#include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
@@ -13,7 +16,7 @@ using namespace clang;
 namespace parloop {
 
 /// The operand that \p E assigns, if it is an assignment, an increment or a decrement.
-static const Expr *targetOf(const Stmt *S) {
+static const clang::Expr *targetOf(const clang::Stmt *S) {
   if (const auto *Binary = dyn_cast<BinaryOperator>(S); Binary && Binary->isAssignmentOp())
     return Binary->getLHS();
   if (const auto *Unary = dyn_cast<UnaryOperator>(S); Unary && Unary->isIncrementDecrementOp())
@@ -21,7 +24,7 @@ static const Expr *targetOf(const Stmt *S) {
   return nullptr;
 }
 
-void VariableUses::addDirect(const Expr *Place) {
+void VariableUses::addDirect(const clang::Expr *Place) {
   Place = Place->IgnoreParens();
   if (const auto *Full = dyn_cast<FullExpr>(Place))
     return addDirect(Full->getSubExpr());
@@ -29,7 +32,7 @@ void VariableUses::addDirect(const Expr *Place) {
     return;
   if (const auto *Name = dyn_cast<DeclRefExpr>(Place)) {
     ++Direct[Name->getDecl()];
-  } else if (const Expr *Target = targetOf(Place)) {
+  } else if (const clang::Expr *Target = targetOf(Place)) {
     addDirect(Target);
   } else if (const auto *Comma = dyn_cast<BinaryOperator>(Place); Comma && Comma->isCommaOp()) {
     addDirect(Comma->getRHS());
@@ -39,18 +42,18 @@ void VariableUses::addDirect(const Expr *Place) {
   }
 }
 
-void VariableUses::addDirectUses(const Stmt *S) {
+void VariableUses::addDirectUses(const clang::Stmt *S) {
   const auto *Cast = dyn_cast<CastExpr>(S);
   if (Cast && (Cast->getCastKind() == CK_LValueToRValue || Cast->getCastKind() == CK_ToVoid)) {
     addDirect(Cast->getSubExpr());
-  } else if (const Expr *Target = targetOf(S); Target && cast<Expr>(S)->isPRValue()) {
+  } else if (const clang::Expr *Target = targetOf(S); Target && cast<clang::Expr>(S)->isPRValue()) {
     addDirect(Target);
   } else if (const auto *Comma = dyn_cast<BinaryOperator>(S); Comma && Comma->isCommaOp()) {
     addDirect(Comma->getLHS());
   } else if (isa<CompoundStmt, IfStmt, ForStmt, WhileStmt, DoStmt, CXXForRangeStmt, SwitchCase,
                  LabelStmt, AttributedStmt>(S)) {
-    for (const Stmt *Child : S->children())
-      if (const auto *Discarded = dyn_cast_or_null<Expr>(Child))
+    for (const clang::Stmt *Child : S->children())
+      if (const auto *Discarded = dyn_cast_or_null<clang::Expr>(Child))
         addDirect(Discarded);
   }
 }
@@ -70,14 +73,14 @@ void VariableUses::addLengths(QualType T) {
   }
 }
 
-void VariableUses::add(const Stmt *Code) {
-  if (const auto *Discarded = dyn_cast_or_null<Expr>(Code))
+void VariableUses::add(const clang::Stmt *Code) {
+  if (const auto *Discarded = dyn_cast_or_null<clang::Expr>(Code))
     addDirect(Discarded);
-  llvm::SmallVector<const Stmt *> Pending = {Code};
+  llvm::SmallVector<const clang::Stmt *> Pending = {Code};
   // Clang shares some nodes between parents, and each must count once.
-  llvm::DenseSet<const Stmt *> Seen;
+  llvm::DenseSet<const clang::Stmt *> Seen;
   while (!Pending.empty()) {
-    const Stmt *S = Pending.pop_back_val();
+    const clang::Stmt *S = Pending.pop_back_val();
     if (!S || !Seen.insert(S).second)
       continue;
     if (const auto *Name = dyn_cast<DeclRefExpr>(S))
@@ -88,10 +91,19 @@ void VariableUses::add(const Stmt *Code) {
     if (const auto *Name =
             dyn_cast_or_null<DeclRefExpr>(targetOf(S) ? targetOf(S)->IgnoreParens() : nullptr))
       Assigned.insert(Name->getDecl());
+    // A marked directive has the addresses of its variables only while its stub has not.
+    const auto *Mark = dyn_cast<AttributedStmt>(S);
+    if (const auto *Shared = Mark ? dyn_cast<OMPExecutableDirective>(Mark->getSubStmt()) : nullptr;
+        Shared && isa<AnnotateAttr>(Mark->getAttrs()[0])) {
+      HiddenJumps = true;
+      Pending.push_back(sharedLoopOf(Shared));
+      continue;
+    }
     if (const auto *Region = dyn_cast<OMPExecutableDirective>(S)) {
       Regions.push_back(Region);
       for (const OMPClause *Clause : Region->clauses())
-        llvm::append_range(Pending, Clause->children());
+        if (!isa<OMPPrivateClause>(Clause))
+          llvm::append_range(Pending, Clause->children());
     }
     if (const auto *Region = dyn_cast<CapturedStmt>(S))
       Pending.push_back(Region->getCapturedStmt());
@@ -103,7 +115,7 @@ void VariableUses::add(const Stmt *Code) {
           addLengths(Variable->getType());
       }
     if (isa<ExplicitCastExpr, CompoundLiteralExpr, VAArgExpr>(S))
-      addLengths(cast<Expr>(S)->getType());
+      addLengths(cast<clang::Expr>(S)->getType());
     if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(S))
       addLengths(Size->getTypeOfArgument());
     addDirectUses(S);
@@ -111,9 +123,10 @@ void VariableUses::add(const Stmt *Code) {
   }
 }
 
-bool VariableUses::isInRegion(const Stmt *S) const {
-  for (llvm::SmallVector<const Stmt *> Pending(Regions.begin(), Regions.end()); !Pending.empty();) {
-    const Stmt *Next = Pending.pop_back_val();
+bool VariableUses::isInRegion(const clang::Stmt *S) const {
+  for (llvm::SmallVector<const clang::Stmt *> Pending(Regions.begin(), Regions.end());
+       !Pending.empty();) {
+    const clang::Stmt *Next = Pending.pop_back_val();
     if (Next == S)
       return true;
     if (const auto *Region = dyn_cast_or_null<CapturedStmt>(Next))
@@ -133,7 +146,7 @@ LocalVariables::LocalVariables(const FunctionDecl *Function) : Function(Function
 
 LocalVariables::~LocalVariables() = default;
 
-bool LocalVariables::isReadAfter(const Stmt *Loop, const VarDecl *V) {
+bool LocalVariables::isReadAfter(const clang::Stmt *Loop, const VarDecl *V) {
   if (Uses.hasHiddenJumps() || Uses.isInType(V))
     return true;
   if (!Analyses) {
@@ -148,11 +161,11 @@ bool LocalVariables::isReadAfter(const Stmt *Loop, const VarDecl *V) {
   return !Test || Liveness->isLive(Test, V);
 }
 
-bool LocalVariables::mayRunAgain(const Stmt *Loop, const VarDecl *V) const {
+bool LocalVariables::mayRunAgain(const clang::Stmt *Loop, const VarDecl *V) const {
   // Each statement goes with the innermost loop around it.
-  llvm::SmallVector<std::pair<const Stmt *, const Stmt *>> Pending = {
+  llvm::SmallVector<std::pair<const clang::Stmt *, const clang::Stmt *>> Pending = {
       {Function->getBody(), nullptr}};
-  const Stmt *AroundLoop = nullptr, *AroundVariable = Loop;
+  const clang::Stmt *AroundLoop = nullptr, *AroundVariable = Loop;
   while (!Pending.empty()) {
     auto [S, Around] = Pending.pop_back_val();
     if (isa<LabelStmt>(S))
@@ -164,7 +177,7 @@ bool LocalVariables::mayRunAgain(const Stmt *Loop, const VarDecl *V) const {
       AroundVariable = Around;
     bool Repeats = isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(S);
     // What a loop's header declares outlives its iterations.
-    for (const Stmt *Child : S->children())
+    for (const clang::Stmt *Child : S->children())
       if (Child)
         Pending.emplace_back(Child, Repeats && !isa<DeclStmt>(Child) ? S : Around);
   }

@@ -1,6 +1,8 @@
 // OpenMP directives in the body, where running their loop in order is one of their meanings.
 #include "compiler/frontend/lower/Lowerer.h"
 
+#include "compiler/frontend/OpenMPLoop.h"
+
 #include "clang/AST/OpenMPClause.h"
 #include "clang/AST/StmtOpenMP.h"
 
@@ -60,6 +62,39 @@ void Lowerer::directive(const OMPExecutableDirective *S) {
   statement(S->getRawStmt());
   for (auto [V, Address] : llvm::zip(Private, Hidden))
     Current->Addresses[V] = Address;
+}
+
+// The iterations run as if in order, and the stub holds the lock against other threads.
+void Lowerer::criticalDirective(const clang::Stmt *S) {
+  const auto *Section = cast<OMPCriticalDirective>(S);
+  OpenMPLoop *Around = Outside.openMP();
+  if (!Around)
+    return directive(Section);
+  Around->SharesUpdates = true;
+  Around->Locks.insert(Section->getDirectiveName().getAsString());
+  if (Around->Locks.size() > 1)
+    refuse(Reason::UnsupportedConstruct, "'critical' sections of two names");
+  statement(Section->getAssociatedStmt());
+}
+
+void Lowerer::privatize(const OpenMPLoop &Directive) {
+  for (const OpenMPLoop::Private &Own : Directive.Privates) {
+    auto *V = const_cast<VarDecl *>(Own.Variable);
+    QualType T = V->getType().getNonReferenceType();
+    if (Own.Copy) {
+      declare(Own.Copy);
+      const Expr *Address = Current->Addresses[Own.Copy];
+      Current->Addresses[V] = Address;
+      continue;
+    }
+    Place Copy = allocate(T, V->getName());
+    if (Own.StartsAsOriginal) {
+      bool IsCaptured = V->hasLocalStorage() && V->getDeclContext() != Outside.markedFunction();
+      copyValue(Copy, variable(DeclRefExpr::Create(Ctx, {}, {}, V, IsCaptured, V->getLocation(), T,
+                                                   VK_LValue)));
+    }
+    Current->Addresses[V] = Copy.Address;
+  }
 }
 
 } // namespace parloop

@@ -40,7 +40,7 @@ std::optional<Value> Lowerer::glibcFunction(StringRef Name, const CallExpr *E) {
     if (const Expr *Table = localeTable(Name))
       return Value{Table};
   // A port from OpenMP keeps these, which give every iteration what they give the launch.
-  if (Name == "omp_get_thread_num" || Name == "omp_get_num_threads")
+  if (!Outside.openMP() && (Name == "omp_get_thread_num" || Name == "omp_get_num_threads"))
     if (auto *Function = findGlobal<FunctionDecl>(Ctx, Name); Function && !E->getNumArgs())
       return Value{B.convert(Outside.resultOf(Function, "thread", Type::U64), Type::I32)};
   if (E->getNumArgs() != 1)

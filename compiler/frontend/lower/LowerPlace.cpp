@@ -113,6 +113,11 @@ Place Lowerer::variable(const DeclRefExpr *E) {
            "'" + V->getName() + "', which OpenMP may have made private");
     return unknownPlace(E->getType());
   }
+  if (V && Outside.openMP() && (V->getTLSKind() || V->hasAttr<OMPThreadPrivateDeclAttr>())) {
+    refuse(Reason::UnsupportedConstruct,
+           "'" + V->getName() + "', of which each thread has its own");
+    return unknownPlace(E->getType());
+  }
   if (D->getKind() == Decl::OMPCapturedExpr && !(InLoop && Outside.isInRegion())) {
     refuse(Reason::UnsupportedConstruct, "a member in an OpenMP clause");
     return unknownPlace(E->getType());
@@ -245,7 +250,8 @@ Place Lowerer::place(const clang::Expr *E) {
   if (const auto *Constant = dyn_cast<ConstantExpr>(E); Constant && !Constant->hasAPValueResult())
     return place(Constant->getSubExpr());
   if (isa<StringLiteral, PredefinedExpr>(E)) {
-    const auto *Text = isa<StringLiteral>(E) ? cast<StringLiteral>(E) : cast<PredefinedExpr>(E)->getFunctionName();
+    const auto *Text =
+        isa<StringLiteral>(E) ? cast<StringLiteral>(E) : cast<PredefinedExpr>(E)->getFunctionName();
     return placeAt(Outside.text(Text, Ctx), T);
   }
   if (const auto *Opaque = dyn_cast<OpaqueValueExpr>(E); Opaque && OpaqueValues.contains(Opaque))

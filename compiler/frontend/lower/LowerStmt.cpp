@@ -125,6 +125,8 @@ void Lowerer::statementInScope(const clang::Stmt *S) {
       return;
     break;
   }
+  case clang::Stmt::OMPCriticalDirectiveClass:
+    return criticalDirective(S);
   case clang::Stmt::OMPAtomicDirectiveClass:
     return atomicDirective(S);
   case clang::Stmt::ReturnStmtClass:
@@ -257,6 +259,8 @@ void Lowerer::loop(const LoopParts &Parts, unsigned Label) {
         destroyLater(Own, V);
         IR.Privatized.push_back(V->getNameAsString());
       }
+      if (IsMarked && Outside.openMP())
+        privatize(*Outside.openMP());
       statement(Parts.Body);
     });
   });

@@ -1,5 +1,6 @@
 #include "compiler/frontend/lower/Lowerer.h"
 
+#include "compiler/frontend/OpenMPLoop.h"
 #include "compiler/frontend/lower/Lower.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -27,6 +28,8 @@ Outcome Lowerer::run(const MarkedLoop &Marked) {
   LoopParts Parts(Marked.Loop);
   if (Parts.TestsLast || Parts.ConditionVariable)
     return Refusal{Reason::NotCounted};
+  if (Marked.OpenMP && !Marked.OpenMP->Obstacle.empty())
+    return Refusal{Reason::UnsupportedConstruct, Marked.OpenMP->Obstacle};
   Parts.Init.clear();
   readFloatOptions(Marked.Function);
   Frame Root;

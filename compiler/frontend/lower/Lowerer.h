@@ -202,6 +202,9 @@ private:
 
   // LowerDirective.cpp
   void directive(const clang::OMPExecutableDirective *S);
+  void criticalDirective(const clang::Stmt *S);
+  /// Gives an iteration of the marked loop its own copies.
+  void privatize(const OpenMPLoop &Directive);
 
   // LowerPlace.cpp
   Place place(const clang::Expr *E);

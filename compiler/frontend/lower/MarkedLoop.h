@@ -20,12 +20,17 @@ struct LoopParts {
   bool TestsLast = false;
 };
 
+struct OpenMPLoop;
+
 struct MarkedLoop {
   clang::AttributedStmt *Mark = nullptr;
   clang::Stmt *Loop = nullptr;
   clang::FunctionDecl *Function = nullptr;
   clang::SourceLocation Where; ///< Of the attribute.
   bool Promised = false;
+  /// It has no attribute, so nobody expects it to be parallel.
+  bool IsFound = false;
+  std::shared_ptr<OpenMPLoop> OpenMP = {};
 };
 
 inline Site toSite(clang::SourceRange Range) {

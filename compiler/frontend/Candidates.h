@@ -1,0 +1,14 @@
+#ifndef PARLOOP_COMPILER_FRONTEND_CANDIDATES_H
+#define PARLOOP_COMPILER_FRONTEND_CANDIDATES_H
+
+#include "clang/AST/Stmt.h"
+
+namespace parloop {
+
+/// A quick look at a loop with no mark, to spare most of them the real analysis. It is false for
+/// one that plainly is too short to gain, cannot be counted, or always prints.
+bool isCandidate(const clang::ASTContext &Ctx, const clang::Stmt *S);
+
+} // namespace parloop
+
+#endif
