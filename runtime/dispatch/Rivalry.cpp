@@ -12,6 +12,8 @@ static constexpr double LeastSeconds = 10e-6, LeastUntimedSeconds = 500e-6;
 static constexpr double TrialSeconds = 1e-3;
 /// The loser is tried again once the leader has run this many times as long as that will take.
 static constexpr unsigned Patience = 8, MostTrials = 3;
+/// A short launch is timed only once it has its threads, and their caches have its data.
+static constexpr unsigned WarmRuns = 3;
 
 [[gnu::tls_model("initial-exec")]] static thread_local constinit Handoff Pending;
 
@@ -59,6 +61,8 @@ bool Rivalry::isRoutinesTurn(const Attempt &Call) {
     return !Call.found().Conflicts.empty() && !Call.Marked.Flat &&
            secondsOf(Ticks) >= LeastUntimedSeconds;
   }
+  if (Now.Runs < WarmRuns && planSeconds(Ticks) < TrialSeconds)
+    return true;
   bool Leads = ByRoutine.predict(Ticks) < planSeconds(Ticks);
   if (!isTrialDue(Ticks))
     return Leads;
@@ -106,8 +110,14 @@ bool Rivalry::accepts(const abi::HostLoop &Loop, const Handoff &Given) {
 
 void Rivalry::noteRoutine(const Handoff &Given, double Seconds) {
   AfterHazard.reset();
-  ByRoutine.note(Given.Ticks, Seconds);
-  Standings[std::bit_width(Given.Ticks)].Seconds += static_cast<float>(Seconds);
+  Standing &Now = Standings[std::bit_width(Given.Ticks)];
+  if (Now.Runs < WarmRuns) {
+    ++Now.Runs;
+    ByRoutine.set(Given.Ticks, Seconds);
+  } else {
+    ByRoutine.note(Given.Ticks, Seconds);
+  }
+  Now.Seconds += static_cast<float>(Seconds);
   // The next launch is likely to take that exit too.
   if (!Given.Exit.empty())
     ByPlan.set(Given.Ticks, 2 * Seconds);

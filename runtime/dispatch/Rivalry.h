@@ -61,6 +61,8 @@ private:
     /// What the leader has taken since the other was last tried.
     float Seconds = 0;
     std::uint8_t Trials = 0;
+    /// Of the routine, as long as it is warming up.
+    std::uint8_t Runs = 0;
     /// The plan's code beats the guess at the original loop by too much.
     bool IsHopeless = false;
   };
