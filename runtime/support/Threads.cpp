@@ -71,12 +71,22 @@ void runConcurrently(std::size_t Count, const std::function<void(std::size_t)> &
 }
 
 static bool mayBelongToProgram(pid_t Thread) {
-  std::string Status = readFile(concat("/proc/self/task/", Thread, "/status"));
-  constexpr std::string_view Key = "SigBlk:";
-  std::size_t Mask = Status.find(Key);
-  return Status.find("State:\tZ") == std::string::npos &&
-         (Mask == std::string::npos ||
-          !isRuntimeMask(std::strtoull(&Status[Mask + Key.size()], nullptr, 16)));
+  // The C library blocks even its own signals while a thread starts or ends, which is soon over.
+  constexpr std::uint64_t LibrarySignal = 1ULL << 31;
+  constexpr int MostTries = 20;
+  for (int Try = 1;; ++Try) {
+    std::string Status = readFile(concat("/proc/self/task/", Thread, "/status"));
+    constexpr std::string_view Key = "SigBlk:";
+    std::size_t At = Status.find(Key);
+    if (Status.find("State:\tZ") != std::string::npos)
+      return false;
+    if (At == std::string::npos)
+      return true;
+    std::uint64_t Mask = std::strtoull(&Status[At + Key.size()], nullptr, 16);
+    if ((Mask & LibrarySignal) == 0 || Try == MostTries)
+      return !isRuntimeMask(Mask);
+    sched_yield();
+  }
 }
 
 bool areProgramThreadsGone() {

@@ -68,7 +68,7 @@ int main(int argc, char **) {
   step(), pthread_mutex_unlock(&mutex), *(volatile unsigned *)&keys[6] = stop;
 
   FILE *file = tmpfile();
-  step(), fprintf(file, "%s\n%s\n%s\n", text, text, text), rewind(file);
+  step(), fprintf(file, "%s\n%s\n%s\n", text, text, text), fflush(NULL), rewind(file);
   step(), printf("%s", fgets(text + 100, 150, file));
   step(), printf("%d\n", fscanf(file, "%u %9s", &keys[1], text + 70));
   char *line = NULL;

@@ -34,7 +34,8 @@ struct ListNode {
 /// Prepares each node before it is looked at.
 struct Walk {
   template <typename Node> const Node *to(const Node *Next) const {
-    if (Next)
+    if (Next &&
+        (Filter[(addressOf(Next) >> abi::FilterShift) % abi::FilterSize] & abi::filterBit(Why)))
       prepareForHost(rangeOf(Next, sizeof *Next), Why, Where);
     return Next;
   }
@@ -47,6 +48,8 @@ struct Walk {
 
   Intent Why;
   Site Where;
+  /// As checked code does, it asks this first.
+  const std::uint8_t *Filter = parloop_filter;
 };
 
 } // namespace

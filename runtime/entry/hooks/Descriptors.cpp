@@ -1,5 +1,6 @@
 // Lets a program read and write files, if they lead to none of its other threads or its mappings.
 #include "runtime/entry/hooks/Objects.h"
+#include "runtime/memory/Libraries.h"
 
 #include <algorithm>
 #include <array>
@@ -92,9 +93,23 @@ void prepareDescriptor(int Descriptor, bool Reads, Site Where) {
   prepareOpenFile(Descriptor, Reads, /*MayFlush=*/!Reads, Where);
 }
 
+/// glibc's list of the open streams.
+static auto *const FirstFile = static_cast<std::FILE **>(findSymbol("_IO_list_all"));
+
+/// For `fflush(NULL)`. Another thread could change the list.
+static void prepareAllFiles(Site Where) {
+  prepareLock(nullptr, Where);
+  if (!FirstFile)
+    return barrier(Where, because::ProgramsCode);
+  for (std::FILE *File = launchedData() ? *FirstFile : nullptr; File; File = File->_chain)
+    prepareFile(File, /*Reads=*/false, Where);
+}
+
 void prepareFile(std::FILE *File, bool Reads, Site Where) {
+  if (!File)
+    return prepareAllFiles(Where);
   // A stream over memory, or with the program's own functions, has no descriptor.
-  int Descriptor = File ? fileno_unlocked(File) : -1;
+  int Descriptor = fileno_unlocked(File);
   if (Descriptor < 0)
     return barrier(Where, because::ProgramsCode);
   prepareOpenFile(Descriptor, Reads, /*MayFlush=*/__fwritable(File), Where);

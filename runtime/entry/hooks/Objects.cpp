@@ -10,12 +10,17 @@ __thread void *parloop::runtime::VettedCallee;
 
 /// Once the hooks since the last launch have taken about as long as a round trip of the data would,
 /// it is better to make that, and leave the rest of the host's work unchecked.
-static bool hasSpentEnough(const Residency &Data) {
-  constexpr std::uint64_t Period = 1 << 21, BytesPerCall = 100;
+static bool hasSpentEnough(const Residency &Data, abi::Object Kind) {
+  // Strings and containers lose most to their hooks, since their own work is so short.
+  constexpr std::uint64_t FewOnContainers = 1 << 16, Few = 1 << 21, BytesPerCall = 100;
   static __thread std::uint64_t Calls [[gnu::tls_model("initial-exec")]];
   static __thread std::uint64_t Launches [[gnu::tls_model("initial-exec")]];
-  Calls = std::exchange(Launches, Data.launches()) == Data.launches() ? Calls + 1 : 1;
-  return Calls % Period == 0 && Calls * BytesPerCall >= Data.present().bytes();
+  static __thread std::uint64_t OnContainers [[gnu::tls_model("initial-exec")]];
+  if (std::exchange(Launches, Data.launches()) != Data.launches())
+    Calls = OnContainers = 0;
+  OnContainers += Kind >= abi::Object::ChangedString && Kind <= abi::Object::WholeList;
+  return ++Calls % FewOnContainers == 0 && (Calls >= Few || OnContainers >= FewOnContainers) &&
+         Calls * BytesPerCall >= Data.present().bytes();
 }
 
 /// Returns false if it must be a barrier.
@@ -146,7 +151,7 @@ void parloop_host_object(void *P, std::uint64_t Q, std::uint64_t Kind, std::uint
   auto Which = static_cast<abi::Object>(Kind);
   if (!prepare(P, Q, Which, static_cast<CxxLibrary>(Library), Where))
     barrier(Where, Which == abi::Object::CxxRuntime ? because::Allocator : because::ProgramsCode);
-  else if (hasSpentEnough(*Data))
+  else if (hasSpentEnough(*Data, Which))
     barrier(Where, because::VeryMany);
   errno = Errno;
 }

@@ -58,14 +58,16 @@ struct GnuBuffer : std::filebuf {
 
 } // namespace
 
-static void *const LlvmClassicLocale = findSymbol("_ZNSt3__16locale7classicEv");
+/// By CxxLibrary.
+static const std::array GetClassicLocale = {findSymbol("_ZNSt6locale7classicEv"),
+                                            findSymbol("_ZNSt3__16locale7classicEv")};
 
 bool isPlainLocale(void *Locale, CxxLibrary Layout) {
+  auto Classic =
+      reinterpret_cast<void *const *(*)()>(GetClassicLocale[static_cast<unsigned>(Layout)]);
   // A locale with any facet of the program's own has no name.
-  if (Layout == CxxLibrary::Gnu)
-    return static_cast<std::locale *>(Locale)->name() != "*";
-  auto Classic = reinterpret_cast<void *const *(*)()>(LlvmClassicLocale);
-  return Classic && *Classic() == fieldAt<void *>(Locale, 0);
+  return (Classic && *Classic() == fieldAt<void *>(Locale, 0)) ||
+         (Layout == CxxLibrary::Gnu && static_cast<std::locale *>(Locale)->name() != "*");
 }
 
 bool isPlainCtype(void *Ctype) {
