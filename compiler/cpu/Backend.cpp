@@ -61,11 +61,8 @@ void guardOriginalLoops(PassBuilder &Builder) {
 
 static unsigned vectorBits(const Instruction &I) {
   const auto *Store = dyn_cast<StoreInst>(&I);
-  const auto *Vector = dyn_cast<FixedVectorType>(Store ? Store->getAccessType() : I.getType());
-  return Vector ? I.getDataLayout()
-                      .getTypeSizeInBits(const_cast<FixedVectorType *>(Vector))
-                      .getFixedValue()
-                : 0;
+  Type *Ty = Store ? Store->getAccessType() : I.getType();
+  return Ty->isVectorTy() ? I.getDataLayout().getTypeSizeInBits(Ty).getKnownMinValue() : 0;
 }
 
 /// The stores and the arithmetic on floats outside the loops that count as vectorised.

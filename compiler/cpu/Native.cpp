@@ -2,8 +2,8 @@
 // sanitizers and link-time optimisation leave them as they are.
 #include "compiler/cpu/Native.h"
 
-#include "compiler/analysis/Cost.h"
 #include "compiler/cpu/Backend.h"
+#include "compiler/cpu/Effort.h"
 #include "compiler/cpu/lanes/LaneEmitter.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -29,12 +29,6 @@ struct InstructionSet {
 
 constexpr InstructionSet Baseline = {"x86-64", 128}, Avx2 = {"x86-64-v3", 256},
                          Avx512 = {"x86-64-v4", 512};
-
-enum class Effort : uint8_t {
-  Full,
-  Plain, ///< See PlainAttribute.
-  Least, ///< Not even the instructions are chosen with care, which takes an eighth of the time.
-};
 
 struct Modules {
   LLVMContext Ctx;
@@ -160,54 +154,23 @@ static Expected<std::string> assemble(Modules &Built, StringRef Symbol) {
   return Made + ".popsection\n.endif\n";
 }
 
-/// Vectors do little for a body with so many branches, and LLVM takes long to find that out. Only
-/// Fast and the nests are then optimised in full.
-static bool isSprawling(const Context &C) {
-  constexpr unsigned MaxBranches = 100;
-  unsigned Branches = 0;
-  walk(C.IR.Body, [&](const Stmt &S) { Branches += S.isLoop() || S.is(Stmt::Kind::If); });
-  return Branches > MaxBranches;
-}
-
-/// Where Fast assumes nothing, General is only for processors without AVX2.
-static Effort effortForGeneral(const Context &C) {
-  bool FastAssumes = C.Fast.DisjointBases || !C.Plan.Updated.empty() ||
-                     count_if(C.Levels, std::mem_fn(&abi::NativeLevel::Independent)) > 1;
-  return FastAssumes && !isSprawling(C) ? Effort::Full : Effort::Plain;
-}
-
-/// Where the probes cannot be misled, Track is left with real conflicts, equal stores and
-/// verification. Its time then goes to the runtime's visits.
-static Effort effortForTrack(const Context &C) {
-  auto Misleads = [](const abi::NativeAccess &A) {
-    return A.IsProbed && A.Follows == abi::Precedence::Anything;
-  };
-  return C.FindRanges.Body.empty() || any_of(C.Plan.Accesses, Misleads) ? Effort::Plain
-                                                                        : Effort::Least;
-}
-
-/// A long rehearsal is of a long iteration, beside all of which it takes no time.
-static Effort effortForRehearse(const Context &C) {
-  constexpr unsigned MaxShortCost = 5000;
-  return costOf(C.Rehearse.Body).GpuInstructions > MaxShortCost ? Effort::Least : Effort::Plain;
-}
-
 Error emitRoutines(Context &C, TargetMachine &Machine, NativeLoop &Result) {
   auto Built = std::make_unique<Modules>();
   ModuleBuilder Builder(C, Machine, *Built);
-  Builder.add("general", C.General, Baseline, effortForGeneral(C));
+  Efforts Spent = chooseEfforts(C);
+  Builder.add("general", C.General, Baseline, Spent.General);
   Builder.add("fast", C.Fast, Avx2);
-  if (isSprawling(C))
+  if (Spent.FastIsWidest)
     Builder.repeatLast();
   else
     Builder.add("widest", C.needsWidest() ? C.Fast : Routine(""), Avx512);
   Builder.add("combine", C.Combine, Baseline, Effort::Plain);
-  Builder.add("find_ranges", C.FindRanges, Avx2, isSprawling(C) ? Effort::Plain : Effort::Full);
+  Builder.add("find_ranges", C.FindRanges, Avx2, Spent.FindRanges);
   Builder.add("list_spans", C.ListSpans, Baseline, Effort::Plain);
-  Builder.add("track", C.Track, Baseline, effortForTrack(C));
+  Builder.add("track", C.Track, Baseline, Spent.Track);
   Builder.add("fast_nests", C.FastNests, Avx2);
   Builder.add("widest_nests", C.WidestNests, Avx512);
-  Builder.add("rehearse", C.Rehearse, Baseline, effortForRehearse(C));
+  Builder.add("rehearse", C.Rehearse, Baseline, Spent.Rehearse);
   Builder.addTable();
   if (!Builder.Missing.empty())
     return createStringError("the CPU back end cannot translate " + Builder.Missing);

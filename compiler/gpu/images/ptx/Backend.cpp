@@ -138,11 +138,13 @@ void inlineHelpers(Function &Kernel) {
   }
 }
 
-void optimise(Module &Kernels, TargetMachine &Machine, ArrayRef<std::string> Rare) {
-  TimeTraceScope Timing("optimise-ptx");
-  PipelineTuningOptions Tuning;
-  Tuning.LoopVectorization = Tuning.LoopInterleaving = Tuning.SLPVectorization = false;
-  PassContext Runner(Machine, Tuning);
+/// Does the little that \p Rare need, and has all later passes skip them.
+void leaveToDriver(Module &Kernels, ArrayRef<std::string> Rare, PassContext &Runner) {
+  // A library's branches for other architectures must go first, since little would remove them
+  // later.
+  ModulePassManager Reflect;
+  cantFail(Runner.Builder.parsePassPipeline(Reflect, "nvvm-reflect"));
+  Reflect.run(Kernels, Runner.Modules);
   FunctionPassManager Tidy;
   cantFail(Runner.Builder.parsePassPipeline(Tidy, "sroa,early-cse,simplifycfg"));
   for (const std::string &Name : Rare) {
@@ -153,6 +155,15 @@ void optimise(Module &Kernels, TargetMachine &Machine, ArrayRef<std::string> Rar
     Kernel.addFnAttr(Attribute::NoInline);
     Kernel.addFnAttr(Attribute::OptimizeNone);
   }
+}
+
+void optimise(Module &Kernels, TargetMachine &Machine, ArrayRef<std::string> Rare) {
+  TimeTraceScope Timing("optimise-ptx");
+  PipelineTuningOptions Tuning;
+  Tuning.LoopVectorization = Tuning.LoopInterleaving = Tuning.SLPVectorization = false;
+  PassContext Runner(Machine, Tuning);
+  if (!Rare.empty())
+    leaveToDriver(Kernels, Rare, Runner);
   Runner.Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(Kernels, Runner.Modules);
 }
 
