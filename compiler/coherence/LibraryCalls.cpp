@@ -342,6 +342,12 @@ std::optional<Effects> libraryEffects(CallBase &Call, StringRef Symbol) {
   return firstThatFits(Call, entriesFor("C", Symbol));
 }
 
+/// Unoptimised code may load a pointer from its variable at each use.
+static const Value *originOf(const Value *Pointer) {
+  const auto *Load = dyn_cast<LoadInst>(Pointer);
+  return Load && isa<AllocaInst>(Load->getPointerOperand()) ? Load->getPointerOperand() : Pointer;
+}
+
 std::optional<Effects> virtualLibraryEffects(CallBase &Call) {
   const auto *Target = dyn_cast<LoadInst>(Call.getCalledOperand());
   if (!Target || Call.arg_empty())
@@ -349,7 +355,7 @@ std::optional<Effects> virtualLibraryEffects(CallBase &Call) {
   int64_t Offset = 0;
   const auto *Table = dyn_cast<LoadInst>(
       GetPointerBaseWithConstantOffset(Target->getPointerOperand(), Offset, Call.getDataLayout()));
-  if (!Table || Table->getPointerOperand() != Call.getArgOperand(0))
+  if (!Table || originOf(Table->getPointerOperand()) != originOf(Call.getArgOperand(0)))
     return std::nullopt;
   // The size of the class is only a hint, which keeps the hooks away from the program's own calls.
   constexpr uint64_t BufferSize = 64, GnuCtypeSize = 570, LlvmCtypeSize = 25;
