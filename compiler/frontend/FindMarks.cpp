@@ -58,6 +58,9 @@ public:
   // The threads of a region are busy already.
   bool TraverseStmt(clang::Stmt *S) override {
     const auto *Region = dyn_cast_or_null<OMPExecutableDirective>(S);
+    if (Found.TakesOpenMP && isa_and_present<OMPForDirective, OMPForSimdDirective>(Region) &&
+        !IsInDirective)
+      Found.LeftToOpenMP.insert(Region->getBeginLoc());
     bool IsRegion = Region && Region->getDirectiveKind() != llvm::omp::OMPD_target_data;
     llvm::SaveAndRestore Inside(IsInRegion, IsInRegion || IsRegion);
     llvm::SaveAndRestore Stop(MayMark, MayMark && !IsRegion);
@@ -100,6 +103,7 @@ public:
     Found.Loops.insert({Marked.Loop, Marked});
     Found.Parents[Marked.Loop] = Parent;
     llvm::SaveAndRestore<const clang::Stmt *> InLoop(Parent, Marked.OpenMP ? nullptr : Marked.Loop);
+    llvm::SaveAndRestore InDirective(IsInDirective, IsInDirective || Marked.OpenMP);
     return TraverseStmt(Whole);
   }
 
@@ -123,12 +127,8 @@ private:
     auto *Directive = Found.TakesOpenMP ? dyn_cast<OMPExecutableDirective>(S) : nullptr;
     if (!Directive)
       return Found.TakesPlainLoops && isCandidate(Ctx, S) ? mark(S) : S;
-    SmallVector<clang::Stmt *> Parts;
-    for (OMPExecutableDirective *Part : splitRegion(Ctx, Directive))
-      Parts.push_back(sharedLoopOf(Part) ? mark(Part) : Part);
-    return Parts.size() == 1
-               ? Parts[0]
-               : CompoundStmt::Create(Ctx, Parts, {}, S->getBeginLoc(), S->getEndLoc());
+    return replaceSharedLoops(Directive, Function,
+                              [this](clang::Stmt *Part) { return mark(Part); });
   }
 
   static SmallVector<const AnnotateAttr *> annotationsOf(const AttributedStmt *S) {
@@ -142,7 +142,7 @@ private:
   Marks &Found;
   FunctionDecl *Function = nullptr;
   const clang::Stmt *Parent = nullptr;
-  bool MayMark = false, IsInRegion = false;
+  bool MayMark = false, IsInRegion = false, IsInDirective = false;
   llvm::DenseSet<const FunctionDecl *> Seen;
 };
 

@@ -21,6 +21,8 @@ struct Marks {
   llvm::SetVector<clang::FunctionDecl *> Functions;
   /// Promises on loops that are not marked, and marks outside any function.
   llvm::SetVector<clang::SourceLocation> LonePromises, Homeless;
+  /// The `omp for` directives that have got no mark.
+  llvm::SetVector<clang::SourceLocation> LeftToOpenMP;
 };
 
 } // namespace parloop

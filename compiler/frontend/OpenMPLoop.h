@@ -63,10 +63,11 @@ bool isOnlyReadIn(const clang::Stmt *Code, const clang::VarDecl *V);
 /// The `for` of a directive that starts a team and shares one loop among it, or null.
 clang::ForStmt *sharedLoopOf(const clang::OMPExecutableDirective *Directive);
 
-/// For a `parallel` region that holds only loops, one region for each, which together mean the
-/// same. Otherwise, just \p Directive.
-llvm::SmallVector<clang::OMPExecutableDirective *>
-splitRegion(clang::ASTContext &Ctx, clang::OMPExecutableDirective *Directive);
+using Replacer = llvm::function_ref<clang::Stmt *(clang::OMPExecutableDirective *)>;
+/// \p Directive, with \p Replace applied to it if it has a shared loop. A `parallel` region of
+/// several loops is first split into one region for each.
+clang::Stmt *replaceSharedLoops(clang::OMPExecutableDirective *Directive,
+                                const clang::FunctionDecl *Function, Replacer Replace);
 
 /// Lets the initialization of the loop be evaluated outside its region too.
 void detachInitialization(clang::ForStmt *Loop, const clang::FunctionDecl *Function);

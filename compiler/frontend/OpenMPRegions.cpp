@@ -2,6 +2,8 @@
 #include "compiler/frontend/OpenMPLoop.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclOpenMP.h"
 
 using namespace clang;
 using namespace llvm::omp;
@@ -95,84 +97,168 @@ static std::optional<bool> isAssignedFirst(const clang::Stmt *S, const VarDecl *
   return std::nullopt;
 }
 
-/// Whether a thread might take a value of its own from one of \p Loops to a later one.
-static bool carriesPrivates(const OMPExecutableDirective *Region, const CompoundStmt *Block,
-                            ArrayRef<const clang::Stmt *> Loops) {
-  SmallVector<const Decl *> Privates;
-  for (const clang::Stmt *S : llvm::make_filter_range(Block->body(), declaresTemporaries))
-    llvm::append_range(Privates, cast<DeclStmt>(S)->decls());
-  for (const OMPClause *Clause : Region->clauses()) {
-    if (const auto *List = dyn_cast<OMPPrivateClause>(Clause))
-      for (const clang::Expr *Item : List->varlist())
-        Privates.push_back(Item->getReferencedDeclOfCallee());
-    else if (!isa<OMPSharedClause, OMPDefaultClause, OMPIfClause, OMPNumThreadsClause,
-                  OMPProcBindClause>(Clause))
-      if (const auto *Copied = dyn_cast<OMPFirstprivateClause>(Clause);
-          !Copied || !llvm::all_of(Copied->varlist(), [&](const clang::Expr *Item) {
-            return isOnlyReadIn(Block,
-                                dyn_cast_or_null<VarDecl>(Item->getReferencedDeclOfCallee()));
-          }))
-        return true;
-  }
-  return llvm::any_of(Privates, [&](const Decl *D) {
-    const auto *V = dyn_cast_or_null<VarDecl>(D);
-    bool IsUsed = false;
-    for (const clang::Stmt *Loop : Loops) {
-      std::optional<bool> First = V ? isAssignedFirst(Loop, V) : false;
-      if (First == false && IsUsed)
-        return true;
-      IsUsed |= First.has_value();
-    }
-    return false;
-  });
-}
-
-SmallVector<OMPExecutableDirective *> splitRegion(ASTContext &Ctx,
-                                                  OMPExecutableDirective *Directive) {
-  auto *Region = dyn_cast<OMPParallelDirective>(Directive);
-  auto *Block = Region ? dyn_cast<CompoundStmt>(Region->getRawStmt()) : nullptr;
-  if (!Block || Region->hasCancel())
-    return {Directive};
-  SmallVector<const clang::Stmt *> Loops = workOf(Region);
-  if (Loops.size() < 2 || !llvm::all_of(Loops, isSharedLoop) ||
-      carriesPrivates(Region, Block, Loops))
-    return {Directive};
-
-  CapturedStmt *Whole = Region->getInnermostCapturedStmt();
-  CapturedDecl *Outlined = Whole->getCapturedDecl();
-  SmallVector<OMPExecutableDirective *> Parts;
-  for (const clang::Stmt *Loop : Loops) {
-    SmallVector<clang::Stmt *> Own(llvm::make_filter_range(
-        Block->body(), [&](const clang::Stmt *S) { return S == Loop || declaresTemporaries(S); }));
-    auto *Body = CompoundStmt::Create(Ctx, Own, {}, Block->getBeginLoc(), Block->getEndLoc());
-    CapturedDecl *Function =
-        CapturedDecl::Create(Ctx, Outlined->getDeclContext(), Outlined->getNumParams());
-    for (auto [Position, Parameter] : llvm::enumerate(Outlined->parameters()))
-      Function->setParam(Position, Parameter);
-    Function->setContextParam(Outlined->getContextParamPosition(), Outlined->getContextParam());
-    Function->setNothrow();
-    Function->setBody(Body);
-    CapturedStmt *Captured =
-        CapturedStmt::Create(Ctx, Body, CR_OpenMP, llvm::to_vector(Whole->captures()),
-                             llvm::to_vector(Whole->capture_inits()), Function,
-                             const_cast<RecordDecl *>(Whole->getCapturedRecordDecl()));
-    Parts.push_back(OMPParallelDirective::Create(Ctx, Region->getBeginLoc(), Region->getEndLoc(),
-                                                 Region->clauses(), Captured, nullptr, false));
-  }
-  return Parts;
-}
-
 // Inside the region, code generation finds a captured local as it does any other.
 static void detach(clang::Stmt *&S, const FunctionDecl *Function) {
   auto *Name = dyn_cast<DeclRefExpr>(S);
   auto *V = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
   if (V && Name->refersToEnclosingVariableOrCapture() &&
-      (V->hasGlobalStorage() || V->getDeclContext() == Function || isa<CapturedDecl>(V->getDeclContext())))
+      (V->hasGlobalStorage() || V->getDeclContext() == Function ||
+       isa<CapturedDecl>(V->getDeclContext())))
     S = DeclRefExpr::Create(V->getASTContext(), {}, {}, V, false, Name->getLocation(),
                             Name->getType(), VK_LValue, nullptr, nullptr, Name->isNonOdrUse());
   for (clang::Stmt *&Child : S->children())
     if (Child)
       detach(Child, Function);
+}
+
+/// Whether evaluating \p S once does as much as each thread's evaluating it.
+static bool isPure(const clang::Stmt *S, unsigned Depth = 0) {
+  constexpr unsigned MostCalls = 4;
+  if (const auto *Call = dyn_cast<CallExpr>(S)) {
+    const FunctionDecl *Callee = Call->getDirectCallee();
+    const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
+    const auto *Body = dyn_cast_or_null<CompoundStmt>(Callee ? Callee->getBody() : nullptr);
+    bool IsLibraryQuery = Method && Method->isConst() && Method->getParent()->isInStdNamespace() &&
+                          !Method->isOverloadedOperator();
+    if (!IsLibraryQuery && (!Body || (Method && Method->isVirtual()) || Body->size() != 1 ||
+                            Depth == MostCalls || !isPure(Body->body_front(), Depth + 1)))
+      return false;
+  } else if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
+    const auto *V = dyn_cast<VarDecl>(Name->getDecl());
+    return !V || (!V->getTLSKind() && !V->hasAttr<OMPThreadPrivateDeclAttr>());
+  } else if (const auto *Binary = dyn_cast<BinaryOperator>(S);
+             Binary ? Binary->isAssignmentOp()
+             : isa<UnaryOperator>(S)
+                 ? cast<UnaryOperator>(S)->isIncrementDecrementOp()
+                 : !isa<ReturnStmt, ParenExpr, CastExpr, MemberExpr, CXXThisExpr,
+                        ArraySubscriptExpr, IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr,
+                        CXXNullPtrLiteralExpr>(S)) {
+    return false;
+  }
+  return llvm::all_of(S->children(),
+                      [&](const clang::Stmt *Child) { return !Child || isPure(Child, Depth); });
+}
+
+namespace {
+
+/// Turns `parallel { for; if (c) for; }` into `parallel { for } if (c) parallel { for }`.
+class RegionSplitter {
+public:
+  RegionSplitter(OMPParallelDirective *Region, const FunctionDecl *Function, Replacer Replace)
+      : Ctx(Function->getASTContext()), Region(Region), Function(Function), Replace(Replace) {}
+
+  /// Null if the region holds anything else.
+  clang::Stmt *run() {
+    clang::Stmt *Body = Region->getRawStmt();
+    return !Region->hasCancel() && collect(Body) && !Loops.empty() && !carriesPrivates()
+               ? rebuild(Body)
+               : nullptr;
+  }
+
+private:
+  bool collect(clang::Stmt *S) {
+    if (!S || isa<NullStmt, OMPBarrierDirective>(S))
+      return true;
+    if (isa<CompoundStmt>(S))
+      return llvm::all_of(S->children(), [this](clang::Stmt *Child) { return collect(Child); });
+    if (auto *If = dyn_cast<IfStmt>(S)) {
+      if (If->getInit() || If->getConditionVariable() || If->isConsteval() ||
+          !isPure(If->getCond()))
+        return false;
+      Tests.push_back(If->getCond());
+      return collect(If->getThen()) && collect(If->getElse());
+    }
+    (isSharedLoop(S) ? Loops : Temporaries).push_back(S);
+    return isSharedLoop(S) ? loopUnder(cast<OMPExecutableDirective>(S), OMPD_parallel) != nullptr
+                           : declaresTemporaries(S);
+  }
+
+  /// Whether a thread might take a value of its own from one loop to a test or to a later loop.
+  bool carriesPrivates() const {
+    auto VariableIn = [](const clang::Expr *Item) {
+      return dyn_cast_or_null<VarDecl>(Item->getReferencedDeclOfCallee());
+    };
+    SmallVector<const VarDecl *> Privates;
+    for (const clang::Stmt *S : Temporaries)
+      for (const Decl *D : cast<DeclStmt>(S)->decls())
+        Privates.push_back(cast<VarDecl>(D));
+    for (const OMPClause *Clause : Region->clauses()) {
+      if (const auto *List = dyn_cast<OMPPrivateClause>(Clause)) {
+        llvm::append_range(Privates, llvm::map_range(List->varlist(), VariableIn));
+      } else if (const auto *Copied = dyn_cast<OMPFirstprivateClause>(Clause)) {
+        for (const clang::Expr *Item : Copied->varlist())
+          if (!isOnlyReadIn(Region, VariableIn(Item)) || isa<OMPCapturedExprDecl>(VariableIn(Item)))
+            return true;
+      } else if (!isa<OMPSharedClause, OMPDefaultClause, OMPIfClause, OMPNumThreadsClause,
+                      OMPProcBindClause>(Clause)) {
+        return true;
+      }
+    }
+    return llvm::any_of(Privates, [this](const VarDecl *V) {
+      auto Mentions = [V](const clang::Stmt *S) { return isAssignedFirst(S, V).has_value(); };
+      if (!V || llvm::any_of(Tests, Mentions))
+        return true;
+      auto Users = llvm::to_vector(llvm::make_filter_range(Loops, Mentions));
+      return !Users.empty() && llvm::any_of(llvm::drop_begin(Users), [V](const clang::Stmt *Loop) {
+        return isAssignedFirst(Loop, V) == false;
+      });
+    });
+  }
+
+  clang::Stmt *rebuild(clang::Stmt *S) {
+    if (isSharedLoop(S))
+      return Replace(regionFor(S));
+    if (auto *If = dyn_cast<IfStmt>(S)) {
+      clang::Stmt *Test = If->getCond();
+      detach(Test, Function);
+      return IfStmt::Create(Ctx, If->getIfLoc(), If->getStatementKind(), nullptr, nullptr,
+                            cast<clang::Expr>(Test), If->getLParenLoc(), If->getRParenLoc(),
+                            rebuild(If->getThen()), If->getElseLoc(),
+                            If->getElse() ? rebuild(If->getElse()) : nullptr);
+    }
+    SmallVector<clang::Stmt *> List;
+    if (isa<CompoundStmt>(S))
+      for (clang::Stmt *Child : S->children())
+        List.push_back(rebuild(Child));
+    return CompoundStmt::Create(Ctx, List, {}, S->getBeginLoc(), S->getEndLoc());
+  }
+
+  OMPExecutableDirective *regionFor(clang::Stmt *Loop) {
+    SmallVector<clang::Stmt *> List = Temporaries;
+    List.push_back(Loop);
+    auto *Body = CompoundStmt::Create(Ctx, List, {}, Loop->getBeginLoc(), Loop->getEndLoc());
+    CapturedStmt *Whole = Region->getInnermostCapturedStmt();
+    CapturedDecl *Old = Whole->getCapturedDecl();
+    CapturedDecl *New = CapturedDecl::Create(Ctx, Old->getDeclContext(), Old->getNumParams());
+    for (auto [Position, Parameter] : llvm::enumerate(Old->parameters()))
+      New->setParam(Position, Parameter);
+    New->setContextParam(Old->getContextParamPosition(), Old->getContextParam());
+    New->setNothrow();
+    New->setBody(Body);
+    CapturedStmt *Captured =
+        CapturedStmt::Create(Ctx, Body, CR_OpenMP, llvm::to_vector(Whole->captures()),
+                             llvm::to_vector(Whole->capture_inits()), New,
+                             const_cast<RecordDecl *>(Whole->getCapturedRecordDecl()));
+    return OMPParallelDirective::Create(Ctx, Region->getBeginLoc(), Region->getEndLoc(),
+                                        Region->clauses(), Captured, nullptr, false);
+  }
+
+  ASTContext &Ctx;
+  OMPParallelDirective *Region;
+  const FunctionDecl *Function;
+  Replacer Replace;
+  SmallVector<clang::Stmt *> Loops, Temporaries, Tests;
+};
+
+} // namespace
+
+clang::Stmt *replaceSharedLoops(OMPExecutableDirective *Directive, const FunctionDecl *Function,
+                                Replacer Replace) {
+  if (sharedLoopOf(Directive))
+    return Replace(Directive);
+  auto *Region = dyn_cast<OMPParallelDirective>(Directive);
+  clang::Stmt *Split = Region ? RegionSplitter(Region, Function, Replace).run() : nullptr;
+  return Split ? Split : Directive;
 }
 
 void detachInitialization(ForStmt *Loop, const FunctionDecl *Function) {

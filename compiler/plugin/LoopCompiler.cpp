@@ -347,6 +347,12 @@ std::vector<link::WaitingLoop> compileMarkedLoops(const Options &Opts, const Mar
   LoopCompiler Compiler(Opts, Others);
   for (SourceLocation Where : Found.LonePromises)
     Compiler.Say.error(Where, {"'parloop::independent' needs [[parallel]] beside it", {}});
+  for (SourceLocation Where : Found.LeftToOpenMP)
+    Compiler.Say.passOver(
+        {.Where = Where},
+        {"loop stays an OpenMP loop: its region holds more than loops, or is in another function",
+         {}},
+        /*IsNews=*/true);
   for (SourceLocation Where : Found.Homeless)
     Compiler.Say.refuse({.Where = Where},
                         {"loop runs sequentially: it is not directly in a function or lambda", {}});

@@ -99,11 +99,23 @@ static void regions(int n) {
     for (k = 0; k < n; ++k)
       a[k] = t = k % 11;
 #pragma omp barrier
+    if (n > 10 && a[1] == 1) {
 #pragma omp for // expect: parallel
-    for (k = 1; k < n; ++k) {
-      t = a[k - 1];
-      b[k] = t * t;
+      for (k = 1; k < n; ++k) {
+        t = a[k - 1];
+        b[k] = t * t;
+      }
     }
+  }
+  // A thread takes its own sum from one loop to the next.
+#pragma omp parallel firstprivate(t)
+  {
+#pragma omp for schedule(static)
+    for (int k = 0; k < n; ++k)
+      t += a[k];
+#pragma omp for schedule(static)
+    for (int k = 0; k < n; ++k)
+      b[k] += t;
   }
 #pragma omp target teams distribute parallel for map(tofrom : a) if (n > 10) // expect: parallel
   for (int i = 0; i < n; ++i) {
