@@ -97,7 +97,7 @@ ByteRange Habit::findPaidStretch(ByteRange Around, const Array &Of, std::uint64_
 RangeSet Habit::widen(const RangeSet &Wanted, const Array &Of, std::uint64_t &Credit) {
   if (std::exchange(Round, Of.Round) != Of.Round)
     beginRound();
-  ByteRange Hull = Wanted.hull();
+  ByteRange Hull = Wanted.hull().intersect(Of.Limits);
   RangeSet Taken;
   // A host loop may ask again and again for a column that it already has.
   bool IsMiss = Of.Missing.overlaps(Wanted);

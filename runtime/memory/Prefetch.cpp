@@ -6,6 +6,7 @@ namespace parloop::runtime {
 /// What the host should get along with \p Ranges. Scattered rows count as one array.
 RangeSet Residency::widen(const RangeSet &Ranges, Intent Why) {
   constexpr std::size_t MostHabits = 1024;
+  constexpr ByteRange UserSpace = {0, 1ULL << 56};
   std::span<const ByteRange> Hit = tracked(Why).overlapping(Ranges.hull());
   if (Hit.empty())
     return {};
@@ -16,7 +17,7 @@ RangeSet Residency::widen(const RangeSet &Ranges, Intent Why) {
     Habits.takeOldest();
   RangeSet Wider = Habits.use({Store.Packed ? 0 : S.Host.Begin, IsRead})
                        .widen(Ranges,
-                              {.Limits = Store.Packed ? Everywhere : S.Host,
+                              {.Limits = Store.Packed ? UserSpace : S.Host,
                                .Size = Store.Packed ? S.buffer().Size : S.Host.size(),
                                .Missing = tracked(Why),
                                .IsRead = IsRead,

@@ -44,7 +44,7 @@ class CudaChannel final : public Channel {
 public:
   /// Without a queue to follow, it makes a stream of its own.
   CudaChannel(const Api &Cu, GatherKernel &Code, std::uint64_t Size, Queue *Followed, bool Timed)
-      : Cu(Cu), Mover(Cu, Code, Size), Followed(Followed) {
+      : Cu(Cu), Mover(Cu, Code), Followed(Followed) {
     Cu.check(Cu.MemHostAlloc(&Pinned, Size, 0), "allocate pinned memory");
     if (!Followed)
       Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");

@@ -26,11 +26,10 @@ private:
   std::optional<Handle> Function;
 };
 
-/// Queues the copies of one channel of \p Size bytes.
+/// Queues the copies of one channel.
 class StripMover {
 public:
-  StripMover(const Api &Cu, GatherKernel &Code, std::uint64_t Size)
-      : Cu(Cu), Code(Code), Size(Size) {}
+  StripMover(const Api &Cu, GatherKernel &Code) : Cu(Cu), Code(Code) {}
 
   /// The last copy must have ended.
   void start(std::span<const Strip> Strips, char *Pinned, bool Sends, Handle Stream);
@@ -41,7 +40,6 @@ private:
 
   const Api &Cu;
   GatherKernel &Code;
-  const std::uint64_t Size;
   /// The kernel's work, in pinned memory.
   void *Table = nullptr;
 };
