@@ -30,21 +30,28 @@ public:
                                Is == Kind::Constant ? NOUR_Constant : NOUR_None);
   }
 
-  const Expr *import(const link::Export &Needed) {
-    Expr *Word = call(accessor(Needed), {});
+  const Expr *import(const link::Export &Needed, bool IsOfThread) {
+    FunctionDecl *F = accessor(Needed);
+    if (Needed.Is != Kind::IsInitialized && !IsOfThread)
+      F->addAttr(ConstAttr::CreateImplicit(Ctx));
+    Expr *Word = call(F, {});
     if (Needed.Is == Kind::IsInitialized)
       return asInitializationTest(Ctx, Word);
-    if (Needed.Is == Kind::Result)
+    if (IsOfThread)
       return Word;
     Expr *Pointer = cast(Word, Ctx.getPointerType(Ctx.CharTy), CK_IntegralToPointer);
     return UnaryOperator::Create(Ctx, Pointer, UO_Deref, Ctx.CharTy, VK_LValue, OK_Ordinary, Where,
                                  false, {});
   }
 
+  /// Without \p D, it is a stand-in.
   FunctionDecl *define(const link::Export &Needed, const NamedDecl *D) {
     FunctionDecl *F = accessor(Needed);
+    if (!D)
+      F->addAttr(WeakAttr::CreateImplicit(Ctx));
+    Expr *Word = D ? slotValue(value(Needed.Is, D)) : integer(0, Ctx.getSizeType());
     F->addAttr(NoDebugAttr::CreateImplicit(Ctx));
-    F->setBody(block(ReturnStmt::Create(Ctx, Where, slotValue(value(Needed.Is, D)), nullptr)));
+    F->setBody(block(ReturnStmt::Create(Ctx, Where, Word, nullptr)));
     return F;
   }
 
@@ -52,8 +59,6 @@ private:
   FunctionDecl *accessor(const link::Export &Needed) {
     FunctionDecl *F = declare(Needed.symbol(), Ctx.getSizeType(), {});
     F->addAttr(VisibilityAttr::CreateImplicit(Ctx, VisibilityAttr::Hidden));
-    if (Needed.Is != Kind::IsInitialized && Needed.Is != Kind::Result)
-      F->addAttr(ConstAttr::CreateImplicit(Ctx));
     return F;
   }
 };
@@ -64,8 +69,8 @@ const Expr *exportedValue(Kind Is, const NamedDecl *D) {
   return ExportBuilder(D->getASTContext(), D->getLocation()).value(Is, D);
 }
 
-const Expr *importedValue(ASTContext &Ctx, const link::Export &Needed) {
-  return ExportBuilder(Ctx, {}).import(Needed);
+const Expr *importedValue(ASTContext &Ctx, const link::Export &Needed, bool IsOfThread) {
+  return ExportBuilder(Ctx, {}).import(Needed, IsOfThread);
 }
 
 bool defineExport(SourceFile &File, const link::Export &Needed) {
@@ -76,6 +81,11 @@ bool defineExport(SourceFile &File, const link::Export &Needed) {
   ExportBuilder Builder(D->getASTContext(), D->getLocation());
   File.Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Builder.define(Needed, D)));
   return true;
+}
+
+void defineStandIn(SourceFile &File, const link::Export &Needed) {
+  ExportBuilder Builder(File.Clang.getASTContext(), {});
+  File.Clang.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Builder.define(Needed, nullptr)));
 }
 
 } // namespace parloop

@@ -11,6 +11,9 @@ using namespace clang;
 
 namespace parloop {
 
+/// Each file that is searched for the targets of an indirect call is parsed, and stays in memory.
+static constexpr size_t MostSearched = 32;
+
 /// All that a call must know of a type: its kind of value or, for a record, its size.
 static auto passingOf(const ASTContext &Ctx, QualType T) {
   std::optional<Type> Simple = simpleType(Ctx, T);
@@ -140,7 +143,8 @@ std::vector<SourceFile *> OtherFiles::offering(const std::string &Key, const AST
   std::vector<SourceFile *> Found;
   for (uint32_t Index = 0; IsFollowing && Index < Job->Units.size(); ++Index)
     // The marked loop's own file may pass anything to its callees.
-    if (Index == Job->Own || llvm::is_contained(Job->Units[Index].Offers, Key))
+    if (Index == Job->Own ||
+        (Found.size() < MostSearched && llvm::is_contained(Job->Units[Index].Offers, Key)))
       if (SourceFile *File = fileAt(Index); File && File != &fileOf(Asker))
         Found.push_back(File);
   return Found;
@@ -194,7 +198,9 @@ const clang::Expr *OtherFiles::valueOf(link::Export::Kind Is, const NamedDecl *D
   link::Export Needed = {Indices.at(&D->getASTContext()), Is,
                          static_cast<uint32_t>(Place - All.begin()),
                          First->getLocation().getRawEncoding()};
-  const clang::Expr *Source = importedValue(Own.Clang.getASTContext(), Needed);
+  const auto *V = dyn_cast<VarDecl>(D);
+  bool IsOfThread = Is == link::Export::Kind::Result || (V && V->getTLSKind() != VarDecl::TLS_None);
+  const clang::Expr *Source = importedValue(Own.Clang.getASTContext(), Needed, IsOfThread);
   Offered[Source] = Needed;
   return Source;
 }

@@ -1,9 +1,10 @@
 #include "compiler/frontend/SourceFile.h"
 
+#include "compiler/frontend/Digest.h"
+
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
-#include "clang/Serialization/ASTReader.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace clang;
@@ -11,23 +12,6 @@ using namespace clang;
 namespace parloop {
 
 static constexpr StringRef ReadingAction = "parloop_read";
-
-uint64_t digestOf(CompilerInstance &Clang) {
-  SourceManager &Sources = Clang.getSourceManager();
-  IntrusiveRefCntPtr<ASTReader> Reader = Clang.getASTReader();
-  // A sum, since the files come in no fixed order.
-  uint64_t Digest = 0;
-  for (const auto &[File, Content] :
-       llvm::make_range(Sources.fileinfo_begin(), Sources.fileinfo_end()))
-    // The sources of a precompiled header are read only if some message quotes them.
-    if (std::optional<StringRef> Text = Content->getBufferDataIfLoaded();
-        Text && !(Reader && Sources.isLoadedFileID(Sources.translateFile(File))))
-      Digest += llvm::xxh3_64bits(*Text);
-  if (Reader)
-    for (const serialization::ModuleFile &Module : Reader->getModuleManager())
-      Digest += llvm::xxh3_64bits(Module.Data);
-  return Digest;
-}
 
 bool isOnlyRead(const CompilerInstance &Clang) {
   return Clang.getFrontendOpts().ActionName == ReadingAction;
@@ -64,12 +48,12 @@ llvm::Expected<std::unique_ptr<SourceFile>> SourceFile::read(const link::Unit &R
   auto Parse = std::make_unique<SyntaxOnlyAction>();
   if (!Clang->createTarget() || !Parse->BeginSourceFile(*Clang, Clang->getFrontendOpts().Inputs[0]))
     return Changed();
+  const Digest &Read = Digest::watch(*Clang);
   bool HasFailed = llvm::errorToBool(Parse->Execute());
   auto File = std::make_unique<SourceFile>(*Clang);
   File->Owned = std::move(Clang);
   File->Parse = std::move(Parse);
-  if (HasFailed || File->Clang.getDiagnostics().hasErrorOccurred() ||
-      digestOf(File->Clang) != Record.Digest)
+  if (HasFailed || File->Clang.getDiagnostics().hasErrorOccurred() || Read.value() != Record.Digest)
     return Changed();
   // Before lowering adds any.
   File->declarations();

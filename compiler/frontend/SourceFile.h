@@ -13,9 +13,6 @@ class FrontendAction;
 
 namespace parloop {
 
-/// A hash of every file that \p Clang has read.
-uint64_t digestOf(clang::CompilerInstance &Clang);
-
 /// Whether \p Clang only parses a file for the loops of another, so that plugins have no work.
 bool isOnlyRead(const clang::CompilerInstance &Clang);
 

@@ -10,9 +10,20 @@ using namespace llvm;
 namespace parloop::link {
 
 /// The options whose next word may name a file that is no input.
-static constexpr StringLiteral OtherFileOptions[] = {
-    "dynamic-linker", "plugin", "soname",       "h",          "Map",           "just-symbols", "R",
-    "T",              "script", "dynamic-list", "out-implib", "version-script", "rpath",       "F"};
+static constexpr StringLiteral OtherFileOptions[] = {"dynamic-linker",
+                                                     "plugin",
+                                                     "soname",
+                                                     "h",
+                                                     "Map",
+                                                     "just-symbols",
+                                                     "R",
+                                                     "dynamic-list",
+                                                     "out-implib",
+                                                     "version-script",
+                                                     "rpath",
+                                                     "F",
+                                                     "z",
+                                                     "m"};
 
 namespace {
 
@@ -26,7 +37,7 @@ struct OptionReader {
         continue;
       if (Rest.empty() && Position + 1 < Arguments.size())
         return Arguments[++Position];
-      if (Rest.consume_front("=") || ((Name == "l" || Name == "L") && !isLong()))
+      if (Rest.consume_front("=") || (is_contained({"l", "L", "T"}, Name) && !isLong()))
         return Rest;
     }
     return std::nullopt;
@@ -46,6 +57,8 @@ Command::Command(ArrayRef<std::string> Arguments) {
     if (Arguments[Next.Position].starts_with('-'))
       if (std::optional<StringRef> Folder = Next.valueOf({"L", "library-path"}))
         SearchPath.emplace_back(*Folder);
+  // GNU ld also looks in these, which compilers do not name.
+  append_range(SearchPath, std::array{"/usr/local/lib64", "/usr/local/lib"});
 
   std::vector<std::pair<bool, bool>> States;
   for (OptionReader Next{Arguments}; Next.Position < Arguments.size(); ++Next.Position) {
@@ -60,6 +73,8 @@ Command::Command(ArrayRef<std::string> Arguments) {
       IsStatic = false;
     } else if (Option == "whole-archive" || Option == "no-whole-archive") {
       IsWhole = Option == "whole-archive";
+    } else if (Option == "start-lib" || Option == "end-lib") {
+      IsLibrary = Option == "start-lib";
     } else if (Option == "push-state") {
       States.emplace_back(IsStatic, IsWhole);
     } else if (Option == "pop-state" && !States.empty()) {
@@ -75,8 +90,10 @@ Command::Command(ArrayRef<std::string> Arguments) {
       Roots.emplace_back(*Root);
     } else if (Next.valueOf({"dependency-file"})) {
       DependencyFile = Words();
+    } else if (std::optional<StringRef> Script = Next.valueOf({"T", "script"})) {
+      add(*Script, std::nullopt);
     } else if (std::optional<StringRef> Name = Next.valueOf({"library", "l"})) {
-      add(findLibrary(*Name), Words());
+      addLibrary(*Name, Words());
     }
   }
 }
@@ -94,24 +111,61 @@ std::string Command::findLibrary(StringRef Name) const {
   return "";
 }
 
-/// A library such as libm.so is a script that lists the real ones.
+void Command::addLibrary(StringRef Name, std::optional<std::pair<size_t, size_t>> Mention) {
+  std::string Path = findLibrary(Name);
+  HasUnknown |= Path.empty();
+  add(Path, Mention);
+}
+
+/// Takes the next word or mark of punctuation from a linker script.
+static StringRef nextToken(StringRef &Text) {
+  while ((Text = Text.ltrim()).consume_front("/*"))
+    Text = Text.split("*/").second;
+  StringRef Token = Text.take_front(std::max<size_t>(1, Text.find_first_of(" \t\r\n(){},;=")));
+  if (Text.consume_front("\""))
+    std::tie(Token, Text) = Text.split('"');
+  else
+    Text = Text.drop_front(Token.size());
+  return Token;
+}
+
+/// A library such as libm.so is a script that lists the real ones. A script may also bind symbols.
 void Command::addScript(StringRef Text) {
-  SmallVector<StringRef> Words;
-  SplitString(Text, Words, " \t\r\n(),\"");
-  for (StringRef Word : Words)
-    add(Word.starts_with("-l")  ? findLibrary(Word.drop_front(2))
-        : sys::fs::exists(Word) ? Word.str()
-                                : findLibrary((":" + Word).str()),
-        std::nullopt);
+  StringRef Previous, Keyword;
+  for (unsigned Depth = 0; !Text.empty();) {
+    StringRef Token = nextToken(Text);
+    if (Token == "(") {
+      if (Depth++ == 0)
+        Keyword = Previous;
+    } else if (Token == ")") {
+      Depth -= Depth != 0;
+    } else if (Token == "=") {
+      Redirected.insert(Previous);
+    } else if (Previous == "INCLUDE") {
+      add(Token, std::nullopt);
+    } else if (Depth != 0 && Keyword == "SEARCH_DIR") {
+      SearchPath.emplace_back(Token.ltrim('='));
+    } else if (Depth != 0 && (Keyword == "INPUT" || Keyword == "GROUP") && Token != "," &&
+               Token != "AS_NEEDED") {
+      if (sys::fs::exists(Token))
+        add(Token, std::nullopt);
+      else
+        addLibrary(Token.starts_with("-l") ? Token.drop_front(2).str() : ":" + Token.str(),
+                   std::nullopt);
+    }
+    Previous = Token;
+  }
 }
 
 void Command::add(StringRef Path, std::optional<std::pair<size_t, size_t>> Mention) {
   SmallString<128> Real;
   if (!sys::fs::is_regular_file(Path) || sys::fs::real_path(Path, Real))
     return;
-  auto Known = find_if(Inputs, [&](const Input &File) { return File.Path == Real; });
-  bool IsNew = Known == Inputs.end();
-  Input &File = IsNew ? Inputs.emplace_back() : *Known;
+  Input *&Known = ByPath[Real];
+  bool IsNew = !Known;
+  if (IsNew)
+    Known = &Inputs.emplace_back();
+  Input &File = *Known;
   File.IsWhole |= IsWhole;
   if (Mention)
     File.Mentions.push_back(*Mention);
@@ -125,7 +179,10 @@ void Command::add(StringRef Path, std::optional<std::pair<size_t, size_t>> Menti
   MemoryBufferRef Bytes = *File.Buffer;
   file_magic Kind = identify_magic(Bytes.getBuffer());
   File.IsShared = Kind == file_magic::elf_shared_object;
-  if (Kind == file_magic::unknown)
+  File.IsSearched = Kind == file_magic::archive || (IsLibrary && !File.IsShared);
+  File.FollowsUnknown = HasUnknown;
+  // It may also be data, for `-b binary`.
+  if (Kind == file_magic::unknown && !Bytes.getBuffer().contains('\0'))
     return addScript(Bytes.getBuffer());
   if (Kind != file_magic::archive)
     return File.Members.push_back({Bytes, File.IsShared ? std::nullopt : readUnit(Bytes)});
@@ -135,7 +192,8 @@ void Command::add(StringRef Path, std::optional<std::pair<size_t, size_t>> Menti
     return;
   Error Fault = Error::success();
   for (const object::Archive::Child &Child : File.Archive->children(Fault)) {
-    MemoryBufferRef Own = expectedToOptional(Child.getMemoryBufferRef()).value_or(MemoryBufferRef());
+    MemoryBufferRef Own =
+        expectedToOptional(Child.getMemoryBufferRef()).value_or(MemoryBufferRef());
     File.Members.push_back({Own, readUnit(Own)});
   }
   consumeError(std::move(Fault));

@@ -23,6 +23,10 @@ struct Input {
   /// only a linker script does.
   std::vector<std::pair<size_t, size_t>> Mentions;
   bool IsShared = false, IsWhole = false;
+  /// An archive, or an object after `--start-lib`: the linker takes only what it needs.
+  bool IsSearched = false;
+  /// An earlier library has not been found here, and may define anything.
+  bool FollowsUnknown = false;
   std::unique_ptr<llvm::MemoryBuffer> Buffer;
   std::unique_ptr<llvm::object::Archive> Archive;
   std::vector<Member> Members;
@@ -43,11 +47,13 @@ struct Command {
 
 private:
   void add(llvm::StringRef Path, std::optional<std::pair<size_t, size_t>> Mention);
+  void addLibrary(llvm::StringRef Name, std::optional<std::pair<size_t, size_t>> Mention);
   void addScript(llvm::StringRef Text);
   std::string findLibrary(llvm::StringRef Name) const;
 
   std::vector<std::string> SearchPath;
-  bool IsStatic = false, IsWhole = false;
+  llvm::StringMap<Input *> ByPath;
+  bool IsStatic = false, IsWhole = false, IsLibrary = false, HasUnknown = false;
 };
 
 /// A member that the link uses, and that parloop has compiled.

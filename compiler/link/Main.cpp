@@ -7,6 +7,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
 
 #include <unistd.h>
@@ -40,36 +41,57 @@ static bool hasWaitingLoops(const Command &Link) {
   });
 }
 
-/// Passes the arguments in a file, since they may be many, and leaves out the empty ones.
-static int runLinker(StringRef Linker, ArrayRef<std::string> Arguments, StringRef Scratch) {
-  std::string Option = ("@" + Scratch + "/arguments").str(), Text;
-  raw_string_ostream Out(Text);
-  for (const std::string &Argument : Arguments)
-    if (!Argument.empty()) {
-      sys::printArg(Out, Argument, /*Quote=*/true);
+/// The folder for all that the link makes, where a signal handler can find it.
+static SmallString<128> Scratch;
+
+static void removeScratch() { std::ignore = sys::fs::remove_directories(Scratch); }
+
+/// With \p Log, the linker's messages go to that file.
+static int runLinker(StringRef Linker, ArrayRef<std::string> Arguments,
+                     std::optional<StringRef> Log = std::nullopt) {
+  SmallVector<StringRef> Words = {Linker};
+  copy_if(Arguments, std::back_inserter(Words), [](auto &Word) { return Word != Omitted; });
+  std::string Option = ("@" + Scratch + "/arguments").str();
+  if (!sys::commandLineFitsWithinSystemLimits(Linker, Words)) {
+    std::string Text;
+    raw_string_ostream Out(Text);
+    for (StringRef Word : drop_begin(Words)) {
+      sys::printArg(Out, Word, /*Quote=*/true);
       Out << '\n';
     }
-  if (Error Fault = writeFile(StringRef(Option).drop_front(), Text))
-    return fail(toString(std::move(Fault)));
+    if (Error Fault = writeFile(StringRef(Option).drop_front(), Text))
+      return fail(toString(std::move(Fault)));
+    Words = {Linker, Option};
+  }
   std::string Cause;
-  int Status = sys::ExecuteAndWait(Linker, {Linker, Option}, std::nullopt, {}, 0, 0, &Cause);
+  int Status = sys::ExecuteAndWait(Linker, Words, std::nullopt, {std::nullopt, std::nullopt, Log},
+                                   0, 0, &Cause);
   return Status < 0 ? fail("cannot run " + Linker + ": " + Cause) : Status;
 }
 
 static int linkWithOtherFiles(StringRef Linker, StringRef Self, Command &Link,
-                              std::vector<std::string> Arguments) {
-  SmallString<128> Scratch;
-  if (std::error_code Code = sys::fs::createUniqueDirectory("parloop", Scratch))
-    return fail("cannot make a temporary folder: " + Code.message());
+                              ArrayRef<std::string> Plain) {
+  // A plain link needs no TMPDIR.
+  SmallString<128> BesideOutput(Link.Output);
+  std::ignore = sys::fs::make_absolute(BesideOutput);
+  if (sys::fs::createUniqueDirectory("parloop", Scratch))
+    if (std::error_code Code = sys::fs::createUniqueDirectory(BesideOutput, Scratch))
+      return fail("cannot make a temporary folder: " + Code.message());
   std::ignore = sys::fs::make_absolute(Scratch);
-  scope_exit Remove([&] { std::ignore = sys::fs::remove_directories(Scratch); });
+  scope_exit Remove(removeScratch);
+  sys::SetInterruptFunction([] {
+    removeScratch();
+    std::_Exit(EXIT_FAILURE);
+  });
 
   // The build system must learn of the real inputs, and not of the temporary ones.
+  std::vector<std::string> Arguments = Plain;
   if (Link.DependencyFile) {
-    if (int Status = runLinker(Linker, Arguments, Scratch))
+    if (int Status = runLinker(Linker, Plain))
       return Status;
-    std::fill_n(&Arguments[Link.DependencyFile->first], Link.DependencyFile->second, "");
-    std::ignore = sys::fs::remove(Link.Output);
+    std::fill_n(&Arguments[Link.DependencyFile->first], Link.DependencyFile->second, Omitted);
+    if (sys::fs::is_regular_file(Link.Output))
+      std::ignore = sys::fs::remove(Link.Output);
   }
   // The symbols of bitcode include those of its assembly.
   InitializeNativeTarget();
@@ -78,7 +100,23 @@ static int linkWithOtherFiles(StringRef Linker, StringRef Self, Command &Link,
   if (Error Fault =
           recompile(Link, (Libraries + "/libparloop-plugin.so").str(), Scratch, Arguments))
     return fail(toString(std::move(Fault)));
-  return runLinker(Linker, Arguments, Scratch);
+  std::string LogPath = (Scratch + "/log").str();
+  int Status = runLinker(Linker, Arguments, LogPath);
+  auto Log = MemoryBuffer::getFile(LogPath);
+  StringRef Said = Log ? (*Log)->getBuffer() : "";
+  if (Status == 0) {
+    errs() << (Link.DependencyFile ? "" : Said);
+    return Status;
+  }
+
+  // A kernel may name what the optimizer has dropped from the host's code, and nothing defines.
+  if ((Status = runLinker(Linker, Plain)))
+    return Status;
+  for (const LinkedUnit &Place : resolveSymbols(Link).Units)
+    warnOfLoops(*Place.Member->Record, "the kernels that call other files do not link");
+  for (StringRef Line : split(Said.rtrim(), '\n'))
+    errs() << "parloop: note: " << Line << '\n';
+  return Status;
 }
 
 int main(int Argc, const char **Argv) {
@@ -95,7 +133,7 @@ int main(int Argc, const char **Argv) {
     return fail(toString(std::move(Fault)));
   std::vector<std::string> Arguments(Words.begin(), Words.end());
   if (Command Link(Arguments); hasWaitingLoops(Link))
-    return linkWithOtherFiles(Linker, Self, Link, std::move(Arguments));
+    return linkWithOtherFiles(Linker, Self, Link, Arguments);
 
   Argv[0] = Linker.c_str();
   execv(Argv[0], const_cast<char **>(Argv));

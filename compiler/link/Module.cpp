@@ -62,6 +62,13 @@ static std::optional<Unit> readFromBitcode(MemoryBufferRef Bytes) {
   return decode<Unit>(Records);
 }
 
+/// Whether `ld -r` or GNU objcopy has written \p Elf. They may have added code or renamed symbols,
+/// and the source shows neither. Clang keeps the names of sections with those of symbols.
+static bool isRewritten(const ELFObjectFileBase &Elf) {
+  return any_of(Elf.sections(),
+                [](SectionRef Section) { return orEmpty(Section.getName()) == ".shstrtab"; });
+}
+
 std::optional<Unit> readUnit(MemoryBufferRef Bytes) {
   if (isBitcode(Bytes))
     return readFromBitcode(Bytes);
@@ -73,11 +80,7 @@ std::optional<Unit> readUnit(MemoryBufferRef Bytes) {
   for (SectionRef Section : Elf->sections())
     if (orEmpty(Section.getName()) == UnitSection)
       Records += orEmpty(Section.getContents());
-  // `ld -r` may have joined it with other objects, which a new compilation would lose.
-  auto NamesSource = [](ELFSymbolRef Symbol) { return Symbol.getELFType() == ELF::STT_FILE; };
-  if (Records.empty() || count_if(Elf->symbols(), NamesSource) != 1)
-    return std::nullopt;
-  return decode<Unit>(Records);
+  return Records.empty() || isRewritten(*Elf) ? std::nullopt : decode<Unit>(Records);
 }
 
 } // namespace parloop::link

@@ -22,7 +22,7 @@ struct Symbols {
   std::vector<std::string> References;
 };
 
-/// The record in an object file or in bitcode, if that comes from just one file of source.
+/// The record in an object file or in bitcode, if that is as the compiler wrote it.
 std::optional<Unit> readUnit(llvm::MemoryBufferRef Bytes);
 
 } // namespace parloop::link

@@ -15,21 +15,41 @@ using namespace llvm;
 
 namespace parloop::link {
 
-/// Puts back the prefix that was mapped away: a folder above the object, or above this one.
-static void findRoot(Unit &Record, StringRef Object) {
+static SmallString<128> sourceOf(const Unit &Record) {
+  SmallString<128> Source(Record.Source);
+  sys::path::make_absolute(Record.Directory, Source);
+  return Source;
+}
+
+/// Finds the sources in a folder above the object, or above this one. Their prefix may be mapped
+/// away, or the object may have been moved, or have come from a cache that another folder filled.
+static void findSources(Unit &Record, StringRef Object) {
+  bool IsMapped = Record.Directory.starts_with(RootMarker) || Record.Source.starts_with(RootMarker);
+  if (!IsMapped && sys::fs::is_directory(Record.Directory) && sys::fs::exists(sourceOf(Record)) &&
+      (Object.starts_with(Record.Directory + "/") || sys::path::is_absolute(Record.Source)))
+    return;
   SmallString<128> Here;
   std::ignore = sys::fs::current_path(Here);
-  for (StringRef Start : {Object, StringRef(Here)})
+  std::optional<Unit> Likeliest;
+  for (StringRef Start : {sys::path::parent_path(Object), StringRef(Here)})
     for (StringRef Root = Start; !Root.empty(); Root = sys::path::parent_path(Root)) {
       Unit Placed = Record;
-      Placed.replaceInPaths(RootMarker, Root);
-      SmallString<128> Source(Placed.Source);
-      sys::path::make_absolute(Placed.Directory, Source);
-      if (sys::fs::exists(Source) && sys::fs::is_directory(Placed.Directory)) {
+      if (IsMapped)
+        Placed.replaceInPaths(RootMarker, Root);
+      else
+        Placed.Directory = Root;
+      auto Text = MemoryBuffer::getFile(sourceOf(Placed));
+      if (!Text || !sys::fs::is_directory(Placed.Directory))
+        continue;
+      if (xxh3_64bits((*Text)->getBuffer()) == Record.SourceDigest) {
         Record = std::move(Placed);
         return;
       }
+      if (!Likeliest)
+        Likeliest = std::move(Placed);
     }
+  if (Likeliest && !sys::fs::exists(sourceOf(Record)))
+    Record = std::move(*Likeliest);
 }
 
 /// Whether a tool such as objcopy has left alone what \p Old defines.
@@ -50,6 +70,12 @@ static bool loadsCode(StringRef Argument) {
          Argument.starts_with("@");
 }
 
+void warnOfLoops(const Unit &Record, StringRef Problem) {
+  for (const WaitingLoop &Loop : Record.Loops)
+    if (!Loop.Warning.empty())
+      errs() << Loop.Warning << ", and " << Problem << '\n';
+}
+
 namespace {
 
 class Recompiler {
@@ -60,7 +86,7 @@ public:
     Places = std::move(Found.Units);
     Work.Definitions = std::move(Found.Definitions);
     for (const LinkedUnit &Place : Places)
-      findRoot(Work.Units.emplace_back(*Place.Member->Record), Place.File->Path);
+      findSources(Work.Units.emplace_back(*Place.Member->Record), Place.File->Path);
   }
 
   Error run(std::vector<std::string> &Arguments) {
@@ -83,9 +109,7 @@ public:
             Problems.try_emplace(Index, Problems[One.Owner]);
     for (const auto &[Index, Problem] : Problems) {
       Objects.erase(Index);
-      for (const WaitingLoop &Loop : Work.Units[Index].Loops)
-        if (!Loop.Warning.empty())
-          errs() << Loop.Warning << ", and " << Problem << '\n';
+      warnOfLoops(Work.Units[Index], Problem);
     }
     return substitute(Arguments);
   }
@@ -177,24 +201,25 @@ private:
   /// A member keeps its place in a copy of its archive, and so its turn among the initializers.
   Error substitute(std::vector<std::string> &Arguments) {
     std::map<const Input *, std::string> Copies;
+    std::map<const Input::Member *, MemoryBufferRef> Replaced;
     for (auto &[Index, Object] : Objects) {
       auto [File, Member] = Places[Index];
-      Member->Bytes = {Object->getBuffer(), Member->Bytes.getBufferIdentifier()};
+      Replaced[Member] = *Object;
       // `--exclude-libs` goes by an archive's name.
       Copies.try_emplace(File, pathFor(Index, File->Archive ? "/" + sys::path::filename(File->Path)
                                                             : Twine(".o")));
     }
     for (const auto &[File, Path] : Copies) {
       for (auto [Position, Count] : File->Mentions) {
-        std::fill_n(&Arguments[Position], Count, "");
+        std::fill_n(&Arguments[Position], Count, Omitted);
         Arguments[Position] = Path;
       }
       if (!File->Archive)
         continue;
       std::vector<NewArchiveMember> Members;
       for (const Input::Member &Member : File->Members)
-        Members.emplace_back(Member.Bytes).MemberName =
-            sys::path::filename(Member.Bytes.getBufferIdentifier());
+        Members.emplace_back(Replaced.contains(&Member) ? Replaced[&Member] : Member.Bytes)
+            .MemberName = sys::path::filename(Member.Bytes.getBufferIdentifier());
       std::ignore = sys::fs::create_directory(sys::path::parent_path(Path));
       if (Error Fault = writeArchive(Path, Members, SymtabWritingMode::NormalSymtab,
                                      object::Archive::K_GNU, true, /*Thin=*/false))

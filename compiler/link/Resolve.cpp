@@ -1,6 +1,6 @@
-// Follows GNU ld, which takes from each archive what is undefined when it gets there. LLD also looks
-// back at earlier archives. They agree on an object's definition, and on a library's if no earlier
-// one has the symbol.
+// Follows GNU ld, which takes from each archive what is undefined when it gets there. LLD also
+// looks back at earlier archives. They agree on an object's definition, and on a library's if no
+// earlier one has the symbol.
 #include "compiler/link/Inputs.h"
 #include "compiler/link/Module.h"
 
@@ -36,7 +36,7 @@ public:
         for (const Symbols::Defined &Own : Next.Names.Definitions)
           if (Symbol &Known = Table[Own.Name]; !Known.First)
             Known.First = &Next;
-        if (!File.Archive || File.IsWhole)
+        if (!File.IsSearched || File.IsWhole)
           load(Next);
       }
       search(Start);
@@ -53,8 +53,10 @@ public:
 
 private:
   static bool isSure(const Symbol &Known) {
-    return Known.Definer && Known.Definer->Unit && Known.IsFunction && !Known.IsDisputed &&
-           (!Known.Definer->From.File->Archive || Known.Definer == Known.First);
+    if (!Known.Definer || !Known.Definer->Unit || !Known.IsFunction || Known.IsDisputed)
+      return false;
+    const Input &File = *Known.Definer->From.File;
+    return !File.IsSearched || (Known.Definer == Known.First && !File.FollowsUnknown);
   }
 
   void load(Candidate &Next) {

@@ -37,7 +37,8 @@ struct WaitingLoop {
 struct Unit {
   std::string Directory, Source;
   std::vector<std::string> Arguments; ///< For `clang -cc1`, less the plugin and all outputs.
-  uint64_t Digest = 0;                ///< Of all the files that it has read.
+  uint64_t Digest = 0;                ///< Of all that it has read.
+  uint64_t SourceDigest = 0; ///< Of the text of Source, by which to know it in another folder.
   /// What indirect calls may reach in it: the virtual tables of its classes and of their bases, and
   /// the signatureOf each function whose address it takes.
   std::vector<std::string> Offers;
@@ -51,7 +52,9 @@ struct Unit {
     Replace(Source);
     llvm::for_each(Arguments, Replace);
   }
-  void fields(auto &&Visit) { Visit(Directory, Source, Arguments, Digest, Offers, Loops); }
+  void fields(auto &&Visit) {
+    Visit(Directory, Source, Arguments, Digest, SourceDigest, Offers, Loops);
+  }
 };
 
 /// A value that one file's loop needs and only another file can name.

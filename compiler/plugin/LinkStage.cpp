@@ -4,6 +4,7 @@
 #include "compiler/plugin/EarlyPass.h"
 
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
@@ -29,8 +30,10 @@ bool canRecord(CompilerInstance &Clang) {
 }
 
 /// Less whatever writes another file, or differs between two builds of the same object.
-static std::vector<std::string> argumentsOf(CompilerInstance &Clang) {
+static std::vector<std::string> argumentsOf(CompilerInstance &Clang, const Digest &Read) {
   CompilerInvocation Again(Clang.getInvocation());
+  if (Read.Epoch)
+    Again.getPreprocessorOpts().SourceDateEpoch = Read.Epoch;
   Again.getDependencyOutputOpts() = {};
   Again.getDiagnosticOpts().DiagnosticSerializationFile.clear();
   Again.getDiagnosticOpts().DiagnosticLogFile.clear();
@@ -117,27 +120,31 @@ struct EmbedRecord : llvm::PassInfoMixin<EmbedRecord> {
 
 } // namespace
 
-void recordUnit(SourceFile &File, std::vector<link::WaitingLoop> Loops) {
+void recordUnit(SourceFile &File, const Digest &Read, std::vector<link::WaitingLoop> Loops) {
   CompilerInstance &Clang = File.Clang;
   llvm::ErrorOr<std::string> Directory = Clang.getVirtualFileSystem().getCurrentWorkingDirectory();
+  const SourceManager &Sources = Clang.getSourceManager();
   link::Unit Record = {Directory ? *Directory : "",
                        Clang.getFrontendOpts().Inputs[0].getFile().str(),
-                       argumentsOf(Clang),
-                       digestOf(Clang),
+                       argumentsOf(Clang, Read),
+                       Read.value(),
+                       llvm::xxh3_64bits(Sources.getBufferData(Sources.getMainFileID())),
                        classesOf(File),
                        std::move(Loops)};
   hideRoot(Record, Clang.getCodeGenOpts());
   addEarlyPass(Clang, EmbedRecord{{}, std::move(Record)});
 }
 
-bool startJob(SourceFile &File, const link::Job &Job) {
-  return digestOf(File.Clang) == Job.Units[Job.Own].Digest &&
+bool startJob(SourceFile &File, const Digest &Read, const link::Job &Job) {
+  return Read.value() == Job.Units[Job.Own].Digest &&
          llvm::all_of(Job.Exports,
                       [&](const link::Export &One) { return defineExport(File, One); });
 }
 
-llvm::Error finishJob(const OtherFiles &Others) {
+llvm::Error finishJob(OtherFiles &Others) {
   std::vector<link::Export> Imports(Others.Imports.begin(), Others.Imports.end());
+  for (const link::Export &Needed : Imports)
+    defineStandIn(Others.Own, Needed);
   return link::writeFile(Others.Job->ImportsPath, link::encode(Imports));
 }
 

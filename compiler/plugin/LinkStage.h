@@ -2,6 +2,7 @@
 #ifndef PARLOOP_COMPILER_PLUGIN_LINKSTAGE_H
 #define PARLOOP_COMPILER_PLUGIN_LINKSTAGE_H
 
+#include "compiler/frontend/Digest.h"
 #include "compiler/frontend/OtherFiles.h"
 
 namespace parloop {
@@ -10,12 +11,12 @@ namespace parloop {
 bool canRecord(clang::CompilerInstance &Clang);
 
 /// Has the object say how it was compiled, and which of its loops wait for other files.
-void recordUnit(SourceFile &File, std::vector<link::WaitingLoop> Loops);
+void recordUnit(SourceFile &File, const Digest &Read, std::vector<link::WaitingLoop> Loops);
 
 /// At the link: defines the exports. Returns false if the sources are not those of the object.
-bool startJob(SourceFile &File, const link::Job &Job);
+bool startJob(SourceFile &File, const Digest &Read, const link::Job &Job);
 /// Tells the link what this file needs of others.
-llvm::Error finishJob(const OtherFiles &Others);
+llvm::Error finishJob(OtherFiles &Others);
 
 } // namespace parloop
 

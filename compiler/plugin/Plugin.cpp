@@ -36,7 +36,7 @@ bool reportIfError(const CompilerInstance &Clang, llvm::Error Fault) {
 class BeforeCodeGen : public ASTConsumer {
 public:
   BeforeCodeGen(CompilerInstance &Clang, Options Opts, std::optional<link::Job> Job)
-      : Clang(Clang), Opts(std::move(Opts)), Job(std::move(Job)) {
+      : Clang(Clang), Opts(std::move(Opts)), Job(std::move(Job)), Read(Digest::watch(Clang)) {
     Found.TakesOpenMP = this->Opts.MarksOpenMP;
     Found.TakesPlainLoops = this->Opts.MarksAll || this->Opts.Suggests;
     // The first compilation has said all that parsing has to say.
@@ -66,7 +66,7 @@ public:
     Finished = true;
     OtherFiles Others(Clang, Job ? &*Job : nullptr);
     // The link explains this, and keeps the object that it has.
-    if (Job && !startJob(Others.Own, *Job))
+    if (Job && !startJob(Others.Own, Read, *Job))
       std::_Exit(EXIT_FAILURE);
     if (Job)
       Clang.getDiagnostics().setSuppressAllDiagnostics(false);
@@ -80,7 +80,7 @@ public:
     if (Job)
       reportIfError(Clang, finishJob(Others));
     else if (canRecord(Clang))
-      recordUnit(Others.Own, std::move(Waiting));
+      recordUnit(Others.Own, Read, std::move(Waiting));
   }
 
 private:
@@ -98,6 +98,7 @@ private:
   CompilerInstance &Clang;
   Options Opts;
   std::optional<link::Job> Job;
+  const Digest &Read;
   Marks Found;
   llvm::SetVector<FunctionDecl *> Hidden;
   bool Finished = false;

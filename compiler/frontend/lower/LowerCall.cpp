@@ -5,6 +5,7 @@
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -294,7 +295,8 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
   if (std::optional<Value> Nothing = destructorCall(E))
     return *Nothing;
   const FunctionDecl *Callee = E->getDirectCallee();
-  if (!Callee && (Callee = knownFunction(E->getCallee())) && (Callee->isNoReturn() || !isOfThisFile(Callee)))
+  if (!Callee && (Callee = knownFunction(E->getCallee())) &&
+      (Callee->isNoReturn() || !isOfThisFile(Callee)))
     Callee = nullptr;
   if (!Callee)
     return callPointer(E, Result);
@@ -336,6 +338,13 @@ Value Lowerer::call(const CallExpr *E, const Place *Result) {
     discard(Member->getBase());
   else if (E->getCallee()->HasSideEffects(Ctx))
     return unsupported(E);
+  // Where the declaration has no prototype, another file's definition must fit the arguments.
+  if (!Callee->getType()->isFunctionProtoType() && !Callee->hasBody() && !Callee->hasAttrs() &&
+      Callee->isExternallyVisible())
+    Callee = shapeOf(
+        Ctx.getFunctionType(Callee->getReturnType(),
+                            llvm::map_to_vector(Arguments, std::mem_fn(&clang::Expr::getType)), {}),
+        Callee->getName(), Callee->getLocation());
   const FunctionDecl *Definition = definitionOf(Callee, Arguments.size());
   if (!Definition)
     return {};

@@ -253,9 +253,9 @@ Value Lowerer::callVirtual(const CXXMethodDecl *Method, const CXXRecordDecl *Cla
                   Targets, Given);
 }
 
-const FunctionDecl *Lowerer::shapeOf(QualType T) {
-  FunctionDecl *F = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), {}, {},
-                                         &Ctx.Idents.get("target"), T, nullptr, SC_Extern);
+const FunctionDecl *Lowerer::shapeOf(QualType T, StringRef Name, SourceLocation Where) {
+  FunctionDecl *F = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), Where, Where,
+                                         &Ctx.Idents.get(Name), T, nullptr, SC_Extern);
   SmallVector<ParmVarDecl *> Parameters;
   for (QualType Own : T->castAs<FunctionProtoType>()->param_types())
     Parameters.push_back(

@@ -387,7 +387,8 @@ private:
   std::vector<CallTarget> targetsOf(const clang::CallExpr *E, clang::QualType T,
                                     const clang::CXXRecordDecl *Class);
   /// A function of this file that has the type \p T.
-  const clang::FunctionDecl *shapeOf(clang::QualType T);
+  const clang::FunctionDecl *shapeOf(clang::QualType T, llvm::StringRef Name = "target",
+                                     clang::SourceLocation Where = {});
   Value dispatch(const Dispatch &Call, llvm::ArrayRef<CallTarget> Targets, const Passed &Given);
   std::vector<Branch> lowerTargets(const Dispatch &Call, llvm::ArrayRef<CallTarget> Targets,
                                    const Passed &Given, Value Result);
