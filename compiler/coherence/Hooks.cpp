@@ -9,6 +9,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -155,7 +156,8 @@ Constant *HookBuilder::site(const Twine &Cause) {
   Place = Loop ? Loop : Place;
   const DISubprogram *Enclosing = GetInsertBlock()->getParent()->getSubprogram();
   unsigned Line = Place ? Place->getLine() : 0;
-  std::string Text = (Place ? Place->getFilename() : StringRef(M.getSourceFileName())).str();
+  // -ffile-prefix-map does not apply to the name of the module.
+  std::string Text(Place ? Place->getFilename() : sys::path::filename(M.getSourceFileName()));
   Text += '\0' + std::to_string(Line || !Enclosing ? Line : Enclosing->getLine());
   Text += '\0' + (Loop ? "sequential run" : Cause.str());
   Constant *&Site = Sites[Text];
