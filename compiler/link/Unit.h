@@ -125,7 +125,7 @@ template <typename T> std::optional<T> decode(llvm::StringRef Bytes) {
   if (!Bytes.starts_with(headerFor(Body)))
     return std::nullopt;
   T Value;
-  abi::Decoder(Body.data())(Value);
+  abi::Decoder(Body.begin())(Value);
   return Value;
 }
 
