@@ -6,9 +6,8 @@
 namespace parloop::runtime {
 
 std::vector<std::uint64_t> valuesOf(const SetupValues &Values, std::span<const abi::NodeId> Nodes) {
-  std::vector<std::uint64_t> Result;
-  for (abi::NodeId Id : Nodes)
-    Result.push_back(Values[Id]);
+  std::vector<std::uint64_t> Result(Nodes.size());
+  std::ranges::transform(Nodes, Result.begin(), [&](abi::NodeId Id) { return Values[Id]; });
   return Result;
 }
 
@@ -20,7 +19,7 @@ static bool computesFloats(const abi::Plan &Plan) {
 Loop::Loop(abi::Plan Decoded, LoopRecord &Record)
     : Plan(std::move(Decoded)), ComputesFloats(computesFloats(Plan)),
       HasResults(Plan.StatusWords > 1), Record(Record), Learned(Plan.Learned),
-      Inputs(traceInputs(Plan)) {
+      Inputs(traceInputs(Plan)), Checker(Plan) {
   Inputs.insert(Inputs.end(), Plan.Grid.begin(), Plan.Grid.end());
 }
 
@@ -82,10 +81,10 @@ std::shared_ptr<Verdict> Loop::check(const SetupValues &Values) {
   if (isLatest(Values))
     return *Verdicts.latest().second;
   SetupValues Key = valuesOf(Values, Inputs);
-  if (Verdicts.contains(Key))
-    return Verdicts.use(std::move(Key));
+  if (std::shared_ptr<Verdict> *Known = Verdicts.find(Key))
+    return *Known;
 
-  auto New = std::make_shared<Verdict>(checkLaunch(Plan, Values));
+  auto New = std::make_shared<Verdict>(Checker.check(Values));
   New->Refusal = findRefusal(Plan, New->Found);
   // A verdict grows with the accesses. This keeps a loop's to a few megabytes.
   if (Verdicts.size() == Room && isRecurring(Key) &&

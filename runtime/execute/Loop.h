@@ -2,7 +2,7 @@
 #define PARLOOP_RUNTIME_EXECUTE_LOOP_H
 
 #include "parloop/abi/Rows.h"
-#include "runtime/check/Check.h"
+#include "runtime/check/Translation.h"
 #include "runtime/profile/Profile.h"
 #include "runtime/support/RecentMap.h"
 
@@ -72,6 +72,7 @@ private:
   bool isRecurring(const SetupValues &Key);
 
   std::vector<abi::NodeId> Inputs;
+  Translator Checker;
   RecentMap<SetupValues, std::shared_ptr<Verdict>> Verdicts; ///< By the values of Inputs.
   /// Verdicts that never come again would only fill the processor's cache, so this grows for those
   /// that do.

@@ -25,6 +25,15 @@ public:
     return Own.Held;
   }
 
+  /// Likewise, but null if there is none.
+  Value *find(const Key &Wanted) {
+    auto Found = Entries.find(Wanted);
+    if (Found == Entries.end())
+      return nullptr;
+    Order.splice(Order.begin(), Order, Found->second.Use);
+    return &Found->second.Held;
+  }
+
   Value takeOldest() {
     auto Oldest = Entries.extract(*Order.back().first);
     Order.pop_back();
