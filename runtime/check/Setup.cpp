@@ -2,6 +2,7 @@
 #include "parloop/abi/Integers.h"
 #include "parloop/abi/Rows.h"
 #include "runtime/check/Check.h"
+#include "runtime/support/HostMemory.h"
 
 #include <bit>
 #include <cfenv>
@@ -98,6 +99,71 @@ ByteRange bytesOfCell(const abi::Plan &Plan, std::span<const std::uint64_t> Valu
           Values[N.A] + (Character != 0 ? (Values[Load] + 1) * Character : abi::sizeOf(N.Ty))};
 }
 
+namespace {
+
+/// How to get from the bits of a node to its value, without a branch.
+struct Width {
+  std::uint64_t Mask, SignBit;
+
+  std::uint64_t extend(std::uint64_t Bits) const { return (Bits ^ SignBit) - SignBit; }
+  /// Compares as the value does.
+  std::uint64_t rank(std::uint64_t Bits) const { return Bits ^ SignBit; }
+};
+
+} // namespace
+
+static constexpr auto Widths = [] {
+  std::array<Width, static_cast<unsigned>(Type::F64) + 1> All = {};
+  for (unsigned T = 0; T < All.size(); ++T) {
+    std::uint64_t Mask = abi::zeroExtend(UINT64_MAX, widthOf(static_cast<Type>(T)));
+    All[T] = {Mask, abi::isSigned(static_cast<Type>(T)) ? Mask / 2 + 1 : 0};
+  }
+  return All;
+}();
+
+static const Width &widthFor(Type T) { return Widths[static_cast<unsigned>(T)]; }
+
+/// Every launch comes through here, so the common nodes do without wider numbers. Returns false
+/// for the others.
+[[gnu::always_inline]] static inline bool evaluateQuickly(const abi::Node &N,
+                                                          const abi::Node *Nodes,
+                                                          const std::uint64_t *Bits,
+                                                          std::uint64_t &Result) {
+  auto Gives = [&](std::uint64_t Value, Type Operand) {
+    Result = Value;
+    return !abi::isFloat(Operand);
+  };
+  auto Rank = [&](abi::NodeId Id) { return widthFor(Nodes[Id].Ty).rank(Bits[Id]); };
+  switch (N.Code) {
+  case Op::Const:
+    return Gives(N.Imm, Type::U64);
+  case Op::Select:
+    return Gives(Bits[Bits[N.A] ? N.B : N.C], Type::U64);
+  case Op::Not:
+    return Gives(!Bits[N.A], N.Ty);
+  case Op::Add:
+    return Gives(Bits[N.A] + Bits[N.B], N.Ty);
+  case Op::Sub:
+    return Gives(Bits[N.A] - Bits[N.B], N.Ty);
+  case Op::Mul:
+    return Gives(Bits[N.A] * Bits[N.B], N.Ty);
+  case Op::And:
+    return Gives(Bits[N.A] & Bits[N.B], N.Ty);
+  case Op::Or:
+    return Gives(Bits[N.A] | Bits[N.B], N.Ty);
+  case Op::Eq:
+    return Gives(Bits[N.A] == Bits[N.B], Nodes[N.A].Ty);
+  case Op::Lt:
+    return Gives(Rank(N.A) < Rank(N.B), Nodes[N.A].Ty);
+  case Op::Le:
+    return Gives(Rank(N.A) <= Rank(N.B), Nodes[N.A].Ty);
+  case Op::Convert:
+    return !abi::isFloat(N.Ty) && Gives(widthFor(Nodes[N.A].Ty).extend(Bits[N.A]), Nodes[N.A].Ty);
+  default:
+    return false;
+  }
+}
+
 bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Reader,
                    std::span<const std::uint64_t> Learned, std::vector<std::uint64_t> &Values) {
   Values.resize(Plan.SetupSize);
@@ -106,10 +172,17 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
   auto TypeOf = [&](abi::NodeId Id) { return Plan.Nodes[Id].Ty; };
   auto Number = [&](abi::NodeId Id) { return valueOf(Values[Id], TypeOf(Id)); };
 
+  auto Load = [&](const abi::Node &N) {
+    const abi::Cell &Own = Plan.Cells[N.Imm];
+    if (!Own.Unaliased)
+      return Reader.read(Values[N.A], abi::sizeOf(N.Ty), Own.Speculative);
+    std::uint64_t Bits = 0;
+    copyBytes(reinterpret_cast<char *>(&Bits), pointerTo(Values[N.A]), abi::sizeOf(N.Ty));
+    return Bits;
+  };
+
   auto Evaluate = [&](abi::NodeId Id, const abi::Node &N) -> std::uint64_t {
     switch (N.Code) {
-    case Op::Const:
-      return N.Imm;
     case Op::Slot:
       return N.Imm < abi::FirstRowSlot ? Slots[N.Imm] : Values[Id];
     case Op::SlotAddress:
@@ -119,11 +192,7 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
     case Op::Load:
       if (unsigned Character = Plan.Cells[N.Imm].CharacterSize; Character != 0)
         return Reader.length(Values[N.A], Character);
-      return Reader.read(Values[N.A], abi::sizeOf(N.Ty), Plan.Cells[N.Imm].Speculative);
-    case Op::Not:
-      return !Values[N.A];
-    case Op::Select:
-      return Values[Values[N.A] ? N.B : N.C];
+      return Load(N);
     case Op::TripCount: {
       auto Count =
           tripCount(Number(N.A), TypeOf(N.A), static_cast<abi::Relation>(N.Imm), Number(N.B),
@@ -146,8 +215,15 @@ bool evaluateSetup(const abi::Plan &Plan, std::uint64_t *Slots, CellReader &Read
         N.Code == Op::Convert ? Number(N.A) : integerOperation(N.Code, Number(N.A), Number(N.B)));
   };
 
-  for (abi::NodeId Id = 0; Id < Plan.SetupSize; ++Id)
-    Values[Id] = abi::zeroExtend(Evaluate(Id, Plan.Nodes[Id]), widthOf(TypeOf(Id)));
+  const abi::Node *Nodes = Plan.Nodes.data();
+  std::uint64_t *Bits = Values.data();
+  for (abi::NodeId Id = 0, End = Plan.SetupSize; Id < End; ++Id) {
+    const abi::Node &N = Nodes[Id];
+    std::uint64_t Result = 0;
+    if (!evaluateQuickly(N, Nodes, Bits, Result))
+      Result = Evaluate(Id, N);
+    Bits[Id] = Result & widthFor(N.Ty).Mask;
+  }
   return !Refused || MarkedLoopIsEmpty;
 }
 
