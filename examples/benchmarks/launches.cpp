@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
@@ -65,6 +66,42 @@ static void stencil(const char *name, float rate) {
   measure(name, 10000, u, [&](int step) {
     diffuse(next.data(), u.data(), n, rate * step);
     std::swap(u, next);
+  });
+}
+
+/// The host sets a source term in each step, and copies the grid where it could have swapped it.
+static void source() {
+  constexpr int n = 256;
+  auto u = ramp<Floats>(n * n), next = u;
+  measure("source", 2000, u, [&](int step) {
+    u[n * n / 2 + n / 2] = step % 7;
+    diffuse(next.data(), u.data(), n, 0);
+    u = next;
+  });
+}
+
+struct Smoother {
+  [[gnu::noinline]] void sweep() {
+    change = 0;
+    [[parallel]] for (std::size_t i = 1; i < u.size() - 1; ++i) {
+      next[i] = 0.5F * (u[i - 1] + u[i + 1]);
+      change = std::max(change, std::abs(next[i] - u[i]));
+    }
+    std::swap(u, next);
+  }
+
+  Floats u = ramp<Floats>(1 << 16), next = u;
+  float change = 0;
+};
+
+/// Each step has a reduction, which the host reads once in a \p period.
+static void residual(const char *name, int period) {
+  Smoother grid;
+  Floats seen(1);
+  measure(name, 2000, seen, [&](int step) {
+    grid.sweep();
+    if (step % period == 0)
+      seen[0] += grid.change;
   });
 }
 
@@ -141,6 +178,12 @@ int main(int argc, char **argv) {
   if (wanted("stencil")) {
     stencil("stencil", 0);
     stencil("  with the step", 1e-6F);
+  }
+  if (wanted("source"))
+    source();
+  if (wanted("residual")) {
+    residual("residual", 100);
+    residual("  always read", 1);
   }
   if (wanted("solver"))
     solver();

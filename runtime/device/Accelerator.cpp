@@ -85,6 +85,12 @@ void Accelerator::copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint
   Driver->copy(To, ToOffset, From, FromOffset, Size);
 }
 
+bool Accelerator::store(Buffer To, std::uint64_t Offset, std::uint64_t Bits, unsigned Size) {
+  bool IsQueued = Driver->store(To, Offset, Bits, Size);
+  Queued += IsQueued;
+  return IsQueued;
+}
+
 Lease Accelerator::filled(std::span<const std::byte> Bytes) {
   Lease Result = Buffers.acquire(Bytes.size());
   finish();

@@ -46,6 +46,7 @@ public:
   void zero(Buffer Memory, std::uint64_t Size);
   void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
             std::uint64_t Size);
+  bool store(Buffer To, std::uint64_t Offset, std::uint64_t Bits, unsigned Size);
   /// A new buffer with those bytes. It waits for the queue.
   Lease filled(std::span<const std::byte> Bytes);
   /// \p Name must outlive the profile. With \p Expected, it is as Device::defer.

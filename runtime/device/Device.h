@@ -163,11 +163,15 @@ public:
   /// Its copies wait for the queue only if it \p FollowsQueue.
   virtual std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue = false) = 0;
 
-  // These four are queued, and run in order.
+  // These five are queued, and run in order.
   /// \p Size is a multiple of 4.
   virtual void zero(Buffer Memory, std::uint64_t Size) = 0;
   virtual void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
                     std::uint64_t Size) = 0;
+  /// Writes the low \p Size bytes of \p Bits. Returns false if a copy would be no slower.
+  virtual bool store(Buffer, std::uint64_t /*Offset*/, std::uint64_t /*Bits*/, unsigned /*Size*/) {
+    return false;
+  }
   /// If timed, finish() adds to \p Seconds what the kernel took.
   virtual void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
                       double &Seconds) = 0;

@@ -7,7 +7,7 @@
 namespace parloop::runtime {
 
 /// No GPU queues a kernel, answers a wait or reads its memory faster than this.
-static constexpr double QueueSeconds = 4e-6, WaitSeconds = 8e-6, MemoryRate = 5e12;
+static constexpr double QueueSeconds = 2e-6, WaitSeconds = 8e-6, MemoryRate = 5e12;
 /// About what a driver takes to build a loop's kernels.
 static constexpr double BuildSeconds = 0.02;
 /// A launch that is guessed to take this long on the host is worth timing there first.

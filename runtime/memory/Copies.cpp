@@ -34,6 +34,27 @@ RangeSet Residency::restoreConstants(const RangeSet &Wanted, const RangeSet &Cer
   return Restored;
 }
 
+/// A few words, such as a source term, can go behind the queued kernels without a wait.
+bool Residency::uploadInQueue(const RangeSet &Ranges, const RangeSet &Certain, Usage &Used) {
+  constexpr std::uint64_t FewBytes = 64, Word = sizeof(std::uint64_t);
+  if (Records.Timed || Ranges.count() > FewBytes || Ranges.bytes() > FewBytes ||
+      !(Ranges - Certain).empty())
+    return false;
+  bool IsQueued = true;
+  Layout.forEachPart(Ranges, [&](const Segment &S, ByteRange Part) {
+    for (; IsQueued && !Part.empty(); Part.Begin += Word) {
+      std::uint64_t Bits = 0, Size = std::min(Part.size(), Word);
+      copyBytes(reinterpret_cast<char *>(&Bits), pointerTo(Part.Begin), Size);
+      IsQueued = Home->store(S.buffer(), Part.Begin - S.Origin, Bits, Size);
+    }
+  });
+  if (IsQueued) {
+    addPresent(Ranges);
+    Used.BytesToDevice += Ranges.bytes();
+  }
+  return IsQueued;
+}
+
 void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const RangeSet &Certain,
                        Usage &Used, const Cause &Reason) {
   // The snapshot for the later comparison is taken from the bytes being uploaded.
@@ -43,7 +64,7 @@ void Residency::upload(const RangeSet &Inputs, const RangeSet &Inexact, const Ra
     return;
   Known.Threads.survey();
   Ranges -= restoreConstants(Ranges - Inexact, Certain, Used, Reason);
-  if (Ranges.empty())
+  if (Ranges.empty() || (NewSnapshots.empty() && uploadInQueue(Ranges, Certain, Used)))
     return;
   Ranges |= anticipate(Ranges);
   Constants.beginUpload(*Home, Ranges, Known.Memory);

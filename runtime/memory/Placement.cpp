@@ -173,10 +173,15 @@ void Placement::prune(ByteRange Near, const RangeSet &Present) {
   if (Suspects.empty())
     return;
   auto First = Segments.begin() + (Suspects.data() - Segments.data());
-  auto Empty = std::ranges::remove_if(First, First + Suspects.size(),
-                                      [&](const Segment &S) { return !Present.overlaps(S.Host); });
+  auto Empty = std::ranges::remove_if(First, First + Suspects.size(), [&](const Segment &S) {
+    return !Present.overlaps(S.Host) && !S.Store->IsReserved;
+  });
   Version += !Empty.empty();
   Segments.erase(Empty.begin(), Empty.end());
+}
+
+void Placement::dropReserved() {
+  Version += std::erase_if(Segments, [](const Segment &S) { return S.Store->IsReserved; });
 }
 
 void Placement::clear() {

@@ -24,6 +24,8 @@ public:
   const Lease Memory;
   /// It holds runs of pages or of rows side by side, rather than one stretch of addresses.
   const bool Packed;
+  /// It holds the result of a reduction, and keeps its place while the host resets that.
+  bool IsReserved = false;
   /// Every such write has covered whole aligned elements of this size.
   unsigned Granule = WidestGranule;
   /// Of the loop that last wrote it, which is charged for copying it back.
@@ -68,8 +70,10 @@ public:
   /// Puts the runs of \p Rows in one packed block, as their made-up addresses lie. Returns a
   /// segment that has those addresses.
   Segment join(Accelerator &Home, const MovedRows &Rows, Contents Kept);
-  /// Drops the segments within reach of \p Near that hold nothing \p Present.
+  /// Drops the segments within reach of \p Near that hold nothing \p Present, unless they are
+  /// reserved.
   void prune(ByteRange Near, const RangeSet &Present);
+  void dropReserved();
   void clear();
 
   std::span<const Segment> overlapping(ByteRange Host) const {

@@ -29,6 +29,7 @@ void Residency::forget(const RangeSet &Ranges) {
   Layout.prune(Ranges.hull(), Present);
   if (!Present.empty())
     return;
+  Layout.dropReserved();
   // With nothing present, checked code stops reporting unknown calls and readings of the clock.
   endEpoch();
   Home->finish();

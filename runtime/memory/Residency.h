@@ -139,6 +139,7 @@ private:
   RangeSet anticipate(const RangeSet &Pieces) const;
   void shedFragments(std::uint64_t Near, const Cause &Reason);
   void addPresent(const RangeSet &Ranges);
+  bool uploadInQueue(const RangeSet &Ranges, const RangeSet &Certain, Usage &Used);
   void store(const RangeSet &Ranges, bool KeepsSnapshots, const Cause &Reason);
 
   /// Identifies this object. Its address would not do, since a later one may reuse it.

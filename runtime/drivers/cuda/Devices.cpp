@@ -1,6 +1,7 @@
 #include "runtime/drivers/cuda/Devices.h"
 #include "parloop/abi/Kernel.h"
 #include "runtime/drivers/cuda/Api.h"
+#include "runtime/drivers/cuda/Mover.h"
 #include "runtime/drivers/cuda/ProgramUse.h"
 #include "runtime/drivers/cuda/PtxText.h"
 #include "runtime/drivers/cuda/Queue.h"
@@ -133,8 +134,8 @@ public:
     DeviceScope Scope(*this);
     Handle Stream = nullptr;
     Cu.check(Cu.StreamCreate(&Stream, StreamNonBlocking), "create a stream");
-    Work.emplace(Cu, Stream,
-                 [this](std::span<const FusedPart> Parts) { return buildFused(Parts); });
+    Work.emplace(Cu, Stream, [this](auto Parts) { return tryBuilding(fuse(Parts), FusedName); });
+    Moves.emplace(*Work, [this](auto &Ptx, auto *Name) { return tryBuilding(Ptx, Name); });
   }
 
   void enter() override { Cu.check(Cu.CtxPushCurrent(Context), "use the context"); }
@@ -172,14 +173,15 @@ public:
     return Built;
   }
 
-  Kernel buildFused(std::span<const FusedPart> Parts) {
+  /// For a kernel that the program can do without.
+  Kernel tryBuilding(const std::string &Ptx, const char *Name) {
     Kernel Built;
     try {
       runGuarded([&] {
         DeviceScope Scope(*this);
-        Built = buildKernel(fuse(Parts), FusedName);
+        Built = buildKernel(Ptx, Name);
       });
-    } catch (const DeviceError &) { // NOLINT(bugprone-empty-catch): the parts run one by one.
+    } catch (const DeviceError &) { // NOLINT(bugprone-empty-catch)
     }
     return Built;
   }
@@ -235,10 +237,13 @@ public:
     return {Memory, Size};
   }
 
-  // The driver waits for the kernels that it knows of.
+  // The driver waits for the kernels that it knows of. A lease may end outside the context.
   void release(Buffer Memory) noexcept override {
+    if (Cu.CtxPushCurrent(Context) != 0)
+      return;
     Work->flushed(std::nothrow);
     Cu.MemFree(Memory.Handle);
+    leave();
   }
 
   std::unique_ptr<Channel> openChannel(std::uint64_t Size, bool FollowsQueue) override {
@@ -246,14 +251,20 @@ public:
   }
 
   void zero(Buffer Memory, std::uint64_t Size) override {
-    Cu.check(Cu.MemsetD32Async(Memory.Handle, 0, Size / 4, Work->flushed()), "clear memory");
+    if (!Moves->fill(Memory.Handle, Size, 0))
+      Cu.check(Cu.MemsetD32Async(Memory.Handle, 0, Size / 4, Work->flushed()), "clear memory");
   }
 
   void copy(Buffer To, std::uint64_t ToOffset, Buffer From, std::uint64_t FromOffset,
             std::uint64_t Size) override {
-    Cu.check(
-        Cu.MemcpyDtoDAsync(To.Handle + ToOffset, From.Handle + FromOffset, Size, Work->flushed()),
-        "copy within the device");
+    if (!Moves->copy(To.Handle + ToOffset, From.Handle + FromOffset, Size))
+      Cu.check(
+          Cu.MemcpyDtoDAsync(To.Handle + ToOffset, From.Handle + FromOffset, Size, Work->flushed()),
+          "copy within the device");
+  }
+
+  bool store(Buffer To, std::uint64_t Offset, std::uint64_t Bits, unsigned Size) override {
+    return Moves->fill(To.Handle + Offset, Size, Bits);
   }
 
   void launch(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
@@ -310,6 +321,7 @@ private:
   int Id = 0, WarpSize = 0;
   Handle Context = nullptr;
   std::optional<Queue> Work;
+  std::optional<Mover> Moves;
   /// Of the kernels that may be fused.
   std::forward_list<std::string> Texts;
   std::mutex TextMutex;

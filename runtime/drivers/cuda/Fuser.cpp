@@ -1,6 +1,5 @@
 #include "runtime/drivers/cuda/Fuser.h"
 #include "parloop/abi/Kernel.h"
-#include "runtime/profile/Timeline.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,7 +12,7 @@ static constexpr double BuildSeconds = 0.02, LaunchSeconds = 1e-6;
 /// A chain that gains this much each time has data whose upload took longer than a build does.
 static constexpr double LargeGain = 25e-6;
 /// After this long without a launch, the host is doing work of its own.
-static constexpr double PauseSeconds = 100e-6;
+static constexpr std::chrono::microseconds Pause(100);
 
 /// Whether an iteration of one may write a byte that another iteration of the other touches.
 static bool conflict(const Stripe &A, const Stripe &B) {
@@ -37,7 +36,6 @@ bool Fuser::joins(const Command &Next, const Sweep &Own, bool &Shares) const {
   auto AreNear = [](std::uint64_t A, std::uint64_t B, unsigned Factor) {
     return std::max(A, B) / Factor <= std::min(A, B);
   };
-  std::size_t Arguments = Next.Arguments.size();
   for (const Link &Earlier : Chain) {
     const Sweep &Other = *Earlier.Expected.Fusible;
     // The same loop on the same arrays begins the next step of a time loop.
@@ -47,9 +45,9 @@ bool Fuser::joins(const Command &Next, const Sweep &Own, bool &Shares) const {
         !AreNear(Own.PerGroup, Other.PerGroup, 4) || conflict(Own, Other))
       return false;
     Shares |= anyPair(Own, Other, [](auto &X, auto &Y) { return X.Hull.overlaps(Y.Hull); });
-    Arguments += Earlier.Launch.Arguments.size();
   }
-  return Chain.size() < MostLinks && Arguments <= MostArguments;
+  return Chain.size() < MostLinks &&
+         Chain.back().Past->Arguments + Next.Arguments.size() <= MostArguments;
 }
 
 bool Fuser::isBrief() const {
@@ -57,7 +55,7 @@ bool Fuser::isBrief() const {
 }
 
 bool Fuser::hasPaused() {
-  if (isBrief() || now() - LastArrival < PauseSeconds)
+  if (isBrief() || Clock::now() - LastArrival < Pause)
     return false;
   if (History &Past = *Chain.back().Past; Sent == 0)
     Past.Skips = std::exchange(Past.Penalty, std::min(4 * Past.Penalty, 1U << 16));
@@ -65,8 +63,7 @@ bool Fuser::hasPaused() {
 }
 
 void Fuser::add(Command Next, const Kernel &Code, const Forecast &Expected) {
-  const Sweep *Own =
-      Code.Text && Histories < MostHistories ? Expected.Fusible.get() : nullptr;
+  const Sweep *Own = Code.Text && Histories < MostHistories ? Expected.Fusible.get() : nullptr;
   bool Shares = false;
   if (!Chain.empty() && (hasPaused() || !Own || !joins(Next, *Own, Shares))) {
     close();
@@ -78,16 +75,20 @@ void Fuser::add(Command Next, const Kernel &Code, const Forecast &Expected) {
     build(*std::exchange(Wanted, nullptr));
 
   History &Shorter = Chain.empty() ? Root : *Chain.back().Past;
-  auto [Entry, IsNew] = Shorter.Longer.try_emplace(Next.Function, History{&Shorter});
+  auto [Entry, IsNew] = Shorter.Longer.try_emplace(Next.Function);
   History &Past = Entry->second;
-  Past.Last = {*Code.Text, Own->FirstArgument, Own->EndArgument};
-  Histories += IsNew;
+  if (IsNew) {
+    Past = {.Shorter = &Shorter,
+            .Last = {*Code.Text, Own->FirstArgument, Own->EndArgument},
+            .Arguments = Shorter.Arguments + Next.Arguments.size()};
+    ++Histories;
+  }
   Chain.push_back({std::move(Next), Expected, &Past, Shares});
   if (Sent != 0 || !Past.LeadsOn || Past.Skips != 0)
     sendHeld();
   Past.Skips -= Past.Skips != 0;
   if (!isBrief())
-    LastArrival = now();
+    LastArrival = Clock::now();
 }
 
 void Fuser::flush() {
@@ -104,7 +105,7 @@ void Fuser::sendHeld() {
   if (Fused != 0)
     sendFused(std::span(Chain).first(Sent = Fused));
   for (; Sent < Chain.size(); ++Sent)
-    Send(Chain[Sent].Launch, Chain[Sent].Expected.Seconds);
+    Send(std::move(Chain[Sent].Launch), Chain[Sent].Expected.Seconds);
 }
 
 void Fuser::sendFused(std::span<const Link> Links) {
@@ -144,11 +145,11 @@ void Fuser::build(History &Whole) {
   std::vector<FusedPart> Parts;
   for (const History *Past = &Whole; Past != &Root; Past = Past->Shorter)
     Parts.insert(Parts.begin(), Past->Last);
-  double Start = now();
+  Clock::time_point Start = Clock::now();
   Whole.WasTried = true;
   if (Kernel Built = Build(Parts); Built.MaxGroupSize == abi::MaxGroupSize)
     Whole.Fused = Built;
-  Allowance -= now() - Start;
+  Allowance -= std::chrono::duration<double>(Clock::now() - Start).count();
   for (History *Past = Whole.Shorter; Past && Whole.Fused.Handle; Past = Past->Shorter)
     Past->LeadsOn = true;
 }

@@ -10,6 +10,7 @@
 #include "runtime/drivers/cuda/Command.h"
 #include "runtime/drivers/cuda/PtxFusion.h"
 
+#include <chrono>
 #include <functional>
 #include <map>
 
@@ -32,11 +33,13 @@ public:
   void flush();
 
 private:
+  using Clock = std::chrono::steady_clock;
   /// What is known of one sequence of kernels.
   struct History {
     History *Shorter = nullptr;
     std::map<Handle, History> Longer = {};
     FusedPart Last = {};
+    std::size_t Arguments = 0; ///< Of all the kernels.
     Kernel Fused = {};
     bool WasTried = false;
     /// It is the start of a longer sequence that has been fused.
@@ -47,7 +50,7 @@ private:
     unsigned Skips = 0, Penalty = 1;
   };
   struct Link {
-    Command Launch;
+    Command Launch; ///< It has no arguments once it has been sent.
     Forecast Expected;
     History *Past;
     /// It touches bytes that an earlier link does.
@@ -69,7 +72,7 @@ private:
   std::vector<Link> Chain;
   /// How many links have been sent on. The chain goes on after that, to be learned.
   std::size_t Sent = 0;
-  double LastArrival = 0;
+  Clock::time_point LastArrival;
   /// To be built before the next chain starts.
   History *Wanted = nullptr;
   /// What building may still cost. It earns what fusing saves.

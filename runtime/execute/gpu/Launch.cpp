@@ -266,6 +266,8 @@ std::optional<Forecast> Launch::expect(const Schedule &Chosen) {
 /// declined.
 std::uint32_t Launch::execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran) {
   Arguments.Expected = expect(Chosen);
+  Arguments.LeavesResults =
+      Call.Marked.HasResults && !Arguments.IsWatched && Code.Results.wantsToLeave(Call, Target);
   Steps Whole(Arguments, Chosen);
   Slices Runner(Whole, Call, Target, Chosen.Iterate, sliceSeconds(),
                 isInspector(Plan, *Chosen.Strategy) ? Code.InspectorPace : Code.Pace,
@@ -379,7 +381,32 @@ void Launch::conclude(Guard &Checks) {
   }
 }
 
+void Launch::passOnResults() {
+  if (!Arguments.LeavesResults)
+    return Code.Results.noteAwaited(Call);
+  try {
+    Code.Results.leave(Call, Target, Arguments.Status);
+  } catch (const DeviceError &Error) {
+    if (!Error.OutOfMemory)
+      throw;
+    Arguments.readStatus();
+  }
+}
+
 Outcome Launch::run() {
+  Outcome Ran = runKernels();
+  try {
+    if (Call.Marked.HasResults && !Ran.Declined)
+      passOnResults();
+  } catch (const DeviceError &Error) {
+    throw Target.lostData(Error.Reason);
+  } catch (const std::bad_alloc &) {
+    throw Target.lostData("the host is out of memory");
+  }
+  return Ran;
+}
+
+Outcome Launch::runKernels() {
   Reuse Reused = Call.SecondsToBeat == 0 ? reusePreparation() : Reuse::None;
   if (Reused == Reuse::None)
     return runAfresh();

@@ -41,7 +41,8 @@ public:
   std::vector<WindowPlace> &windows();
   double sliceSeconds() const;
   Circumstances circumstances(Separation Known) const;
-  /// Builds what it chooses from the \p Allowed strategies, and drops those that turn out not to fit.
+  /// Builds what it chooses from the \p Allowed strategies, and drops those that turn out not to
+  /// fit.
   Choice choose(const Circumstances &Given, std::uint64_t &Allowed);
   /// With the texts that the request wants.
   Outcome describe(const Schedule &Chosen, const Grid &Threads) const;
@@ -70,6 +71,8 @@ private:
   std::optional<Forecast> expect(const Schedule &Chosen);
   std::uint32_t execute(const Schedule &Chosen, Reuse Reused, Outcome &Ran);
   Outcome runAfresh();
+  Outcome runKernels();
+  void passOnResults();
   void conclude(Guard &Checks);
   void undo(std::string_view Reason);
   void commit(Reuse Reused, bool MayReuse);

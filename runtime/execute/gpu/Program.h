@@ -4,6 +4,7 @@
 #include "parloop/abi/Plan.h"
 #include "runtime/device/Accelerator.h"
 #include "runtime/execute/gpu/Contest.h"
+#include "runtime/execute/gpu/Results.h"
 #include "runtime/support/RecentMap.h"
 
 namespace parloop::runtime {
@@ -31,6 +32,7 @@ struct Program {
   unsigned LastSharing = 0;
   /// By the allowed strategies and the counts.
   RecentMap<std::vector<std::uint64_t>, std::shared_ptr<Contest>> Contests;
+  ResultKeeper Results;
 };
 
 } // namespace parloop::runtime

@@ -9,7 +9,7 @@ void Bindings::makeScratch(std::uint64_t Records, std::uint64_t Length, std::uin
   Scratch.clear();
   Scratch.reserve(Call.Plan.Scratch.size());
   // Unless a stop may be raised, the kernels only store the results there.
-  bool OnlyStores = Call.Marked.HasResults && !IsWatched && !Call.Plan.HasProduct;
+  bool OnlyStores = needsStatus() && !IsWatched && !Call.Plan.HasProduct;
   Status = OnlyStores ? Target.mailbox(Call.Plan.StatusWords * sizeof(std::uint64_t)) : Buffer();
   for (const abi::ScratchBuffer &Wanted : Call.Plan.Scratch) {
     std::uint64_t Size = (Wanted.Bytes == abi::None ? 0 : Call.Values[Wanted.Bytes]) +
@@ -121,6 +121,11 @@ void Bindings::start(std::uint32_t Kernel, const Grid &Threads, Iterations Part,
                 Signature.Name, Expected ? &*Expected : nullptr);
 }
 
+void Bindings::readStatus() {
+  Call.Status.resize(Call.Plan.StatusWords);
+  Target.finishAndRead(Status, std::as_writable_bytes(std::span(Call.Status)));
+}
+
 Steps::Steps(Bindings &Arguments, const Schedule &Chosen)
     : Arguments(Arguments), Plan(Arguments.Call.Plan), Chosen(Chosen) {
   // A longer range would only send what the parts pass on further from the caches.
@@ -186,10 +191,8 @@ std::uint32_t Steps::awaitResults() {
     Arguments.Target.finish();
     return abi::Finished;
   }
-  std::vector<std::uint64_t> &Status = Arguments.Call.Status;
-  Status.resize(Plan.StatusWords);
-  Arguments.Target.finishAndRead(Arguments.Status, std::as_writable_bytes(std::span(Status)));
-  return static_cast<std::uint32_t>(Status[0]);
+  Arguments.readStatus();
+  return static_cast<std::uint32_t>(Arguments.Call.Status[0]);
 }
 
 } // namespace parloop::runtime

@@ -33,7 +33,9 @@ public:
   /// and room for \p Length iterations or \p Threads threads where they need some for each.
   void makeScratch(std::uint64_t Records, std::uint64_t Length, std::uint64_t Threads);
   void start(std::uint32_t Kernel, const Grid &Threads, Iterations Part, Activity What);
-  bool needsStatus() const { return IsWatched || Call.Marked.HasResults; }
+  bool needsStatus() const { return IsWatched || (Call.Marked.HasResults && !LeavesResults); }
+  /// Waits for the queue, and fills Request::Status.
+  void readStatus();
   /// Finds room for the plan's shared sums in the spills buffer. Requires Bases.
   void placeSpills();
 
@@ -44,6 +46,8 @@ public:
   std::span<const WindowPlace> Windows;
   /// The kernels may raise a stop.
   bool IsWatched = false;
+  /// The host will not wait for the results of reductions.
+  bool LeavesResults = false;
   /// Set if the device may defer the kernels.
   std::optional<Forecast> Expected;
   std::vector<Lease> Scratch;
