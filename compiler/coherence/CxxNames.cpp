@@ -1,5 +1,6 @@
 #include "compiler/coherence/CxxNames.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Demangle/Demangle.h"
 

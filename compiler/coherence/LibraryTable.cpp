@@ -117,7 +117,8 @@ static constexpr LibraryRow Rows[] = {
     {Guarded, {Lock},
      "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_mutex_destroy "
      "pthread_spin_lock pthread_spin_unlock pthread_rwlock_rdlock pthread_rwlock_wrlock "
-     "pthread_rwlock_unlock mtx_lock mtx_trylock mtx_unlock __cxa_guard_acquire __cxa_guard_release "
+     "pthread_rwlock_unlock mtx_lock mtx_trylock mtx_unlock "
+     "__cxa_guard_acquire __cxa_guard_release "
      "omp_init_lock omp_destroy_lock omp_set_lock omp_unset_lock omp_test_lock omp_init_nest_lock "
      "omp_destroy_nest_lock omp_set_nest_lock omp_unset_nest_lock omp_test_nest_lock"},
     {Guarded, {Pointer, Number, Lock}, "__kmpc_critical __kmpc_end_critical"},
@@ -128,10 +129,12 @@ static constexpr LibraryRow Rows[] = {
      "omp_get_num_threads omp_get_max_threads omp_get_thread_num omp_get_num_procs omp_in_parallel "
      "omp_get_dynamic omp_get_nested omp_get_thread_limit omp_get_max_active_levels omp_get_level "
      "omp_get_active_level omp_in_final omp_get_proc_bind omp_get_num_places omp_get_place_num "
-     "omp_get_num_teams omp_get_team_num omp_get_cancellation omp_get_default_device omp_get_wtick"},
+     "omp_get_num_teams omp_get_team_num omp_get_cancellation omp_get_default_device "
+     "omp_get_wtick"},
     {Guarded, {Numbers},
-     "omp_set_num_threads omp_set_dynamic omp_set_nested omp_set_max_active_levels omp_set_schedule "
-     "omp_get_ancestor_thread_num omp_get_team_size omp_get_place_num_procs omp_set_default_device"},
+     "omp_set_num_threads omp_set_dynamic omp_set_nested omp_set_max_active_levels "
+     "omp_set_schedule omp_set_default_device omp_get_ancestor_thread_num omp_get_team_size "
+     "omp_get_place_num_procs"},
     {Guarded, {Out, Out}, "omp_get_schedule"},
     {Guarded, {Pointer}, "__kmpc_global_thread_num"},
 
@@ -179,8 +182,9 @@ static constexpr LibraryRow Rows[] = {
     {Guarded, {OutDescriptor, Prints}, "dprintf"},
 
     // std::string. Without optimisation, even the simplest members are libstdc++'s.
-    {Plain, {In}, "size length empty capacity max_size data c_str begin end cbegin cend front back "
-                  "operator_string_view _M_data _M_local_data _M_is_local _M_get_allocator", "string"},
+    {Plain, {In},
+     "size length empty capacity max_size data c_str begin end cbegin cend front back "
+     "operator_string_view _M_data _M_local_data _M_is_local _M_get_allocator", "string"},
     {Plain, {In, Number}, "operator[]", "string"},
     {Guarded, {ReadString, Number}, "at", "string"},
     {Plain, {Out, Number}, "_M_capacity _M_length", "string"},
@@ -204,7 +208,8 @@ static constexpr LibraryRow Rows[] = {
     {Guarded, {ChangedString, Numbers},
      "append assign insert replace erase clear reserve resize shrink_to_fit push_back pop_back "
      "operator= operator+= _M_erase _M_replace_aux _M_set_length __grow_by", "string"},
-    {Guarded, {ChangedString, Numbers, Text}, "append assign insert replace operator= operator+=", "string"},
+    {Guarded, {ChangedString, Numbers, Text},
+     "append assign insert replace operator= operator+=", "string"},
     {Guarded, {ChangedString, Numbers, Reads, Size},
      "append assign insert replace _M_append _M_replace _M_mutate", "string"},
     {Guarded, {ChangedString, Number, Number, Number, Number, Number, Size, Reads},
@@ -267,10 +272,12 @@ static constexpr LibraryRow Rows[] = {
     {Plain, {OutStream, Numbers}, "operator<< endl ends flush", "std"},
     {Plain, {OutStream, Text}, "operator<<", "std"},
     {Plain, {OutStream, ReadString}, "operator<<", "std"},
-    {Plain, {InStream, Numbers}, "get peek ignore putback unget seekg tellg sync ws", "istream std"},
+    {Plain, {InStream, Numbers},
+     "get peek ignore putback unget seekg tellg sync ws", "istream std"},
     {Plain, {InStream, Out}, "operator>> _M_extract get", "istream std"},
     {Plain, {InStream, Manipulator}, "operator>>", "istream"},
-    {Plain, {InStream, Writes, Size, Numbers}, "read readsome get getline __istream_extract", "istream std"},
+    {Plain, {InStream, Writes, Size, Numbers},
+     "read readsome get getline __istream_extract", "istream std"},
     {Guarded, {InStream, ChangedString, Numbers}, "operator>> getline", "std"},
     {Plain, {Out, OutStream}, "construct", "ostream::sentry"},
     {Plain, {Sentry}, "destroy", "ostream::sentry"},

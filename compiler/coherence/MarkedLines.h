@@ -6,8 +6,8 @@
 
 namespace parloop::coherence {
 
-/// The lines of a file's marked loops, so that the profile can tell their sequential runs from other
-/// host code. It may miss a loop that has been unrolled altogether.
+/// The lines of a file's marked loops, so that the profile can tell their sequential runs from
+/// other host code. It may miss a loop that has been unrolled altogether.
 class MarkedLines {
 public:
   explicit MarkedLines(const llvm::Module &M);

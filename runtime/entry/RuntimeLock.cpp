@@ -32,7 +32,8 @@ bool RuntimeLock::isAwaited() const { return Waiters.load(std::memory_order_rela
 
 /// While data stays on a device, the program's handlers are known, and most are harmless.
 static bool mayHaveIntrusiveHandler() {
-  return !parloop_filter || !ThreadData || ThreadData->Hidden.isWatching() || ThreadData->IsExposedToHandlers;
+  return !parloop_filter || !ThreadData || ThreadData->Hidden.isWatching() ||
+         ThreadData->IsExposedToHandlers;
 }
 
 void RuntimeLock::acquire() {

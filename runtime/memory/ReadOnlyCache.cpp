@@ -51,7 +51,8 @@ RangeSet ReadOnlyCache::restore(Accelerator &Home, const Placement &Layout, cons
   Cores.pool().share(std::clamp<std::size_t>(Found.size() / PiecesPerThread, 1, Cores.threads()),
                      Found.size(), [&](unsigned, std::uint64_t Index) {
                        const Piece &Own = *Found[Index];
-                       IsUnchanged[Index] = hasDigest(Own.Host, Own.Bytes, Certain.contains(Own.Host));
+                       IsUnchanged[Index] =
+                           hasDigest(Own.Host, Own.Bytes, Certain.contains(Own.Host));
                      });
 
   std::vector<Piece> Runs;
@@ -60,7 +61,8 @@ RangeSet ReadOnlyCache::restore(Accelerator &Home, const Placement &Layout, cons
     const Piece &Own = *Found[Index];
     if (!IsUnchanged[Index])
       Changed.push_back(&Own);
-    else if (!Runs.empty() && Runs.back().Host.End == Own.Host.Begin && Runs.back().Store == Own.Store && Runs.back().Origin == Own.Origin)
+    else if (!Runs.empty() && Runs.back().Host.End == Own.Host.Begin &&
+             Runs.back().Store == Own.Store && Runs.back().Origin == Own.Origin)
       Runs.back().Host.End = Own.Host.End;
     else
       Runs.push_back(Own);
@@ -72,7 +74,8 @@ RangeSet ReadOnlyCache::restore(Accelerator &Home, const Placement &Layout, cons
   for (const Piece &Run : Runs) {
     RangeSet Own = Wanted & Run.Host;
     Layout.forEachPart(Own, [&](const Segment &S, ByteRange Part) {
-      Home.copy(S.buffer(), Part.Begin - S.Origin, **Run.Store, Part.Begin - Run.Origin, Part.size());
+      Home.copy(S.buffer(), Part.Begin - S.Origin, **Run.Store, Part.Begin - Run.Origin,
+                Part.size());
     });
     Restored |= Own;
   }

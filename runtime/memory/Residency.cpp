@@ -55,7 +55,8 @@ void Residency::noteForgotten(const RangeSet &Ranges, const Cause &Reason) {
 void Residency::claim(const RangeSet &Ranges, Intent Why, const Cause &Reason) {
   if (!tracked(Why).overlaps(Ranges))
     return;
-  if (Records.Timed && Why != Intent::Read && Why != Intent::Discard && Ranges.hull().contains(Present.hull()) && (Present - Ranges).empty())
+  if (Records.Timed && Why != Intent::Read && Why != Intent::Discard &&
+      Ranges.hull().contains(Present.hull()) && (Present - Ranges).empty())
     Hidden.beginWatching(Present, Stale);
   visit(*Home, [&] {
     if (Why == Intent::Read || Why == Intent::Write)

@@ -32,7 +32,9 @@ public:
   // The owning thread may call these without the lock.
 
   /// The value for parloop_filter.
-  const std::uint8_t *filter() const { return Present.empty() && !Hidden.isWatching() ? nullptr : Pages.table(); }
+  const std::uint8_t *filter() const {
+    return Present.empty() && !Hidden.isWatching() ? nullptr : Pages.table();
+  }
   /// Whether the host must call claim() before it uses \p Range. Something must be present.
   bool concerns(ByteRange Range, Intent Why) const {
     return Pages.mayHold(Range, Why) && tracked(Why).overlaps(Range);
@@ -130,7 +132,8 @@ public:
 
 private:
   void noteForgotten(const RangeSet &Ranges, const Cause &Reason);
-  RangeSet restoreConstants(const RangeSet &Wanted, const RangeSet &Certain, Usage &Used, const Cause &Reason);
+  RangeSet restoreConstants(const RangeSet &Wanted, const RangeSet &Certain, Usage &Used,
+                            const Cause &Reason);
   void blameUpload(const RangeSet &Ranges, Usage &Used, const CopyRecord *Launch, double Seconds);
   void noteLoss(ByteRange Hull) { LatestLosses[Losses++ % LatestLosses.size()] = Hull; }
   void endEpoch() { Known = {}; }

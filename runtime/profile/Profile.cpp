@@ -77,8 +77,8 @@ static Json formatCopies(const Profile &Records) {
                                         {"bytes_to_device", Record.BytesToDevice},
                                         {"bytes_to_host", Record.BytesToHost},
                                         {"bytes_forgotten", Record.BytesForgotten},
-{"hidden_count", Record.HiddenCount},
-{"bytes_hidden", Record.BytesHidden}}));
+                                        {"hidden_count", Record.HiddenCount},
+                                        {"bytes_hidden", Record.BytesHidden}}));
   return listOf(Entries);
 }
 

@@ -42,7 +42,7 @@ static std::set<pid_t> listThreads() {
   std::error_code Error;
   for (std::filesystem::directory_iterator Next("/proc/self/task", Error), End; Next != End;
        Next.increment(Error))
-    Threads.insert(std::atoi(Next->path().filename().c_str()));
+    Threads.insert(static_cast<pid_t>(std::strtol(Next->path().filename().c_str(), nullptr, 10)));
   return Threads;
 }
 

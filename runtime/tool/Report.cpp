@@ -51,8 +51,8 @@ static std::string listCauses(const Summary &Run) {
   std::vector<std::vector<std::string>> Rows = {
       {"Copies at", "Total ms", "Copied", "Forgotten", "Hidden", "Cause"}};
   for (const CauseRow &Row : Run.Causes)
-    Rows.push_back({Row.Place.empty() ? "-" : Row.Place, milliseconds(Row.Seconds), bytes(Row.Copied),
-                    bytes(Row.Forgotten), bytes(Row.Hidden), Row.Cause});
+    Rows.push_back({Row.Place.empty() ? "-" : Row.Place, milliseconds(Row.Seconds),
+                    bytes(Row.Copied), bytes(Row.Forgotten), bytes(Row.Hidden), Row.Cause});
   return layOut(Rows);
 }
 

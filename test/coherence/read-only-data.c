@@ -5,7 +5,6 @@
 #include "Inputs/common.h"
 
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 void nothing(void), reprotect(unsigned *data), remap(unsigned *data), rewrite(int file, unsigned value);
@@ -64,10 +63,11 @@ int main(void) {
   if (write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1)
     sum("other process", mapped);
 
+  // CHECK-NEXT: writable 7
   // CHECK-NEXT: second mapping 5
   // CHECK-NEXT: second mapping 6
-  unsigned *writable = mmap(NULL, Bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  sum("second mapping", mapped), writable[9] = 1, sum("second mapping", mapped);
+  sum("writable", table), mprotect(shared, Bytes, PROT_READ | PROT_WRITE);
+  sum("second mapping", mapped), shared[9] = 1, sum("second mapping", mapped);
   // CHECK-NEXT: reprotected 16
   // CHECK-NEXT: remapped 0
   reprotect(mapped), sum("reprotected", mapped), remap(mapped), sum("remapped", mapped);

@@ -125,7 +125,8 @@ static bool prepareScanning(const char *Text, const char *Format, std::va_list A
   // A word from a file may reach any address above its buffer. That is most often on the stack.
   std::uint64_t Longest = Text ? prepareText(Text, Where) : UINT64_MAX / 8;
   for (const char *Next = Format; (Next = std::strchr(Next, '%'));) {
-    bool Stores = *++Next != '*' && *Next != '%';
+    ++Next;
+    bool Stores = *Next != '*' && *Next != '%';
     Next += *Next == '*';
     std::uint64_t Width = 0;
     for (; *Next >= '0' && *Next <= '9' && Width < INT32_MAX; ++Next)

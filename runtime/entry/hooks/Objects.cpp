@@ -19,7 +19,8 @@ static bool hasSpentEnough(const Residency &Data, abi::Object Kind) {
   if (std::exchange(Launches, Data.launches()) != Data.launches())
     Calls = OnContainers = 0;
   OnContainers += Kind >= abi::Object::ChangedString && Kind <= abi::Object::WholeList;
-  return ++Calls % FewOnContainers == 0 && (Calls >= Few || OnContainers >= FewOnContainers) &&
+  ++Calls;
+  return Calls % FewOnContainers == 0 && (Calls >= Few || OnContainers >= FewOnContainers) &&
          Calls * BytesPerCall >= Data.present().bytes();
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/entry/hooks/Hooks.h"
 #include "runtime/profile/Causes.h"
 
+#include <bit>
 #include <cstdio>
 #include <cstring>
 
@@ -16,9 +17,9 @@ using abi::Site;
 
 /// A member of an object whose class is not the runtime's to name.
 template <typename T> T fieldAt(const void *Object, std::ptrdiff_t Offset) {
-  T Value;
-  std::memcpy(&Value, static_cast<const char *>(Object) + Offset, sizeof Value);
-  return Value;
+  std::array<char, sizeof(T)> Bytes; // NOLINT(bugprone-sizeof-expression)
+  std::memcpy(Bytes.data(), static_cast<const char *>(Object) + Offset, Bytes.size());
+  return std::bit_cast<T>(Bytes);
 }
 
 /// This thread's data, if it has launched since the last barrier. Only then is its Epoch current.

@@ -32,7 +32,8 @@ void prepareMappedFiles(std::uint64_t Inode, Site Where) {
   if (Data->present().overlaps(Mapped))
     withLock([&](Residency &Own) {
       Cause Reason = causeOf(Where, "");
-      Own.claim(Mapped - Own.kept(), Intent::Write, Reason.because(concat(Reason.Why, because::MappedFile)));
+      Own.claim(Mapped - Own.kept(), Intent::Write,
+                Reason.because(concat(Reason.Why, because::MappedFile)));
     });
 }
 
