@@ -5,6 +5,7 @@
 #include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/Messages.h"
 #include "compiler/coherence/ShareChecks.h"
+#include "compiler/coherence/ShareSlots.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -228,12 +229,9 @@ void Checker::guardNew(CallBase &Call) {
 
 void Checker::offerToDevice(MemIntrinsic &Call, bool IsOutsideHoistedChecks) {
   auto *Copy = dyn_cast<MemTransferInst>(&Call);
-  Value *From = Copy ? Copy->getRawSource() : ConstantPointerNull::get(B.getPtrTy());
   Value *Size = Call.getLength();
-  Value *IsDone = B.hookIfResident(
-      "parloop_host_copy",
-      {Call.getRawDest(), From, B.word(Size), B.getInt64(IsOutsideHoistedChecks), B.site()},
-      B.getInt32(0));
+  Value *IsDone = B.offerCopy(Call.getRawDest(), Copy ? Copy->getRawSource() : nullptr, Size,
+                              IsOutsideHoistedChecks);
   Call.setLength(
       B.CreateSelect(B.CreateIsNull(IsDone), Size, Constant::getNullValue(Size->getType())));
 }
@@ -340,6 +338,25 @@ static DenseSet<BasicBlock *> findRepeated(Function &F) {
   return Repeated;
 }
 
+/// The instructions whose checks should be short rather than fast, since other work takes the time:
+/// a launch, the loops of a long function, or a library call in the same block.
+static DenseSet<Instruction *> findSeldom(const Pending &Unchecked,
+                                          const DenseSet<BasicBlock *> &Repeated,
+                                          const DenseSet<Instruction *> &BesideLaunches,
+                                          bool IsLong) {
+  DenseSet<BasicBlock *> Slow;
+  for (const auto &[I, E] : Unchecked)
+    if (isCall(*I) && (E.Does == Action::Library || E.Does == Action::Barrier))
+      Slow.insert(I->getParent());
+  DenseSet<Instruction *> Seldom;
+  for (Instruction *I : Unchecked.keys())
+    if (BasicBlock *Block = I->getParent();
+        Slow.contains(Block) || (!Repeated.contains(Block) &&
+                                 (BesideLaunches.contains(I) || (IsLong && !Repeated.empty()))))
+      Seldom.insert(I);
+  return Seldom;
+}
+
 void Checker::run() {
   DominatorTree Dominators;
   LoopInfo Loops;
@@ -357,7 +374,8 @@ void Checker::run() {
   });
   constexpr size_t FewChecks = 8;
   B.Frame = {&F, (Part || Calls) && !F.doesNotRecurse() && !F.hasOptNone(),
-             F.hasOptNone() && Unchecked.size() > FewChecks, Clones.Recursive.contains(&F)};
+             F.hasOptNone() && Unchecked.size() > FewChecks, Clones.Recursive.contains(&F),
+             F.hasOptNone() && !Part && !Clones.Recursive.contains(&F)};
   // These mark points before all other checks, which the steps below will not move or erase.
   B.SetInsertPoint(First);
   Instruction *StackTop = B.CreateStackSave(), *Entry = Part ? nullptr : StackTop;
@@ -369,15 +387,15 @@ void Checker::run() {
   DenseSet<Instruction *> BesideLaunches = findBesideLaunches(Unchecked, Loops), Seldom;
   if (!F.hasOptNone()) {
     DenseSet<BasicBlock *> Repeated = findRepeated(F);
-    // What runs about as often as a launch should have checks that are short rather than fast.
-    for (Instruction *I : BesideLaunches)
-      if (!Repeated.contains(I->getParent()))
-        Seldom.insert(I);
+    constexpr size_t ManyChecks = 24;
+    bool IsLong = Unchecked.size() > ManyChecks;
+    Seldom = findSeldom(Unchecked, Repeated, BesideLaunches, IsLong && !B.Frame.IsTight);
     shareFilter(Unchecked, Loops, B);
     auto MayLaunch = [&](Instruction &I, Action Does) { return Clones.mayLaunch(I, Does); };
     // A part shares its frame with the plain code.
     if (!Part || !B.Frame.IsTight)
-      hoistChecks(Loops, Dominators, Unchecked, Repeated, MayLaunch, B);
+      hoistChecks(Loops, Dominators, Unchecked, Repeated,
+                  /*IsCalledOften=*/!IsLong && !B.Frame.IsTight, MayLaunch, B);
     joinNeighbours(Unchecked, B);
   }
 
@@ -396,7 +414,7 @@ void Checker::run() {
   for (ReturnInst *Return : Returns) {
     B.SetInsertPoint(Return);
     for (const Touch &T : Frame)
-      B.check(T);
+      B.checkByCall(T);
     if (GrowsStack)
       discardStackUpTo(StackTop);
     announceExit(*Return, B);
@@ -408,12 +426,14 @@ void Checker::run() {
     B.SetInsertPoint(Entry);
     for (const Touch &T : Frame)
       if (!hasLifetime(T.Address))
-        B.check(T);
+        B.checkByCall(T);
   }
   if (Entry && Entry != StackTop)
     Entry->eraseFromParent();
   if (StackTop->use_empty())
     StackTop->eraseFromParent();
+  if (B.Frame.SpillsAcrossChecks)
+    shareSlots(F);
 }
 
 void addChecks(Function &F, const CheckedPart *Part, const CloneSet &Clones,

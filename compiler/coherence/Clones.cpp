@@ -3,6 +3,7 @@
 #include "compiler/coherence/Exits.h"
 #include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/Publish.h"
+#include "compiler/coherence/RareLaunches.h"
 #include "compiler/coherence/Resume.h"
 #include "compiler/coherence/SignalHandlers.h"
 #include "parloop/abi/HostLoop.h"
@@ -194,8 +195,8 @@ void Follower::chooseCheckedForms(Calls &Graph) {
 
 /// Whether a call may take long enough to be worth a test for the plain code.
 static bool mayTakeLong(const Function &F) {
-  return hasLoop(F) ||
-         (!F.doesNotRecurse() && !F.isWeakForLinker() && any_of(instructions(F), isCall));
+  return hasLoop(F) || (!F.doesNotRecurse() && !(F.hasOptNone() && F.isWeakForLinker()) &&
+                        any_of(instructions(F), isCall));
 }
 
 /// Runs the plain code if nothing is on the device.
@@ -255,6 +256,14 @@ void Follower::run() {
   Clones.Replaceable.insert_range(Graph.Replaceable);
   Clones.Recursive.insert_range(Graph.Recursive);
   findResuming(Graph);
+  auto Launches = [&](Instruction &I) {
+    Action Does = isCall(I) ? Analysis.of(I).Does : Action::None;
+    return Does == Action::Launch ||
+           (Does == Action::LocalCall && Graph.Launching.contains(localCallee(cast<CallBase>(I))));
+  };
+  for (Function *F : Graph.Launching)
+    if (!F->hasOptNone() && Resuming.contains(F))
+      separateRareLaunches(*F, Launches);
   chooseCheckedForms(Graph);
 
   for (auto [F, Clone] : CloneOf) {

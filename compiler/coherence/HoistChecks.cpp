@@ -32,10 +32,11 @@ class Planner {
 public:
   Planner(Function &F, LoopInfo &Loops, DominatorTree &Dominators, const Pending &Unchecked,
           const DenseSet<BasicBlock *> &Repeated,
-          function_ref<bool(Instruction &, Action)> MayLaunch, bool IsFrameTight)
-      : IsFrameTight(IsFrameTight), Unchecked(Unchecked), Repeated(Repeated), MayLaunch(MayLaunch),
-        Dominators(Dominators), Loops(Loops), Assumptions(F),
-        LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl, &F),
+          function_ref<bool(Instruction &, Action)> MayLaunch, bool IsCalledOften,
+          bool IsFrameTight)
+      : IsCalledOften(IsCalledOften), IsFrameTight(IsFrameTight), Unchecked(Unchecked),
+        Repeated(Repeated), MayLaunch(MayLaunch), Dominators(Dominators), Loops(Loops),
+        Assumptions(F), LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl, &F),
         SE(F, Library, Assumptions, Dominators, Loops), Expander(SE, "range"),
         Word(Type::getInt64Ty(F.getContext())) {
     for (Loop *L : Loops)
@@ -55,7 +56,7 @@ private:
   SmallVector<Value *, 0> expand(ArrayRef<Range> Ranges, Instruction *Before);
   SmallVector<Guard::Hull, 0> expandHulls(ArrayRef<Range> Ranges, Instruction *Before);
 
-  bool IsFrameTight;
+  bool IsCalledOften, IsFrameTight;
   const Pending &Unchecked;
   const DenseSet<BasicBlock *> &Repeated;
   function_ref<bool(Instruction &, Action)> MayLaunch;
@@ -263,7 +264,7 @@ void Planner::guard(Loop &L, bool IsNested, ArrayRef<Instruction *> Accesses) {
     }
   }
   G.Words = expand(Ranges, G.Preheader->getTerminator());
-  if (IsNested || !IsFrameTight)
+  if (IsNested || IsCalledOften || (Repeated.contains(G.Preheader) && !IsFrameTight))
     G.Hulls = expandHulls(Ranges, G.Preheader->getTerminator());
   if (!Ranges.empty() || !G.Copied.empty() || G.UsesRandom)
     Guards.push_back(std::move(G));
@@ -302,14 +303,14 @@ void normalizeLoops(LoopInfo &Loops, DominatorTree &Dominators,
 }
 
 void hoistChecks(LoopInfo &Loops, DominatorTree &Dominators, Pending &Unchecked,
-                 const DenseSet<BasicBlock *> &Repeated,
+                 const DenseSet<BasicBlock *> &Repeated, bool IsCalledOften,
                  function_ref<bool(Instruction &, Action)> MayLaunch, HookBuilder &B) {
   if (Loops.empty())
     return;
   std::vector<Guard> Guards;
   {
     Planner Plan(*Dominators.getRoot()->getParent(), Loops, Dominators, Unchecked, Repeated,
-                 MayLaunch, B.Frame.IsTight);
+                 MayLaunch, IsCalledOften, B.Frame.IsTight);
     Guards = std::move(Plan.Guards);
     Unchecked.remove_if([&](auto &Entry) { return Plan.Covered.contains(Entry.first); });
   }

@@ -23,9 +23,10 @@ void normalizeLoops(llvm::LoopInfo &Loops, llvm::DominatorTree &Dominators,
 ///   sum += a[next[i]]     checks only `a`, each time
 ///
 /// A loop of the last kind that is \p Repeated also gets a copy for when nothing is on the device.
+/// If a loop is repeated, or its function \p IsCalledOften, it remembers the runtime's answers.
 /// Removes from \p Unchecked the accesses that no longer need a check of their own.
 void hoistChecks(llvm::LoopInfo &Loops, llvm::DominatorTree &Dominators, Pending &Unchecked,
-                 const llvm::DenseSet<llvm::BasicBlock *> &Repeated,
+                 const llvm::DenseSet<llvm::BasicBlock *> &Repeated, bool IsCalledOften,
                  llvm::function_ref<bool(llvm::Instruction &, Action)> MayLaunch, HookBuilder &B);
 
 } // namespace parloop::coherence

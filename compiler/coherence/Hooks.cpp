@@ -53,8 +53,7 @@ void HookBuilder::callRuntimeIfLoaded(StringRef Name, Values Arguments) {
   rarely(CreateIsNotNull(Hook), [&] { return callRuntime(Name, Arguments); });
 }
 
-Value *HookBuilder::callHelper(const Twine &Name, CallingConv::ID Convention, Values Arguments,
-                               Type *Result, Body Emit) {
+Value *HookBuilder::callHelper(const Twine &Name, Values Arguments, Type *Result, Body Emit) {
   // A helper saves the vector registers of its own target, so that must be the caller's.
   Function *Caller = GetInsertBlock()->getParent();
   std::string Features = Caller->getFnAttribute("target-features").getValueAsString().str();
@@ -66,9 +65,11 @@ Value *HookBuilder::callHelper(const Twine &Name, CallingConv::ID Convention, Va
 
   FunctionType *Signature = signatureOf(Arguments, Result ? Result : getVoidTy());
   std::string Key = (Name + " " + Processor + Features).str();
-  bool UsesReserved =
-      plan().ReservesRegister && Arguments.size() > 1 && Arguments.back()->getType()->isPointerTy();
-  raw_string_ostream(Key) << *Signature << UsesReserved;
+  bool Preserves = !plan().SpillsAcrossChecks;
+  CallingConv::ID Convention = Preserves ? CallingConv::PreserveAll : CallingConv::C;
+  bool UsesReserved = Preserves && plan().ReservesRegister && Arguments.size() > 1 &&
+                      Arguments.back()->getType()->isPointerTy();
+  raw_string_ostream(Key) << *Signature << UsesReserved << Preserves;
   Function *Helper = Helpers.lookup(Key);
   if (!Helper) {
     Helper = Function::createWithDefaultAttr(Signature, GlobalValue::InternalLinkage, 0,
@@ -76,7 +77,7 @@ Value *HookBuilder::callHelper(const Twine &Name, CallingConv::ID Convention, Va
     Helpers[Key] = Helper;
     Helper->setCallingConv(Convention);
     // These attributes choose registers that hold none of the caller's own arguments.
-    if (!Arguments.empty() && Arguments[0]->getType()->isPointerTy())
+    if (Preserves && !Arguments.empty() && Arguments[0]->getType()->isPointerTy())
       Helper->addParamAttr(0, Attribute::Nest);
     if (UsesReserved)
       Helper->addParamAttr(Arguments.size() - 1, Attribute::SwiftSelf);
@@ -96,7 +97,10 @@ Value *HookBuilder::callHelper(const Twine &Name, CallingConv::ID Convention, Va
     if (Result)
       Return->setOperand(0, Answer);
   }
-  CallInst *Call = CreateCall(Helper, Arguments);
+  // Unoptimised code spills a value that it passes and then uses again, but not one whose copy it
+  // passes.
+  auto Copy = [&](Value *V) { return Preserves && Caller->hasOptNone() ? CreateFreeze(V) : V; };
+  CallInst *Call = CreateCall(Helper, map_to_vector(Arguments, Copy));
   Call->setCallingConv(Convention);
   Call->setAttributes(Helper->getAttributes().removeFnAttributes(Context));
   return Call;
@@ -114,7 +118,7 @@ Value *HookBuilder::callSpecialised(const Twine &Name, Values Arguments, Type *R
       Passed.push_back(Argument);
     }
   }
-  return callHelper(FullName, CallingConv::PreserveAll, Passed, Result, [&](Values Parameters) {
+  return callHelper(FullName, Passed, Result, [&](Values Parameters) {
     return Emit(map_to_vector(Arguments, [&](Value *Argument) {
       return isa<ConstantInt>(Argument) ? Argument : Parameters.consume_front();
     }));
@@ -122,7 +126,7 @@ Value *HookBuilder::callSpecialised(const Twine &Name, Values Arguments, Type *R
 }
 
 Value *HookBuilder::sharedHook(StringRef Name, Values Arguments, Type *Result) {
-  return callHelper(Name, CallingConv::PreserveAll, Arguments, Result,
+  return callHelper(Name, Arguments, Result,
                     [&](Values Parameters) { return callRuntime(Name, Parameters, Result); });
 }
 
@@ -217,8 +221,9 @@ Value *HookBuilder::isAnyResident() {
 LoadInst *HookBuilder::loadThreadPointer(size_t OffsetField) {
   constexpr unsigned ThreadSegment = 257;
   Value *Offset = loadBinding(OffsetField);
+  // Without optimisation, a segment would send the whole block to the slow instruction selector.
   Value *Address =
-      M.getTargetTriple().isX86_64()
+      M.getTargetTriple().isX86_64() && !GetInsertBlock()->getParent()->hasOptNone()
           ? CreateIntToPtr(Offset, getPtrTy(ThreadSegment))
           : CreatePtrAdd(CreateIntrinsic(getPtrTy(), Intrinsic::thread_pointer, {}), Offset);
   LoadInst *Load = CreateLoad(getPtrTy(), Address);
@@ -250,6 +255,29 @@ Value *HookBuilder::rarely(Value *Condition, function_ref<Value *()> Emit, Value
   Either->addIncoming(Result, Then->getParent());
   Either->addIncoming(Otherwise, Head);
   return Either;
+}
+
+Value *HookBuilder::either(Value *Condition, function_ref<Value *()> Usual,
+                           function_ref<Value *()> Rare) {
+  Instruction *Next = &*GetInsertPoint(), *Then = nullptr, *Else = nullptr;
+  DebugLoc Place = getCurrentDebugLocation();
+  auto MoveTo = [&](Instruction *Point) {
+    SetInsertPoint(Point);
+    SetCurrentDebugLocation(Place);
+  };
+  SplitBlockAndInsertIfThenElse(Condition, Next, &Then, &Else,
+                                MDBuilder(Context).createLikelyBranchWeights());
+  MoveTo(Then);
+  Value *First = Usual();
+  MoveTo(Else);
+  Value *Second = Rare();
+  MoveTo(Next);
+  if (!First)
+    return nullptr;
+  PHINode *Result = CreatePHI(First->getType(), 2);
+  Result->addIncoming(First, Then->getParent());
+  Result->addIncoming(Second, Else->getParent());
+  return Result;
 }
 
 Value *HookBuilder::withFilter(Value *Filter, function_ref<Value *()> Emit, Value *Otherwise) {
@@ -306,13 +334,41 @@ void HookBuilder::checkByCall(const Touch &T) {
     return check(T);
   if (!T.Size) {
     hookIfResident("parloop_host_string", {T.Address, site()});
-  } else if (isSmall(T)) {
-    callSpecialised("parloop_check", {T.Address, word(T.Size), word(T.Why), site()}, nullptr,
-                    [&](Values Own) { return testFilter(Own, loadTable()), nullptr; });
-  } else {
-    Value *Size = T.Count ? CreateMul(word(T.Size), word(T.Count)) : word(T.Size);
-    hookIfResident("parloop_host_access", {T.Address, Size, word(T.Why), site()});
+    return;
   }
+  Value *Size = T.Count ? CreateMul(word(T.Size), word(T.Count)) : word(T.Size);
+  callSpecialised("parloop_check", {T.Address, Size, word(T.Why), site()}, nullptr,
+                  [&](Values Own) {
+                    if (isSmall(T))
+                      testFilter(Own, loadTable());
+                    else
+                      either(
+                          isFiltered(Own[1]), [&] { return testFilter(Own, loadTable()), nullptr; },
+                          [&] { return sharedHook("parloop_host_access", Own); });
+                    return nullptr;
+                  });
+}
+
+Value *HookBuilder::isFiltered(Value *Size) {
+  return CreateICmpULE(Size, getInt64(abi::MaxFilteredSize));
+}
+
+Value *HookBuilder::offerCopy(Value *To, Value *From, Value *Size, bool IsOutsideHoistedChecks) {
+  std::array<Value *, 5> Arguments = {To, From ? From : getInt64(0), word(Size),
+                                      getInt64(IsOutsideHoistedChecks), site()};
+  return callSpecialised("parloop_copy", Arguments, getInt32Ty(), [&](Values Own) {
+    auto Test = [&] {
+      if (From)
+        testFilter({Own[1], Own[2], word(Intent::Read), Own[4]}, loadTable());
+      testFilter({Own[0], Own[2], word(Intent::Overwrite), Own[4]}, loadTable());
+      return getInt32(0);
+    };
+    SmallVector<Value *> Passed(Own);
+    if (!From)
+      Passed[1] = ConstantPointerNull::get(getPtrTy());
+    return either(isFiltered(Own[2]), Test,
+                  [&] { return sharedHook("parloop_host_copy", Passed, getInt32Ty()); });
+  });
 }
 
 void HookBuilder::check(const Touch &T, Value *Table) {
@@ -348,27 +404,15 @@ Value *HookBuilder::findClone(Value *Function, const Twine &Cause) {
 
 Value *HookBuilder::lookUpClone(Value *Function, Value *Site) {
   Function = recompute(Function);
-  Instruction *Next = &*GetInsertPoint(), *Known = nullptr, *Unknown = nullptr;
-  DebugLoc Place = getCurrentDebugLocation();
-  auto MoveTo = [&](Instruction *Point) {
-    SetInsertPoint(Point);
-    SetCurrentDebugLocation(Place);
+  auto ReadPrefix = [&] {
+    constexpr int64_t Field = offsetof(abi::Prefix, CheckedForm) - sizeof(abi::Prefix);
+    LoadInst *Distance =
+        CreateAlignedLoad(getInt32Ty(), CreatePtrAdd(Function, getInt64(Field)), Align(1));
+    Distance->setNoSanitizeMetadata();
+    return CreatePtrAdd(Function, CreateSExt(Distance, getInt64Ty()));
   };
-  SplitBlockAndInsertIfThenElse(isRecent(Function), Next, &Known, &Unknown,
-                                MDBuilder(Context).createLikelyBranchWeights());
-  MoveTo(Known);
-  constexpr int64_t Field = offsetof(abi::Prefix, CheckedForm) - sizeof(abi::Prefix);
-  LoadInst *Distance =
-      CreateAlignedLoad(getInt32Ty(), CreatePtrAdd(Function, getInt64(Field)), Align(1));
-  Distance->setNoSanitizeMetadata();
-  Value *Found = CreatePtrAdd(Function, CreateSExt(Distance, getInt64Ty()));
-  MoveTo(Unknown);
-  Value *Asked = sharedHook("parloop_host_callee", {Function, Site}, getPtrTy());
-  MoveTo(Next);
-  PHINode *Either = CreatePHI(getPtrTy(), 2);
-  Either->addIncoming(Found, Known->getParent());
-  Either->addIncoming(Asked, Unknown->getParent());
-  return Either;
+  return either(isRecent(Function), ReadPrefix,
+                [&] { return sharedHook("parloop_host_callee", {Function, Site}, getPtrTy()); });
 }
 
 void HookBuilder::checkReturn(const Twine &Cause) {

@@ -59,6 +59,9 @@ public:
   void check(const Touch &T, llvm::Value *Table = nullptr);
   /// Likewise, in less code that is slower.
   void checkByCall(const Touch &T);
+  /// For a `memmove`, or with a null \p From a `memset`: the result of parloop_host_copy.
+  llvm::Value *offerCopy(llvm::Value *To, llvm::Value *From, llvm::Value *Size,
+                         bool IsOutsideHoistedChecks);
   /// What to call in place of \p Function.
   llvm::Value *findClone(llvm::Value *Function, const llvm::Twine &Cause);
   /// A barrier, unless the caller of this function resumes.
@@ -79,14 +82,15 @@ public:
     bool ReservesRegister = false;
     /// No value is kept for a whole loop just to make its checks faster.
     bool IsTight = false;
+    /// Checks are ordinary calls, which unoptimised code compiles several times as fast.
+    bool SpillsAcrossChecks = false;
   } Frame;
 
 private:
   using Body = llvm::function_ref<llvm::Value *(Values)>;
 
   /// Calls a helper function, whose code \p Emit emits once for each \p Name.
-  llvm::Value *callHelper(const llvm::Twine &Name, llvm::CallingConv::ID Convention,
-                          Values Arguments, llvm::Type *Result, Body Emit);
+  llvm::Value *callHelper(const llvm::Twine &Name, Values Arguments, llvm::Type *Result, Body Emit);
   /// Likewise, with a helper for each choice of the arguments that are constant integers.
   llvm::Value *callSpecialised(const llvm::Twine &Name, Values Arguments, llvm::Type *Result,
                                Body Emit);
@@ -95,6 +99,10 @@ private:
   llvm::Value *recompute(llvm::Value *Address);
   llvm::LoadInst *loadBinding(size_t Offset);
   llvm::LoadInst *loadThreadPointer(size_t OffsetField);
+  /// Runs what \p Usual emits if \p Condition holds, and else what \p Rare does.
+  llvm::Value *either(llvm::Value *Condition, llvm::function_ref<llvm::Value *()> Usual,
+                      llvm::function_ref<llvm::Value *()> Rare);
+  llvm::Value *isFiltered(llvm::Value *Size);
   llvm::Value *isRecent(llvm::Value *Address);
   llvm::Value *passesEdge(llvm::Value *Address, llvm::Value *Size, Intent Why);
   void testFilter(Values Access, llvm::Value *Table);

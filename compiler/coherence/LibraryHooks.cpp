@@ -62,16 +62,8 @@ Value *LibraryHooks::report(const ObjectUse &Use, Value *Site, abi::CxxLibrary L
 }
 
 void LibraryHooks::reportIfResident(ArrayRef<ObjectUse> Uses, Value *Site, abi::CxxLibrary Layout) {
-  if (B.GetInsertBlock()->getParent()->hasOptNone()) {
-    for (const ObjectUse &Use : Uses)
-      B.hookIfResident(ObjectHook, argumentsFor(Use, Site, Layout));
-  } else if (!Uses.empty()) {
-    B.rarely(B.CreateIsNotNull(B.loadFilter()), [&] {
-      for (const ObjectUse &Use : Uses)
-        report(Use, Site, Layout);
-      return nullptr;
-    });
-  }
+  for (const ObjectUse &Use : Uses)
+    B.hookIfResident(ObjectHook, argumentsFor(Use, Site, Layout));
 }
 
 void LibraryHooks::reportFormat(CallBase &Call, const LibraryUse::FormatUse &Use, Value *Site) {

@@ -1,23 +1,19 @@
 #include "compiler/coherence/Resume.h"
 
+#include "compiler/coherence/CopyBlocks.h"
 #include "compiler/coherence/LibraryHooks.h"
 #include "compiler/coherence/ShareSlots.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/SSAUpdaterBulk.h"
 
 using namespace llvm;
 
 namespace parloop::coherence {
-
-using Blocks = SetVector<BasicBlock *>;
 
 /// The return that follows \p Call and passes on its result, perhaps from the next block.
 static const ReturnInst *returnAfter(const CallInst &Call) {
@@ -117,11 +113,8 @@ private:
   void sortCalls();
   Instruction *skipSpills(Instruction *Point);
   SmallVector<BasicBlock *> splitBeforeLoops(Blocks &Copied);
-  void copy(const Blocks &Copied);
-  void branchToEither(BasicBlock *From, BasicBlock *Plain, bool IsFromPlain);
-  void repairValues(const Blocks &Copied);
+  void branchToEither(BasicBlock *From, BasicBlock *Plain, BasicBlock *Copy, bool IsFromPlain);
   void finishPlainCalls();
-  BasicBlock *copyOf(BasicBlock *Block) { return cast<BasicBlock>(Copies[Block]); }
 
   Function &F;
   const CloneSet &Clones;
@@ -129,7 +122,6 @@ private:
   HookBuilder &B;
   /// The calls after which the plain code may turn to the copy, and those that are not worth it.
   SmallVector<CallBase *> Resumed, Doubtful, Exceptional;
-  ValueToValueMapTy Copies;
 };
 
 } // namespace
@@ -215,66 +207,17 @@ static void recomputeCheapOperands(Instruction &I) {
   }
 }
 
-/// Landing pads are not copied.
-void Resumer::copy(const Blocks &Copied) {
-  SmallVector<BasicBlock *> New;
-  for (BasicBlock &Block :
-       make_filter_range(F, [&](BasicBlock &B) { return Copied.contains(&B); })) {
-    New.push_back(CloneBasicBlock(&Block, Copies, ".checked"));
-    Copies[&Block] = New.back();
-    if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
-      for (PHINode &Phi : Invoke->getUnwindDest()->phis())
-        Phi.addIncoming(Phi.getIncomingValueForBlock(&Block), New.back());
-  }
-  for (BasicBlock *Block : New) {
-    Block->insertInto(&F);
-    for (Instruction &I : *Block)
-      I.dropDbgRecords();
-    for (PHINode &Phi : Block->phis())
-      Phi.removeIncomingValueIf(
-          [&](unsigned Index) { return !Copied.contains(Phi.getIncomingBlock(Index)); },
-          /*DeletePHIIfEmpty=*/false);
-  }
-  remapInstructionsInBlocks(New, Copies);
-}
-
-/// Ends \p From with a choice between \p Plain and its copy.
-void Resumer::branchToEither(BasicBlock *From, BasicBlock *Plain, bool IsFromPlain) {
+/// Ends \p From with a choice between \p Plain and its \p Copy.
+void Resumer::branchToEither(BasicBlock *From, BasicBlock *Plain, BasicBlock *Copy,
+                             bool IsFromPlain) {
   Instruction *Jump = From->getTerminator();
   B.SetInsertPoint(Jump);
   if (IsFromPlain)
-    B.CreateCondBr(B.isAnyResident(), copyOf(Plain), Plain,
+    B.CreateCondBr(B.isAnyResident(), Copy, Plain,
                    MDBuilder(F.getContext()).createUnlikelyBranchWeights());
   else
-    B.CreateCondBr(B.CreateIsNotNull(B.loadFilter()), copyOf(Plain), Plain);
+    B.CreateCondBr(B.CreateIsNotNull(B.loadFilter()), Copy, Plain);
   Jump->eraseFromParent();
-}
-
-/// Gives each use whichever of a value and its copy was computed last.
-void Resumer::repairValues(const Blocks &Copied) {
-  SSAUpdaterBulk Updater;
-  for (BasicBlock *Block : Copied)
-    for (Instruction &I : *Block) {
-      auto *Copy = cast_or_null<Instruction>(Copies.lookup(&I));
-      if (!Copy)
-        continue;
-      std::optional<unsigned> Variable;
-      for (Instruction *Form : {&I, Copy})
-        for (Use &U : Form->uses()) {
-          auto *User = cast<Instruction>(U.getUser());
-          auto *Phi = dyn_cast<PHINode>(User);
-          if ((Phi ? Phi->getIncomingBlock(U) : User->getParent()) == Form->getParent())
-            continue;
-          if (!Variable) {
-            Variable = Updater.AddVariable("", I.getType());
-            Updater.AddAvailableValue(*Variable, Block, &I);
-            Updater.AddAvailableValue(*Variable, Copy->getParent(), Copy);
-          }
-          Updater.AddUse(*Variable, &U);
-        }
-    }
-  DominatorTree Dominators(F);
-  Updater.RewriteAllUses(&Dominators);
 }
 
 void Resumer::finishPlainCalls() {
@@ -317,23 +260,27 @@ CheckedPart Resumer::run(bool TestsOnEntry) {
     Copied.insert(Body);
   SmallVector<BasicBlock *> Resumptions(Copied.getArrayRef());
   addSuccessors(Copied);
-  SmallVector<BasicBlock *> LoopStarts = splitBeforeLoops(Copied);
+  // The ways back take room in the frame.
+  SmallVector<BasicBlock *> LoopStarts;
+  if (!Clones.Recursive.contains(&F))
+    LoopStarts = splitBeforeLoops(Copied);
   if (!F.hasOptNone())
     for (BasicBlock *Block : Copied)
       for (Instruction &I : make_range(Block->getFirstNonPHIIt(), Block->end()))
         recomputeCheapOperands(I);
 
-  copy(Copied);
+  BlockCopies Copies(Copied, ".checked");
   for (BasicBlock *Start : LoopStarts)
-    branchToEither(copyOf(Start->getSinglePredecessor()), Start, /*IsFromPlain=*/false);
+    branchToEither(Copies[Start->getSinglePredecessor()], Start, Copies[Start],
+                   /*IsFromPlain=*/false);
   for (BasicBlock *Next : Resumptions)
-    branchToEither(Next->getSinglePredecessor(), Next, /*IsFromPlain=*/true);
-  repairValues(Copied);
+    branchToEither(Next->getSinglePredecessor(), Next, Copies[Next], /*IsFromPlain=*/true);
+  Copies.repairValues();
   finishPlainCalls();
 
-  CheckedPart Part = {{}, Body ? copyOf(Body) : nullptr};
+  CheckedPart Part = {{}, Body ? Copies[Body] : nullptr};
   for (BasicBlock *Block : Copied)
-    Part.Blocks.insert(copyOf(Block));
+    Part.Blocks.insert(Copies[Block]);
   return Part;
 }
 

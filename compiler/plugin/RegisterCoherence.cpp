@@ -28,7 +28,8 @@ struct KeepDataOnDevicePass : llvm::PassInfoMixin<KeepDataOnDevicePass> {
 
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) {
     keepDataOnDevice(M, Kind);
-    if (llvm::verifyModule(M, &llvm::errs()))
+    // Other files have little compile time to spare; -fverify-intermediate-code covers them.
+    if (Kind.NeedsRuntime && llvm::verifyModule(M, &llvm::errs()))
       M.getContext().emitError("parloop: internal error: the checks of host code are malformed");
     return llvm::PreservedAnalyses::none();
   }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <map>
 #include <memory>
 #include <numeric>
 #include <random>
+#include <string>
 #include <unistd.h>
 #include <unordered_map>
 #include <vector>
@@ -46,16 +48,30 @@ template <int sides> struct Polygon : Shape {
   double area() const override { return sides * side * side; }
 };
 
+struct Tree {
+  std::unique_ptr<Tree> left, right;
+  explicit Tree(int depth) {
+    if (depth > 0)
+      left = std::make_unique<Tree>(depth - 1), right = std::make_unique<Tree>(depth - 1);
+  }
+  virtual ~Tree() = default;
+  virtual int height() const { return left ? 1 + std::max(left->height(), right->height()) : 0; }
+};
+
 struct Host {
   static constexpr int side = 256, n = side * side;
   Numbers a = Numbers(n, 1), b = a;
   std::vector<int> index = std::vector<int>(n);
   std::vector<std::unique_ptr<Shape>> shapes;
+  std::map<int, int> ordered;
+  Tree tree{15};
   double result = 0;
 
   Host() {
     std::iota(index.begin(), index.end(), 0);
     std::shuffle(index.begin(), index.end(), std::mt19937());
+    for (int key = 0; key < 4096; ++key)
+      ordered[key] = key;
     for (int i = 0; i < n / 2; ++i) {
       shapes.push_back(std::make_unique<Polygon<3>>());
       shapes.push_back(std::make_unique<Polygon<4>>());
@@ -90,14 +106,34 @@ struct Host {
     for (const auto &shape : shapes)
       result += shape->area();
   }
+  [[gnu::noinline]] void recursion() { result += tree.height(); }
+  [[gnu::noinline]] void look_up() {
+    for (int key : index)
+      result += ordered.find(key % 4096)->second;
+  }
+  [[gnu::noinline]] void strings() {
+    std::string text;
+    for (int key : index)
+      text += std::to_string(key);
+    result += text.size();
+  }
+  [[gnu::noinline]] static double norm(const double *x, int count) {
+    return std::inner_product(x, x + count, x, 0.0);
+  }
+  [[gnu::noinline]] void short_loops() {
+    for (int i = 0; i < n - 8; ++i)
+      b[i] = norm(&a[i], 4 + i % 4);
+  }
 };
 
 int main() {
   Host host;
   Numbers x(1024, 1), y = x;
   const std::pair<const char *, void (Host::*)()> jobs[] = {
-      {"stream", &Host::stream}, {"stencil", &Host::stencil}, {"gather", &Host::gather},
-      {"sort", &Host::sort},     {"hash", &Host::hash},       {"virtual", &Host::virtual_calls}};
+      {"stream", &Host::stream},     {"stencil", &Host::stencil}, {"gather", &Host::gather},
+      {"sort", &Host::sort},         {"hash", &Host::hash},       {"virtual", &Host::virtual_calls},
+      {"recurse", &Host::recursion}, {"map", &Host::look_up},     {"strings", &Host::strings},
+      {"short", &Host::short_loops}};
   std::printf("%-8s %10s %10s (microseconds)\n", "", "idle", "resident");
   for (auto [name, job] : jobs) {
     axpy(1, x, y);

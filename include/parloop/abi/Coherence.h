@@ -111,6 +111,7 @@ extern __thread const std::uint8_t *parloop_filter [[gnu::tls_model("initial-exe
 /// at any time.
 int parloop_launch_checked(const char *Plan, std::uint64_t *Slots);
 
+/// This and the next are called at any time.
 void parloop_host_access(const void *Address, std::uint64_t Size, std::uint64_t Intent,
                          parloop::abi::Site Where) noexcept;
 /// Before a `memmove`, or with a null \p From before a `memset` to zero. Returns nonzero if the
