@@ -36,15 +36,19 @@ AttributeList withoutMemoryClaims(LLVMContext &Context, AttributeList Attributes
   return Attributes;
 }
 
-bool CloneSet::mayLaunch(const Instruction &I, Action Does) const {
+bool mayLaunchDirectly(const Instruction &I, Action Does) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return false;
   // Unknown code may end by jumping to a followed function, which then returns here.
   if (Does == Action::Barrier)
     return !Call->isInlineAsm() && !isa<IntrinsicInst>(Call) && !Call->doesNotReturn();
-  return Does == Action::Launch || Does == Action::DynamicCall ||
-         (Does == Action::LocalCall && MayLaunch.contains(localCallee(*Call)));
+  return Does == Action::Launch || Does == Action::DynamicCall;
+}
+
+bool CloneSet::mayLaunch(const Instruction &I, Action Does) const {
+  return Does == Action::LocalCall ? MayLaunch.contains(localCallee(cast<CallBase>(I)))
+                                   : mayLaunchDirectly(I, Does);
 }
 
 bool CloneSet::mayLaunchAfterAll(const CallBase &Call, Action Does) const {
@@ -372,10 +376,13 @@ void Checker::run() {
   bool Calls = any_of(Unchecked.values(), [](const Effects &E) {
     return E.Does == Action::LocalCall || E.Does == Action::DynamicCall;
   });
+  bool IsRecursive = Clones.Recursive.contains(&F);
   constexpr size_t FewChecks = 8;
-  B.Frame = {&F, (Part || Calls) && !F.doesNotRecurse() && !F.hasOptNone(),
-             F.hasOptNone() && Unchecked.size() > FewChecks, Clones.Recursive.contains(&F),
-             F.hasOptNone() && !Part && !Clones.Recursive.contains(&F)};
+  B.Frame = {.Of = &F,
+             .Recomputes = (Part || Calls) && !F.doesNotRecurse() && !F.hasOptNone(),
+             .ReservesRegister = F.hasOptNone() && Unchecked.size() > FewChecks,
+             .IsTight = IsRecursive,
+             .SpillsAcrossChecks = F.hasOptNone() && !Part && !IsRecursive};
   // These mark points before all other checks, which the steps below will not move or erase.
   B.SetInsertPoint(First);
   Instruction *StackTop = B.CreateStackSave(), *Entry = Part ? nullptr : StackTop;
@@ -385,17 +392,18 @@ void Checker::run() {
   }
 
   DenseSet<Instruction *> BesideLaunches = findBesideLaunches(Unchecked, Loops), Seldom;
-  if (!F.hasOptNone()) {
+  if (Part && IsRecursive) {
+    // It shares its frame with the plain code, and its calls go to the clone.
+    Seldom.insert_range(Unchecked.keys());
+  } else if (!F.hasOptNone()) {
     DenseSet<BasicBlock *> Repeated = findRepeated(F);
     constexpr size_t ManyChecks = 24;
     bool IsLong = Unchecked.size() > ManyChecks;
-    Seldom = findSeldom(Unchecked, Repeated, BesideLaunches, IsLong && !B.Frame.IsTight);
+    Seldom = findSeldom(Unchecked, Repeated, BesideLaunches, IsLong && !IsRecursive);
     shareFilter(Unchecked, Loops, B);
     auto MayLaunch = [&](Instruction &I, Action Does) { return Clones.mayLaunch(I, Does); };
-    // A part shares its frame with the plain code.
-    if (!Part || !B.Frame.IsTight)
-      hoistChecks(Loops, Dominators, Unchecked, Repeated,
-                  /*IsCalledOften=*/!IsLong && !B.Frame.IsTight, MayLaunch, B);
+    hoistChecks(Loops, Dominators, Unchecked, Repeated, /*IsCalledOften=*/!IsLong && !IsRecursive,
+                MayLaunch, B);
     joinNeighbours(Unchecked, B);
   }
 

@@ -5,6 +5,9 @@
 
 namespace parloop::coherence {
 
+/// Whether \p I is a launch, or a call of code that this file cannot see into.
+bool mayLaunchDirectly(const llvm::Instruction &I, Action Does);
+
 /// What the functions of one file may do, and their checked forms.
 struct CloneSet {
   /// Whether \p I may end with more on the device than it found.

@@ -42,7 +42,7 @@ struct Calls {
         add(F, Analysis);
     for (Functions *Set : {&Launching, &MayLaunch, &NeedChecks, &Replaceable})
       close(*Set, Callers);
-    llvm::CallGraph Direct(M);
+    CallGraph Direct(M);
     for (auto Component = scc_begin(&Direct); !Component.isAtEnd(); ++Component)
       for (CallGraphNode *Node : *Component)
         if (Component.hasCycle() && Node->getFunction())
@@ -52,7 +52,7 @@ struct Calls {
   void add(Function &F, EffectAnalysis &Analysis) {
     All.insert(&F);
     // The optimiser may have removed a loop that another file has marked.
-    if (!F.isDefinitionExact() && F.isWeakForLinker() && (!F.hasOptNone() || hasLoop(F)))
+    if (F.isWeakForLinker() && (!F.hasOptNone() || hasLoop(F)))
       Replaceable.insert(&F);
     for (Instruction &I : instructions(F)) {
       if (!isa<CallBase>(I) && NeedChecks.contains(&F))
@@ -64,12 +64,13 @@ struct Calls {
         Callers[Callee].push_back(&F);
         E.Does = Action::None;
       }
+      // Such as a virtual method that calls its like, or the target of a std::function.
       if (E.Does == Action::DynamicCall && cast<CallBase>(I).isIndirectCall() &&
           cast<CallBase>(I).getFunctionType() == F.getFunctionType() && F.hasAddressTaken())
         Recursive.insert(&F);
       if (E.Does == Action::Launch)
         Launching.insert(&F);
-      if (CloneSet().mayLaunch(I, E.Does))
+      if (mayLaunchDirectly(I, E.Does))
         MayLaunch.insert(&F);
       if (!E.empty() || (isa<AllocaInst>(I) && Analysis.escapes(&I)))
         NeedChecks.insert(&F);
@@ -214,7 +215,10 @@ void Follower::addShortcut(Function &Clone, Function &Original) {
   Call->setCallingConv(Original.getCallingConv());
   Call->setAttributes(Original.getAttributes().removeFnAttributes(Original.getContext()));
   Call->addFnAttr(Attribute::NoInline);
-  Call->setTailCall(!Call->hasByValArgument());
+  // If another build of it launches, that must not return to a caller who expects no launch.
+  bool MaySurprise =
+      Clones.Replaceable.contains(&Original) && !Clones.MayLaunch.contains(&Original);
+  Call->setTailCall(!Call->hasByValArgument() && !MaySurprise);
   Call->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Call);
 }
 

@@ -97,10 +97,7 @@ Value *HookBuilder::callHelper(const Twine &Name, Values Arguments, Type *Result
     if (Result)
       Return->setOperand(0, Answer);
   }
-  // Unoptimised code spills a value that it passes and then uses again, but not one whose copy it
-  // passes.
-  auto Copy = [&](Value *V) { return Preserves && Caller->hasOptNone() ? CreateFreeze(V) : V; };
-  CallInst *Call = CreateCall(Helper, map_to_vector(Arguments, Copy));
+  CallInst *Call = CreateCall(Helper, Arguments);
   Call->setCallingConv(Convention);
   Call->setAttributes(Helper->getAttributes().removeFnAttributes(Context));
   return Call;

@@ -15,7 +15,7 @@ namespace parloop::coherence {
 ///
 /// Checks must not enlarge stack frames, or recursion that the plain build survives would overflow.
 /// So the runtime is called through helpers that preserve the caller's registers. Without
-/// optimisation every value that outlives a block gets a stack slot of its own, so there the
+/// optimisation every value that outlives a block gets a stack slot of its own, so there all the
 /// branches go into helpers too.
 class HookBuilder : public llvm::IRBuilder<> {
 public:

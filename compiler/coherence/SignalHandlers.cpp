@@ -132,6 +132,11 @@ bool Prover::isHarmlessAccess(Instruction &I, const Value *Pointer, const Frame 
 }
 
 bool Prover::isHarmlessLibraryCall(CallBase &Call, StringRef Name, const Frame &In) {
+  // The linker may pick another file's copy of an inline function, which resumes after this call.
+  if (!Call.doesNotReturn() && Analysis.of(Call).Does == Action::DynamicCall)
+    for (const Frame *Outer = &In; Outer->Call; Outer = Outer->Caller)
+      if (localCallee(*Outer->Call)->isWeakForLinker())
+        return false;
   // The handler that it installs must be harmless too.
   if (is_contained({"signal", "__sysv_signal"}, Name) && Call.arg_size() == 2) {
     const Value *Next = Call.getArgOperand(1);

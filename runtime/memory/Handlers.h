@@ -7,7 +7,7 @@
 
 namespace parloop::runtime {
 
-/// How often checked files have installed a handler, on any thread.
+/// How often followed files have installed a handler, on any thread.
 extern constinit std::atomic<std::uint64_t> HandlerInstallations;
 
 /// Whether a handler is installed that may use the program's data, or leave without returning. It

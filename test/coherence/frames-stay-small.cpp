@@ -1,12 +1,14 @@
 // Each level of a recursion takes about as much stack as in the plain build, with data on the device
-// and without.
+// and without. The stack grows in steps of 16 bytes, so one more saved register may cost as much.
+// DEFINE: %{slack} = 32
 // DEFINE: %{flags} =
 // DEFINE: %{compare} = %clangxx %{flags} -c %S/Inputs/bounce.cpp -o %t.o \
 // DEFINE:   && %clangxx -w %{flags} %s %t.o -o %t.plain && %t.plain > %t.right \
 // DEFINE:   && %cxx --targets=opencl %{flags} %s %t.o -o %t && env PARLOOP_DEVICE=opencl %t > %t.got \
-// DEFINE:   && %python %S/Inputs/frames.py %t.right %t.got
+// DEFINE:   && %python %S/Inputs/frames.py %t.right %t.got %{slack}
 // REDEFINE: %{flags} = -O0
 // RUN: %{compare}
+// REDEFINE: %{slack} = 16
 // REDEFINE: %{flags} = -O1
 // RUN: %{compare}
 // REDEFINE: %{flags} = -O2
