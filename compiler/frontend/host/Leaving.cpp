@@ -6,6 +6,7 @@
 #include "compiler/frontend/host/Library.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
 
 using namespace clang;
 

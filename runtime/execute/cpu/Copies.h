@@ -13,8 +13,7 @@ namespace parloop::runtime::cpu {
 class Copies {
 public:
   /// Makes none if the arrays are too large for that to beat atomics, or if nothing could be done
-  /// about a copy that overflows.
-  /// It borrows \p Kept.
+  /// about a copy that overflows. It borrows \p Kept.
   Copies(const Job &Launch, ScratchMemory &Kept);
   Copies(const Copies &) = delete;
   ~Copies();

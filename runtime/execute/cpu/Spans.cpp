@@ -206,6 +206,7 @@ void Tally::endIteration() {
     Written = All.begin();
     End = std::ranges::find_if_not(All, IsWrite);
   }
+  // A read counts only outside its own iteration's writes, from Written to End.
   bool AreSorted = End - Written > 1;
   auto Own = Written;
   for (const Span &Next : All) {
