@@ -29,11 +29,9 @@ struct Sweep {
   unsigned FirstArgument = 0, EndArgument = 0;
 };
 
-/// A kernel that is guessed to take less is over in about the time that a driver takes to start it.
-inline constexpr double BriefSeconds = 8e-6;
-
 struct Forecast {
-  bool isBrief() const { return Seconds < BriefSeconds; }
+  /// It is over in about the time that a driver takes to start it.
+  bool isBrief() const { return Seconds < 8e-6; }
 
   double Seconds = 0; ///< A guess.
   std::shared_ptr<const Sweep> Fusible = {};

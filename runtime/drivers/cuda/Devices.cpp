@@ -300,7 +300,7 @@ public:
 
   void finish() override {
     std::span Finished(Timers.data(), std::exchange(Running, 0));
-    Work->finish();
+    Cu.check(Cu.StreamSynchronize(Work->flushed()), "run the kernel");
     for (const Timer &T : Finished)
       *T.Total += T.seconds(Cu);
   }

@@ -70,7 +70,7 @@ void Fuser::add(Command Next, const Kernel &Code, const Forecast &Expected) {
     Shares = false;
   }
   if (!Own)
-    return Send(std::move(Next), Expected.Seconds);
+    return Send(std::move(Next), Expected.isBrief());
   if (Chain.empty() && Wanted)
     build(*std::exchange(Wanted, nullptr));
 
@@ -105,16 +105,14 @@ void Fuser::sendHeld() {
   if (Fused != 0)
     sendFused(std::span(Chain).first(Sent = Fused));
   for (; Sent < Chain.size(); ++Sent)
-    Send(std::move(Chain[Sent].Launch), Chain[Sent].Expected.Seconds);
+    Send(std::move(Chain[Sent].Launch), Chain[Sent].Expected.isBrief());
 }
 
 void Fuser::sendFused(std::span<const Link> Links) {
   const Kernel &Code = Links.back().Past->Fused;
   Command Whole = {Code.Handle, Code.StartsEarly, {}, {}};
   std::uint64_t Count = 0, PerGroup = 0;
-  double Seconds = 0;
   for (const Link &Next : Links) {
-    Seconds += Next.Expected.Seconds;
     Count = std::max(Count, Next.Expected.Fusible->Count);
     PerGroup = std::max(PerGroup, Next.Expected.Fusible->PerGroup);
     Whole.Arguments.insert(Whole.Arguments.end(), Next.Launch.Arguments.begin(),
@@ -124,7 +122,7 @@ void Fuser::sendFused(std::span<const Link> Links) {
   Whole.Arguments.push_back(PerGroup);
   Whole.Size.Groups[0] = (Count + PerGroup - 1) / PerGroup;
   Whole.Size.Shape[0] = abi::MaxGroupSize;
-  Send(std::move(Whole), Seconds);
+  Send(std::move(Whole), isBrief());
 }
 
 void Fuser::close() {

@@ -22,8 +22,8 @@ class Fuser {
 public:
   /// Gives a kernel without a handle if it fails.
   using Builder = std::function<Kernel(std::span<const FusedPart>)>;
-  /// Gets the launches in order, each with a guess at its time.
-  using Sink = std::function<void(Command, double Seconds)>;
+  /// Gets the launches, in order.
+  using Sink = std::function<void(Command, bool IsBrief)>;
 
   Fuser(Builder Build, Sink Send) : Build(std::move(Build)), Send(std::move(Send)) {}
   Fuser(const Fuser &) = delete;

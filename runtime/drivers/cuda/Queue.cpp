@@ -4,13 +4,11 @@ namespace parloop::runtime::cuda {
 
 /// Starting a graph costs as much as a few launches, which this many kernels share.
 static constexpr std::size_t UsualBatch = 32;
-/// The launch of more work than this is hidden behind it.
-static constexpr double MostHeldSeconds = 200e-6;
 
 Queue::Queue(const Api &Cu, Handle Stream, Fuser::Builder Build)
     : Cu(Cu), Stream(Stream),
       Chains(std::move(Build),
-             [this](Command Next, double Seconds) { gather(std::move(Next), Seconds); }),
+             [this](Command Next, bool IsBrief) { gather(std::move(Next), IsBrief); }),
       Replays(Cu) {}
 
 void Queue::attempt(const auto &Work) {
@@ -26,7 +24,7 @@ void Queue::attempt(const auto &Work) {
 
 bool Queue::add(const Kernel &Code, const Grid &Threads, std::span<const Argument> Arguments,
                 const Forecast &Expected) {
-  if (Expected.Seconds > MostHeldSeconds && !Expected.Fusible)
+  if (!Expected.isBrief() && !Expected.Fusible)
     return false;
   Command Next = {Code.Handle, Code.StartsEarly, {}, std::vector<std::uint64_t>(Arguments.size())};
   std::ranges::copy(Threads.Groups, Next.Size.Groups.begin());
@@ -51,23 +49,18 @@ Handle Queue::flushed() {
   return Stream;
 }
 
-void Queue::finish() {
-  Cu.check(Cu.StreamSynchronize(flushed()), "run the kernel");
-  QueuedSeconds = 0;
-}
-
 // A batch ends where its first launch comes again, or failing that its first kernel. The next is
 // then likely to be the same, even if the program swaps its arrays at each step.
-void Queue::gather(Command Next, double Seconds) {
+void Queue::gather(Command Next, bool IsBrief) {
+  if (!IsBrief) {
+    submit();
+    return launch(Next);
+  }
   std::size_t Count = Gathered.size();
   if ((Count >= UsualBatch && Next == Gathered[0]) ||
       (Count >= 2 * UsualBatch && Next.Function == Gathered[0].Function) || Count >= 4 * UsualBatch)
     submit();
   Gathered.push_back(std::move(Next));
-  QueuedSeconds += Seconds;
-  HeldSeconds += Seconds < BriefSeconds ? 0 : Seconds;
-  if (HeldSeconds > std::min(MostHeldSeconds, QueuedSeconds / 4))
-    submit();
 }
 
 void Queue::submit() {
@@ -75,7 +68,6 @@ void Queue::submit() {
     for (const Command &Next : Gathered)
       launch(Next);
   Gathered.clear();
-  HeldSeconds = 0;
 }
 
 void Queue::launch(const Command &Next) {

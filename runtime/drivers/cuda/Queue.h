@@ -7,11 +7,9 @@
 
 namespace parloop::runtime::cuda {
 
-/// The kernels that have yet to enter a stream. Short ones gather here, to be replayed as a graph.
-///
-/// No thread sends them on while the host is busy elsewhere. A brief kernel delays the device by no
-/// more than its launch would have cost the host, and longer ones stay only while they are a small
-/// part of all that has been queued since the last wait.
+/// The kernels that have yet to enter a stream. Brief ones gather here, to be replayed as a graph.
+/// Each delays the device by no more than its launch would have cost the host, so no thread has to
+/// send them on while the host is busy elsewhere.
 class Queue {
 public:
   Queue(const Api &Cu, Handle Stream, Fuser::Builder Build);
@@ -25,11 +23,9 @@ public:
   Handle flushed();
   /// Likewise, but leaves an error to the next call.
   Handle flushed(std::nothrow_t) noexcept;
-  /// Waits for all kernels.
-  void finish();
 
 private:
-  void gather(Command Next, double Seconds);
+  void gather(Command Next, bool IsBrief);
   void submit();
   void launch(const Command &Next);
   void attempt(const auto &Work);
@@ -39,8 +35,6 @@ private:
   Fuser Chains;
   Graphs Replays;
   std::vector<Command> Gathered;
-  /// The guessed time of those that are not brief, and of all kernels since the last wait.
-  double HeldSeconds = 0, QueuedSeconds = 0;
   std::vector<void *> Pointers;
   std::optional<DeviceError> Failure;
 };

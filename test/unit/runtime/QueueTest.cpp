@@ -28,7 +28,7 @@ Arguments argumentsOf(Handle Function, void **Pointers) {
 Api fakeApi() {
   Api Cu;
   Cu.GetErrorString = [](auto...) { return 0; };
-  Cu.StreamSynchronize = Cu.GraphDestroy = Cu.GraphExecDestroy = [](Handle) { return 0; };
+  Cu.GraphDestroy = Cu.GraphExecDestroy = [](Handle) { return 0; };
   Cu.GraphAddDependencies = [](auto...) { return 0; };
   Cu.LaunchKernelEx = [](auto, Handle Function, void **Pointers, auto) {
     ++Fake.Calls;
@@ -79,7 +79,7 @@ protected:
     while (Fused.empty()) {
       add(0, 10, longSweep(true));
       add(1, 11, longSweep(false));
-      Work.finish();
+      Work.flushed();
     }
     Fake.Started.clear();
   }
@@ -87,7 +87,7 @@ protected:
   void expectSteps(std::uint64_t Count) {
     for (std::uint64_t Step = 0; Step < Count; ++Step)
       add(Step % 3, Step);
-    Work.finish();
+    Work.flushed();
     ASSERT_EQ(Fake.Started.size(), Count);
     for (std::uint64_t Step = 0; Step < Count; ++Step)
       ASSERT_EQ(Fake.Started[Step], Arguments{Step});
@@ -118,14 +118,14 @@ TEST_F(CudaQueue, KeepsReportingALaunchThatWasLost) {
   add(0, 0);
   Work.flushed(std::nothrow);
   Fake.LaunchResult = 0;
-  EXPECT_THROW(Work.finish(), DeviceError);
-  EXPECT_THROW(Work.finish(), DeviceError);
+  EXPECT_THROW(Work.flushed(), DeviceError);
+  EXPECT_THROW(Work.flushed(), DeviceError);
 }
 
 TEST_F(CudaQueue, KeepsAnIdleDeviceWaitingOnlyForBriefKernels) {
   add(0, 0);
   EXPECT_TRUE(Fake.Started.empty());
-  add(1, 1, {50e-6});
+  add(1, 1, longSweep(true));
   EXPECT_EQ(Fake.Started.size(), 2U);
 }
 
@@ -133,7 +133,7 @@ TEST_F(CudaQueue, FusesAChainOnceItsLastLoopArrives) {
   learn();
   // This thread may be paused between the two, and then they are not held for a while.
   for (int Try = 0; Try < 100 && Fake.Started.size() != 1; ++Try) {
-    Work.finish();
+    Work.flushed();
     Fake.Started.clear();
     add(0, 20, longSweep(true));
     add(1, 21, longSweep(false));
@@ -145,7 +145,7 @@ TEST_F(CudaQueue, DoesNotFuseALoopThatReadsItsNeighbour) {
   learn();
   add(0, 20, longSweep(true));
   add(1, 21, longSweep(false, 1));
-  Work.finish();
+  Work.flushed();
   EXPECT_EQ(Fake.Started, (Graph{{20}, {21}}));
 }
 
@@ -157,7 +157,7 @@ TEST_F(CudaQueue, StopsHoldingALoopThatTheHostFollowsWithItsOwnWork) {
     add(0, 20, longSweep(true));
     Held += Fake.Started.empty();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    Work.finish();
+    Work.flushed();
   }
   EXPECT_LE(Held, 4U);
 }
