@@ -24,8 +24,13 @@ void buildRehearsals(Context &C) {
   auto Mark = [&](const Expr *Granule, bool Writes, Stmts &Out) {
     Out.push_back(Stmt::assign(Lowest, B.call(Intrinsic::Min, {B.read(Lowest), Granule})));
     Out.push_back(Stmt::assign(Highest, B.call(Intrinsic::Max, {B.read(Highest), Granule})));
-    // A granule that has no mark spoils the last, which saves a branch. The launch then starts again.
-    const Expr *Position = hold(B, B.call(Intrinsic::Min, {B.binary(Op::Sub, B.convert(Granule, Type::U64), C.rangeBegin(0)), B.binary(Op::Sub, C.rangeEnd(0), 1)}), "position", Out);
+    // A granule that has no mark spoils the last, which saves a branch. The launch then starts
+    // again.
+    const Expr *Position = hold(
+        B,
+        B.call(Intrinsic::Min, {B.binary(Op::Sub, B.convert(Granule, Type::U64), C.rangeBegin(0)),
+                                B.binary(Op::Sub, C.rangeEnd(0), 1)}),
+        "position", Out);
     const Expr *Place = B.element(Type::U8, Marks, Position), *Old = B.convert(Place, Type::U32);
     const Expr *New = Writes ? B.binary(Op::Or, Old, abi::Written)
                              : B.call(Intrinsic::Max, {Old, B.constant(Type::U32, abi::ReadFirst)});
