@@ -45,7 +45,6 @@ clang::Expr *StubBuilder::isLaunched(VarDecl *Result) {
 clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext *Function) {
   if (L.Plan.empty())
     return L.OnHost(Result);
-  QualType Word = Ctx.getSizeType();
   VarDecl *Slots = slots(L, Function);
   auto Slot = [&](unsigned Number) { return slot(Slots, Number); };
   SmallVector<clang::Stmt *> Before = {declaration(Slots)}, After;
@@ -63,22 +62,39 @@ clang::Stmt *StubBuilder::attempt(const Launch &L, VarDecl *Result, DeclContext 
     StringRef Symbol = Native.Symbol;
     if (Symbol.empty())
       continue;
-    VarDecl *Table = variable(Ctx.getTranslationUnitDecl(), Symbol, Ctx.CharTy.withConst());
-    Table->setStorageClass(SC_Extern);
-    Table->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Symbol));
-    Table->addAttr(VisibilityAttr::CreateImplicit(Ctx, VisibilityAttr::Hidden));
-    Before.push_back(
-        assign(Slot(Native.Slot), cast(addressOf(name(Table)), Word, CK_PointerToIntegral)));
+    Before.push_back(assign(Slot(Native.Slot), slotValue(name(hiddenSymbol(Symbol)))));
   }
   FunctionDecl *Runtime = declare("parloop_launch", Ctx.IntTy, {Ctx.VoidPtrTy, Ctx.VoidPtrTy});
   Before.push_back(assign(name(Result), call(Runtime, {text(L.Plan), addressOf(Slot(0))})));
   Before.push_back(L.IsSearch ? block(After) : branch(isLaunched(Result), true, block(After)));
   if (!L.OnHost)
-    return block(Before);
+    return unlessOverridden(L, block(Before));
   // The host routine may hand the launch back.
   clang::Expr *IsPassedOn = compare(valueOf(Result), BO_EQ, integer(abi::LeftToHost, Ctx.IntTy));
   Before.push_back(branch(IsPassedOn, true, L.OnHost(Result)));
-  return new (Ctx) DoStmt(block(Before), IsPassedOn, Where, Where, Where);
+  return unlessOverridden(L, new (Ctx) DoStmt(block(Before), IsPassedOn, Where, Where, Where));
+}
+
+clang::Stmt *StubBuilder::notLaunched(StringRef Untold) {
+  clang::Stmt *Tell = call(declare("parloop_not_launched", Ctx.VoidTy, {}), {});
+  if (Untold.empty())
+    return Tell;
+  return branch(isFirstTime(Ctx, Where),
+                call(declare("parloop_not_linked", Ctx.VoidTy, {Ctx.VoidPtrTy}), {text(Untold)}),
+                Tell);
+}
+
+clang::Stmt *StubBuilder::unlessOverridden(const Launch &L, clang::Stmt *Then) {
+  // Every linker defines these two around the code of its output.
+  auto Address = [this](StringRef Symbol) { return slotValue(name(hiddenSymbol(Symbol))); };
+  clang::Expr *AreOwn = nullptr;
+  for (const std::string &Symbol : L.Assumed) {
+    clang::Expr *Bound = slotValue(name(declare(Symbol, Ctx.VoidTy, {})));
+    clang::Expr *IsOwn = compare(compare(Bound, BO_GE, Address("__ehdr_start")), BO_LAnd,
+                                 compare(Bound, BO_LT, Address("_etext")));
+    AreOwn = AreOwn ? compare(AreOwn, BO_LAnd, IsOwn) : IsOwn;
+  }
+  return AreOwn ? branch(AreOwn, Then, notLaunched(L.Overridden)) : Then;
 }
 
 clang::Stmt *StubBuilder::report(const Launch &L, VarDecl *Result, DeclContext *Function) {
@@ -231,14 +247,9 @@ void StubBuilder::keepSequential(const MarkedLoop &Marked, StringRef Untold) {
   if (Marked.IsFound)
     return;
   Where = Marked.Loop->getBeginLoc();
-  clang::Stmt *Tell = call(declare("parloop_not_launched", Ctx.VoidTy, {}), {});
-  if (!Untold.empty())
-    Tell = IfStmt::Create(
-        Ctx, Where, IfStatementKind::Ordinary, nullptr, nullptr, isFirstTime(Ctx, Where), Where,
-        Where, call(declare("parloop_not_linked", Ctx.VoidTy, {Ctx.VoidPtrTy}), {text(Untold)}),
-        Where, Tell);
   clang::Stmt *Original = AttributedStmt::Create(Ctx, Where, Marked.Mark->getAttrs(), Marked.Loop);
-  *Marked.Mark->child_begin() = block({unlessConstantEvaluated(Marked, Tell), Original});
+  *Marked.Mark->child_begin() =
+      block({unlessConstantEvaluated(Marked, notLaunched(Untold)), Original});
 }
 
 } // namespace parloop

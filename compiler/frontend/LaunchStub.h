@@ -25,6 +25,10 @@ struct Launch {
   /// Makes the call of the host compiler's own routine, which sets \p Result. It is tried if there
   /// is no plan, or if the launch leaves the loop to it.
   std::function<clang::Stmt *(clang::VarDecl *Result)> OnHost = nullptr;
+  /// The plan holds only if these symbols are bound within this shared library. Otherwise the
+  /// runtime is told Overridden, an encoded abi::HostLoop.
+  std::vector<std::string> Assumed = {};
+  std::string Overridden = {};
 };
 
 /// Keeps only the captures that \p Plan uses. The plan is encoded later, with its images.
@@ -60,6 +64,8 @@ public:
 
 private:
   clang::Stmt *attempt(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
+  clang::Stmt *unlessOverridden(const Launch &L, clang::Stmt *Then);
+  clang::Stmt *notLaunched(llvm::StringRef Untold);
   clang::Stmt *report(const Launch &L, clang::VarDecl *Result, clang::DeclContext *Function);
   clang::Stmt *search(const MarkedLoop &Marked, Launch L, const clang::Stmt *Outer);
   clang::Stmt *launchThenLoop(const MarkedLoop &Marked, const Launch &L, const clang::Stmt *Outer,

@@ -37,6 +37,14 @@ VarDecl *NodeBuilder::variable(DeclContext *Function, StringRef Name, QualType T
   return V;
 }
 
+VarDecl *NodeBuilder::hiddenSymbol(StringRef Symbol) {
+  VarDecl *V = variable(Ctx.getTranslationUnitDecl(), Symbol, Ctx.CharTy.withConst());
+  V->setStorageClass(SC_Extern);
+  V->addAttr(AsmLabelAttr::CreateImplicit(Ctx, Symbol));
+  V->addAttr(VisibilityAttr::CreateImplicit(Ctx, VisibilityAttr::Hidden));
+  return V;
+}
+
 Stmt *NodeBuilder::declaration(VarDecl *V) {
   return new (Ctx) DeclStmt(DeclGroupRef(V), Where, Where);
 }
@@ -101,6 +109,11 @@ Stmt *NodeBuilder::branch(Expr *Condition, bool When, Stmt *Then) {
                                       Where, false, {});
   return IfStmt::Create(Ctx, Where, IfStatementKind::Ordinary, nullptr, nullptr, Condition, Where,
                         Where, Then);
+}
+
+Stmt *NodeBuilder::branch(Expr *Condition, Stmt *Then, Stmt *Else) {
+  return IfStmt::Create(Ctx, Where, IfStatementKind::Ordinary, nullptr, nullptr, Condition, Where,
+                        Where, Then, Where, Else);
 }
 
 QualType NodeBuilder::arrayOf(QualType Element, uint64_t Length) const {

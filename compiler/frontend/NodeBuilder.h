@@ -15,6 +15,8 @@ protected:
   clang::FunctionDecl *declare(llvm::StringRef Name, clang::QualType Result,
                                llvm::ArrayRef<clang::QualType> Parameters, unsigned Builtin = 0);
   clang::VarDecl *variable(clang::DeclContext *Function, llvm::StringRef Name, clang::QualType T);
+  /// A symbol that the link defines in the same program or library.
+  clang::VarDecl *hiddenSymbol(llvm::StringRef Symbol);
   clang::Stmt *declaration(clang::VarDecl *V);
   clang::Expr *name(clang::ValueDecl *D);
   clang::Expr *valueOf(clang::VarDecl *V);
@@ -29,6 +31,7 @@ protected:
   clang::Expr *decrement(clang::Expr *Target);
   clang::Stmt *block(llvm::ArrayRef<clang::Stmt *> List);
   clang::Stmt *branch(clang::Expr *Condition, bool When, clang::Stmt *Then);
+  clang::Stmt *branch(clang::Expr *Condition, clang::Stmt *Then, clang::Stmt *Else);
   clang::Expr *slot(clang::VarDecl *Slots, unsigned Number);
   clang::Expr *copy(const clang::Expr *To, const clang::Expr *From, uint64_t Bytes);
   /// The address of a constant with these bytes.

@@ -67,6 +67,7 @@ const link::WaitingLoop *OtherFiles::waitingLoop(uint32_t Index) const {
 void OtherFiles::startLoop(bool MayFollow) {
   IsFollowing = MayFollow;
   Wanted.clear();
+  Overridable.clear();
   Problems.clear();
   RelaxesAliasing = false;
 }
@@ -126,11 +127,13 @@ const FunctionDecl *OtherFiles::definitionOf(const FunctionDecl *Function) {
   if (!Defined)
     return nullptr;
   const char *Problem = nullptr;
-  if (Defined->isWeak() || (Defined->getLangOpts().SemanticInterposition &&
-                            Defined->getVisibility() == DefaultVisibility))
+  if (Defined->isWeak())
     Problem = "' so that another definition may replace it";
   else if (!isCalledAlike(Function, Defined))
     Problem = "' with other types than it is declared with";
+  if (!Problem && Job->IsShared && Defined->getVisibility() == DefaultVisibility &&
+      !Defined->isTemplateInstantiation() && !Defined->isInlined())
+    Overridable.insert(Symbol);
   if (!Problem)
     return Defined;
   Problems.insert("'" + Job->Units[Entry->Owner].Source + "' defines '" +

@@ -57,6 +57,8 @@ public:
 
   // Of the current loop:
   std::set<std::string> Wanted;
+  /// The symbols of the functions that it has followed, if the dynamic linker may bind them anew.
+  std::set<std::string> Overridable;
   /// Why a file or a function that it wants cannot be used, each as a sentence.
   std::set<std::string> Problems;
   /// Some file that it uses has been compiled with -fno-strict-aliasing.

@@ -75,6 +75,8 @@ Command::Command(ArrayRef<std::string> Arguments) {
       IsWhole = Option == "whole-archive";
     } else if (Option == "start-lib" || Option == "end-lib") {
       IsLibrary = Option == "start-lib";
+    } else if (Option == "shared" || Option == "Bshareable") {
+      IsShared = true;
     } else if (Option == "push-state") {
       States.emplace_back(IsStatic, IsWhole);
     } else if (Option == "pop-state" && !States.empty()) {

@@ -38,6 +38,7 @@ struct Command {
 
   std::deque<Input> Inputs; ///< In the order of their first mention.
   std::string Output = "a.out";
+  bool IsShared = false;
   /// The symbols that options such as `--wrap` bind to something else.
   llvm::StringSet<> Redirected;
   /// The symbols that options such as `-u` ask for.

@@ -84,6 +84,7 @@ public:
       : Plugin(Plugin), Scratch(Scratch) {
     Resolution Found = resolveSymbols(Link);
     Places = std::move(Found.Units);
+    Work.IsShared = Link.IsShared;
     Work.Definitions = std::move(Found.Definitions);
     for (const LinkedUnit &Place : Places)
       findSources(Work.Units.emplace_back(*Place.Member->Record), Place.File->Path);

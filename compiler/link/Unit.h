@@ -93,11 +93,12 @@ struct Definition {
 struct Job {
   std::vector<Unit> Units;             ///< All that the link uses.
   std::vector<Definition> Definitions; ///< The functions that it surely takes from those, sorted.
+  bool IsShared = false; ///< The output is a library, whose symbols a program may override.
   uint32_t Own = 0;
   std::vector<Export> Exports;
   std::string ImportsPath; ///< Where to write the Exports that this file needs of others.
 
-  void fields(auto &&Visit) { Visit(Units, Definitions, Own, Exports, ImportsPath); }
+  void fields(auto &&Visit) { Visit(Units, Definitions, IsShared, Own, Exports, ImportsPath); }
 };
 
 inline llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Bytes) {

@@ -55,6 +55,12 @@ static bool isForWantOfBody(const Refusal &Why) {
          (Why.Second && (Why.Why == Reason::OpaqueCall || Why.Why == Reason::InputOutput));
 }
 
+static std::string encoded(abi::HostLoop &Description) {
+  abi::Encoder Encode;
+  Encode(Description);
+  return Encode.bytes();
+}
+
 namespace {
 
 class LoopCompiler {
@@ -164,6 +170,10 @@ public:
     }
     if (Compiled.Plan.HasHostRoutine)
       Made.OnHost = host::outline(Clang, Marked, *Variables, *Body, OnHost);
+    Made.Assumed.assign(Others.Overridable.begin(), Others.Overridable.end());
+    OnHost.Cause =
+        "a function that it calls in another file is overridden from outside its library";
+    Made.Overridden = encoded(OnHost);
     Pending.start(Marked.Loop, Made, std::move(Compiled), std::move(Flat));
     return Made;
   }
@@ -222,9 +232,7 @@ private:
                         "parloop's drivers or flags, and keep the sources until then";
     if (Opts.Explain)
       Say.remark(Marked.Where, {"loop is left to the link, since " + causeIn(Refused), {}});
-    abi::Encoder Encode;
-    Encode(Description);
-    Untold[Marked.Loop] = Encode.bytes();
+    Untold[Marked.Loop] = encoded(Description);
   }
 
   /// A pass cannot be undone, so the flat form starts from the source again.
