@@ -1,5 +1,5 @@
-// The time of one step in programs that are bound by their launches, and of loops that can be fused.
-// launches.cu is the peer. Each line ends in a hash of the result.
+// The time of one step in programs that are bound by their launches, and of loops that can be
+// fused. launches.cu is the peer. Each line ends in a hash of the result.
 //
 //   parloop-c++ -std=c++20 -O2 launches.cpp -o launches
 //   PARLOOP_DEVICE=cuda ./launches [--small] [NAME...]
@@ -55,8 +55,8 @@ template <class Array> void measure(const char *name, int steps, const Array &re
 static void diffuse(float *next, const float *u, int n, float heat) {
   [[parallel]] for (int i = 1; i < n - 1; ++i)
     for (int j = 1; j < n - 1; ++j)
-      next[i * n + j] = heat + 0.25F * (u[(i - 1) * n + j] + u[(i + 1) * n + j] +
-                                        u[i * n + j - 1] + u[i * n + j + 1]);
+      next[i * n + j] = heat + 0.25F * (u[(i - 1) * n + j] + u[(i + 1) * n + j] + u[i * n + j - 1] +
+                                        u[i * n + j + 1]);
 }
 
 /// A \p rate other than 0 gives each step an argument of its own.

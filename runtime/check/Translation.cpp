@@ -33,7 +33,8 @@ bool Translator::findRoots() {
     }
     return Addresses;
   };
-  for (NodeId Id = 0; const abi::Node &N : Plan.Nodes) {
+  for (NodeId Id = 0; Id < Plan.Nodes.size(); ++Id) {
+    const abi::Node &N = Plan.Nodes[Id];
     bool Adds =
         N.Code == Op::Add && N.Ty == abi::Type::U64 && (Roots[N.A] == None) != (Roots[N.B] == None);
     if (Adds && Roots[Id] == None)
@@ -42,7 +43,7 @@ bool Translator::findRoots() {
       Cells.push_back(Id);
     if (N.Code == Op::Access)
       RootsOfAccesses[N.Imm] = Roots[N.A];
-    if (Id++ >= Plan.SetupSize && NoteOperands(N, Id) != (Adds || N.Code == Op::Access))
+    if (Id >= Plan.SetupSize && NoteOperands(N, Id) != (Adds || N.Code == Op::Access))
       return false;
   }
   for (const abi::NestClaim &Claim : Plan.Nests)
