@@ -15,17 +15,18 @@ static bool isFarTooWide(const Footprint &Print, const abi::Access &A, std::uint
          Print.Hull.size() / Waste / A.Size > Iterations;
 }
 
-static const Footprint &withTwins(const Footprint &Print) {
-  return Print.Twins ? *Print.Twins : Print;
+static const Footprint &withTwins(const Findings &Found, std::size_t Access) {
+  const Footprint &Own = Found.Footprints[Access];
+  return Own.Twins ? *Own.Twins : Own;
 }
 
 /// What \p Access covers with the exact ones of its kind and base that lie beside it, as the
 /// members of a record or alternate rows do. Apart, each would be a long list of runs.
 static Footprint withNeighbours(const abi::Plan &Plan, const Findings &Found, std::size_t Access) {
-  Footprint Joined = withTwins(Found.Footprints[Access]);
+  Footprint Joined = withTwins(Found, Access);
   for (bool Grew = true; std::exchange(Grew, false);)
     for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
-      const Footprint &Next = withTwins(Found.Footprints[I]);
+      const Footprint &Next = withTwins(Found, I);
       if (Plan.Accesses[I].Kind != Plan.Accesses[Access].Kind || !Next.Exact ||
           Plan.Accesses[I].Base != Plan.Accesses[Access].Base ||
           Next.Dimensions != Joined.Dimensions)
@@ -61,7 +62,7 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
   };
   Result.Extents.resize(Plan.Accesses.size());
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
-    const Footprint &Alone = withTwins(Found.Footprints[I]);
+    const Footprint &Alone = withTwins(Found, I);
     if (!Alone.Bounded || Alone.Hull.empty() || isPaged(Plan, Plan.Accesses[I]))
       continue;
     bool Writes = Plan.Accesses[I].Kind != abi::AccessKind::Read;
@@ -96,7 +97,7 @@ Reach findReach(const abi::Plan &Plan, const Findings &Found, std::uint64_t Iter
   };
   for (std::size_t I = 0; I < Plan.Accesses.size(); ++I) {
     const abi::Access &A = Plan.Accesses[I];
-    const Footprint &Print = withTwins(Found.Footprints[I]);
+    const Footprint &Print = withTwins(Found, I);
     Extent &Where = Result.Extents[I];
     bool Uploaded = !Where.Exact || A.Kind != abi::AccessKind::Write;
     std::string Doubt;
