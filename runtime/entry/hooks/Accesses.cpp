@@ -70,7 +70,7 @@ void parloop::runtime::barrier(abi::Site Where, std::string_view Detail) {
   Residency *Data = residentData();
   if (!Data || (!Data->needsBarrier() && !Data->Hidden.isWatching()))
     return;
-  Cause Reason = causeOf(Where, "");
+  Cause Reason = causeOf(Where, Detail.empty() ? "" : "a call on a string");
   std::array<char, 256> Text;
   if (!Detail.empty()) {
     std::size_t Length = Reason.Why.copy(Text.data(), Text.size() - Detail.size());

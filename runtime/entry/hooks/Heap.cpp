@@ -62,6 +62,7 @@ void parloop_host_heap(void *Function, void *Block, std::uint64_t Why, abi::Site
     barrier(Where, because::Allocator);
   else if (Block)
     prepareForHost(rangeOf(Block, malloc_usable_size(Block)), static_cast<Intent>(Why), Where);
+  countHook(Where, /*IsForShortCall=*/false);
 }
 
 static thread_local void *Allocated [[gnu::tls_model("initial-exec")]];
@@ -84,6 +85,7 @@ void *parloop_host_new(void *Function, void *NoThrow, std::uint64_t Size, std::u
     return Function;
   }
   prepareForHost(rangeOf(Block, Size), Intent::Discard, Where);
+  countHook(Where, /*IsForShortCall=*/false);
   Allocated = Block;
   return reinterpret_cast<void *>(takeAllocated);
 }

@@ -8,20 +8,21 @@ using namespace parloop::runtime;
 
 __thread void *parloop::runtime::VettedCallee;
 
-/// Once the hooks since the last launch have taken about as long as a round trip of the data would,
-/// it is better to make that, and leave the rest of the host's work unchecked.
-static bool hasSpentEnough(const Residency &Data, abi::Object Kind) {
-  // Strings and containers lose most to their hooks, since their own work is so short.
-  constexpr std::uint64_t FewOnContainers = 1 << 16, Few = 1 << 21, BytesPerCall = 100;
+void parloop::runtime::countHook(Site Where, bool IsForShortCall) {
+  constexpr std::uint64_t FewShort = 1 << 16, Few = 1 << 21, BytesPerCall = 100;
   static __thread std::uint64_t Calls [[gnu::tls_model("initial-exec")]];
+  static __thread std::uint64_t Short [[gnu::tls_model("initial-exec")]];
   static __thread std::uint64_t Launches [[gnu::tls_model("initial-exec")]];
-  static __thread std::uint64_t OnContainers [[gnu::tls_model("initial-exec")]];
-  if (std::exchange(Launches, Data.launches()) != Data.launches())
-    Calls = OnContainers = 0;
-  OnContainers += Kind >= abi::Object::ChangedString && Kind <= abi::Object::WholeList;
+  Residency *Data = residentData();
+  if (!Data)
+    return;
+  if (std::exchange(Launches, Data->launches()) != Data->launches())
+    Calls = Short = 0;
   ++Calls;
-  return Calls % FewOnContainers == 0 && (Calls >= Few || OnContainers >= FewOnContainers) &&
-         Calls * BytesPerCall >= Data.present().bytes();
+  Short += IsForShortCall;
+  if (Calls % FewShort == 0 && (Calls >= Few || Short >= FewShort) &&
+      Calls * BytesPerCall >= Data->present().bytes())
+    barrier(Where, because::VeryMany);
 }
 
 /// Returns false if it must be a barrier.
@@ -145,14 +146,12 @@ static bool prepare(void *P, std::uint64_t Q, abi::Object Kind, CxxLibrary Layou
 
 void parloop_host_object(void *P, std::uint64_t Q, std::uint64_t Kind, std::uint64_t Library,
                          abi::Site Where) noexcept {
-  Residency *Data = residentData();
-  if (!Data)
+  if (!residentData())
     return;
   int Errno = errno;
   auto Which = static_cast<abi::Object>(Kind);
   if (!prepare(P, Q, Which, static_cast<CxxLibrary>(Library), Where))
     barrier(Where, Which == abi::Object::CxxRuntime ? because::Allocator : because::ProgramsCode);
-  else if (hasSpentEnough(*Data, Which))
-    barrier(Where, because::VeryMany);
+  countHook(Where, Which >= abi::Object::ChangedString && Which <= abi::Object::WholeList);
   errno = Errno;
 }

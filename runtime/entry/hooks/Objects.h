@@ -28,6 +28,11 @@ inline Residency *launchedData() {
   return Data && Data->needsBarrier() && !Data->Hidden.isWatching() ? Data : nullptr;
 }
 
+/// Once the hooks since the last launch have taken about as long as a round trip of the data would,
+/// this makes that, and leaves the rest of the host's work unchecked. Calls on strings and
+/// containers are short, and so lose most to their hooks.
+void countHook(Site Where, bool IsForShortCall);
+
 // Heap.cpp
 /// Whether \p Function lies in a library that the table describes, and `malloc` does too.
 bool isSystemFunction(void *Function);

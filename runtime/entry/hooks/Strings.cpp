@@ -94,4 +94,5 @@ void prepareEnvironment(Site Where) {
 void parloop_host_string(const char *Text, parloop::abi::Site Where) noexcept {
   if (parloop::runtime::mayBeStale(Text))
     parloop::runtime::prepareText(Text, Where);
+  parloop::runtime::countHook(Where, /*IsForShortCall=*/true);
 }
