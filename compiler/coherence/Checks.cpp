@@ -404,8 +404,9 @@ void Checker::run() {
     auto MayLaunch = [&](Instruction &I, Action Does) { return Clones.mayLaunch(I, Does); };
     hoistChecks(Loops, Dominators, Unchecked, Repeated, /*IsCalledOften=*/!IsLong && !IsRecursive,
                 MayLaunch, B);
-    joinNeighbours(Unchecked, B);
   }
+  if (!F.hasOptNone())
+    joinNeighbours(Unchecked, B);
 
   // Backwards, so that each split moves few instructions.
   for (auto &[I, E] : reverse(Unchecked)) {
