@@ -1,5 +1,7 @@
 #include "compiler/frontend/Candidates.h"
 
+#include "compiler/frontend/OpenMPUses.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
@@ -26,11 +28,6 @@ static std::optional<uint64_t> constantCountOf(const ASTContext &Ctx, const Stmt
                                               : std::nullopt;
 }
 
-static bool holds(const Stmt *S, llvm::function_ref<bool(const Stmt *)> Test) {
-  return S && (Test(S) ||
-               llvm::any_of(S->children(), [&](const Stmt *Child) { return holds(Child, Test); }));
-}
-
 /// Whether each pass through \p S prints or uses a stream.
 static bool alwaysDoesInputOrOutput(const Stmt *S) {
   if (!S || isa<IfStmt, SwitchStmt, AbstractConditionalOperator, LambdaExpr>(S))
@@ -45,15 +42,32 @@ static bool alwaysDoesInputOrOutput(const Stmt *S) {
   return llvm::any_of(S->children(), alwaysDoesInputOrOutput);
 }
 
-bool isCandidate(const ASTContext &Ctx, const Stmt *S) {
+/// Whether a jump from outside may enter \p Loop, past its stub, or one inside it names a loop,
+/// which a mark would part from its label.
+static bool hasForeignJumps(const FunctionDecl *Function, const Stmt *Loop) {
+  return holds(Loop, [&](const Stmt *Part) {
+    if (const auto *Jump = dyn_cast<LoopControlStmt>(Part))
+      return Jump->hasLabelTarget();
+    const auto *Label = dyn_cast<LabelStmt>(Part);
+    return Label && holds(Function->getBody(), [&](const Stmt *Use) {
+             if (const auto *Address = dyn_cast<AddrLabelExpr>(Use))
+               return Address->getLabel() == Label->getDecl();
+             const auto *Jump = dyn_cast<GotoStmt>(Use);
+             return Jump && Jump->getLabel() == Label->getDecl() &&
+                    !holds(Loop, [Jump](const Stmt *Inner) { return Inner == Jump; });
+           });
+  });
+}
+
+bool isCandidate(const FunctionDecl *Function, const Stmt *S) {
   const Stmt *Body = nullptr;
   if (const auto *For = dyn_cast<ForStmt>(S); For && For->getCond() && For->getInc())
     Body = For->getBody();
   else if (const auto *Range = dyn_cast<CXXForRangeStmt>(S))
     Body = Range->getBody();
-  if (!Body || alwaysDoesInputOrOutput(Body))
+  if (!Body || alwaysDoesInputOrOutput(Body) || hasForeignJumps(Function, S))
     return false;
-  std::optional<uint64_t> Count = constantCountOf(Ctx, S);
+  std::optional<uint64_t> Count = constantCountOf(Function->getASTContext(), S);
   if (!Count || *Count >= FewLightIterations)
     return true;
   return *Count >= FewIterations && holds(Body, [](const Stmt *Part) {

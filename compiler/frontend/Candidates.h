@@ -7,7 +7,7 @@ namespace parloop {
 
 /// A quick look at a loop with no mark, to spare most of them the real analysis. It is false for
 /// one that plainly is too short to gain, cannot be counted, or always prints.
-bool isCandidate(const clang::ASTContext &Ctx, const clang::Stmt *S);
+bool isCandidate(const clang::FunctionDecl *Function, const clang::Stmt *S);
 
 } // namespace parloop
 

@@ -123,10 +123,9 @@ private:
   }
 
   clang::Stmt *withMarks(clang::Stmt *S) const {
-    ASTContext &Ctx = Function->getASTContext();
     auto *Directive = Found.TakesOpenMP ? dyn_cast<OMPExecutableDirective>(S) : nullptr;
     if (!Directive)
-      return Found.TakesPlainLoops && isCandidate(Ctx, S) ? mark(S) : S;
+      return Found.TakesPlainLoops && isCandidate(Function, S) ? mark(S) : S;
     return replaceSharedLoops(Directive, Function,
                               [this](clang::Stmt *Part) { return mark(Part); });
   }

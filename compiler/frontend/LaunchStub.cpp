@@ -198,16 +198,19 @@ clang::Stmt *StubBuilder::launchThenDirective(const MarkedLoop &Marked, const La
   const OpenMPLoop &Directive = *Marked.OpenMP;
   VarDecl *Result = variable(Marked.Function, "__parloop_result", Ctx.IntTy);
   Result->setInit(integer(abi::RunOriginal, Ctx.IntTy));
-  detachInitialization(Directive.Loop, Marked.Function);
+  detachHeader(Directive.Loop, Marked.Function);
   SmallVector<clang::Stmt *> Steps = {Directive.Loop->getInit(),
                                       attempt(L, Result, Marked.Function)};
+  if (Directive.LastCounter)
+    Steps.back() = branch(Directive.Loop->getCond(), true, Steps.back());
   if (Directive.RegionCounter)
     Steps.insert(Steps.begin(), declaration(Directive.RegionCounter));
-  if (VarDecl *Counter = Directive.KeptCounter) {
+  if (VarDecl *Counter = Directive.KeptCounter ? Directive.KeptCounter : Directive.LastCounter) {
     VarDecl *Saved = variable(Marked.Function, "__parloop_counter", Counter->getType());
     uint64_t Bytes = Ctx.getTypeSizeInChars(Counter->getType()).getQuantity();
     Steps.insert(Steps.begin(), {declaration(Saved), copy(name(Saved), name(Counter), Bytes)});
-    Steps.push_back(copy(name(Counter), name(Saved), Bytes));
+    clang::Stmt *Restore = copy(name(Counter), name(Saved), Bytes);
+    Steps.push_back(Directive.LastCounter ? branch(isLaunched(Result), false, Restore) : Restore);
   }
   clang::Stmt *Attempt = block(Steps);
   for (const std::string &Lock : Directive.Locks)

@@ -1,5 +1,7 @@
 #include "compiler/frontend/OpenMPLoop.h"
 
+#include "compiler/frontend/OpenMPUses.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclOpenMP.h"
 
@@ -8,57 +10,12 @@ using namespace llvm::omp;
 
 namespace parloop {
 
-/// Whether \p Holds for each mention of \p V, given the nodes around it.
-static bool allUses(const clang::Stmt *S, const VarDecl *V,
-                    llvm::function_ref<bool(ArrayRef<const clang::Stmt *>)> Holds,
-                    SmallVectorImpl<const clang::Stmt *> &Around) {
-  if (const auto *Name = dyn_cast<DeclRefExpr>(S))
-    return Name->getDecl() != V || Holds(Around);
-  if (const auto *Directive = dyn_cast<OMPExecutableDirective>(S))
-    return !Directive->hasAssociatedStmt() || allUses(Directive->getRawStmt(), V, Holds, Around);
-  Around.push_back(S);
-  bool All = llvm::all_of(S->children(), [&](const clang::Stmt *Child) {
-    return !Child || allUses(Child, V, Holds, Around);
-  });
-  Around.pop_back();
-  return All;
+const ASTContext &OpenMPLoop::context() const {
+  return Original->getInnermostCapturedStmt()->getCapturedDecl()->getASTContext();
 }
 
-/// Whether \p IsFine holds, at each mention of \p V, for the operation on it or on its element.
-static bool isAlwaysUsed(const clang::Stmt *Code, const VarDecl *V, bool FollowsPointer,
-                         llvm::function_ref<bool(const clang::Stmt *)> IsFine) {
-  SmallVector<const clang::Stmt *> Around;
-  auto Holds = [&](ArrayRef<const clang::Stmt *> Path) {
-    bool IsPointer = FollowsPointer && V->getType()->isPointerType();
-    for (const clang::Stmt *Outer : llvm::reverse(Path)) {
-      const auto *Cast = dyn_cast<ImplicitCastExpr>(Outer);
-      const auto *Member = dyn_cast<MemberExpr>(Outer);
-      if (!isa<ParenExpr, ArraySubscriptExpr>(Outer) &&
-          !(Member && isa<FieldDecl>(Member->getMemberDecl())) &&
-          !(Cast && (Cast->getCastKind() == CK_ArrayToPointerDecay ||
-                     Cast->getCastKind() == CK_NoOp || std::exchange(IsPointer, false))))
-        return IsFine(Outer);
-    }
-    return false;
-  };
-  return V && allUses(Code, V, Holds, Around);
-}
-
-bool isOnlyReadIn(const clang::Stmt *Code, const VarDecl *V) {
-  return isAlwaysUsed(Code, V, /*FollowsPointer=*/false, [](const clang::Stmt *Operation) {
-    const auto *Cast = dyn_cast<CastExpr>(Operation);
-    return Cast && Cast->getCastKind() == CK_LValueToRValue;
-  });
-}
-
-static bool isOnlyAddedTo(const clang::Stmt *Code, const VarDecl *V) {
-  return isAlwaysUsed(Code, V, /*FollowsPointer=*/true, [](const clang::Stmt *Operation) {
-    const auto *Binary = dyn_cast<CompoundAssignOperator>(Operation);
-    const auto *Unary = dyn_cast<UnaryOperator>(Operation);
-    return (Binary &&
-            (Binary->getOpcode() == BO_AddAssign || Binary->getOpcode() == BO_SubAssign)) ||
-           (Unary && Unary->isIncrementDecrementOp());
-  });
+bool OpenMPLoop::isPrivate(const VarDecl *V) const {
+  return llvm::is_contained(llvm::map_range(Privates, std::mem_fn(&Private::Variable)), V);
 }
 
 const VarDecl *OpenMPLoop::variableIn(const clang::Expr *Item) {
@@ -84,6 +41,8 @@ static std::optional<Combiner> combinerOf(const OMPReductionClause *Clause) {
 
 void OpenMPLoop::addReduction(const OMPReductionClause *Clause) {
   std::optional<Combiner> Combine = combinerOf(Clause);
+  OverloadedOperatorKind Operator = Clause->getNameInfo().getName().getCXXOverloadedOperator();
+  bool IsLogical = Operator == OO_AmpAmp || Operator == OO_PipePipe;
   for (auto [Item, Operation] : llvm::zip(Clause->varlist(), Clause->reduction_ops())) {
     const clang::Expr *Whole = Item->IgnoreParenImpCasts();
     while (const auto *Section = dyn_cast<ArraySectionExpr>(Whole))
@@ -95,6 +54,8 @@ void OpenMPLoop::addReduction(const OMPReductionClause *Clause) {
     if (!Combine || isa<CallExpr>(Operation->IgnoreImplicit()) ||
         Clause->getModifier() == OMPC_REDUCTION_inscan ||
         Clause->getModifier() == OMPC_REDUCTION_task ||
+        (IsLogical && !V->getType().getNonReferenceType()->isBooleanType() &&
+         !isOnlyFlagIn(Loop, V)) ||
         (!IsScalar && (Combine != Combiner::Add || !isOnlyAddedTo(Loop, V))))
       Obstacle = "this kind of reduction of '" + V->getNameAsString() + "'";
     else if (IsScalar)
@@ -103,14 +64,26 @@ void OpenMPLoop::addReduction(const OMPReductionClause *Clause) {
   }
 }
 
-/// What the user wrote, which Clang may have moved into a variable of its own.
-static clang::Expr *asWritten(const clang::Expr *Operand) {
-  const auto *Name = dyn_cast<DeclRefExpr>(Operand->IgnoreParenImpCasts());
-  const auto *Moved = Name ? dyn_cast<OMPCapturedExprDecl>(Name->getDecl()) : nullptr;
-  return const_cast<clang::Expr *>(Moved ? Moved->getInit() : Operand);
+static bool isCopiedByBytes(const VarDecl *V) {
+  return V->getType().getNonReferenceType().isTriviallyCopyableType(V->getASTContext());
+}
+
+static bool makesChunks(const OMPClause *Clause, const ASTContext &Ctx) {
+  auto IsOne = [&](const clang::Stmt *Operand) {
+    std::optional<llvm::APSInt> Value = cast<clang::Expr>(Operand)->getIntegerConstantExpr(Ctx);
+    return Value && *Value == 1;
+  };
+  if (isa<OMPNumTeamsClause, OMPThreadLimitClause>(Clause))
+    return llvm::all_of(Clause->children(), IsOne);
+  return isa<OMPScheduleClause, OMPDistScheduleClause>(Clause) &&
+         llvm::any_of(Clause->children(),
+                      [&](const clang::Stmt *Size) { return Size && !IsOne(Size); });
 }
 
 void OpenMPLoop::addClause(const OMPClause *Clause, std::vector<const VarDecl *> &Shared) {
+  if (hasSideEffects(Clause, context()))
+    Obstacle = "a clause with side effects";
+  HasChunks |= makesChunks(Clause, context());
   if (const auto *List = dyn_cast<OMPPrivateClause>(Clause)) {
     for (auto [Item, Copy] : llvm::zip(List->varlist(), List->private_copies()))
       if (const VarDecl *V = variableIn(Item))
@@ -119,11 +92,16 @@ void OpenMPLoop::addClause(const OMPClause *Clause, std::vector<const VarDecl *>
                                    : variableIn(Copy)});
   } else if (const auto *List = dyn_cast<OMPFirstprivateClause>(Clause)) {
     for (const clang::Expr *Item : List->varlist())
-      if (const VarDecl *V = variableIn(Item); V && !isOnlyReadIn(Loop, V))
+      if (const VarDecl *V = variableIn(Item); V && !(isOnlyReadIn(Loop, V) && isCopiedByBytes(V)))
         Privates.push_back({V, nullptr, /*StartsAsOriginal=*/true});
   } else if (const auto *List = dyn_cast<OMPLastprivateClause>(Clause)) {
-    for (const clang::Expr *Item : List->varlist())
+    // Every iteration then works on the variable itself, which no constructor has made afresh.
+    SharesUpdates = true;
+    for (const clang::Expr *Item : List->varlist()) {
       Shared.push_back(variableIn(Item));
+      if (!Item->getType().isTrivialType(context()))
+        Obstacle = "an object with a constructor in 'lastprivate'";
+    }
   } else if (const auto *List = dyn_cast<OMPReductionClause>(Clause)) {
     addReduction(List);
   } else if (const auto *If = dyn_cast<OMPIfClause>(Clause)) {
@@ -139,33 +117,42 @@ void OpenMPLoop::addClause(const OMPClause *Clause, std::vector<const VarDecl *>
   }
 }
 
+static auto capturesOf(const OMPExecutableDirective *Target) {
+  return Target->getCapturedStmt(OMPD_target)->captures();
+}
+
+static bool isCapturedByAddress(const OMPExecutableDirective *Target, const VarDecl *V) {
+  return llvm::any_of(capturesOf(Target), [V](const CapturedStmt::Capture &C) {
+    return C.capturesVariable() && C.getCapturedVar() == V;
+  });
+}
+
 void OpenMPLoop::addCounters(const OMPLoopDirective *Directive, ArrayRef<const VarDecl *> Shared) {
-  OpenMPDirectiveKind Kind = Directive->getDirectiveKind();
-  bool KeepLastValues = isOpenMPSimdDirective(Kind) || isOpenMPGenericLoopDirective(Kind);
+  // Clang gives the counter of `loop` no last value.
+  bool KeepLastValues = isOpenMPSimdDirective(Directive->getDirectiveKind());
+  bool InTarget = isOpenMPTargetExecutionDirective(Original->getDirectiveKind());
   for (const clang::Expr *Item : Directive->counters()) {
     const VarDecl *V = variableIn(Item);
-    bool IsPrivate =
-        llvm::is_contained(llvm::map_range(Privates, std::mem_fn(&Private::Variable)), V);
+    bool IsPrivate = isPrivate(V);
     llvm::erase_if(Privates, [&](const Private &Own) { return Own.Variable == V; });
     if (!V)
       continue;
     // If the region declares it, but not as a temporary, then its loop's header does.
-    if (V->getDeclContext()->getDeclKind() == Decl::Captured) {
+    if (isDeclaredIn(Original, V)) {
       if (IsPrivate && Item == Directive->counters().front())
         RegionCounter = const_cast<VarDecl *>(V);
       else if (IsPrivate)
         Privates.push_back({V});
       continue;
     }
-    if (!IsPrivate &&
-        (llvm::is_contained(Shared, V) ||
-         (KeepLastValues && !isOpenMPTargetExecutionDirective(Original->getDirectiveKind()))))
-      continue;
+    bool IsResult = !IsPrivate && (KeepLastValues || llvm::is_contained(Shared, V));
     if (!V->getType()->isScalarType())
       Obstacle = "an iterator that is declared outside the loop";
+    else if (IsResult && InTarget && isCapturedByAddress(Original, V))
+      Obstacle = "a counter whose last value leaves a 'target'";
     else if (Item == Directive->counters().front())
-      KeptCounter = const_cast<VarDecl *>(V);
-    else
+      (IsResult && !InTarget ? LastCounter : KeptCounter) = const_cast<VarDecl *>(V);
+    else if (!IsResult || InTarget)
       Privates.push_back({V});
   }
 }
@@ -207,19 +194,40 @@ OpenMPLoop::OpenMPLoop(OMPExecutableDirective *Directive)
           "'" + Own.Variable->getNameAsString() + "' both as a private variable and as a result";
     return llvm::is_contained(Shared, Own.Variable);
   });
-  const ASTContext &Ctx = Directive->getInnermostCapturedStmt()->getCapturedDecl()->getASTContext();
-  for (const Private &Own : Privates)
-    if (Own.StartsAsOriginal &&
-        !Own.Variable->getType().getNonReferenceType().isTriviallyCopyableType(Ctx))
-      Obstacle = "a copy of '" + Own.Variable->getNameAsString() + "' for each thread";
-  if (IsTarget && (Directive->hasClausesOfKind<OMPNowaitClause>() ||
-                   !Ctx.getLangOpts().OMPTargetTriples.empty()))
-    Obstacle = "a 'target' that OpenMP offloads or defers";
+  checkPrivates();
+  if (IsTarget)
+    checkTarget();
+  SharesUpdates |= HasChunks;
+  // The stub has these too.
+  for (const clang::Stmt *Part : {Loop->getInit(), cast<clang::Stmt>(Loop->getCond())})
+    if (holds(Part, llvm::IsaPred<LambdaExpr, StmtExpr, BlockExpr>))
+      Obstacle = "statements in the header of the loop";
   if (!llvm::all_of(llvm::concat<clang::Expr *>(Conditions, ThreadCounts),
                     [](const clang::Expr *E) {
                       return E->isPRValue() && E->getType()->isIntegralOrUnscopedEnumerationType();
                     }))
     Obstacle = "a condition that is no integer";
+}
+
+void OpenMPLoop::checkPrivates() {
+  for (const Private &Own : Privates) {
+    std::string Name = "'" + Own.Variable->getNameAsString() + "'";
+    if (Own.StartsAsOriginal && !isCopiedByBytes(Own.Variable))
+      Obstacle = "a copy of " + Name + " for each thread";
+    else if (HasChunks && mayReadEarlierValue(Loop->getBody(), Own.Variable))
+      Obstacle = "a value of " + Name + " that may last through a chunk";
+  }
+}
+
+void OpenMPLoop::checkTarget() {
+  if (Original->hasClausesOfKind<OMPNowaitClause>() ||
+      !context().getLangOpts().OMPTargetTriples.empty())
+    Obstacle = "a 'target' that OpenMP offloads or defers";
+  // A pointer is copied too, though no clause says so.
+  for (const CapturedStmt::Capture &C : capturesOf(Original))
+    if (const VarDecl *V = C.capturesVariableByCopy() ? C.getCapturedVar() : nullptr;
+        V && V != KeptCounter && !isOnlyReadIn(Loop, V) && !isPrivate(V))
+      Obstacle = "a change to the copy of '" + V->getNameAsString() + "' that 'target' makes";
 }
 
 /// Whether \p Found, which has \p Variable, combines it by \p Combine.
@@ -235,23 +243,27 @@ static bool agrees(const Reduction &Found, const Var *Variable, Combiner Combine
 }
 
 Outcome OpenMPLoop::checkReductions(const LoopIR &IR, ArrayRef<const clang::Expr *> Sources) const {
-  for (const Cell &Written : IR.Cells) {
-    const Capture *Whole = IR.captureAt(Written.address());
-    const auto *Name =
-        dyn_cast_or_null<DeclRefExpr>(Whole ? Sources[Whole - IR.Captures.data()] : nullptr);
+  for (auto [Whole, Source] : llvm::zip(IR.Captures, Sources)) {
+    const auto *Name = dyn_cast_or_null<DeclRefExpr>(Source);
     auto Clause = llvm::find_if(Reductions,
                                 [&](auto &Item) { return Name && Item.first == Name->getDecl(); });
     if (Clause == Reductions.end())
       continue;
+    // Without a cell it is only read, or changed through memory that the threads would share.
+    auto Written =
+        llvm::find_if(IR.Cells, [&](const Cell &C) { return IR.captureAt(C.address()) == &Whole; });
+    auto Agrees = [&](const Reduction &Found) {
+      return llvm::is_contained(Found.Variables, Written->Variable) &&
+             agrees(Found, Written->Variable, Clause->second);
+    };
     // A count that goes up in every iteration has become a counter.
-    bool IsCount =
-        Written.Final && Clause->second == Combiner::Add && isOnlyAddedTo(Loop, Clause->first);
-    if (!IsCount && llvm::none_of(IR.Reductions, [&](const Reduction &Found) {
-          return llvm::is_contained(Found.Variables, Written.Variable) &&
-                 agrees(Found, Written.Variable, Clause->second);
-        }))
+    auto IsCount = [&] {
+      return Written->Final && Clause->second == Combiner::Add &&
+             isOnlyAddedTo(Loop, Clause->first);
+    };
+    if (Written == IR.Cells.end() || !(IsCount() || llvm::any_of(IR.Reductions, Agrees)))
       return Refusal{Reason::UnsupportedConstruct,
-                     "'" + Whole->Name + "' otherwise than as its reduction clause says"};
+                     "'" + Whole.Name + "' otherwise than as its reduction clause says"};
   }
   return std::nullopt;
 }

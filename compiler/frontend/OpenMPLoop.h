@@ -36,6 +36,8 @@ struct OpenMPLoop {
   std::vector<Private> Privates;
   /// Set if the counter is declared outside, and must keep its value.
   clang::VarDecl *KeptCounter = nullptr;
+  /// Set if the counter is declared outside, and gets its last value if the loop runs at all.
+  clang::VarDecl *LastCounter = nullptr;
   /// Set if the region declares the counter, ahead of the loop.
   clang::VarDecl *RegionCounter = nullptr;
   /// Each scalar of a `reduction` clause, with its operator.
@@ -50,15 +52,19 @@ struct OpenMPLoop {
   std::set<std::string> Locks;
 
 private:
+  /// Whether the clauses give certain iterations to one thread, which runs them in order.
+  bool HasChunks = false;
+
+  void checkPrivates();
+  void checkTarget();
+  bool isPrivate(const clang::VarDecl *V) const;
+  const clang::ASTContext &context() const;
   void addClause(const clang::OMPClause *Clause, std::vector<const clang::VarDecl *> &Shared);
   void addReduction(const clang::OMPReductionClause *Clause);
   void addCounters(const clang::OMPLoopDirective *Directive,
                    llvm::ArrayRef<const clang::VarDecl *> Shared);
   const clang::VarDecl *variableIn(const clang::Expr *Item);
 };
-
-/// Whether \p Code plainly changes no byte of \p V, and keeps no address in it.
-bool isOnlyReadIn(const clang::Stmt *Code, const clang::VarDecl *V);
 
 /// The `for` of a directive that starts a team and shares one loop among it, or null.
 clang::ForStmt *sharedLoopOf(const clang::OMPExecutableDirective *Directive);
@@ -69,8 +75,8 @@ using Replacer = llvm::function_ref<clang::Stmt *(clang::OMPExecutableDirective 
 clang::Stmt *replaceSharedLoops(clang::OMPExecutableDirective *Directive,
                                 const clang::FunctionDecl *Function, Replacer Replace);
 
-/// Lets the initialization of the loop be evaluated outside its region too.
-void detachInitialization(clang::ForStmt *Loop, const clang::FunctionDecl *Function);
+/// Lets the initialization and the test of the loop be evaluated outside its region too.
+void detachHeader(clang::ForStmt *Loop, const clang::FunctionDecl *Function);
 
 } // namespace parloop
 

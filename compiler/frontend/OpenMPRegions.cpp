@@ -1,6 +1,8 @@
 // The shapes of OpenMP regions that come down to loops.
 #include "compiler/frontend/OpenMPLoop.h"
 
+#include "compiler/frontend/OpenMPUses.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclOpenMP.h"
@@ -70,73 +72,17 @@ ForStmt *sharedLoopOf(const OMPExecutableDirective *Directive) {
   return loopUnder(Directive, OMPD_unknown);
 }
 
-/// Whether the first mention of \p V in \p S is as the target of a plain assignment; empty if there
-/// is none.
-static std::optional<bool> isAssignedFirst(const clang::Stmt *S, const VarDecl *V) {
-  if (const auto *Name = dyn_cast<DeclRefExpr>(S); Name && Name->getDecl() == V)
-    return false;
-  if (const auto *Directive = dyn_cast<OMPExecutableDirective>(S))
-    return Directive->hasAssociatedStmt() ? isAssignedFirst(Directive->getRawStmt(), V)
-                                          : std::nullopt;
-  if (const auto *Assign = dyn_cast<BinaryOperator>(S);
-      Assign && Assign->getOpcode() == BO_Assign) {
-    if (std::optional<bool> InValue = isAssignedFirst(Assign->getRHS(), V))
-      return InValue;
-    const clang::Expr *Target = Assign->getLHS()->IgnoreParenImpCasts();
-    while (const auto *Element = dyn_cast<ArraySubscriptExpr>(Target)) {
-      if (!V->getType()->isArrayType())
-        break;
-      Target = Element->getBase()->IgnoreParenImpCasts();
-    }
-    if (const auto *Name = dyn_cast<DeclRefExpr>(Target); Name && Name->getDecl() == V)
-      return true;
-  }
-  for (const clang::Stmt *Child : S->children())
-    if (std::optional<bool> Found = Child ? isAssignedFirst(Child, V) : std::nullopt)
-      return Found;
-  return std::nullopt;
-}
-
 // Inside the region, code generation finds a captured local as it does any other.
 static void detach(clang::Stmt *&S, const FunctionDecl *Function) {
   auto *Name = dyn_cast<DeclRefExpr>(S);
   auto *V = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
   if (V && Name->refersToEnclosingVariableOrCapture() &&
-      (V->hasGlobalStorage() || V->getDeclContext() == Function ||
-       isa<CapturedDecl>(V->getDeclContext())))
+      (V->hasGlobalStorage() || isDeclaredIn(Function, V)))
     S = DeclRefExpr::Create(V->getASTContext(), {}, {}, V, false, Name->getLocation(),
                             Name->getType(), VK_LValue, nullptr, nullptr, Name->isNonOdrUse());
   for (clang::Stmt *&Child : S->children())
     if (Child)
       detach(Child, Function);
-}
-
-/// Whether evaluating \p S once does as much as each thread's evaluating it.
-static bool isPure(const clang::Stmt *S, unsigned Depth = 0) {
-  constexpr unsigned MostCalls = 4;
-  if (const auto *Call = dyn_cast<CallExpr>(S)) {
-    const FunctionDecl *Callee = Call->getDirectCallee();
-    const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
-    const auto *Body = dyn_cast_or_null<CompoundStmt>(Callee ? Callee->getBody() : nullptr);
-    bool IsLibraryQuery = Method && Method->isConst() && Method->getParent()->isInStdNamespace() &&
-                          !Method->isOverloadedOperator();
-    if (!IsLibraryQuery && (!Body || (Method && Method->isVirtual()) || Body->size() != 1 ||
-                            Depth == MostCalls || !isPure(Body->body_front(), Depth + 1)))
-      return false;
-  } else if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
-    const auto *V = dyn_cast<VarDecl>(Name->getDecl());
-    return !V || (!V->getTLSKind() && !V->hasAttr<OMPThreadPrivateDeclAttr>());
-  } else if (const auto *Binary = dyn_cast<BinaryOperator>(S);
-             Binary ? Binary->isAssignmentOp()
-             : isa<UnaryOperator>(S)
-                 ? cast<UnaryOperator>(S)->isIncrementDecrementOp()
-                 : !isa<ReturnStmt, ParenExpr, CastExpr, MemberExpr, CXXThisExpr,
-                        ArraySubscriptExpr, IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr,
-                        CXXNullPtrLiteralExpr>(S)) {
-    return false;
-  }
-  return llvm::all_of(S->children(),
-                      [&](const clang::Stmt *Child) { return !Child || isPure(Child, Depth); });
 }
 
 namespace {
@@ -173,7 +119,8 @@ private:
                            : declaresTemporaries(S);
   }
 
-  /// Whether a thread might take a value of its own from one loop to a test or to a later loop.
+  /// Whether a thread might take a value of its own from one loop to a test or to a later loop, or
+  /// the clauses cannot be repeated for each loop.
   bool carriesPrivates() const {
     auto VariableIn = [](const clang::Expr *Item) {
       return dyn_cast_or_null<VarDecl>(Item->getReferencedDeclOfCallee());
@@ -183,11 +130,15 @@ private:
       for (const Decl *D : cast<DeclStmt>(S)->decls())
         Privates.push_back(cast<VarDecl>(D));
     for (const OMPClause *Clause : Region->clauses()) {
+      if (hasSideEffects(Clause, Ctx))
+        return true;
       if (const auto *List = dyn_cast<OMPPrivateClause>(Clause)) {
         llvm::append_range(Privates, llvm::map_range(List->varlist(), VariableIn));
       } else if (const auto *Copied = dyn_cast<OMPFirstprivateClause>(Clause)) {
         for (const clang::Expr *Item : Copied->varlist())
-          if (!isOnlyReadIn(Region, VariableIn(Item)) || isa<OMPCapturedExprDecl>(VariableIn(Item)))
+          if (const VarDecl *V = VariableIn(Item);
+              !isOnlyReadIn(Region, V) || isa<OMPCapturedExprDecl>(V) || !hasNoAlias(Function, V) ||
+              !V->getType().isTriviallyCopyableType(Ctx))
             return true;
       } else if (!isa<OMPSharedClause, OMPDefaultClause, OMPIfClause, OMPNumThreadsClause,
                       OMPProcBindClause>(Clause)) {
@@ -195,12 +146,12 @@ private:
       }
     }
     return llvm::any_of(Privates, [this](const VarDecl *V) {
-      auto Mentions = [V](const clang::Stmt *S) { return isAssignedFirst(S, V).has_value(); };
+      auto Mentions = [V](const clang::Stmt *S) { return isMentionedIn(S, V); };
       if (!V || llvm::any_of(Tests, Mentions))
         return true;
       auto Users = llvm::to_vector(llvm::make_filter_range(Loops, Mentions));
       return !Users.empty() && llvm::any_of(llvm::drop_begin(Users), [V](const clang::Stmt *Loop) {
-        return isAssignedFirst(Loop, V) == false;
+        return mayReadEarlierValue(Loop, V);
       });
     });
   }
@@ -261,9 +212,9 @@ clang::Stmt *replaceSharedLoops(OMPExecutableDirective *Directive, const Functio
   return Split ? Split : Directive;
 }
 
-void detachInitialization(ForStmt *Loop, const FunctionDecl *Function) {
-  clang::Stmt *Init = Loop->getInit();
-  detach(Init, Function);
+void detachHeader(ForStmt *Loop, const FunctionDecl *Function) {
+  for (clang::Stmt *Part : {Loop->getInit(), cast<clang::Stmt>(Loop->getCond())})
+    detach(Part, Function);
 }
 
 } // namespace parloop

@@ -37,7 +37,8 @@ class BeforeCodeGen : public ASTConsumer {
 public:
   BeforeCodeGen(CompilerInstance &Clang, Options Opts, std::optional<link::Job> Job)
       : Clang(Clang), Opts(std::move(Opts)), Job(std::move(Job)), Read(Digest::watch(Clang)) {
-    Found.TakesOpenMP = this->Opts.MarksOpenMP;
+    // With -fopenmp-simd the directives start no threads, and there is no library to ask.
+    Found.TakesOpenMP = this->Opts.MarksOpenMP && !Clang.getLangOpts().OpenMPSimd;
     Found.TakesPlainLoops = this->Opts.MarksAll || this->Opts.Suggests;
     // The first compilation has said all that parsing has to say.
     if (this->Job)

@@ -29,7 +29,7 @@ static void privates(int first) {
       a[30 * i + j] = row[j % 4];
     }
   report(i + 10 * j + 100 * t + 1000 * seed[0]);
-#pragma omp parallel for lastprivate(i, last) schedule(dynamic, 7) // expect: parallel
+#pragma omp parallel for lastprivate(i, last) schedule(static, 7) // expect: parallel
   for (i = N - 1; i >= first; i -= 2)
     b[i] = last = a[i] + i;
   report(i + 10 * last);

@@ -22,6 +22,28 @@ template <typename T> struct Field {
   }
 };
 
+struct Generation {
+  int Number = 1;
+  Generation() = default;
+  Generation(const Generation &Older) : Number(Older.Number + 1) {}
+  Generation &operator=(const Generation &) = default;
+};
+
+// A private copy gets its value from a constructor.
+static void copies(long *Out, int First) {
+  Generation Copied, Fresh;
+  Fresh.Number = 9;
+#pragma omp parallel for firstprivate(Copied)
+  for (int I = 0; I < 700; ++I)
+    Out[I] += Copied.Number;
+#pragma omp parallel for lastprivate(Fresh)
+  for (int I = 0; I < 700; ++I)
+    Out[I] += Fresh.Number;
+#pragma omp parallel for
+  for (int I = [&] { return First; }(); I < 700; ++I)
+    Out[I] += 1;
+}
+
 int main(int Argc, char **) {
   Field<long> Whole;
   Field<double> Real;
@@ -33,5 +55,6 @@ int main(int Argc, char **) {
       *It += By;
   };
   Shift(4);
+  copies(Whole.Cells.data(), Argc);
   std::printf("%ld\n", std::reduce(Whole.Cells.begin(), Whole.Cells.end()));
 }

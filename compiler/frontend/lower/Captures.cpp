@@ -1,6 +1,7 @@
 #include "compiler/frontend/lower/Captures.h"
 
 #include "compiler/frontend/OpenMPLoop.h"
+#include "compiler/frontend/OpenMPUses.h"
 #include "compiler/frontend/lower/Workspaces.h"
 
 #include "parloop/abi/Launch.h"
@@ -37,7 +38,7 @@ std::optional<Type> simpleType(const ASTContext &Ctx, QualType T) {
 Captures::Captures(LoopIR &IR, const MarkedLoop &Marked, LocalVariables &Locals, OtherFiles &Others,
                    std::vector<const clang::Expr *> &Sources)
     : IR(IR), Marked(Marked), Parts(Marked.Loop), Locals(Locals), Others(Others), Sources(Sources),
-      InRegion(Locals.uses().isInRegion(Marked.Loop)) {
+      InRegion(!Marked.OpenMP && Locals.uses().isInRegion(Marked.Loop)) {
   LoopUses.add(Parts.ConditionVariable);
   LoopUses.add(Parts.Condition);
   LoopUses.add(Parts.Step);
@@ -146,8 +147,8 @@ static bool declares(ArrayRef<clang::Stmt *> Init, const VarDecl *V) {
 }
 
 bool Captures::isOwnLocal(const VarDecl *V) const {
-  bool IsStubs = V->getDeclContext() == Marked.Function ||
-                 (openMP() && (declares(Parts.Init, V) || V == openMP()->RegionCounter));
+  bool IsStubs =
+      V->getDeclContext() == Marked.Function || (openMP() && isDeclaredIn(Marked.Function, V));
   return V->hasLocalStorage() && IsStubs && !V->isInitCapture() &&
          !V->getType()->isReferenceType() && !isa<DecompositionDecl>(V) &&
          !V->hasAttr<CleanupAttr>() && !V->hasAttr<BlocksAttr>();
@@ -238,7 +239,7 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
   // The stub is outside any OpenMP region that the name comes from.
   if (V && Name->refersToEnclosingVariableOrCapture() && (!InLoop || !InRegion) &&
       (V->hasGlobalStorage() || V->getDeclContext() == Marked.Function ||
-       (openMP() && V == openMP()->RegionCounter)))
+       (openMP() && isDeclaredIn(Marked.Function, V))))
     Name = DeclRefExpr::Create(Ctx, {}, {}, const_cast<VarDecl *>(V), false, Name->getLocation(), T,
                                VK_LValue, nullptr, nullptr, Name->isNonOdrUse());
   bool HasSize = !T->isIncompleteType() && T->isConstantSizeType();
@@ -269,8 +270,10 @@ const Expr *Captures::variable(const DeclRefExpr *Name, bool InLoop) {
              Ctx.getBaseElementType(T)->isScalarType()) {
     C.OnlyInLoop = Locals.uses().all(V) == LoopUses.all(V) && !Locals.mayRunAgain(Marked.Loop, V);
   }
-  if (V && openMP() && (V == openMP()->KeptCounter || V == openMP()->RegionCounter)) {
-    C.DeadAfter = true;
+  if (V && openMP() &&
+      llvm::is_contained({openMP()->KeptCounter, openMP()->RegionCounter, openMP()->LastCounter},
+                         V)) {
+    C.DeadAfter = V != openMP()->LastCounter;
     if (!ByValue)
       Refused = {Reason::UnsupportedConstruct, "a counter that is global or has its address taken"};
   }

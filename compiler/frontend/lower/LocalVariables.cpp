@@ -96,6 +96,7 @@ void VariableUses::add(const clang::Stmt *Code) {
     if (const auto *Shared = Mark ? dyn_cast<OMPExecutableDirective>(Mark->getSubStmt()) : nullptr;
         Shared && isa<AnnotateAttr>(Mark->getAttrs()[0])) {
       HiddenJumps = true;
+      Regions.push_back(Shared);
       Pending.push_back(sharedLoopOf(Shared));
       continue;
     }

@@ -2,6 +2,7 @@
 #include "compiler/frontend/lower/Lowerer.h"
 
 #include "compiler/frontend/OpenMPLoop.h"
+#include "compiler/frontend/OpenMPUses.h"
 
 #include "clang/AST/OpenMPClause.h"
 #include "clang/AST/StmtOpenMP.h"
@@ -21,16 +22,10 @@ static bool changesNothing(const OMPClause *Clause, const ASTContext &Ctx) {
   if (const auto *Default = dyn_cast<OMPDefaultClause>(Clause))
     return Default->getDefaultKind() == llvm::omp::OMP_DEFAULT_shared ||
            Default->getDefaultKind() == llvm::omp::OMP_DEFAULT_none;
-  if (const auto *Early = OMPClauseWithPreInit::get(Clause); Early && Early->getPreInitStmt())
-    for (const clang::Stmt *Value : Early->getPreInitStmt()->children())
-      if (cast<clang::Expr>(Value)->HasSideEffects(Ctx))
-        return false;
   return isa<OMPSafelenClause, OMPSimdlenClause, OMPAlignedClause, OMPNontemporalClause,
              OMPCollapseClause, OMPOrderClause, OMPIfClause, OMPLastprivateClause, OMPSharedClause,
              OMPScheduleClause, OMPNumThreadsClause, OMPFullClause, OMPPartialClause>(Clause) &&
-         llvm::none_of(Clause->children(), [&](const clang::Stmt *Operand) {
-           return Operand && cast<clang::Expr>(Operand)->HasSideEffects(Ctx);
-         });
+         !hasSideEffects(Clause, Ctx);
 }
 
 /// The variable that an item of a `private` clause names, if its copy needs no constructor.
@@ -38,6 +33,12 @@ static const VarDecl *plainVariable(const clang::Expr *Item) {
   const auto *Name = dyn_cast<DeclRefExpr>(Item);
   const auto *V = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
   return V && V->getType().isTrivialType(V->getASTContext()) ? V : nullptr;
+}
+
+static bool isLastPrivate(const OMPExecutableDirective *S, const VarDecl *V) {
+  return llvm::any_of(S->getClausesOfKind<OMPLastprivateClause>(), [V](const auto *List) {
+    return llvm::is_contained(llvm::map_range(List->varlist(), plainVariable), V);
+  });
 }
 
 void Lowerer::directive(const OMPExecutableDirective *S) {
@@ -50,6 +51,11 @@ void Lowerer::directive(const OMPExecutableDirective *S) {
     else
       IsHint = IsHint && changesNothing(Clause, Ctx);
   }
+  if (isa<OMPParallelForDirective>(S))
+    for (const clang::Expr *Counter : cast<OMPLoopDirective>(S)->counters())
+      if (const auto *V = cast<VarDecl>(Counter->getReferencedDeclOfCallee());
+          !isDeclaredIn(S, V) && !isLastPrivate(S, V) && !llvm::is_contained(Private, V))
+        Private.push_back(plainVariable(Counter));
   if (!IsHint || llvm::is_contained(Private, nullptr)) {
     refuse(Reason::UnsupportedConstruct, "this OpenMP directive");
     return;
