@@ -291,7 +291,8 @@ void buildProbes(Context &C) {
   if (any_of(C.Plan.Accesses, [](const abi::NativeAccess &A) { return A.IsListed; }))
     C.ListSpans.Body = sliceToSpans(C);
 
-  bool MayBeMisled = false;
+  // Whether the range of an unbounded read takes in such a cell depends on where the stack lies.
+  bool MayBeMisled = C.IR.writesReachableCells();
   for (Routine *Probe : {&C.FindRanges, &C.ListSpans}) {
     restrictFloats(C, Probe->Body);
     walkReads(Probe->Body, [&](const Expr *Place) {

@@ -399,7 +399,7 @@ bool reworksArray(const Job &Launch, std::span<const Doubt> Doubts) {
     return Own.Follows == abi::Precedence::Anything && (Own.IsProbed || !Launch.Code.FindRanges);
   };
   return Launch.Code.Track && std::ranges::any_of(Doubts, [&](const Doubt &D) {
-           return Plan.Accesses[D.First].Base == Plan.Accesses[D.Second].Base &&
+           return D.Cell.empty() && Plan.Accesses[D.First].Base == Plan.Accesses[D.Second].Base &&
                   (Misleads(D.First) || Misleads(D.Second));
          });
 }
