@@ -56,7 +56,8 @@ ByteRange Filter::relax(std::uint64_t Address, abi::Intent Why, const RangeSet &
     ByteRange Page = PageAt(Region * FilterSize + Index);
     if (!Marked.overlaps(Page))
       continue;
-    abi::Edge &Edge = scratchOf(Table).Edges[Why != abi::Intent::Read][Number % abi::Scratch::MaxEdges];
+    abi::Edge &Edge =
+        scratchOf(Table).Edges[Why != abi::Intent::Read][Number % abi::Scratch::MaxEdges];
     ByteRange Safe = Marked.gapAround(Address).intersect(PageAt(Number));
     bool IsKnown = Edge.Range.End != 0, IsSpent = IsKnown && Edge.AccessesLeft <= 0;
     // An access that comes this far takes as long as sixteen that the edge lets pass.

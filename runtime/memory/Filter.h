@@ -24,7 +24,8 @@ public:
   /// Makes accesses of \p Ranges with that intent call the runtime.
   void mark(const RangeSet &Ranges, abi::Intent Why);
   /// Clears the bit for \p Address, or if some part of \p Marked still needs it, sets an abi::Edge.
-  /// Returns that part's page once the host has used the edge so often that it should take the page.
+  /// Returns that part's page once the host has used the edge so often that it should take the
+  /// page.
   ByteRange relax(std::uint64_t Address, abi::Intent Why, const RangeSet &Marked);
   /// Lets loops use \p Range without a call, until the next mark or launch.
   void setSafeRange(std::uint64_t Index, abi::Intent Why, ByteRange Range);

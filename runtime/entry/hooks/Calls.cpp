@@ -19,9 +19,11 @@ static void noteRecent(void *Address) {
 void parloop_bind(abi::Binding *Code, std::uint64_t Version) noexcept {
   if (Version != abi::Version)
     return;
-  std::uint64_t Thread = addressOf(__builtin_thread_pointer());
-  Code->FilterOffset = static_cast<std::int64_t>(addressOf(&parloop_filter) - Thread);
-  Code->TableOffset = static_cast<std::int64_t>(addressOf(&ThreadTable) - Thread);
+  auto OffsetOf = [](const std::uint8_t *&Variable) {
+    return reinterpret_cast<char *>(&Variable) - static_cast<char *>(__builtin_thread_pointer());
+  };
+  Code->FilterOffset = OffsetOf(parloop_filter);
+  Code->TableOffset = OffsetOf(ThreadTable);
   follow(*Code);
 }
 
