@@ -59,9 +59,9 @@ Value *HookBuilder::callHelper(const Twine &Name, Values Arguments, Type *Result
   std::string Features = Caller->getFnAttribute("target-features").getValueAsString().str();
   StringRef Processor = Caller->getFnAttribute("target-cpu").getValueAsString();
   // LLVM would otherwise clear the upper halves of those registers just after restoring them.
-  constexpr StringLiteral KeepUpperHalves = ",-vzeroupper";
+  constexpr StringLiteral KeepUpperHalves = "-vzeroupper";
   if (M.getTargetTriple().isX86() && !StringRef(Features).ends_with(KeepUpperHalves))
-    Features += KeepUpperHalves;
+    Features += (Features.empty() ? "" : ",") + KeepUpperHalves.str();
 
   FunctionType *Signature = signatureOf(Arguments, Result ? Result : getVoidTy());
   std::string Key = (Name + " " + Processor + Features).str();
