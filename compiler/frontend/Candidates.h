@@ -1,6 +1,7 @@
 #ifndef PARLOOP_COMPILER_FRONTEND_CANDIDATES_H
 #define PARLOOP_COMPILER_FRONTEND_CANDIDATES_H
 
+#include "clang/AST/Decl.h"
 #include "clang/AST/Stmt.h"
 
 namespace parloop {
