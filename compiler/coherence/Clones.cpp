@@ -130,7 +130,8 @@ void Follower::findResuming(const Calls &Graph) {
   for (Function *F : Graph.MayLaunch) {
     LibFunc Known;
     // Their callers expect no launch, so they must not leave data behind, nor jump to what does.
-    if (Library.getLibFunc(*F, Known) || F->doesNotAccessMemory())
+    if (Library.getLibFunc(*F, Known) || F->doesNotAccessMemory() ||
+        (!F->hasLocalLinkage() && isLibraryName(F->getName())))
       F->addFnAttr("disable-tail-calls", "true");
     else if (canResume(*F) && !F->hasAvailableExternallyLinkage() &&
              !Harmless.Reached.contains(F) &&
@@ -240,16 +241,23 @@ void Follower::publish(const Calls &Graph) {
     // The runtime finds the function of a return address by its unwind table.
     if (Own & abi::Prefix::Resumes && !F->hasUWTable())
       F->setUWTableKind(UWTableKind::Sync);
-    if (Own & abi::Prefix::Resumes && Kind.IsForLTO) {
-      F->removeFnAttr(Attribute::AlwaysInline);
-      F->addFnAttr(Attribute::NoInline);
-    }
+  }
+  if (!Kind.IsForLTO)
+    return;
+  // What a launch may leave behind depends on the function that it returns to.
+  auto KeepApart = [](Function *F) {
+    F->removeFnAttr(Attribute::AlwaysInline);
+    F->addFnAttr(Attribute::NoInline);
+  };
+  for (Function *F : Graph.MayLaunch) {
+    KeepApart(F);
+    if (Function *Clone = CloneOf.lookup(F))
+      KeepApart(Clone);
   }
   // Code that is not followed must not be inlined where a launch may return. The inliner requires
   // both sides to agree on this attribute, which does nothing else without a profile.
-  if (Kind.IsForLTO)
-    for (Function *F : concat<Function *const>(Graph.All, make_second_range(CloneOf)))
-      F->addFnAttr("use-sample-profile");
+  for (Function *F : concat<Function *const>(Graph.All, make_second_range(CloneOf)))
+    F->addFnAttr("use-sample-profile");
 }
 
 void Follower::run() {

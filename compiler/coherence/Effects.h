@@ -60,6 +60,8 @@ llvm::Function *localCallee(const llvm::CallBase &Call);
 /// Whether a second copy of the body would behave as the first does.
 bool canClone(const llvm::Function &F);
 
+/// Whether other files may take a C function of this name for the library's.
+bool isLibraryName(llvm::StringRef Symbol);
 /// For a call of the declared function \p Symbol; empty if nothing is known about it.
 std::optional<Effects> libraryEffects(llvm::CallBase &Call, llvm::StringRef Symbol);
 /// For an indirect call; empty unless it looks like one that the inline parts of streams make.

@@ -333,6 +333,8 @@ static std::optional<Effects> firstThatFits(CallBase &Call, ArrayRef<Entry> Entr
   return std::nullopt;
 }
 
+bool isLibraryName(StringRef Symbol) { return !entriesFor("C", Symbol).empty(); }
+
 std::optional<Effects> libraryEffects(CallBase &Call, StringRef Symbol) {
   if (const std::optional<CxxName> &Name = cxxNameOf(Symbol))
     return firstThatFits(Call, entriesFor(Name->Scope, Name->Name), Name);
