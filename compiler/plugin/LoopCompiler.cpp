@@ -146,6 +146,7 @@ public:
     Compiled.Plan.File = File.str();
     Compiled.Plan.FastMath = Clang.getLangOpts().UnsafeFPMath;
     Compiled.Plan.Line = Place.getLine();
+    Compiled.Plan.OriginalIsParallel = Marked.OpenMP != nullptr;
     // The loop around it has already said that it runs sequentially.
     Compiled.Plan.Quiet = OnHost.Quiet || Marked.IsFound;
     Compiled.Plan.RequireParallel &= !IsCovered && !Marked.IsFound;
@@ -314,7 +315,7 @@ private:
     return {.StrictFP = Opts.StrictFP,
             .StrictAliasing = !Host.RelaxedAliasing,
             .Promised = Marked.Promised,
-            .HostOptimizes = Host.OptimizationLevel != 0 && !Clang.getLangOpts().NoBuiltin,
+            .HostOptimizes = Others.Own.replacesLibraryCalls(),
             .HostTriple = Clang.getTargetOpts().Triple};
   }
 

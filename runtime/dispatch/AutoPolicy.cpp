@@ -291,7 +291,9 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
     if (!Where.Rival.isHopeful(Call) && Past.skipsProbe(Ticks))
       return keepOriginal(Call, Why::ProbeTooDear);
     using Runner = HostChooser::Runner;
-    if (Runner Next = Past.Host.choose(Ticks, Native.Uneven, Cores.startedThreads());
+    // The ticks are one thread's, so they say as little of OpenMP's time as of an uneven loop's.
+    bool IsShared = Call.Plan.OriginalIsParallel;
+    if (Runner Next = Past.Host.choose(Ticks, Native.Uneven || IsShared, IsShared ? 1 : Cores.startedThreads());
         Next != Runner::Cpu) {
       Call.TimesOriginal = true;
       return keepOriginal(Call,

@@ -12,6 +12,7 @@ public:
   enum class Runner : std::uint8_t { Cpu, Original, OriginalOnTrial };
 
   /// With \p IsUneven, the ticks only tell launches apart, and are no guess at their time.
+  /// \p Threads is how many times as many `cpu` has as the original loop.
   Runner choose(std::uint64_t Ticks, bool IsUneven, unsigned Threads);
   /// The time of the faster; negative if neither has been measured.
   double predict(std::uint64_t Ticks) const;

@@ -86,8 +86,8 @@ private:
 } // namespace
 
 bool roundsDifferently(const abi::Plan &Plan) {
-  // Threads add to shared elements in whatever order they come.
-  return Plan.Accuracy != abi::Accuracy::Exact &&
+  // Threads add to shared elements in whatever order they come, and so do OpenMP's to a sum.
+  return !Plan.OriginalIsParallel && Plan.Accuracy != abi::Accuracy::Exact &&
          std::ranges::none_of(Plan.Accesses, [](const abi::Access &A) {
            return A.Kind == abi::AccessKind::Update && abi::isFloat(A.Ty);
          });

@@ -253,6 +253,8 @@ struct Plan {
   bool Promised = false;
   /// The stub also has the loop as in HostLoop.h, which needs none of the exits.
   bool HasHostRoutine = false;
+  /// The original loop is OpenMP's, and so has threads of its own.
+  bool OriginalIsParallel = false;
   /// The user has allowed denormals to be flushed, so it does not matter whether the host does.
   bool FastMath = false;
   bool UsesDouble = false;
@@ -331,7 +333,7 @@ struct Plan {
   }
 
   void fields(auto &&Visit) {
-    Visit(File, Line, RequireParallel, Quiet, Promised, HasHostRoutine, FastMath, UsesDouble,
+    Visit(File, Line, RequireParallel, Quiet, Promised, HasHostRoutine, OriginalIsParallel, FastMath, UsesDouble,
           UsesFloat, DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, CommonSetupSize,
           Cells, Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, Search, StatusWords,
           ReordersFloats, HasProduct, SharedSums, IsResumable, Carried, Images, Kernels, Scratch,
