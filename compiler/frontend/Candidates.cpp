@@ -42,12 +42,8 @@ static bool alwaysDoesInputOrOutput(const Stmt *S) {
   return llvm::any_of(S->children(), alwaysDoesInputOrOutput);
 }
 
-/// Whether a jump from outside may enter \p Loop, past its stub, or one inside it names a loop,
-/// which a mark would part from its label.
-static bool hasForeignJumps(const FunctionDecl *Function, const Stmt *Loop) {
+bool isEnteredByJump(const FunctionDecl *Function, const Stmt *Loop) {
   return holds(Loop, [&](const Stmt *Part) {
-    if (const auto *Jump = dyn_cast<LoopControlStmt>(Part))
-      return Jump->hasLabelTarget();
     const auto *Label = dyn_cast<LabelStmt>(Part);
     return Label && holds(Function->getBody(), [&](const Stmt *Use) {
              if (const auto *Address = dyn_cast<AddrLabelExpr>(Use))
@@ -59,13 +55,20 @@ static bool hasForeignJumps(const FunctionDecl *Function, const Stmt *Loop) {
   });
 }
 
+/// A mark would part a loop from the label that such a jump names.
+static bool namesLoop(const Stmt *S) {
+  const auto *Jump = dyn_cast<LoopControlStmt>(S);
+  return Jump && Jump->hasLabelTarget();
+}
+
 bool isCandidate(const FunctionDecl *Function, const Stmt *S) {
   const Stmt *Body = nullptr;
   if (const auto *For = dyn_cast<ForStmt>(S); For && For->getCond() && For->getInc())
     Body = For->getBody();
   else if (const auto *Range = dyn_cast<CXXForRangeStmt>(S))
     Body = Range->getBody();
-  if (!Body || alwaysDoesInputOrOutput(Body) || hasForeignJumps(Function, S))
+  if (!Body || alwaysDoesInputOrOutput(Body) || holds(Body, namesLoop) ||
+      isEnteredByJump(Function, S))
     return false;
   std::optional<uint64_t> Count = constantCountOf(Function->getASTContext(), S);
   if (!Count || *Count >= FewLightIterations)

@@ -6,6 +6,9 @@
 
 namespace parloop {
 
+/// Whether a `goto` from outside may enter \p Loop, past its stub.
+bool isEnteredByJump(const clang::FunctionDecl *Function, const clang::Stmt *Loop);
+
 /// A quick look at a loop with no mark, to spare most of them the real analysis. It is false for
 /// one that plainly is too short to gain, cannot be counted, or always prints.
 bool isCandidate(const clang::FunctionDecl *Function, const clang::Stmt *S);

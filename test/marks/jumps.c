@@ -22,6 +22,13 @@ rows:
   inside:
     a[k] += k;
   }
+  k = 7;
+  if (argc)
+    goto marked;
+  [[parallel]] for (k = 0; k < n; ++k) { // expect: sequential
+  marked:
+    a[k] += 2;
+  }
 #pragma omp parallel for simd reduction(+ : sum)
   for (int i = 0; i < n; ++i)
     sum += a[i];

@@ -1,5 +1,6 @@
 #include "compiler/frontend/lower/Lowerer.h"
 
+#include "compiler/frontend/Candidates.h"
 #include "compiler/frontend/OpenMPLoop.h"
 #include "compiler/frontend/lower/Lower.h"
 
@@ -26,7 +27,7 @@ static void forEachLabel(const clang::Stmt *S, llvm::function_ref<void(const Lab
 
 Outcome Lowerer::run(const MarkedLoop &Marked) {
   LoopParts Parts(Marked.Loop);
-  if (Parts.TestsLast || Parts.ConditionVariable)
+  if (Parts.TestsLast || Parts.ConditionVariable || isEnteredByJump(Marked.Function, Marked.Loop))
     return Refusal{Reason::NotCounted};
   if (Marked.OpenMP && !Marked.OpenMP->Obstacle.empty())
     return Refusal{Reason::UnsupportedConstruct, Marked.OpenMP->Obstacle};
