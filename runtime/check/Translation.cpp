@@ -72,26 +72,34 @@ bool Translator::areApart(const Findings &Found, Values Now) const {
   return true;
 }
 
+/// Returns false near the ends of the address space, where something might wrap.
+static bool move(Footprint &Print, std::uint64_t Shift) {
+  constexpr std::uint64_t Lowest = 1 << 16, Highest = 1ULL << 55;
+  if (Print.Twins) {
+    Footprint Together = *Print.Twins;
+    if (!move(Together, Shift))
+      return false;
+    Print.Twins = std::make_shared<const Footprint>(std::move(Together));
+  }
+  if (Print.Hull.empty())
+    return true;
+  Print.Hull = {Print.Hull.Begin + Shift, Print.Hull.End + Shift};
+  Print.Points.Origin += Print.Points.Size != 0 ? Shift : 0;
+  return !Print.Hull.empty() && Print.Hull.Begin >= Lowest && Print.Hull.End <= Highest &&
+         Print.Points.Origin <= Highest;
+}
+
 std::optional<Findings> Translator::translate(Values Now) const {
-  // Far from the ends of the address space, nothing wraps.
-  constexpr std::uint64_t Alignment = 16, Lowest = 1 << 16, Highest = 1ULL << 55;
+  constexpr std::uint64_t Alignment = 16;
   auto ShiftOf = [&](NodeId Root) { return Root == None ? 0 : Now[Root] - Last[Root]; };
   if (Last.empty() || !std::ranges::all_of(Inputs, [&](NodeId Id) {
         return Now[Id] == Last[Id] + ShiftOf(Roots[Id]) && ShiftOf(Roots[Id]) % Alignment == 0;
       }))
     return std::nullopt;
   Findings Moved = LastFound;
-  for (std::size_t I = 0; I < Moved.Footprints.size(); ++I) {
-    Footprint &Print = Moved.Footprints[I];
-    if (Print.Hull.empty())
-      continue;
-    std::uint64_t Shift = ShiftOf(RootsOfAccesses[I]);
-    Print.Hull = {Print.Hull.Begin + Shift, Print.Hull.End + Shift};
-    Print.Points.Origin += Print.Points.Size != 0 ? Shift : 0;
-    if (Print.Hull.empty() || Print.Hull.Begin < Lowest || Print.Hull.End > Highest ||
-        Print.Points.Origin > Highest)
+  for (std::size_t I = 0; I < Moved.Footprints.size(); ++I)
+    if (!move(Moved.Footprints[I], ShiftOf(RootsOfAccesses[I])))
       return std::nullopt;
-  }
   return areApart(Moved, Now) ? std::optional(std::move(Moved)) : std::nullopt;
 }
 
