@@ -34,7 +34,9 @@ for name in ("CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS"):
         config.environment[name] = os.environ[name]
 
 check_run = [sys.executable, tests / "support/check_run.py", "--parloop", build, "--llvm", llvm]
+spoiler = ["-std=gnu23", "-shared", "-fPIC", tests / "support/spoil_kernels.c", "-o", "%t.so"]
 for name, words in {
+    "%build-spoiler": [llvm / "clang", *spoiler],
     "%cc": [build / "bin/parloop-cc"],
     "%cxx": [build / "bin/parloop-c++"],
     "%clangxx": [llvm / "clang++"],

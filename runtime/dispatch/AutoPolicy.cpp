@@ -293,7 +293,8 @@ bool AutoPolicy::runOnHost(Attempt &Call, Why Reason, const Demand *Wanted) {
     using Runner = HostChooser::Runner;
     // The ticks are one thread's, so they say as little of OpenMP's time as of an uneven loop's.
     bool IsShared = Call.Plan.OriginalIsParallel;
-    if (Runner Next = Past.Host.choose(Ticks, Native.Uneven || IsShared, IsShared ? 1 : Cores.startedThreads());
+    if (Runner Next = Past.Host.choose(Ticks, Native.Uneven || IsShared,
+                                       IsShared ? 1 : Cores.startedThreads());
         Next != Runner::Cpu) {
       Call.TimesOriginal = true;
       return keepOriginal(Call,

@@ -1,8 +1,8 @@
 // PARLOOP_VERIFY forgives no bit in a loop that takes no liberty.
 // RUN: %cc -O2 %s -lm -o %t && export PARLOOP_VERIFY=1 && export PARLOOP_DEVICE=opencl && %t
-// A kernel that has been changed in the program's file stands in for a faulty driver.
-// RUN: sed 's/3\.25f/3.26f/g' %t > %t.spoiled && chmod +x %t.spoiled
-// RUN: not %t.spoiled 2>&1 | FileCheck %s
+// A kernel that is changed on its way to the driver stands in for a faulty driver.
+// RUN: %build-spoiler
+// RUN: env OPENCL_LAYERS=%t.so SPOIL=3.25f WITH=3.26f not %t 2>&1 | FileCheck %s
 #include <math.h>
 
 enum { N = 2000 };

@@ -188,7 +188,8 @@ def main() -> int:
     try:
         checker.run_plain(args.llvm / clang)
         builds = args.build or ["opencl,sequential -O2"]
-        builds = [shlex.join([*shlex.split(b), *words_after("parloop-flags", text)]) for b in builds]
+        own = shlex.join(words_after("parloop-flags", text))
+        builds = [f"{build} {own}" for build in builds]
         faults.extend(checker.faults(args.parloop / f"bin/parloop-{driver}", builds))
     except Failure as failure:
         faults.append(str(failure))

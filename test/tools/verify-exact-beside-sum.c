@@ -4,15 +4,15 @@
 // RUN: env PARLOOP_DEVICE=cpu %t 2>&1 | FileCheck %s --check-prefix=RIGHT --implicit-check-not=error
 // RIGHT: done
 
-// A kernel that has been changed in the program's file stands in for a driver that is an ulp out.
-// DEFINE: %{spoiled} = %t > %t.spoiled && chmod +x %t.spoiled && export PARLOOP_DEVICE=opencl
-// RUN: sed 's/1\.0000001f/1.0000002f/' %{spoiled}
-// RUN: not %t.spoiled 2>&1 | FileCheck %s --check-prefix=ARRAY --implicit-check-not=lenient
-// RUN: env PARLOOP_VERIFY=lenient not %t.spoiled 2>&1 | FileCheck %s --check-prefix=ARRAY
-// RUN: sed 's/1\.0000004f/1.0000005f/' %{spoiled}
-// RUN: not %t.spoiled 2>&1 | FileCheck %s --check-prefix=SCALAR
-// RUN: sed 's/1\.0000006f/1.0000007f/' %{spoiled}
-// RUN: %t.spoiled 2>&1 | FileCheck %s --check-prefix=RIGHT --implicit-check-not=error
+// A kernel that is changed on its way to the driver stands in for a driver that is an ulp out.
+// RUN: %build-spoiler && export OPENCL_LAYERS=%t.so && export PARLOOP_DEVICE=opencl
+// RUN: export SPOIL=1.0000001f && export WITH=1.0000002f
+// RUN: not %t 2>&1 | FileCheck %s --check-prefix=ARRAY --implicit-check-not=lenient
+// RUN: env PARLOOP_VERIFY=lenient not %t 2>&1 | FileCheck %s --check-prefix=ARRAY
+// RUN: export SPOIL=1.0000004f && export WITH=1.0000005f
+// RUN: not %t 2>&1 | FileCheck %s --check-prefix=SCALAR
+// RUN: export SPOIL=1.0000006f && export WITH=1.0000007f
+// RUN: %t 2>&1 | FileCheck %s --check-prefix=RIGHT --implicit-check-not=error
 #include <math.h>
 #include <stdio.h>
 

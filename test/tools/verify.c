@@ -5,11 +5,11 @@
 // RUN: env PARLOOP_VERIFY=' On ' PARLOOP_LOG=launches %t 2>&1 | FileCheck %s --check-prefixes=SMALL,RIGHT
 // SMALL-NOT: the original loop
 
-// A kernel that has been changed in the program's file stands in for the driver.
-// DEFINE: %{spoiled} = > %t.spoiled && chmod +x %t.spoiled && env PARLOOP_DEVICE=opencl not %t.spoiled 2>&1
-// RUN: sed 's/b\[i\] = a\[i\] + /b[i] = a[i] - /' %t %{spoiled} | FileCheck %s --check-prefix=ARRAY
-// RUN: sed 's/total += term/total -= term/' %t %{spoiled} | FileCheck %s --check-prefix=SCALAR
-// RUN: env PARLOOP_DEVICE=opencl PARLOOP_VERIFY=lenient %t.spoiled 2>&1 | FileCheck %s --check-prefixes=LENIENT,RIGHT
+// A kernel that is changed on its way to the driver stands in for a faulty one.
+// RUN: %build-spoiler
+// RUN: env PARLOOP_DEVICE=opencl OPENCL_LAYERS=%t.so 'SPOIL=b[i] = a[i] +' 'WITH=b[i] = a[i] -' not %t 2>&1 | FileCheck %s --check-prefix=ARRAY
+// RUN: env PARLOOP_DEVICE=opencl OPENCL_LAYERS=%t.so 'SPOIL=total += term' 'WITH=total -= term' not %t 2>&1 | FileCheck %s --check-prefix=SCALAR
+// RUN: env PARLOOP_DEVICE=opencl OPENCL_LAYERS=%t.so 'SPOIL=total += term' 'WITH=total -= term' PARLOOP_VERIFY=lenient %t 2>&1 | FileCheck %s --check-prefixes=LENIENT,RIGHT
 // LENIENT: note: perhaps by rounding, 'total' is -3998000 on opencl:0
 
 // RUN: env PARLOOP_DEVICE=cpu not %t repeats 2>&1 | FileCheck %s --check-prefix=SCATTER

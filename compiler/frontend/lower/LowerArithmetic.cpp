@@ -144,8 +144,7 @@ const Expr *Lowerer::floatArithmetic(Op Code, const Expr *L, const Expr *R, FPOp
   bool IsFree = FP.allowFPContractAcrossStatement();
   if (IsFree && IR.Options.StrictFP && HostFuses)
     refuse(Reason::StrictFusion, "");
-  bool Fuses =
-      IsFree ? !IR.Options.StrictFP : HostFuses && FP.allowFPContractWithinStatement();
+  bool Fuses = IsFree ? !IR.Options.StrictFP : HostFuses && FP.allowFPContractWithinStatement();
   if (!Fuses || (!isOpenProduct(L) && !isOpenProduct(R)))
     return Plain;
   return B.fuse(IsFree ? Intrinsic::MulAdd : Intrinsic::Fma, Plain, isOpenProduct(L) ? 0 : 1);

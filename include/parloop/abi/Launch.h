@@ -51,8 +51,8 @@ void parloop_original_ran(int Ticket, const std::uint64_t *Slots) noexcept;
 
 /// In place of the launch, for a loop that the compiler has refused.
 void parloop_not_launched() noexcept;
-/// Likewise, the first time that a loop runs which has waited in vain for parloop's link. \p Loop is
-/// an encoded HostLoop, whose Cause is why it is sequential.
+/// Likewise, the first time that a loop runs which has waited in vain for parloop's link. \p Loop
+/// is an encoded HostLoop, whose Cause is why it is sequential.
 void parloop_not_linked(const char *Loop) noexcept;
 
 /// Called as a file's code is loaded. Stops the program unless \p Version is abi::Version. This

@@ -333,12 +333,12 @@ struct Plan {
   }
 
   void fields(auto &&Visit) {
-    Visit(File, Line, RequireParallel, Quiet, Promised, HasHostRoutine, OriginalIsParallel, FastMath, UsesDouble,
-          UsesFloat, DividesFloats, UsesLongAtomics, Accuracy, Nodes, SetupSize, CommonSetupSize,
-          Cells, Outputs, Bases, Accesses, Grid, Nests, Exits, ExitsDepend, Search, StatusWords,
-          ReordersFloats, HasProduct, SharedSums, IsResumable, Carried, Images, Kernels, Scratch,
-          WindowCount, Inspectors, Strategies, Parts, Native, Learned, Capacities, Rehearsals,
-          PoolBytes);
+    Visit(File, Line, RequireParallel, Quiet, Promised, HasHostRoutine, OriginalIsParallel,
+          FastMath, UsesDouble, UsesFloat, DividesFloats, UsesLongAtomics, Accuracy, Nodes,
+          SetupSize, CommonSetupSize, Cells, Outputs, Bases, Accesses, Grid, Nests, Exits,
+          ExitsDepend, Search, StatusWords, ReordersFloats, HasProduct, SharedSums, IsResumable,
+          Carried, Images, Kernels, Scratch, WindowCount, Inspectors, Strategies, Parts, Native,
+          Learned, Capacities, Rehearsals, PoolBytes);
   }
 };
 

@@ -141,7 +141,8 @@ struct Planner {
         AlongRows ? std::bit_floor(std::clamp<std::uint64_t>(Pieces / 4, 1, SubGroup)) : 1;
     std::uint64_t Largest = AlongRows ? GroupSize : GroupSize / 8, Share = AlongRows ? 2 : 16;
     // Three quarters of a wave of groups is quicker than one and a half.
-    while (Rows * Team < residentGroups() * GroupSize * 3 / 4 && Team < Largest && Team * Share <= Pieces)
+    while (Rows * Team < residentGroups() * GroupSize * 3 / 4 && Team < Largest &&
+           Team * Share <= Pieces)
       Team *= 2;
     if (!Info.IsGpu)
       Team = FewestTeamThreads;

@@ -209,7 +209,7 @@ TEST_F(Choice, UsesAGpuThatPaysForItsCopiesEachTime) {
 }
 
 TEST_F(Choice, NeverStartsAGpuForLaunchesQuickerThanItsQueue) {
-  Player Small = {3.9e-6, 3e-6, {}, array(1)};
+  Player Small = {1.9e-6, 1.5e-6, {}, array(1)};
   play(Small, 200'000);
   EXPECT_FALSE(started());
 }

@@ -18,9 +18,10 @@ protected:
 
   void shiftOutput() { L.Slots[2] += sizeof(int); }
 
-  std::string fatalError() {
+  std::string fatalError() { return fatalError(L); }
+  std::string fatalError(TestLoop &Launched) {
     try {
-      launch(L);
+      launch(Launched);
     } catch (const FatalError &Error) {
       return Error.Message;
     }
@@ -156,13 +157,14 @@ TEST_F(Fallback, TriesAgainAfterALackOfMemoryOnly) {
 }
 
 TEST_F(Fallback, StopsIfADeviceFailsHalfwayThroughItsResults) {
-  std::vector<int> Far(300'000);
-  L.write(L.array("far", Far.data()), {0, 0, true});
-  L.write({2}, {1, 200'000});
-  L.Plan.Promised = true;
+  // One thread fetches these in three pieces, and has stored the first when it asks for the last.
+  std::vector<int> Results(250'000);
+  TestLoop Long(Results.size());
+  Long.write(Long.array("results", Results.data()));
+  Long.Body = [&](Memory &M, std::int64_t I) { M.store(0, &Results[I], 1); };
   Cuda.Failing = "fetch";
   Cuda.Grace = 3;
-  EXPECT_NE(fatalError().find("only copy of some results"), std::string::npos);
+  EXPECT_NE(fatalError(Long).find("only copy of some results"), std::string::npos);
 }
 
 TEST_F(Fallback, PassesOverAStrategyThatNeedsTooMuchLocalMemory) {

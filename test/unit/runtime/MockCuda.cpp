@@ -1,5 +1,6 @@
 // A libcuda.so.1 whose kernels do nothing. The function that MOCK_CUDA_FAIL names runs out of
-// memory, and with MOCK_CUDA_PRINT it prints each module. It aborts if it is used without a context, or if one is still current at exit.
+// memory, and with MOCK_CUDA_PRINT it prints each module. It aborts if it is used without a
+// context, or if one is still current at exit.
 #include "runtime/drivers/cuda/Api.h"
 
 #include <atomic>
